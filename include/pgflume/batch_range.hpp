@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstddef>
+#include <iterator>
+#include <memory>
+
+#include <pgflume/batch_view.hpp>
+#include <pgflume/column.hpp>
+#include <pgflume/detail/api.hpp>
+#include <pgflume/detail/layout.hpp>
+#include <pgflume/summary.hpp>
+
+namespace pgflume {
+namespace detail {
+class running_query;
+}
+
+/// A running query, as a single-pass range of batches. The connection is busy until the range ends,
+/// is closed or is destroyed. Advancing throws the query's error after the rows that preceded it.
+/// For one thread at a time.
+class PGFLUME_API batch_range {
+ public:
+  class iterator {
+   public:
+    using value_type = batch_view;
+    using difference_type = std::ptrdiff_t;
+
+    batch_view operator*() const noexcept { return batch_; }
+    iterator& operator++() {
+      batch_ = range_->next();
+      return *this;
+    }
+    void operator++(int) { ++*this; }
+    bool operator==(std::default_sentinel_t) const noexcept { return batch_.empty(); }
+
+   private:
+    friend batch_range;
+    explicit iterator(batch_range& range) : range_(&range), batch_(range.next()) {}
+
+    batch_range* range_;
+    batch_view batch_;
+  };
+
+  batch_range(batch_range&& other) noexcept;
+  batch_range& operator=(batch_range&& other) noexcept;
+  /// Leaves the query as `close()` does, but swallows its error.
+  ~batch_range();
+
+  /// Known even if there are no rows. Valid as long as the range.
+  const column_list& columns() const;
+
+  /// Waits for the next batch, which is empty only at the end.
+  batch_view next();
+  iterator begin() { return iterator{*this}; }
+  std::default_sentinel_t end() const noexcept { return {}; }
+
+  /// Ends the query and says how it went, or throws its error. Before the last row this cancels
+  /// it, except inside a transaction, where it reads and drops the rest.
+  summary close();
+
+ private:
+  friend detail::access;
+  explicit batch_range(std::unique_ptr<detail::running_query> query) noexcept;
+  detail::running_query& running() const;
+
+  std::unique_ptr<detail::running_query> state_;
+};
+
+}  // namespace pgflume

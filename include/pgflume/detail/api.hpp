@@ -1,0 +1,3 @@
+#pragma once
+
+#define PGFLUME_API __attribute__((visibility("default")))

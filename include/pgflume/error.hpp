@@ -1,0 +1,92 @@
+#pragma once
+
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include <pgflume/detail/api.hpp>
+#include <pgflume/diagnostic.hpp>
+
+namespace pgflume {
+
+/// The base of all that pgflume throws, `std::bad_alloc` aside. The connection is ready for the
+/// next query after every error but a `connection_error`.
+class PGFLUME_API error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// The program asked for something that cannot be done, such as a query on a busy connection.
+class PGFLUME_API usage_error : public error {
+ public:
+  using error::error;
+};
+
+/// The server refused a statement. An open transaction is now failed.
+class PGFLUME_API server_error : public error {
+ public:
+  explicit server_error(diagnostic fields);
+
+  /// The five-character code, such as "22012". Valid as long as this error.
+  std::string_view sqlstate() const noexcept { return fields_->sqlstate; }
+  const diagnostic& fields() const noexcept { return *fields_; }
+
+ private:
+  std::shared_ptr<const diagnostic> fields_;
+};
+
+/// Whether a statement had its effect.
+enum class statement_outcome { aborted, completed };
+
+/// `connection::cancel()` stopped the query. The SQLSTATE is 57014.
+class PGFLUME_API cancelled_error : public server_error {
+ public:
+  cancelled_error(diagnostic fields, statement_outcome outcome);
+
+  /// `completed` if the server finished first, outside a transaction: a write is then committed,
+  /// though some of its rows were not delivered.
+  statement_outcome outcome() const noexcept { return outcome_; }
+
+ private:
+  statement_outcome outcome_;
+};
+
+/// The query's own timeout cancelled it.
+class PGFLUME_API timeout_error : public cancelled_error {
+ public:
+  using cancelled_error::cancelled_error;
+};
+
+/// The connection is closed. Whether a statement in flight had its effect is unknown.
+class PGFLUME_API connection_error : public error {
+ public:
+  using error::error;
+  explicit connection_error(diagnostic last_words);
+
+  /// The server's reason for ending the session, or null. Valid as long as this error.
+  const diagnostic* fields() const noexcept { return fields_.get(); }
+
+ private:
+  std::shared_ptr<const diagnostic> fields_;
+};
+
+/// No connection could be made. The message never holds a password.
+class PGFLUME_API connect_error : public connection_error {
+ public:
+  using connection_error::connection_error;
+};
+
+/// The server asked for a password and there was none: prompt for one and try again.
+class PGFLUME_API password_required_error : public connect_error {
+ public:
+  using connect_error::connect_error;
+};
+
+/// The server sent something impossible, or a message over `max_message_size`.
+class PGFLUME_API protocol_error : public connection_error {
+ public:
+  using connection_error::connection_error;
+};
+
+}  // namespace pgflume

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include <pgflume/column.hpp>
+#include <pgflume/detail/layout.hpp>
+
+namespace pgflume {
+
+/// One value of a row. It borrows, and is valid as long as the row that it came from.
+class field_view {
+ public:
+  bool is_null() const noexcept { return length_ < 0; }
+
+  /// The value as it came, in `column().format()`. Empty for NULL, and not NUL-terminated.
+  std::string_view bytes() const noexcept {
+    return {data_, is_null() ? 0 : static_cast<std::size_t>(length_)};
+  }
+
+  const pgflume::column& column() const noexcept { return *column_; }
+
+ private:
+  friend detail::access;
+  friend class row_view;
+  field_view(const char* length_word, const pgflume::column* column,
+             std::uint64_t row_index) noexcept
+      : data_(length_word + sizeof(std::int32_t)),
+        column_(column),
+        row_index_(row_index),
+        length_(detail::load_big_endian<std::int32_t>(length_word)) {}
+
+  const char* data_;
+  const pgflume::column* column_;
+  std::uint64_t row_index_;
+  std::int32_t length_;
+};
+
+}  // namespace pgflume

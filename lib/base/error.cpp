@@ -1,0 +1,30 @@
+#include <pgflume/error.hpp>
+
+#include <utility>
+
+namespace pgflume {
+namespace {
+
+std::string describe(const diagnostic& fields) {
+  std::string text = fields.message + " (SQLSTATE " + fields.sqlstate;
+  if (fields.position > 0) text += ", at character " + std::to_string(fields.position);
+  text += ')';
+  if (!fields.detail.empty()) text += "\nDETAIL: " + fields.detail;
+  if (!fields.hint.empty()) text += "\nHINT: " + fields.hint;
+  if (!fields.context.empty()) text += "\nCONTEXT: " + fields.context;
+  return text;
+}
+
+}  // namespace
+
+server_error::server_error(diagnostic fields)
+    : error(describe(fields)), fields_(std::make_shared<diagnostic>(std::move(fields))) {}
+
+cancelled_error::cancelled_error(diagnostic fields, statement_outcome outcome)
+    : server_error(std::move(fields)), outcome_(outcome) {}
+
+connection_error::connection_error(diagnostic last_words)
+    : error("the server closed the connection: " + describe(last_words)),
+      fields_(std::make_shared<diagnostic>(std::move(last_words))) {}
+
+}  // namespace pgflume

@@ -1,0 +1,32 @@
+# Each layer adds its own sources and dependencies.
+library_sources = []
+library_dependencies = [dependency('threads')]
+private_includes = include_directories('.')
+
+foreach layer : ['base', 'wire', 'session', 'io', 'client', 'format', 'transfer']
+  subdir(layer)
+endforeach
+
+libpgflume = library('pgflume', library_sources,
+  include_directories: [public_includes, private_includes],
+  dependencies: library_dependencies,
+  cpp_args: '-DPGFLUME_VERSION="@0@"'.format(meson.project_version()),
+  gnu_symbol_visibility: 'inlineshidden',
+  version: meson.project_version(),
+  install: true)
+
+pgflume_dep = declare_dependency(
+  link_with: libpgflume,
+  include_directories: public_includes,
+  dependencies: dependency('threads'))
+meson.override_dependency('pgflume', pgflume_dep)
+
+# Unit tests and microbenchmarks link the objects, to reach what the shared library hides.
+pgflume_internal_dep = declare_dependency(
+  link_with: static_library('pgflume_internal',
+    objects: libpgflume.extract_all_objects(recursive: false), build_by_default: false),
+  include_directories: [public_includes, private_includes],
+  dependencies: library_dependencies)
+
+import('pkgconfig').generate(libpgflume,
+  description: 'Streams rows out of and into PostgreSQL')

@@ -1,0 +1,23 @@
+project('pgflume', 'cpp',
+  version: '0.1.0',
+  meson_version: '>=1.0.0',
+  default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=3'])
+
+cpp = meson.get_compiler('cpp')
+public_includes = include_directories('include')
+
+subdir('lib')
+install_subdir('include/pgflume', install_dir: get_option('includedir'))
+
+if get_option('tools')
+  subdir('tools')
+endif
+if get_option('examples')
+  subdir('examples')
+endif
+if get_option('tests')
+  subdir('tests')
+endif
+if get_option('benchmarks')
+  subdir('benchmarks')
+endif
