@@ -1,0 +1,10 @@
+test_includes = include_directories('.')
+# Tests take far longer to compile than to run. The library keeps the build's own optimization.
+test_options = ['optimization=0']
+test_pch = '../support/precompiled.hpp'
+test_timeout = 900
+
+subdir('support')
+subdir('unit')
+subdir('integration')
+subdir('tools')
