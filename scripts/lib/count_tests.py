@@ -1,0 +1,46 @@
+"""Prints "N passed, N failed" for Meson's testlog.json files. Exits with 1 unless all passed.
+
+A Catch2 program counts once for each of its test cases, and any other test counts once.
+"""
+
+import json
+import re
+import sys
+from collections import Counter
+from pathlib import Path
+
+
+def catch_cases(output):
+    """The counts in Catch2's closing lines. Empty if it never got that far."""
+    if match := re.search(r"^All tests passed \(.* in (\d+) test cases?\)", output, re.M):
+        return Counter(passed=int(match[1]))
+    if match := re.search(r"^test cases:(.*)", output, re.M):
+        pairs = re.findall(r"(\d+) (passed|failed|skipped)(?! as expected)", match[1])
+        return Counter({outcome: int(number) for number, outcome in pairs})
+    return Counter()
+
+
+def count(test):
+    succeeded = test["result"] == "OK"
+    if not re.match(r"\w+:catch\b", test["name"]):
+        return Counter(["passed" if succeeded else "failed"])
+    cases = catch_cases(test.get("stdout", ""))
+    # A crash, a timeout, an early exit or a leak found at exit may belong to no test case.
+    if not cases["failed"] and not (succeeded and cases):
+        cases["failed"] = 1
+    return cases
+
+
+def count_log(path):
+    lines = path.read_text().splitlines() if path.exists() else []
+    if not lines:
+        print(f"no test left a result in {path}", file=sys.stderr)
+        return Counter(failed=1)
+    return sum((count(json.loads(line)) for line in lines), Counter())
+
+
+if __name__ == "__main__":
+    total = sum((count_log(Path(name)) for name in sys.argv[1:]), Counter())
+    skipped = f", {total['skipped']} skipped" if total["skipped"] else ""
+    print(f"{total['passed']} passed, {total['failed']} failed{skipped}")
+    sys.exit(total["failed"] > 0)
