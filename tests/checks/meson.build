@@ -1,0 +1,8 @@
+python = find_program('python3')
+
+foreach check : ['includes', 'headers', 'snippets', 'self_test']
+  test(check, python,
+    args: ['-B', files(check + '.py'), meson.project_source_root(), cpp.cmd_array()],
+    suite: 'source',
+    timeout: test_timeout)
+endforeach

@@ -1,0 +1,58 @@
+"""Usage: snippets.py ROOT COMPILER... Compiles every `cpp` block of README.md and docs/.
+
+A block that defines main() is compiled as it is. Any other is the body of a function that has a
+connection `db` and the headers of PRELUDE, besides those that the page's blocks include.
+"""
+
+import re
+import sys
+from pathlib import Path
+
+from compiler import complaints
+
+PRELUDE = ["chrono", "iostream", "string", "thread", "vector", "pgflume/pgflume.hpp"]
+BLOCK = re.compile(r"^[ \t]*```(?:cpp|c\+\+)\b[^\n]*\n(.*?)^[ \t]*```", re.M | re.S)
+INCLUDE = re.compile(r"^[ \t]*#include.*", re.M)
+
+
+def blocks(page):
+    """Each block, under a #line that makes the compiler's messages point into the page."""
+    text = page.read_text("utf-8")
+    for match in BLOCK.finditer(text):
+        line = text.count("\n", 0, match.start(1)) + 1
+        yield f'#line {line} "{page}"\n{match[1]}'
+
+
+def wrap(fragments):
+    lines = [f"#include <{header}>" for header in PRELUDE]
+    lines += INCLUDE.findall("".join(fragments))
+    for number, fragment in enumerate(fragments):
+        # The inner braces let a fragment declare a `db` of its own.
+        lines += [f"void fragment_{number}(pgflume::connection& db) {{ {{"]
+        lines += [INCLUDE.sub("", fragment), "} }"]
+    return "\n".join(lines)
+
+
+def translation_units(page):
+    fragments = []
+    for block in blocks(page):
+        if re.search(r"\bint main\(", block):
+            yield block
+        else:
+            fragments.append(block)
+    if fragments:
+        yield wrap(fragments)
+
+
+def faults(root, compiler):
+    pages = [*root.glob("README.md"), *sorted(root.glob("docs/**/*.md"))]
+    units = [unit for page in pages for unit in translation_units(page)]
+    if not units:
+        yield "no cpp block found"
+    for unit in units:
+        if messages := complaints(compiler, root, unit, ["-Wno-unused", "-Wno-unused-parameter"]):
+            yield messages
+
+
+if __name__ == "__main__":
+    sys.exit("\n".join(faults(Path(sys.argv[1]), sys.argv[2:])) or 0)
