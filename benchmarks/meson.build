@@ -1,0 +1,2 @@
+subdir('clients')
+subdir('micro')

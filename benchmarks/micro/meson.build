@@ -1,0 +1,4 @@
+micro_dependencies = [dependency('benchmark', include_type: 'system'), pgflume_internal_dep]
+micro_dep = declare_dependency(
+  link_with: static_library('micro', 'main.cpp', 'recording.cpp', dependencies: micro_dependencies),
+  dependencies: micro_dependencies)
