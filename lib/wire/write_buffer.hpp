@@ -1,0 +1,48 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include <pgflume/column.hpp>
+#include <pgflume/detail/query_state.hpp>
+
+namespace pgflume::wire {
+
+/// What a Describe or a Close is about.
+enum class target : char { statement = 'S', portal = 'P' };
+
+/// Builds the client's messages and holds them until they are sent. The empty name means the
+/// unnamed statement or portal. What the protocol cannot carry throws `usage_error`.
+class write_buffer {
+ public:
+  void parse(std::string_view statement, std::string_view sql, std::span<const oid> types);
+  void bind(std::string_view statement, const detail::parameter_list& parameters,
+            std::span<const wire_format> result_formats);
+  void describe(target what, std::string_view name = {});
+  void execute(std::string_view portal = {});
+  void close(target what, std::string_view name = {});
+  void sync();
+  void copy_fail(std::string_view reason);
+
+  std::string_view unsent() const noexcept { return std::string_view{bytes_}.substr(sent_); }
+  void consume(std::size_t bytes) noexcept;
+  void clear() noexcept { consume(unsent().size()); }
+
+ private:
+  void begin(char type);
+  void end();
+  void put_text(std::string_view text);
+  template <std::integral T>
+  void put(T value);
+  template <class Code>
+  void put_list(std::span<const Code> codes);
+
+  std::string bytes_;
+  std::size_t sent_ = 0;
+  std::size_t message_start_ = 0;
+};
+
+}  // namespace pgflume::wire
