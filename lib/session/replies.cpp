@@ -1,0 +1,146 @@
+// What each of the server's messages does to the machine.
+#include <pgflume/error.hpp>
+
+#include "session/machine.hpp"
+#include "wire/backend.hpp"
+
+namespace pgflume::session {
+namespace {
+
+using wire::backend;
+
+[[noreturn]] void throw_out_of_order(backend type) {
+  throw protocol_error{"the server sent a " + std::string{wire::name_of(type)} + " out of order"};
+}
+
+void expect(wire::message message, backend type) {
+  if (message.type != type) throw_out_of_order(message.type);
+}
+
+}  // namespace
+
+std::optional<action> machine::handle(wire::message message) {
+  switch (message.type) {
+    case backend::notice:
+      notice_ = wire::parse_diagnostic(message);
+      return action::notice;
+    case backend::parameter_status: {
+      const wire::setting changed = wire::parse_setting(message);
+      settings_.set(changed.name, changed.value);
+      return std::nullopt;
+    }
+    case backend::notification:
+      return std::nullopt;
+    case backend::error:
+      handle_error(message);
+      return std::nullopt;
+    default:
+      return handle_reply(message);
+  }
+}
+
+std::optional<action> machine::handle_reply(wire::message message) {
+  switch (replies_[next_reply_]) {
+    case reply::parsed:
+      expect(message, backend::parse_complete);
+      break;
+    case reply::parameters_described:
+      expect(message, backend::parameter_description);
+      break;
+    case reply::bound:
+      expect(message, backend::bind_complete);
+      break;
+    case reply::described:
+      ++next_reply_;
+      if (message.type == backend::no_data) return std::nullopt;
+      expect(message, backend::row_description);
+      columns_ = detail::make_shared_columns(wire::parse_columns(message));
+      // A stopped query runs on to its end: its cancel must not wait for the caller.
+      if (verdict_.stop != stop_reason::none) return std::nullopt;
+      return action::described;
+    case reply::completed:
+      if (!handle_completion(message)) return std::nullopt;
+      break;
+    case reply::copy_out_ended:
+      if (message.type == backend::copy_data) return std::nullopt;
+      expect(message, backend::copy_done);
+      break;
+    case reply::copy_in_refused:
+      if (message.type == backend::ready_for_query) return std::nullopt;
+      expect(message, backend::close_complete);
+      break;
+    case reply::ready:
+      handle_ready(message);
+      return std::nullopt;
+  }
+  ++next_reply_;
+  return std::nullopt;
+}
+
+bool machine::handle_completion(wire::message message) {
+  if (message.type == backend::data_row && columns_) {
+    wire::throw_malformed(message.type, "row " + std::to_string(verdict_.progress.rows + 1) +
+                                            " does not consist of " +
+                                            std::to_string(columns_->size()) + " fields");
+  }
+  if (message.type == backend::copy_in_response || message.type == backend::copy_out_response) {
+    refuse_copy(message.type);
+    return false;
+  }
+  if (message.type == backend::empty_query) return true;
+
+  expect(message, backend::command_complete);
+  const wire::command_tag tag = wire::parse_command_tag(message);
+  verdict_.progress.command = tag.command;
+  if (!columns_) verdict_.progress.rows = tag.rows.value_or(0);
+  return true;
+}
+
+void machine::refuse_copy(backend response) {
+  if (response == backend::copy_out_response) {
+    fail(std::make_exception_ptr(
+        usage_error{"COPY TO STDOUT cannot run as a query: select the rows instead"}));
+    expect_instead({reply::copy_out_ended, reply::completed, reply::ready});
+    return;
+  }
+  verdict_.client_failure = std::make_exception_ptr(
+      usage_error{"COPY FROM STDIN cannot run as a query, which has no data to send"});
+  // The COPY swallows the Sync already sent, unless it fails before reading. So one ReadyForQuery
+  // or two may come, and the reply to a Close marks the last.
+  out_.copy_fail("the client has no data to send");
+  out_.sync();
+  out_.close(wire::target::portal);
+  out_.sync();
+  expect_instead({reply::copy_in_refused, reply::ready});
+}
+
+void machine::handle_error(wire::message message) {
+  diagnostic fields = wire::parse_diagnostic(message);
+  if (fields.severity == "FATAL" || fields.severity == "PANIC") {
+    throw connection_error{std::move(fields)};
+  }
+  if (!verdict_.server_failure) verdict_.server_failure = std::move(fields);
+  if (replies_[next_reply_] != reply::copy_in_refused) expect_instead({reply::ready});
+}
+
+void machine::handle_ready(wire::message message) {
+  expect(message, backend::ready_for_query);
+  state_ = wire::parse_state(message);
+  ++next_reply_;
+  // An interrupted query must not leave its transaction able to commit, even if the server won the
+  // race. Running a portal that does not exist fails it.
+  if (verdict_.interrupted() && verdict_.rows_withheld && !verdict_.aborted_by_client &&
+      state_ == connection_state::in_transaction) {
+    verdict_.aborted_by_client = true;
+    out_.execute("cancelled by the client");
+    out_.sync();
+    expect_instead({reply::ready});
+  }
+}
+
+void machine::expect_instead(std::initializer_list<reply> replies) {
+  replies_ = replies;
+  next_reply_ = 0;
+}
+
+}  // namespace pgflume::session

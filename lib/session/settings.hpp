@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace pgflume::session {
+
+/// The settings that the server reports. As in SQL, the case of a name does not matter.
+class settings {
+ public:
+  void set(std::string_view name, std::string_view value);
+  std::optional<std::string_view> get(std::string_view name) const noexcept;
+
+ private:
+  std::size_t position_of(std::string_view name) const noexcept;
+
+  std::vector<std::pair<std::string, std::string>> entries_;
+};
+
+}  // namespace pgflume::session

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <exception>
+#include <optional>
+
+#include <pgflume/diagnostic.hpp>
+#include <pgflume/summary.hpp>
+
+namespace pgflume::session {
+
+/// Why the client no longer wants a query's rows.
+enum class stop_reason { none, left_early, cancelled, timed_out };
+
+/// All that happened to one exchange, from which its caller's result follows.
+struct verdict {
+  /// `cancel()` or the timeout, as opposed to leaving early.
+  bool interrupted() const noexcept {
+    return stop == stop_reason::cancelled || stop == stop_reason::timed_out;
+  }
+
+  /// The summary, or throws. Only ReadyForQuery makes it final.
+  summary conclude() const;
+
+  summary progress;
+  std::optional<diagnostic> server_failure;
+  std::exception_ptr client_failure;
+  stop_reason stop = stop_reason::none;
+  bool rows_withheld = false;
+  /// The server outran the cancel, so the client failed the transaction itself.
+  bool aborted_by_client = false;
+};
+
+}  // namespace pgflume::session
