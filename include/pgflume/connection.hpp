@@ -89,7 +89,7 @@ class PGFLUME_API connection {
 
  private:
   friend detail::access;
-  detail::engine& engine() const;
+  const std::shared_ptr<detail::engine>& engine() const;
 
   std::shared_ptr<detail::engine> state_;
 };

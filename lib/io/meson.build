@@ -1,0 +1,15 @@
+library_dependencies += [dependency('libpq'), dependency('openssl'), dependency('dl')]
+library_sources += files(
+  'background.cpp',
+  'blocking_driver.cpp',
+  'canceller.cpp',
+  'ciphertext_reader.cpp',
+  'coalescer.cpp',
+  'conninfo.cpp',
+  'engine.cpp',
+  'link.cpp',
+  'plain_transport.cpp',
+  'tls_transport.cpp',
+  'wakeup.cpp',
+  'watchdog.cpp',
+)

@@ -1,0 +1,47 @@
+#include "io/blocking_driver.hpp"
+
+#include <poll.h>
+
+#include <algorithm>
+#include <array>
+
+namespace pgflume::io {
+namespace {
+
+// Ending early, on a signal or for lack of memory, is harmless: the engine then asks again.
+void wait(const wakeup& signal, int socket, const detail::wait_condition& awaited) {
+  const auto events =
+      static_cast<short>((awaited.readable ? POLLIN : 0) | (awaited.writable ? POLLOUT : 0));
+  std::array<pollfd, 2> watched{{{signal.descriptor(), POLLIN, 0}, {socket, events, 0}}};
+
+  timespec limit{};
+  if (awaited.until != watchdog::never) {
+    const clock::time_point now = clock::now();
+    if (awaited.until <= now) return;
+    const std::chrono::nanoseconds left = awaited.until - now;
+    limit = {left.count() / std::nano::den, left.count() % std::nano::den};
+  }
+  ::ppoll(watched.data(), events == 0 ? 1 : 2, awaited.until == watchdog::never ? nullptr : &limit,
+          nullptr);
+  if (watched[0].revents != 0) signal.clear();
+}
+
+}  // namespace
+
+detail::progress advance_blocking(detail::engine& engine) {
+  for (;;) {
+    const detail::progress reached = engine.advance();
+    if (reached != detail::progress::must_wait) return reached;
+    wait(engine.cancels().signal(), engine.socket(), engine.awaited());
+  }
+}
+
+void close_blocking(detail::engine& engine) noexcept {
+  const bool was_busy = engine.state() == connection_state::busy;
+  engine.close();
+  while (was_busy && engine.cancels().in_flight() && clock::now() < engine.cancel_patience()) {
+    wait(engine.cancels().signal(), -1, {.until = engine.cancel_patience()});
+  }
+}
+
+}  // namespace pgflume::io

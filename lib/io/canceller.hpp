@@ -1,0 +1,43 @@
+#pragma once
+
+#include <libpq-fe.h>
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+
+#include "io/wakeup.hpp"
+
+namespace pgflume::io {
+
+/// Sends cancel requests, each on a thread of its own since libpq blocks for it, and keeps them
+/// from hitting a later query. All of it is thread-safe.
+class canceller : public std::enable_shared_from_this<canceller> {
+ public:
+  /// A query starts on this connection, which must live until `disarm()`.
+  void arm(PGconn* connection) noexcept;
+  /// The query is over. The next must not start while `in_flight()`, whose end is signalled.
+  void disarm() noexcept;
+
+  /// The user's cancel: marks the query, sends a request and wakes the driver.
+  void interrupt() noexcept;
+  bool interrupted() const noexcept { return interrupted_.load(); }
+
+  /// Sends a request unless one is on its way. One that cannot be sent is lost like one that the
+  /// server ignores: the caller repeats it, and gives up in the end.
+  void send() noexcept;
+  bool in_flight() const noexcept { return in_flight_.load(); }
+
+  const wakeup& signal() const noexcept { return wakeup_; }
+
+ private:
+  void send_locked() noexcept;
+
+  std::mutex mutex_;
+  PGconn* target_ = nullptr;
+  std::atomic<bool> interrupted_ = false;
+  std::atomic<bool> in_flight_ = false;
+  wakeup wakeup_;
+};
+
+}  // namespace pgflume::io

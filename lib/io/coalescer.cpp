@@ -1,0 +1,45 @@
+#include "io/coalescer.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace pgflume::io {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A Unix socket holds about 200 KiB. Aiming well below that keeps the server from ever waiting.
+constexpr double wanted_bytes = 112 << 10;
+// A pause that gathers fewer than two flushes saves no wake-up.
+constexpr double fewest_bytes = 16 << 10;
+// The last pause is pure delay, so it may be only a small part of the time so far.
+constexpr int elapsed_time_per_pause = 32;
+// A timer fires about this much late, and a shorter pause cannot be had.
+constexpr clock::duration timer_slack = 50us;
+
+}  // namespace
+
+std::optional<clock::time_point> coalescer::on_drained(clock::time_point now) noexcept {
+  const std::size_t bytes = std::exchange(fresh_bytes_, 0);
+  if (bytes == 0) return std::nullopt;
+  if (total_bytes_ == 0) first_drain_ = now;
+  total_bytes_ += bytes;
+  const clock::duration gap = now - std::exchange(last_drain_, now);
+  if (total_bytes_ < streaming_threshold || now == first_drain_) return std::nullopt;
+
+  const auto time_per_byte =
+      std::chrono::duration<double, clock::period>{gap} / static_cast<double>(bytes);
+  if (time_per_byte * fewest_bytes > longest_pause) return std::nullopt;
+
+  const auto time_to_fill =
+      std::chrono::duration_cast<clock::duration>(time_per_byte * wanted_bytes);
+  // Growing by steps keeps one hiccup of the server from causing a pause that then stalls it.
+  pause_ =
+      std::min({time_to_fill - timer_slack, pause_ + pause_ / 4 + timer_slack / 2,
+                (now - first_drain_) / elapsed_time_per_pause, clock::duration{longest_pause}});
+  if (pause_ > 0us) return now + pause_;
+  pause_ = 0us;
+  return std::nullopt;
+}
+
+}  // namespace pgflume::io

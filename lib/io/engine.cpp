@@ -1,0 +1,155 @@
+#include "io/engine.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <pgflume/error.hpp>
+
+namespace pgflume::detail {
+
+engine::engine(const std::string& conninfo, const connection_options& options)
+    : protocol_(options.max_message_size),
+      watchdog_(options.cancel_timeout),
+      link_(std::in_place, conninfo, options.default_keywords) {
+  link_->copy_settings(protocol_.reported());
+  if (options.coalescing == read_coalescing::on) coalescer_.emplace();
+}
+
+void engine::require_open() const {
+  if (!link_) throw connection_error{"the connection is closed"};
+}
+
+void engine::start(const session::request& wanted) {
+  require_open();
+  if (running_) {
+    throw usage_error{
+        "the connection is busy with another query: finish or close that first, or use a second "
+        "connection"};
+  }
+  protocol_.start(wanted);
+  watchdog_.start(link_->handle(), wanted.query.timeout);
+  if (coalescer_) coalescer_.emplace();
+  paused_until_.reset();
+  drained_ = true;  // No answer can be there yet, so the first read would be wasted.
+  running_ = true;
+}
+
+progress engine::advance() {
+  try {
+    return turn();
+  } catch (...) {
+    close();
+    throw;
+  }
+}
+
+progress engine::turn() {
+  for (bool has_read = false;;) {
+    require_open();
+    if (protocol_.busy()) watchdog_.check(protocol_);
+    switch (protocol_.next()) {
+      case session::action::deliver:
+        return progress::rows;
+      case session::action::described:
+        return progress::described;
+      case session::action::done:
+        return finish();
+      case session::action::notice:
+        pass_on_notice();
+        break;
+      case session::action::transfer:
+        // One read a turn, so that dropping a long result cannot monopolise the driver.
+        if (std::exchange(has_read, true) && !drained_) {
+          awaited_ = {.until = io::clock::time_point::min()};
+          return progress::must_wait;
+        }
+        if (!transfer()) return progress::must_wait;
+        break;
+    }
+  }
+}
+
+bool engine::send_output() {
+  wire::write_buffer& output = protocol_.output();
+  while (!output.unsent().empty()) {
+    const std::size_t sent = link_->stream().write(output.unsent());
+    if (sent == 0) return false;
+    output.consume(sent);
+  }
+  return true;
+}
+
+// Reads even while a write is stuck: the server may not read on until we take its notices.
+bool engine::transfer() {
+  const bool all_sent = send_output();
+  if (std::exchange(drained_, false)) {
+    const bool pause = paused_until_ && all_sent;
+    if (!pause || *paused_until_ > io::clock::now()) {
+      awaited_ = {!pause, !all_sent,
+                  std::min(watchdog_.next_check(), pause ? *paused_until_ : io::watchdog::never)};
+      return false;
+    }
+  }
+
+  io::read_result got;
+  try {
+    got = link_->stream().read(protocol_.input_space());
+  } catch (const connection_error&) {
+    // A pooler gives its reason for hanging up as a mere error.
+    if (const auto& reason = protocol_.outcome().server_failure) throw connection_error{*reason};
+    throw;
+  }
+  protocol_.received(got.bytes);
+  drained_ = got.drained;
+  if (coalescer_) {
+    coalescer_->on_read(got.bytes);
+    if (drained_) paused_until_ = coalescer_->on_drained(io::clock::now());
+  }
+  return true;
+}
+
+progress engine::finish() {
+  cancels().disarm();
+  if (cancels().in_flight()) {
+    if (io::clock::now() < watchdog_.patience()) {
+      awaited_ = {.until = watchdog_.patience()};
+      return progress::must_wait;
+    }
+    close();  // The outcome stands, but the request could hit the next query.
+  }
+  running_ = false;
+  return progress::done;
+}
+
+void engine::pass_on_notice() {
+  // A copy, in case the handler replaces itself.
+  const std::shared_ptr<const notice_handler> handler = notice_handler_;
+  if (!handler || protocol_.outcome().client_failure) return;
+  try {
+    (*handler)(protocol_.notice());
+  } catch (...) {
+    protocol_.fail(std::current_exception());
+  }
+}
+
+void engine::on_notice(notice_handler handler) {
+  notice_handler_ = handler ? std::make_shared<const notice_handler>(std::move(handler)) : nullptr;
+}
+
+void engine::close() noexcept {
+  if (!link_) return;
+  if (protocol_.busy()) {
+    cancels().send();  // Hanging up does not stop a query that sends nothing.
+    link_->sever();
+  }
+  cancels().disarm();
+  link_.reset();
+  running_ = false;
+}
+
+connection_state engine::state() const noexcept {
+  if (!link_) return connection_state::closed;
+  return running_ ? connection_state::busy : protocol_.state();
+}
+
+}  // namespace pgflume::detail

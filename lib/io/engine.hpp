@@ -1,0 +1,68 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include <pgflume/connection_options.hpp>
+
+#include "io/coalescer.hpp"
+#include "io/link.hpp"
+#include "io/watchdog.hpp"
+#include "session/machine.hpp"
+
+namespace pgflume::detail {
+
+/// How far `engine::advance()` came.
+enum class progress { described, rows, done, must_wait };
+
+/// What ends a wait, besides the engine's wake-up descriptor.
+struct wait_condition {
+  bool readable = false;
+  bool writable = false;
+  io::clock::time_point until = io::watchdog::never;
+};
+
+/// One connection: the state machine joined to its transport and its clocks. Only the constructor
+/// blocks. A driver calls `advance()` and waits as told.
+class engine {
+ public:
+  engine(const std::string& conninfo, const connection_options& options);
+
+  /// Throws `usage_error` if busy and `connection_error` if closed.
+  void start(const session::request& wanted);
+  /// If it throws, the connection is closed.
+  progress advance();
+  const wait_condition& awaited() const noexcept { return awaited_; }
+
+  /// Disconnects at once. A running query is sent a cancel request, for which nothing waits.
+  void close() noexcept;
+  connection_state state() const noexcept;
+
+  session::machine& protocol() noexcept { return protocol_; }
+  io::canceller& cancels() const noexcept { return watchdog_.cancels(); }
+  /// When to stop waiting for a cancel request.
+  io::clock::time_point cancel_patience() noexcept { return watchdog_.patience(); }
+  int socket() const noexcept { return link_->socket(); }
+  void on_notice(notice_handler handler);
+
+ private:
+  progress turn();
+  bool transfer();
+  bool send_output();
+  progress finish();
+  void pass_on_notice();
+  void require_open() const;
+
+  session::machine protocol_;
+  io::watchdog watchdog_;
+  std::optional<io::link> link_;
+  std::optional<io::coalescer> coalescer_;
+  std::shared_ptr<const notice_handler> notice_handler_;
+  wait_condition awaited_;
+  std::optional<io::clock::time_point> paused_until_;
+  bool drained_ = false;
+  bool running_ = false;
+};
+
+}  // namespace pgflume::detail

@@ -1,0 +1,73 @@
+#include "io/link.hpp"
+
+#include <sys/socket.h>
+
+#include <new>
+#include <vector>
+
+#include <pgflume/error.hpp>
+
+#include "io/conninfo.hpp"
+#include "io/plain_transport.hpp"
+#include "io/tls_transport.hpp"
+
+namespace pgflume::io {
+namespace {
+
+PGconn* connect(const std::string& conninfo, const std::map<std::string, std::string>& defaults) {
+  check_conninfo(conninfo);
+  std::vector<const char*> keywords;
+  std::vector<const char*> values;
+  for (const auto& [keyword, value] : defaults) {
+    if (keyword.find('\0') != std::string::npos || value.find('\0') != std::string::npos) {
+      throw connect_error{"a default connection keyword or its value has a NUL byte"};
+    }
+    keywords.push_back(keyword.c_str());
+    values.push_back(value.c_str());
+  }
+  // libpq expands only the first dbname, which has to be the conninfo.
+  if (defaults.contains("dbname")) {
+    throw connect_error{"dbname cannot be a default keyword: give it in the connection string"};
+  }
+  // Later keywords override earlier ones, and libpq expands dbname as a whole conninfo.
+  keywords.insert(keywords.end(), {"dbname", nullptr});
+  values.insert(values.end(), {conninfo.c_str(), nullptr});
+  return PQconnectdbParams(keywords.data(), values.data(), 1);
+}
+
+[[noreturn]] void throw_connect_failure(PGconn* failed) {
+  std::string message = PQerrorMessage(failed);
+  while (message.ends_with('\n')) message.pop_back();
+  if (PQconnectionNeedsPassword(failed) != 0) throw password_required_error{message};
+  throw connect_error{message};
+}
+
+}  // namespace
+
+link::link(const std::string& conninfo, const std::map<std::string, std::string>& default_keywords)
+    : handle_(connect(conninfo, default_keywords), &PQfinish) {
+  if (handle_ == nullptr) throw std::bad_alloc{};
+  if (PQstatus(handle()) != CONNECTION_OK) throw_connect_failure(handle());
+  if (PQgssEncInUse(handle()) != 0) {
+    throw connect_error{
+        "the connection uses GSS encryption, which pgflume cannot read: set gssencmode=disable "
+        "and sslmode=require to use TLS, with which GSS authentication still works"};
+  }
+  transport_ =
+      PQsslInUse(handle()) != 0 ? adopt_tls(handle()) : std::make_unique<plain_transport>(socket());
+}
+
+void link::copy_settings(session::settings& settings) const {
+  // libpq has no call that lists them.
+  for (const char* name :
+       {"application_name", "client_encoding", "DateStyle", "default_transaction_read_only",
+        "in_hot_standby", "integer_datetimes", "IntervalStyle", "is_superuser", "scram_iterations",
+        "search_path", "server_encoding", "server_version", "session_authorization",
+        "standard_conforming_strings", "TimeZone"}) {
+    if (const char* value = PQparameterStatus(handle(), name)) settings.set(name, value);
+  }
+}
+
+void link::sever() const noexcept { ::shutdown(socket(), SHUT_RDWR); }
+
+}  // namespace pgflume::io

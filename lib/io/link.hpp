@@ -1,0 +1,37 @@
+#pragma once
+
+#include <libpq-fe.h>
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "io/transport.hpp"
+#include "session/settings.hpp"
+
+namespace pgflume::io {
+
+/// A connection that libpq made and authenticated, and that we read and write from then on.
+/// libpq's own view of it is stale after the first query.
+class link {
+ public:
+  /// Blocks. Throws `connect_error`.
+  link(const std::string& conninfo, const std::map<std::string, std::string>& default_keywords);
+
+  transport& stream() const noexcept { return *transport_; }
+  int socket() const noexcept { return PQsocket(handle_.get()); }
+  /// Only to build cancel requests from.
+  PGconn* handle() const noexcept { return handle_.get(); }
+
+  /// Copies the settings that the server reported at start-up.
+  void copy_settings(session::settings& settings) const;
+
+  /// Keeps libpq's goodbye from being sent, where it could complete a half-written message.
+  void sever() const noexcept;
+
+ private:
+  std::unique_ptr<PGconn, void (*)(PGconn*)> handle_;
+  std::unique_ptr<transport> transport_;
+};
+
+}  // namespace pgflume::io

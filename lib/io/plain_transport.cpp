@@ -1,0 +1,43 @@
+#include "io/plain_transport.hpp"
+
+#include <sys/socket.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include <pgflume/error.hpp>
+
+namespace pgflume::io {
+namespace {
+
+[[noreturn]] void throw_lost(int code) {
+  throw connection_error{"the connection to the server was lost: " +
+                         std::generic_category().message(code)};
+}
+
+}  // namespace
+
+read_result plain_transport::read(std::span<char> space) {
+  for (;;) {
+    const ssize_t received = ::recv(socket_, space.data(), space.size(), MSG_DONTWAIT);
+    if (received > 0) {
+      const auto bytes = static_cast<std::size_t>(received);
+      return {bytes, bytes < space.size()};
+    }
+    if (received == 0) throw connection_error{"the server closed the connection unexpectedly"};
+    if (errno == EAGAIN) return {};
+    if (errno != EINTR) throw_lost(errno);
+  }
+}
+
+std::size_t plain_transport::write(std::string_view bytes) {
+  for (;;) {
+    const ssize_t sent = ::send(socket_, bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (sent >= 0) return static_cast<std::size_t>(sent);
+    if (errno == EAGAIN) return 0;
+    if (errno == EPIPE || errno == ECONNRESET) return bytes.size();
+    if (errno != EINTR) throw_lost(errno);
+  }
+}
+
+}  // namespace pgflume::io

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <optional>
+
+#include "io/canceller.hpp"
+#include "io/coalescer.hpp"
+#include "session/machine.hpp"
+
+namespace pgflume::io {
+
+/// Times one query: turns its timeout and the user's cancel into inputs of the machine, repeats
+/// the cancel request, and gives up on a server that does not answer.
+class watchdog {
+ public:
+  static constexpr clock::time_point never = clock::time_point::max();
+
+  explicit watchdog(std::chrono::milliseconds cancel_timeout) : cancel_timeout_(cancel_timeout) {}
+
+  void start(PGconn* connection, std::optional<std::chrono::milliseconds> timeout) noexcept;
+  /// Does what is due. Throws `connection_error` when a cancel has gone unanswered for too long.
+  void check(session::machine& protocol);
+  /// When `check()` has work again, if nothing wakes the driver before.
+  clock::time_point next_check() const noexcept;
+
+  /// After the query: until when to wait for a cancel request that is still on its way.
+  clock::time_point patience() noexcept;
+
+  canceller& cancels() const noexcept { return *canceller_; }
+
+ private:
+  std::shared_ptr<canceller> canceller_ = std::make_shared<canceller>();
+  std::chrono::milliseconds cancel_timeout_;
+  clock::time_point deadline_ = never;
+  clock::time_point next_request_ = never;
+  clock::time_point give_up_ = never;
+  clock::duration request_gap_{};
+};
+
+/// `limit` from now, without overflow for a limit that means "for ever".
+clock::time_point from_now(std::chrono::milliseconds limit) noexcept;
+
+}  // namespace pgflume::io
