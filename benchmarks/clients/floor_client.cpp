@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <chrono>
 #include <cstdint>
 #include <system_error>
 #include <thread>
@@ -15,7 +14,9 @@
 #include <pgflume/detail/layout.hpp>
 
 #include "client.hpp"
+#include "io/coalescer.hpp"
 #include "libpq.hpp"
+#include "wire/read_buffer.hpp"
 
 namespace {
 
@@ -40,13 +41,18 @@ std::size_t checked(ssize_t outcome, const char* call) {
   return static_cast<std::size_t>(outcome);
 }
 
+// Pauses as pgflume does. Waking for each of the server's flushes costs more than parsing them, so
+// a loop without the pauses would be no floor.
 void read_to_end(int socket, auto on_bytes) {
-  constexpr std::size_t short_read = std::size_t{64} * 1024;
-  std::vector<char> buffer(4 * short_read);
+  std::vector<char> buffer(pgflume::wire::read_buffer::usual_size);
+  pgflume::io::coalescer pacer;
   while (const std::size_t size = checked(recv(socket, buffer.data(), buffer.size(), 0), "recv")) {
     on_bytes(std::string_view{buffer.data(), size});
-    // Waking for each of the server's 8 KiB flushes would cost more than pgflume's parsing does.
-    if (size < short_read) std::this_thread::sleep_for(100us);
+    pacer.on_read(size);
+    if (size == buffer.size()) continue;
+    if (const auto resume = pacer.on_drained(pgflume::io::clock::now())) {
+      std::this_thread::sleep_until(*resume);
+    }
   }
 }
 

@@ -4,8 +4,7 @@ executable('measure', 'measure.cpp')
 executable('pgflume_client', 'pgflume_client.cpp', dependencies: pgflume_dep)
 executable('libpq_client', 'libpq_client.cpp', dependencies: peer_libpq)
 executable('libpq_dump', 'libpq_dump.cpp', dependencies: peer_libpq)
-executable('floor_client', 'floor_client.cpp',
-  dependencies: peer_libpq, include_directories: public_includes)
+executable('floor_client', 'floor_client.cpp', dependencies: [peer_libpq, pgflume_internal_dep])
 
 peer_libpqxx = dependency('libpqxx', include_type: 'system')
 executable('pqxx_client', 'pqxx_client.cpp',

@@ -3,19 +3,11 @@
 #include <pgflume/pgflume.hpp>
 
 #include "client.hpp"
+#include "touch.hpp"
 
 namespace {
 
-void touch(pgflume::row_view row, auto& digest) {
-  for (const pgflume::field_view field : row) {
-    if (field.is_null()) {
-      digest.add_null();
-    } else {
-      digest.add_field(field.bytes());
-    }
-  }
-  digest.end_row();
-}
+using bench::touch;
 
 void read_views(pgflume::connection& db, const pgflume::query& query, auto& digest) {
   db.for_each(query, [&](pgflume::row_view row) { touch(row, digest); });

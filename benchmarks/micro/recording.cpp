@@ -1,36 +1,16 @@
 #include "recording.hpp"
 
-#include <cstdint>
 #include <fstream>
 #include <stdexcept>
-#include <utility>
 
 #include <pgflume/detail/layout.hpp>
 
+#include "wire/backend.hpp"
+#include "wire/row_scan.hpp"
+
 namespace bench {
-namespace {
 
-using pgflume::detail::access;
-using pgflume::detail::load_big_endian;
-
-constexpr std::size_t batch_bytes = std::size_t{128} << 10;
-
-pgflume::column_list columns_of(const char* row_description) {
-  std::vector<pgflume::column> columns;
-  const char* at = row_description + pgflume::detail::row_header_size;
-  for (auto left = load_big_endian<std::uint16_t>(row_description + 5); left > 0; --left) {
-    std::string name{at};
-    at += name.size() + 1;
-    columns.push_back(access::make<pgflume::column>(
-        std::move(name), load_big_endian<pgflume::oid>(at + 6),
-        load_big_endian<std::int32_t>(at + 12),
-        pgflume::wire_format{load_big_endian<std::int16_t>(at + 16)}));
-    at += 18;
-  }
-  return access::make<pgflume::column_list>(std::move(columns));
-}
-
-}  // namespace
+namespace wire = pgflume::wire;
 
 recording::recording(const std::filesystem::path& file)
     : name_(file.stem()),
@@ -44,24 +24,32 @@ recording::recording(const std::filesystem::path& file)
 }
 
 void recording::cut_into_batches() {
-  std::size_t at = 0;
-  while (at < size_) {
-    const char* const first = &bytes_[at];
-    if (*first == 'T') columns_ = pgflume::detail::make_shared_columns(columns_of(first));
-    if (*first != 'D') {
-      at += pgflume::detail::message_size(first);
-      continue;
+  for (std::string_view rest = bytes(); !rest.empty();) {
+    const wire::row_run run =
+        columns_ ? wire::scan_rows(rest.substr(0, read_size), columns_->size(), size_)
+                 : wire::row_run{};
+    if (run.rows > 0) {
+      batches_.push_back(pgflume::detail::access::make<pgflume::batch_view>(run.messages, run.rows,
+                                                                            columns_.get(), rows_));
+      rows_ += run.rows;
+      rest.remove_prefix(run.messages.size());
+    } else {
+      rest.remove_prefix(take_other_message(rest));
     }
-    std::size_t size = 0;
-    std::size_t count = 0;
-    for (; size < batch_bytes && bytes_.at(at + size) == 'D'; ++count) {
-      size += pgflume::detail::message_size(first + size);
-    }
-    batches_.push_back(access::make<pgflume::batch_view>(std::string_view{first, size}, count,
-                                                         columns_.get(), rows_));
-    rows_ += count;
-    at += size;
   }
+}
+
+std::size_t recording::take_other_message(std::string_view rest) {
+  const std::size_t size = wire::checked_size(rest, rest.size());
+  const auto type = static_cast<wire::backend>(rest.front());
+  if (size == 0 || size > rest.size() || type == wire::backend::data_row) {
+    throw std::runtime_error{name_ + " has a message that is malformed, or larger than a read"};
+  }
+  if (type == wire::backend::row_description) {
+    const std::string_view body = rest.substr(wire::header_size, size - wire::header_size);
+    columns_ = pgflume::detail::make_shared_columns(wire::parse_columns({type, body}));
+  }
+  return size;
 }
 
 }  // namespace bench

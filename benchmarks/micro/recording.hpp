@@ -2,6 +2,7 @@
 
 // A server's whole answer to one query, as `floor_client record` saved it.
 
+#include <cstddef>
 #include <filesystem>
 #include <memory>
 #include <span>
@@ -13,6 +14,9 @@
 #include <pgflume/column.hpp>
 
 namespace bench {
+
+/// About what one coalesced read brings.
+inline constexpr std::size_t read_size = std::size_t{112} << 10;
 
 class recording {
  public:
@@ -28,6 +32,7 @@ class recording {
 
  private:
   void cut_into_batches();
+  std::size_t take_other_message(std::string_view rest);
 
   std::string name_;
   std::size_t size_;

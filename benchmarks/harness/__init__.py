@@ -1,0 +1,1 @@
+"""Runs the benchmark suites. `scripts/bench` builds the programs and starts the server for it."""

@@ -1,0 +1,80 @@
+"""What a suite is given: the built programs, the workloads, interleaved timing and the report."""
+
+import argparse
+import random
+from pathlib import Path
+
+from . import process, setup, workloads
+from .contender import Contender, Output, require_agreement
+from .progress import say
+from .report import Report
+from .results import Results
+from .workloads import Workload
+
+
+class Bench:
+    def __init__(self, options: argparse.Namespace, build: Path):
+        self.options = options
+        self.build = build
+        self.setup = setup.describe(build) | {
+            "scale": f"{options.scale:g}",
+            "runs": str(options.runs),
+        }
+        self.report = Report()
+        self.offered: set[str] = set()
+
+    def workloads(self, scale: float) -> list[Workload]:
+        """Those that --only allows, with their tables loaded."""
+        return workloads.at_scale(scale, self.options.only)
+
+    def client(self, name: str, program: str, mode: str, *flags, route="unix", **traits):
+        """A contender from benchmarks/clients."""
+        path = self.build / "benchmarks/clients" / program
+        return Contender(
+            name, lambda work: [path, mode, work.conninfo(route), work.sql, *flags], **traits
+        )
+
+    def rowdump(self, name: str, *flags: str) -> Contender:
+        path = self.build / "tools/rowdump"
+        return Contender(
+            name,
+            lambda work: [path, *flags, "-d", work.conninfo(), "-c", work.sql],
+            Output.COPY_TEXT,
+        )
+
+    def choose(self, contenders: list[Contender]) -> list[Contender]:
+        """Those that --contender allows."""
+        self.offered.update(each.name for each in contenders)
+        if named := self.options.contender:
+            return [each for each in contenders if each.name in named]
+        return [each for each in contenders if not each.by_request]
+
+    def unknown_contenders(self) -> list[str]:
+        return [name for name in self.options.contender or [] if name not in self.offered]
+
+    def time(self, contenders: list[Contender], works: list[Workload], runs: int) -> Results:
+        """Runs all contenders in turn, so that a slow spell of the machine hits them alike."""
+        results = Results([each.name for each in contenders], [work.name for work in works])
+        if not contenders:
+            return results
+        launcher = self.build / "benchmarks/clients/measure"
+        for run in range(runs):
+            say(f"run {run + 1} of {runs}: {', '.join(results.workloads)}")
+            for work in works:
+                # Shuffled, so that nobody always follows the same neighbour.
+                for each in random.sample(contenders, len(contenders)):
+                    prints_json = each.output is not Output.COPY_TEXT
+                    sample = process.measure(launcher, each.command(work), prints_json=prints_json)
+                    results.add(each.name, work.name, sample)
+                compare_checksums(results, work)
+        return results
+
+
+def compare_checksums(results: Results, work: Workload) -> None:
+    for figure in ("rows", "digest"):
+        answers = [
+            (name, value)
+            for name in results.contenders
+            for value in results.values(name, work.name, figure)
+        ]
+        require_agreement(figure, work, answers)
