@@ -4,4 +4,7 @@
 
 #include <pgflume/connection.hpp>
 #include <pgflume/error.hpp>
+#include <pgflume/output_file.hpp>
+#include <pgflume/row_writer.hpp>
+#include <pgflume/table.hpp>
 #include <pgflume/version.hpp>

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <system_error>
+
+#include <pgflume/byte_sink.hpp>
+#include <pgflume/detail/api.hpp>
+#include <pgflume/error.hpp>
+
+namespace pgflume {
+
+/// A file could not be opened, written or put in place. The message names it.
+class PGFLUME_API file_error : public error {
+ public:
+  file_error(const std::string& failure, std::error_code code)
+      : error(failure + ": " + code.message()), code_(code) {}
+
+  /// The system's reason, such as `std::errc::no_space_on_device`.
+  std::error_code code() const noexcept { return code_; }
+
+ private:
+  std::error_code code_;
+};
+
+/// A file that appears under its name only on `commit()`. Until then an old file is untouched, and
+/// afterwards the new one has its permissions. Symbolic links are followed. Devices, pipes and
+/// names such as /dev/stdout are written in place. Unbuffered, and for one thread at a time,
+/// `cancel()` aside. Failures throw `file_error`; a closed pipe also raises SIGPIPE.
+class PGFLUME_API output_file final : public byte_sink {
+ public:
+  explicit output_file(const std::filesystem::path& name);
+  /// Writes to standard output in place, and leaves it open.
+  static output_file standard_output();
+  /// Without a commit, leaves no new file behind.
+  ~output_file() override;
+
+  void write(std::string_view bytes) override;
+
+  /// Syncs the file to disk, closes it and gives it its name. Refuses after a failed write.
+  void commit();
+
+  /// Makes every later write and commit throw. A write that is blocked does so once a signal
+  /// interrupts it. Safe on any thread and in a signal handler.
+  void cancel() noexcept;
+
+  /// Whether readers see the bytes as they are written, and so keep them after a failure.
+  bool is_in_place() const noexcept;
+
+  /// The file descriptor, to poll. Valid until `commit()`.
+  int native_handle() const noexcept;
+
+ private:
+  struct state;
+  explicit output_file(std::unique_ptr<state> opened) noexcept;
+
+  std::unique_ptr<state> state_;
+};
+
+}  // namespace pgflume
