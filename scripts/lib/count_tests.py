@@ -1,4 +1,4 @@
-"""Prints "N passed, N failed" for Meson's testlog.json files. Exits with 1 unless all passed.
+"""Prints "N passed, N failed" for Meson's testlog.json. Exits with 1 unless all passed.
 
 A Catch2 program counts once for each of its test cases, and any other test counts once.
 """
@@ -40,7 +40,7 @@ def count_log(path):
 
 
 if __name__ == "__main__":
-    total = sum((count_log(Path(name)) for name in sys.argv[1:]), Counter())
+    total = count_log(Path(sys.argv[1]))
     skipped = f", {total['skipped']} skipped" if total["skipped"] else ""
     print(f"{total['passed']} passed, {total['failed']} failed{skipped}")
     sys.exit(total["failed"] > 0)

@@ -10,8 +10,8 @@ packages_script=$(realpath "${BASH_SOURCE[0]}")
   if [[ -z ${PGFLUME_PG_BINDIR:-} ]] && ! compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null; then
     server_packages+=(postgresql)
   fi
-  test_packages=(catch2 python3 pgbouncer krb5-kdc krb5-user)
-  lint_packages=(clang-format clang-tidy shellcheck git libbenchmark-dev libpqxx-dev)
+  test_packages=(catch2 python3 pgbouncer krb5-kdc krb5-admin-server krb5-user)
+  lint_packages=(clang-format clang-tidy shellcheck libbenchmark-dev libpqxx-dev)
 }
 
 # install_packages NAME...: installs those that are missing. Prints only to standard error.
@@ -57,7 +57,7 @@ install_without_services() {
   apt-get update -qq </dev/null || true
   DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$@" </dev/null
   for name; do
-    case $name in pgbouncer | krb5-kdc) update-rc.d "$name" disable ;; esac
+    case $name in pgbouncer | krb5-kdc | krb5-admin-server) update-rc.d "$name" disable ;; esac
   done
 }
 
