@@ -49,6 +49,12 @@ void check_user_part(std::string_view uri) {
   refuse("in a URI, write @ as %40 and / as %2F inside a user name, password or database name");
 }
 
+// libpq would send a mistyped URI, password and all, as a database's name.
+bool resembles_uri(std::string_view conninfo) {
+  const std::string_view head = conninfo.substr(0, conninfo.find('='));
+  return head.find("://") != npos || head.find('@', head.find(':')) != npos;
+}
+
 }  // namespace
 
 void check_conninfo(const std::string& conninfo) {
@@ -56,7 +62,7 @@ void check_conninfo(const std::string& conninfo) {
   const bool is_uri = conninfo.starts_with("postgresql://") || conninfo.starts_with("postgres://");
   if (is_uri) {
     check_user_part(conninfo);
-  } else if (conninfo.find("://") < conninfo.find('=')) {
+  } else if (resembles_uri(conninfo)) {
     refuse("a URI must start with postgresql:// or postgres://");
   } else if (conninfo.find('=') == npos) {
     return;  // A database's name.
