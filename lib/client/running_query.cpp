@@ -7,7 +7,7 @@
 namespace pgflume::detail {
 
 const column_list& no_columns() noexcept {
-  static const column_list none;
+  static const shared_columns none{column_list{}};
   return none;
 }
 

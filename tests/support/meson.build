@@ -9,8 +9,12 @@ catch_version = '-DPGFLUME_CATCH_VERSION=' + catch_dep.version().split('.')[0]
 
 test_support_sources = files(
   'catch_main.cpp',
+  'daemon.cpp',
   'files.cpp',
+  'kerberos.cpp',
+  'pgbouncer.cpp',
   'process.cpp',
+  'proxy.cpp',
   'server.cpp',
 )
 

@@ -1,14 +1,18 @@
 tools_sources = files(
+  'ending_test.cpp',
+  'flags_test.cpp',
+  'output_test.cpp',
 )
 
-if tools_sources.length() > 0
-  test('tools',
-    executable('tools_tests', tools_sources,
-      dependencies: [test_support_dep, pgflume_dep],
-      cpp_args: '-DPGFLUME_ROWDUMP="@0@"'.format(rowdump.full_path()),
-      cpp_pch: test_pch,
-      override_options: test_options),
-    depends: rowdump,
-    suite: 'catch',
-    timeout: test_timeout)
-endif
+test('tools',
+  executable('tools_tests', tools_sources,
+    dependencies: [test_support_dep, pgflume_dep],
+    cpp_args: [
+      '-DPGFLUME_ROWDUMP="@0@"'.format(rowdump.full_path()),
+      '-DPGFLUME_EXAMPLES="@0@"'.format(meson.project_build_root() / 'examples'),
+    ],
+    cpp_pch: test_pch,
+    override_options: test_options),
+  depends: [rowdump, examples],
+  suite: 'catch',
+  timeout: test_timeout)

@@ -1,5 +1,11 @@
 unit_sources = files(
+  'format/text_encoder_test.cpp',
+  'io/coalescer_test.cpp',
+  'session/machine_test.cpp',
   'support/process_test.cpp',
+  'transfer/output_file_test.cpp',
+  'wire/read_buffer_test.cpp',
+  'wire/row_scan_test.cpp',
 )
 
 test('unit',

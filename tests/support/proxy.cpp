@@ -1,0 +1,112 @@
+#include "support/proxy.hpp"
+
+#include <arpa/inet.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+#include <utility>
+
+namespace pgflume::test {
+namespace {
+
+constexpr int poll_interval_ms = 5;
+
+sockaddr_in loopback(int port) {
+  sockaddr_in address{};
+  address.sin_family = AF_INET;
+  address.sin_port = htons(static_cast<std::uint16_t>(port));
+  address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+  return address;
+}
+
+sockaddr* generic(sockaddr_in& address) { return reinterpret_cast<sockaddr*>(&address); }
+
+void send_at_once(int socket) {
+  const int on = 1;
+  ::setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+}
+
+}  // namespace
+
+proxy::proxy(const server& behind)
+    : behind_(behind), listener_(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+  sockaddr_in address = loopback(0);
+  socklen_t size = sizeof address;
+  if (::bind(listener_, generic(address), size) != 0 || ::listen(listener_, SOMAXCONN) != 0 ||
+      ::getsockname(listener_, generic(address), &size) != 0) {
+    throw std::runtime_error{"the proxy cannot listen"};
+  }
+  port_ = ntohs(address.sin_port);
+  acceptor_ = std::thread{[this] { accept_all(); }};
+}
+
+proxy::~proxy() {
+  closing_ = true;
+  ::shutdown(listener_, SHUT_RDWR);
+  acceptor_.join();
+  for (std::thread& running : relays_) running.join();
+  ::close(listener_);
+}
+
+std::string proxy::conninfo(route way) const {
+  return behind_.conninfo(way) + " port=" + std::to_string(port_);
+}
+
+std::string proxy::take_recording() {
+  const std::lock_guard lock{recording_mutex_};
+  return std::exchange(recording_, {});
+}
+
+void proxy::accept_all() {
+  for (int client = 0; (client = ::accept4(listener_, nullptr, nullptr, SOCK_CLOEXEC)) >= 0;) {
+    relays_.emplace_back([this, client] { relay(client); });
+  }
+}
+
+void proxy::relay(int client) {
+  std::this_thread::sleep_for(delay_.load());
+  const int upstream = ::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  sockaddr_in address = loopback(behind_.port());
+  bool open = ::connect(upstream, generic(address), sizeof address) == 0;
+  send_at_once(client);
+  send_at_once(upstream);
+  while (open && !closing_) {
+    std::array<pollfd, 2> ends{{{client, POLLIN, 0}, {upstream, POLLIN, 0}}};
+    ::poll(ends.data(), stalled_ ? 0 : ends.size(), poll_interval_ms);
+    if (stalled_) continue;
+    if (ends[0].revents != 0) open = pass(client, upstream, false);
+    if (open && ends[1].revents != 0) open = pass(upstream, client, true);
+  }
+  ::close(upstream);
+  ::close(client);
+}
+
+bool proxy::pass(int from, int to, bool from_server) {
+  std::array<char, 65536> buffer;
+  const ssize_t received = ::recv(from, buffer.data(), buffer.size(), 0);
+  if (received <= 0) return false;
+  std::string_view bytes{buffer.data(), static_cast<std::size_t>(received)};
+  bool cut = false;
+  if (from_server) {
+    const std::lock_guard lock{recording_mutex_};
+    cut = bytes.size() >= allowance_;
+    bytes = bytes.substr(0, allowance_);
+    allowance_ = cut ? SIZE_MAX : allowance_ - bytes.size();
+    recording_ += bytes;
+  }
+  while (!bytes.empty() && !closing_) {
+    const ssize_t sent = ::send(to, bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+    if (sent < 0 && errno != EAGAIN) return false;
+    bytes.remove_prefix(static_cast<std::size_t>(std::max<ssize_t>(sent, 0)));
+    pollfd end{to, POLLOUT, 0};
+    if (!bytes.empty()) ::poll(&end, 1, poll_interval_ms);
+  }
+  return !cut;
+}
+
+}  // namespace pgflume::test
