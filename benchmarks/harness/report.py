@@ -12,6 +12,8 @@ METRICS = {
     "wall": ("wall time, s", 1, 3),
     "memory": ("peak memory, MB", 1e6, 1),
     "wire_bytes": ("bytes on the wire, MB", 1e6, 1),
+    "row_time": ("CPU time a row, ns", 1e-9, 1),
+    "rate": ("wire bytes a second, GB", 1e9, 1),
 }
 COSTS = ("user", "cpu", "wall", "memory")
 OUTCOMES = {True: "met", False: "**missed**", None: "not measured"}
@@ -41,8 +43,8 @@ class Report:
         self.record["setup"] = facts
         print("# pgflume benchmarks\n")
         print_table(["setup", ""], [list(fact) for fact in facts.items()])
-        print("Figures are medians of interleaved runs, for the whole client process;")
-        print("± is half the range of the runs.\n")
+        print("Figures are medians of interleaved runs; ± is half the range of the runs.")
+        print("Times and peak memory are those of the whole client process.\n")
 
     def begin_suite(self, name: str) -> None:
         self.suite = self.record["suites"][name] = {}

@@ -1,4 +1,4 @@
-"""Holds figures against their targets. Figures come as a dict by workload, empty if not measured."""
+"""Holds figures against their targets. Figures are a dict by workload, empty if not measured."""
 
 import statistics
 from dataclasses import dataclass
