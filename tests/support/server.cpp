@@ -65,6 +65,14 @@ std::string server::copy_out(std::string_view sql, std::string_view conninfo_ext
   return psql("copy (" + std::string{sql} + "\n) to stdout", conninfo_extra);
 }
 
+std::filesystem::path server::add_file(std::string_view name, std::string_view contents) const {
+  std::filesystem::path path = directory_ / name;
+  write_file(path, contents);
+  output_of({"chmod", "600", path});
+  output_of({"chown", "--reference", directory_, path});
+  return path;
+}
+
 void server::restart() const { control("restart", directory_); }
 
 const server& shared_server() {

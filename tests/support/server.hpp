@@ -27,6 +27,8 @@ class server {
   /// The oracle: what the server's own `COPY (sql) TO STDOUT` prints. `conninfo_extra` is appended
   /// to the conninfo, as in "client_encoding=SJIS" or "dbname=other".
   std::string copy_out(std::string_view sql, std::string_view conninfo_extra = "") const;
+  /// Writes a file under `directory()` that only the server's user may read, and gives its path.
+  std::filesystem::path add_file(std::string_view name, std::string_view contents) const;
   /// Kills every session and starts again on the same port.
   void restart() const;
 
