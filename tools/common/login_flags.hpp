@@ -20,8 +20,13 @@ inline void add_login_flags(CLI::App& app, login& given) {
     return app.add_option_function<std::string>(flags, store, help)->group(group);
   };
   const auto add_prompt = [&](const char* flags, password_prompt prompt, const char* help) {
-    const auto store = [&given, prompt] { given.prompt = prompt; };
-    return app.add_flag_callback(flags, store, help)->group(group);
+    const auto store = [&given, prompt] {
+      if (given.prompt != password_prompt::if_needed) {
+        throw CLI::ValidationError{"give only one of -w and -W"};
+      }
+      given.prompt = prompt;
+    };
+    app.add_flag_callback(flags, store, help)->group(group);
   };
 
   app.set_help_flag("-?,--help", "Show this help");
@@ -34,10 +39,8 @@ inline void add_login_flags(CLI::App& app, login& given) {
       ->take_last();
   add_keyword("-p,--port", "port", "Server's port")->type_name("PORT")->take_last();
   add_keyword("-U,--username", "user", "User to log in as")->type_name("USER")->take_last();
-  CLI::Option* const never =
-      add_prompt("-w,--no-password", password_prompt::never, "Never ask for a password");
-  add_prompt("-W,--password", password_prompt::always, "Ask for a password before connecting")
-      ->excludes(never);
+  add_prompt("-w,--no-password", password_prompt::never, "Never ask for a password");
+  add_prompt("-W,--password", password_prompt::always, "Ask for a password before connecting");
 }
 
 }  // namespace pgflume::tools
