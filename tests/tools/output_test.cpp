@@ -1,6 +1,7 @@
 // What rowdump writes, against the server's own COPY.
 
 #include <filesystem>
+#include <map>
 #include <sstream>
 #include <string>
 
@@ -15,8 +16,14 @@ namespace {
 
 void check_every_mode(const arguments& source, const std::string& expected,
                       const std::string& conninfo_extra = "") {
+  // Side by side, since most of the time is the server's.
+  std::map<std::string, process> running;
   for (const char* mode : {"-f", "-s", "-z"}) {
-    const process_result dumped = rowdump({mode, source[0], source[1]}, conninfo_extra);
+    running.try_emplace(mode, rowdump_command({mode, source[0], source[1]}, conninfo_extra));
+  }
+  for (auto& entry : running) {
+    const std::string& mode = entry.first;
+    const process_result dumped = entry.second.wait();
     CAPTURE(mode, source[1], conninfo_extra, dumped.err, dumped.out.size(), expected.size());
     CHECK(dumped.status == 0);
     CHECK((dumped.out == expected));  // In parentheses, so that a failure prints no megabytes.
