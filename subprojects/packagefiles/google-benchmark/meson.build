@@ -28,7 +28,7 @@ includes = include_directories('include', is_system: true)
 threads = dependency('threads')
 
 benchmark_dep = declare_dependency(
-  link_with: static_library('benchmark', sources,
+  link_with: static_library('google_benchmark', sources,
     cpp_args: ['-DBENCHMARK_STATIC_DEFINE', '-DHAVE_STD_REGEX', '-DNDEBUG'],
     include_directories: includes,
     dependencies: threads),
