@@ -8,14 +8,13 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A Unix socket holds about 200 KiB. Aiming well below that keeps the server from ever waiting.
-constexpr double wanted_bytes = 112 << 10;
+// A Unix socket holds about 200 KiB. Aiming below that keeps the server from waiting.
+constexpr double wanted_bytes = 150 << 10;
 // A pause that gathers fewer than two flushes saves no wake-up.
 constexpr double fewest_bytes = 16 << 10;
 // The last pause is pure delay, so it may be only a small part of the time so far.
 constexpr int elapsed_time_per_pause = 32;
-// A timer fires about this much late, and a shorter pause cannot be had.
-constexpr clock::duration timer_slack = 50us;
+constexpr clock::duration first_step = 20us;
 
 }  // namespace
 
@@ -33,10 +32,11 @@ std::optional<clock::time_point> coalescer::on_drained(clock::time_point now) no
 
   const auto time_to_fill =
       std::chrono::duration_cast<clock::duration>(time_per_byte * wanted_bytes);
-  // Growing by steps keeps one hiccup of the server from causing a pause that then stalls it.
-  pause_ =
-      std::min({time_to_fill - timer_slack, pause_ + pause_ / 4 + timer_slack / 2,
-                (now - first_drain_) / elapsed_time_per_pause, clock::duration{longest_pause}});
+  // The gap also holds the time to wake and to read, so the pause is steered, not computed. It
+  // grows by steps, or one hiccup of the server would cause a pause that then stalls it.
+  const clock::duration correction = std::min((time_to_fill - gap) / 2, pause_ / 4 + first_step);
+  pause_ = std::min({pause_ + correction, (now - first_drain_) / elapsed_time_per_pause,
+                     clock::duration{longest_pause}});
   if (pause_ > 0us) return now + pause_;
   pause_ = 0us;
   return std::nullopt;

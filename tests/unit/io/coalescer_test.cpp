@@ -39,7 +39,7 @@ TEST_CASE("coalescing starts late, stays under a millisecond and leaves room in 
   const auto reads = simulate(per_flush, 50'000);
   CHECK(std::none_of(reads.begin(), reads.end(), [](const simulated_read& read) {
     return (read.pause > 0us && read.total < coalescer::streaming_threshold) || read.pause >= 1ms ||
-           read.bytes > 160'000;
+           read.bytes > 180'000;
   }));
   CHECK(reads.size() < 50'000 / 4);
 }
