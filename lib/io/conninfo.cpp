@@ -2,6 +2,7 @@
 
 #include <libpq-fe.h>
 
+#include <algorithm>
 #include <memory>
 #include <new>
 #include <string_view>
@@ -31,6 +32,28 @@ std::string without_quoted_input(std::string_view message) {
          std::string{message.substr(message.rfind('"') + 1)};
 }
 
+bool is_host_list(std::string_view text) {
+  const std::size_t comma = text.find(',');
+  std::string_view host = text.substr(0, comma);
+  if (host.starts_with('[')) host.remove_prefix(std::min(host.find(']'), host.size()));
+  const std::size_t colon = host.find(':');
+  if (colon != npos && host.find_first_not_of("0123456789", colon + 1) != npos) return false;
+  return comma == npos || is_host_list(text.substr(comma + 1));
+}
+
+// With the wrong separator the password becomes part of another value, which errors do quote.
+void check_separators(const PQconninfoOption* options) {
+  for (; options->keyword != nullptr; ++options) {
+    const std::string_view value = options->val != nullptr ? options->val : "";
+    const bool is_secret = *options->dispchar == '*';
+    if (!is_secret && std::string_view{options->keyword} != "options" &&
+        value.find("password=") != npos) {
+      refuse(std::string{"the value of "} + options->keyword +
+             " holds \"password=\": separate keywords with spaces, or in a URI with ? and &");
+    }
+  }
+}
+
 // An unescaped @ or / in a password makes libpq take the rest for a host, a port or a database.
 void check_user_part(std::string_view uri) {
   const std::string_view rest = uri.substr(uri.find("://") + 3);
@@ -42,10 +65,8 @@ void check_user_part(std::string_view uri) {
   if (colon == npos || colon > user_part.find('/') || user_part.find_first_of("@/") == npos) return;
 
   // Also "host:5432/db?user=me@example" and "[::1]/db?user=me@example" come this far.
-  const std::string_view port = user_part.substr(0, user_part.find('/')).substr(colon + 1);
   const bool is_parameter = user_part.find('=', user_part.find('?')) != npos;
-  const bool is_port = port.substr(port.rfind(':') + 1).find_first_not_of("0123456789") == npos;
-  if (is_parameter && (is_port || user_part.starts_with('['))) return;
+  if (is_parameter && is_host_list(user_part.substr(0, user_part.find('/')))) return;
   refuse("in a URI, write @ as %40 and / as %2F inside a user name, password or database name");
 }
 
@@ -69,9 +90,10 @@ void check_conninfo(const std::string& conninfo) {
   }
 
   char* fault = nullptr;
-  PQconninfoOption* parsed = PQconninfoParse(conninfo.c_str(), &fault);
+  const std::unique_ptr<PQconninfoOption, void (*)(PQconninfoOption*)> parsed{
+      PQconninfoParse(conninfo.c_str(), &fault), &PQconninfoFree};
   const std::unique_ptr<char, void (*)(void*)> message{fault, &PQfreemem};
-  if (parsed != nullptr) return PQconninfoFree(parsed);
+  if (parsed != nullptr) return check_separators(parsed.get());
   if (message == nullptr) throw std::bad_alloc{};
   // A misspelt keyword is worth naming, unless it may be the tail of an unquoted password.
   const bool may_quote_password = is_uri || conninfo.find("pass") != npos;

@@ -65,4 +65,16 @@ TEST_CASE_METHOD(login_fixture, "a mistyped URI is not sent as a database's name
   }
 }
 
+TEST_CASE_METHOD(login_fixture, "a wrong separator does not show the password", "[login]") {
+  check_discreet(shared_server().conninfo() + " dbname=postgres;password=hushmum");
+  check_discreet("postgresql://postgres@127.0.0.1:" + port + "/postgres&password=hushmum");
+}
+
+TEST_CASE("an @ in a parameter is no password, even after a list of hosts", "[login]") {
+  const std::string host = "127.0.0.1:" + std::to_string(shared_server().port());
+  const connection db{"postgresql://" + host + ',' + host +
+                      "/postgres?user=postgres&application_name=me@work"};
+  CHECK(db.reported_setting("application_name") == "me@work");
+}
+
 }  // namespace pgflume::test

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <set>
+#include <span>
 #include <vector>
 
 #include <pgflume/version.hpp>
@@ -57,14 +58,35 @@ void add_mode_flags(CLI::App& app, std::set<fetch_mode>& modes) {
       ->group(group);
 }
 
+// A misplaced argument may be a conninfo or a URI, and hold a password.
+std::string without_secrets(const std::string& argument) {
+  const std::size_t sign = argument.find_first_of("=:");
+  return sign == std::string::npos ? argument : argument.substr(0, sign + 1) + "...";
+}
+
+// CLI11 would quote the password, and take the next argument for an empty value.
+void refuse_misread_values(std::span<const char* const> arguments) {
+  for (const std::string_view argument : arguments) {
+    if (argument.starts_with("--password=")) {
+      refuse("--password takes no value: it prompts. Scripts can use PGPASSWORD or ~/.pgpass");
+    }
+    if (argument.starts_with("--") && argument.find_first_of("= \n") == argument.size() - 1 &&
+        argument.ends_with('=')) {
+      refuse("the value after " + std::string{argument} + " is empty");
+    }
+  }
+}
+
 void refuse_leftovers(const CLI::App& app) {
   const std::vector<std::string> leftovers = app.remaining();
   if (leftovers.empty()) return;
-  const std::string& first = leftovers.front();
-  if (first.starts_with('-') && first != "-") refuse("unknown option " + first);
+  const std::string first = without_secrets(leftovers.front());
+  if (first.starts_with("--") || (first.starts_with('-') && first != "-" && app.count("-f") == 0)) {
+    refuse("unknown option " + first);
+  }
   if (app.count("-f") > 0) {
     refuse("-f fetches the full result and, unlike psql's, takes no file: use --query-file " +
-           first);
+           first.substr(first.starts_with('-') ? 1 : 0));
   }
   refuse("unexpected argument \"" + first +
          "\": a database follows -d, a table -t, and a query -c, in quotes");
@@ -87,6 +109,7 @@ std::optional<dump_options> parse_options(int argc, const char* const* argv) {
   app.footer(footer);
   app.allow_extras();
 
+  refuse_misread_values({argv, static_cast<std::size_t>(argc)});
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& answer) {
