@@ -47,7 +47,7 @@ std::size_t recording::take_other_message(std::string_view rest) {
   }
   if (type == wire::backend::row_description) {
     const std::string_view body = rest.substr(wire::header_size, size - wire::header_size);
-    columns_ = pgflume::detail::make_shared_columns(wire::parse_columns({type, body}));
+    columns_ = pgflume::detail::make_shared_columns(wire::parse_columns({type, body}, "UTF8"));
   }
   return size;
 }

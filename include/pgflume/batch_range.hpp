@@ -51,7 +51,8 @@ class PGFLUME_API batch_range {
 
   /// Waits for the next batch, which is empty only at the end.
   batch_view next();
-  iterator begin() { return iterator{*this}; }
+  /// Throws `usage_error` the second time, which would skip a batch.
+  iterator begin();
   std::default_sentinel_t end() const noexcept { return {}; }
 
   /// Ends the query and says how it went, or throws its error. Before the last row this cancels

@@ -16,6 +16,14 @@ class PGFLUME_API byte_sink {
 
   /// Takes all the bytes or throws. They are valid only during the call, and may end mid-row.
   virtual void write(std::string_view bytes) = 0;
+
+ protected:
+  /// Whether a `row_writer` on this sink was never finished, and so may hold rows back.
+  bool has_unfinished_writer() const noexcept { return unfinished_writers_ > 0; }
+
+ private:
+  friend class row_writer;
+  int unfinished_writers_ = 0;
 };
 
 }  // namespace pgflume

@@ -28,13 +28,21 @@ class column {
   /// As `pg_attribute.atttypmod`: -1 where there is none.
   std::int32_t type_modifier() const noexcept { return type_modifier_; }
   wire_format format() const noexcept { return format_; }
+  /// The session's `client_encoding` when the query started, such as "UTF8".
+  const std::string& encoding() const noexcept { return encoding_; }
 
  private:
   friend detail::access;
-  column(std::string name, oid type, std::int32_t modifier, wire_format format) noexcept
-      : name_(std::move(name)), type_oid_(type), type_modifier_(modifier), format_(format) {}
+  column(std::string name, oid type, std::int32_t modifier, wire_format format,
+         std::string_view encoding)
+      : name_(std::move(name)),
+        encoding_(encoding),
+        type_oid_(type),
+        type_modifier_(modifier),
+        format_(format) {}
 
   std::string name_;
+  std::string encoding_;
   oid type_oid_;
   std::int32_t type_modifier_;
   wire_format format_;

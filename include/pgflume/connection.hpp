@@ -68,9 +68,9 @@ class PGFLUME_API connection {
   /// returns no result, such as an INSERT without RETURNING.
   std::optional<column_list> describe(const query& statement);
 
-  /// Stops the running query, if there is one: its caller gets a `cancelled_error`, unless the
-  /// whole result reaches it first. Never hits a later query. Returns at once, on any thread, but
-  /// not in a signal handler.
+  /// Stops the running query, if there is one: its caller gets a `cancelled_error` after the
+  /// current batch. Never hits a later query. Returns at once, on any thread, but not in a signal
+  /// handler.
   void cancel() noexcept;
 
   /// Cancels a running query and disconnects. An open transaction is rolled back.

@@ -45,7 +45,7 @@ class PGFLUME_API cancelled_error : public server_error {
   cancelled_error(diagnostic fields, statement_outcome outcome);
 
   /// `completed` if the server finished first, outside a transaction: a write is then committed,
-  /// though some of its rows were not delivered.
+  /// though not all of its rows may have been delivered.
   statement_outcome outcome() const noexcept { return outcome_; }
 
  private:

@@ -9,16 +9,13 @@
 
 namespace pgflume {
 
-class connection;
-
 /// Writes rows as COPY text, byte for byte the server's, through one small buffer however large a
 /// row is. For one thread at a time. If the sink throws, the exception passes on and the output is
 /// incomplete.
 class PGFLUME_API row_writer {
  public:
-  /// Make it before the query starts: it notes the session settings that shape the output. `sink`
-  /// and `source` must outlive it.
-  row_writer(byte_sink& sink, const connection& source);
+  /// `sink` must outlive it.
+  explicit row_writer(byte_sink& sink);
   row_writer(const row_writer&) = delete;
   row_writer& operator=(const row_writer&) = delete;
   /// Drops whatever was not flushed.
@@ -31,8 +28,8 @@ class PGFLUME_API row_writer {
   /// Passes every row written so far to the sink.
   void flush();
 
-  /// Flushes and ends the output. Call it once the query has ended. Throws `error` if the query
-  /// changed `client_encoding`, which leaves its rows in more than one encoding.
+  /// Flushes and ends the output. Call it once the query has ended: until then an `output_file`
+  /// refuses to commit.
   void finish();
 
  private:

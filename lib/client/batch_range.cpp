@@ -1,5 +1,7 @@
 #include <pgflume/batch_range.hpp>
 
+#include <utility>
+
 #include <pgflume/error.hpp>
 
 #include "client/running_query.hpp"
@@ -20,6 +22,12 @@ detail::running_query& batch_range::running() const {
 const column_list& batch_range::columns() const {
   const auto& described = running().columns();
   return described ? *described : detail::no_columns();
+}
+
+batch_range::iterator batch_range::begin() {
+  if (std::exchange(running().iterated, true))
+    throw usage_error{"a range can be iterated only once"};
+  return iterator{*this};
 }
 
 batch_view batch_range::next() { return running().next(); }

@@ -30,6 +30,8 @@ class running_query {
   summary finish();
   summary leave();
 
+  bool iterated = false;
+
  private:
   progress advance();
 

@@ -1,45 +1,33 @@
 #include <pgflume/row_writer.hpp>
 
+#include <optional>
 #include <string>
+#include <utility>
 
-#include <pgflume/connection.hpp>
 #include <pgflume/error.hpp>
 
 #include "format/text_encoder.hpp"
 
 namespace pgflume {
-namespace {
-
-std::string encoding_of(const connection& source) {
-  return source.reported_setting("client_encoding").value_or("");
-}
-
-}  // namespace
 
 class row_writer::state {
  public:
-  state(byte_sink& sink, const connection& source)
-      : source_(source),
-        encoding_(encoding_of(source)),
-        encoder_(sink, format::fastest_escaper(encoding_)) {}
+  explicit state(byte_sink& sink) : sink_(sink) {}
 
   void write(const column_list& columns, std::string_view messages) {
     if (&columns != columns_.get()) [[unlikely]] {
       accept(columns);
     }
-    encoder_.write(messages);
+    encoder_->write(messages);
   }
 
-  void flush() { encoder_.flush(); }
+  void flush() {
+    if (encoder_) encoder_->flush();
+  }
 
   void finish() {
     flush();
-    // A closed connection may no longer know its settings.
-    if (const std::string now = encoding_of(source_); !now.empty() && now != encoding_) {
-      throw error{"the query changed client_encoding from " + encoding_ + " to " + now +
-                  " while it ran, so its rows are not what COPY would write: set the encoding "
-                  "when connecting instead"};
-    }
+    if (!std::exchange(finished_, true)) --sink_.unfinished_writers_;
   }
 
  private:
@@ -50,18 +38,26 @@ class row_writer::state {
                           "\" as COPY text: the query asked for it in binary"};
       }
     }
+    const std::string encoding = columns.empty() ? encoding_ : columns[0].encoding();
+    if (!encoder_ || encoding != encoding_) {
+      flush();
+      encoder_.emplace(sink_, format::fastest_escaper(encoding));
+      encoding_ = encoding;
+    }
     columns_ = detail::share(columns);
   }
 
-  const connection& source_;
+  byte_sink& sink_;
+  bool finished_ = false;
   std::string encoding_;
-  format::text_encoder encoder_;
+  std::optional<format::text_encoder> encoder_;
   // Owned, so that another result's columns cannot turn up at the same address.
   std::shared_ptr<const column_list> columns_;
 };
 
-row_writer::row_writer(byte_sink& sink, const connection& source)
-    : state_(std::make_unique<state>(sink, source)) {}
+row_writer::row_writer(byte_sink& sink) : state_(std::make_unique<state>(sink)) {
+  ++sink.unfinished_writers_;
+}
 
 row_writer::~row_writer() = default;
 

@@ -47,12 +47,14 @@ bool machine::take_rows() {
                                             verdict_.progress.rows);
   verdict_.progress.rows += run.rows;
   if (goal_ != purpose::read_rows) return false;
-  verdict_.rows_withheld = verdict_.stop != stop_reason::none;
-  return !verdict_.rows_withheld;
+  verdict_.has_rows_for_caller = true;
+  return verdict_.stop == stop_reason::none;
 }
 
 void machine::stop(stop_reason reason) noexcept {
-  if (busy() && !verdict_.interrupted()) verdict_.stop = reason;
+  if (!busy() || verdict_.interrupted()) return;
+  verdict_.stop = reason;
+  verdict_.cancel_wanted = verdict_.interrupted() || state_ == connection_state::idle;
 }
 
 void machine::fail(std::exception_ptr error) noexcept {
@@ -61,9 +63,7 @@ void machine::fail(std::exception_ptr error) noexcept {
 }
 
 bool machine::wants_cancel() const noexcept {
-  if (!busy() || verdict_.aborted_by_client) return false;
-  return verdict_.interrupted() ||
-         (verdict_.stop == stop_reason::left_early && state_ == connection_state::idle);
+  return busy() && verdict_.cancel_wanted && !verdict_.aborted_by_client;
 }
 
 }  // namespace pgflume::session

@@ -3,5 +3,6 @@ library_sources += files(
   'replies.cpp',
   'request.cpp',
   'settings.cpp',
+  'sql_shape.cpp',
   'verdict.cpp',
 )

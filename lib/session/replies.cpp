@@ -50,11 +50,18 @@ std::optional<action> machine::handle_reply(wire::message message) {
     case reply::bound:
       expect(message, backend::bind_complete);
       break;
+    case reply::described_if_any:
+      if (message.type != backend::row_description) {
+        ++next_reply_;
+        return handle_reply(message);
+      }
+      [[fallthrough]];
     case reply::described:
       ++next_reply_;
       if (message.type == backend::no_data) return std::nullopt;
       expect(message, backend::row_description);
-      columns_ = detail::make_shared_columns(wire::parse_columns(message));
+      columns_ = detail::make_shared_columns(
+          wire::parse_columns(message, settings_.get("client_encoding").value_or("")));
       // A stopped query runs on to its end: its cancel must not wait for the caller.
       if (verdict_.stop != stop_reason::none) return std::nullopt;
       return action::described;
@@ -98,13 +105,13 @@ bool machine::handle_completion(wire::message message) {
 
 void machine::refuse_copy(backend response) {
   if (response == backend::copy_out_response) {
-    fail(std::make_exception_ptr(
-        usage_error{"COPY TO STDOUT cannot run as a query: select the rows instead"}));
+    fail(std::make_exception_ptr(usage_error{
+        "a COPY TO STDOUT started on the server, and its rows were dropped: select them instead"}));
     expect_instead({reply::copy_out_ended, reply::completed, reply::ready});
     return;
   }
   verdict_.client_failure = std::make_exception_ptr(
-      usage_error{"COPY FROM STDIN cannot run as a query, which has no data to send"});
+      usage_error{"a COPY FROM STDIN started on the server, and was failed for lack of data"});
   // The COPY swallows the Sync already sent, unless it fails before reading. So one ReadyForQuery
   // or two may come, and the reply to a Close marks the last.
   out_.copy_fail("the client has no data to send");
@@ -129,7 +136,7 @@ void machine::handle_ready(wire::message message) {
   ++next_reply_;
   // An interrupted query must not leave its transaction able to commit, even if the server won the
   // race. Running a portal that does not exist fails it.
-  if (verdict_.interrupted() && verdict_.rows_withheld && !verdict_.aborted_by_client &&
+  if (verdict_.interrupted() && !verdict_.aborted_by_client &&
       state_ == connection_state::in_transaction) {
     verdict_.aborted_by_client = true;
     out_.execute("cancelled by the client");

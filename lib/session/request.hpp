@@ -26,7 +26,8 @@ enum class reply {
   parameters_described,
   bound,
   described,
-  completed,  ///< Rows, then CommandComplete.
+  described_if_any,  ///< The simple protocol has no NoData.
+  completed,         ///< Rows, then CommandComplete.
   copy_out_ended,
   copy_in_refused,
   ready,

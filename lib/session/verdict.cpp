@@ -15,7 +15,7 @@ constexpr std::string_view query_canceled = "57014";
   fields.message =
       stop == stop_reason::timed_out ? "the query reached its timeout" : "the query was cancelled";
   if (outcome == statement_outcome::completed) {
-    fields.detail = "The statement had completed on the server, but not all rows were delivered.";
+    fields.detail = "The statement had already completed on the server.";
   }
   if (stop == stop_reason::timed_out) throw timeout_error{std::move(fields), outcome};
   throw cancelled_error{std::move(fields), outcome};
@@ -27,10 +27,11 @@ summary verdict::conclude() const {
   if (client_failure) std::rethrow_exception(client_failure);
   if (aborted_by_client) throw_interruption(stop, {}, statement_outcome::aborted);
   if (!server_failure) {
-    if (interrupted() && rows_withheld) throw_interruption(stop, {}, statement_outcome::completed);
+    if (interrupted() && has_rows_for_caller)
+      throw_interruption(stop, {}, statement_outcome::completed);
     return progress;
   }
-  if (server_failure->sqlstate != query_canceled || stop == stop_reason::none) {
+  if (server_failure->sqlstate != query_canceled || !cancel_wanted) {
     throw server_error{*server_failure};
   }
   if (interrupted()) throw_interruption(stop, *server_failure, statement_outcome::aborted);

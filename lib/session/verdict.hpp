@@ -25,7 +25,8 @@ struct verdict {
   std::optional<diagnostic> server_failure;
   std::exception_ptr client_failure;
   stop_reason stop = stop_reason::none;
-  bool rows_withheld = false;
+  bool cancel_wanted = false;
+  bool has_rows_for_caller = false;
   /// The server outran the cancel, so the client failed the transaction itself.
   bool aborted_by_client = false;
 };

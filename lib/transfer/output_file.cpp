@@ -114,6 +114,9 @@ void output_file::write(std::string_view bytes) {
 }
 
 void output_file::commit() {
+  if (has_unfinished_writer()) {
+    throw usage_error{"cannot commit " + state_->label + " before its row_writer's finish()"};
+  }
   state_->attempt("finish writing",
                   [&] { state_->staged ? state_->staged->publish() : state_->in_place.close(); });
 }

@@ -98,6 +98,9 @@ void staged_file::publish() {
   file_.close();
   checked(::rename(hidden_name_.c_str(), target_.c_str()));
   hidden_name_.clear();
+  // Makes the name outlast a crash. The file is in place by now, so a failure is not an error.
+  const file_descriptor directory{::open(target_.parent_path().c_str(), O_RDONLY | O_CLOEXEC)};
+  if (directory.is_open()) ::fsync(directory.number());
 }
 
 }  // namespace pgflume::transfer

@@ -53,7 +53,7 @@ diagnostic parse_diagnostic(message error_or_notice) {
   return fields;
 }
 
-column_list parse_columns(message row_description) {
+column_list parse_columns(message row_description, std::string_view encoding) {
   constexpr std::size_t origin_size = 6;  // The table's OID and the column's number.
   body_reader body{row_description};
   std::vector<column> columns;
@@ -67,7 +67,8 @@ column_list parse_columns(message row_description) {
     if (format != wire_format::text && format != wire_format::binary) {
       throw_malformed(row_description.type, "a column has an unknown format");
     }
-    columns.push_back(detail::access::make<column>(std::move(name), type, modifier, format));
+    columns.push_back(
+        detail::access::make<column>(std::move(name), type, modifier, format, encoding));
   }
   body.expect_end();
   return detail::access::make<column_list>(std::move(columns));

@@ -15,7 +15,7 @@ namespace pgflume::wire {
 
 diagnostic parse_diagnostic(message error_or_notice);
 
-column_list parse_columns(message row_description);
+column_list parse_columns(message row_description, std::string_view encoding);
 
 struct command_tag {
   std::string_view command;

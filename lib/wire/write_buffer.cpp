@@ -78,6 +78,12 @@ void write_buffer::end() {
   detail::store_big_endian(&bytes_[message_start_], static_cast<std::uint32_t>(length));
 }
 
+void write_buffer::query(std::string_view sql) {
+  begin('Q');
+  put_text(sql);
+  end();
+}
+
 void write_buffer::parse(std::string_view statement, std::string_view sql,
                          std::span<const oid> types) {
   begin('P');

@@ -18,6 +18,7 @@ enum class target : char { statement = 'S', portal = 'P' };
 /// unnamed statement or portal. What the protocol cannot carry throws `usage_error`.
 class write_buffer {
  public:
+  void query(std::string_view sql);
   void parse(std::string_view statement, std::string_view sql, std::span<const oid> types);
   void bind(std::string_view statement, const detail::parameter_list& parameters,
             std::span<const wire_format> result_formats);

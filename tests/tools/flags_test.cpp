@@ -79,6 +79,8 @@ TEST_CASE("a mistake on the command line gets a hint", "[rowdump]") {
   check_fails(rowdump({"-c", "select 1", "-t", "item"}), 1, "exactly one of");
   check_fails(rowdump({"-c", "select 1", "-c", "select 2"}), 1, "--command");
   check_fails(rowdump({"-f", "x.sql"}), 1, "--query-file x.sql");
+  check_fails(rowdump({"-fx.sql"}), 1, "--query-file x.sql");
+  check_fails(rowdump({"-c", "select 1", "--output=", "-s"}), 1, "is empty");
   check_fails(rowdump({"-c", "select", "1"}), 1, "in quotes");
   check_fails(rowdump({"-c", "select 1", "--fast"}), 1, "unknown option --fast");
   check_fails(rowdump({"-c", "select 1", "--mode", "fast"}), 1, "full, single or zero-copy");
@@ -87,14 +89,29 @@ TEST_CASE("a mistake on the command line gets a hint", "[rowdump]") {
   check_fails(rowdump({"-c", "select 1", "-w", "-W"}), 1, "only one of -w and -W");
 }
 
+TEST_CASE("a misplaced password is not repeated", "[rowdump]") {
+  for (const char* mistake : {"postgresql://ann:s3cret@localhost/shop", "--password=s3cret",
+                              "--url=postgresql://ann:s3cret@localhost", "password=s3cret"}) {
+    const process_result refused = rowdump({"-c", "select 1", mistake});
+    CHECK(refused.status == 1);
+    CHECK_FALSE(contains(refused.err, "s3cret"));
+  }
+}
+
+TEST_CASE("a descriptor that was not inherited is no output", "[rowdump]") {
+  const std::string name = GENERATE("/dev/fd/3", "/dev/fd/4");
+  check_fails(run(in_shell("\"$@\" 3>&- 4>&-", rowdump_command({"-c", "select 1", "-o", name}))), 1,
+              name);
+}
+
 TEST_CASE("a statement without a result is refused and not run", "[rowdump]") {
   shared_server().psql("create table untouched as select 1 as a");
-  check_fails(rowdump({"-c", ""}), 1, "the query is empty");
-  check_fails(rowdump({"-c", "/* a /* b */ c */ ; -- d"}), 1, "the query is empty");
-  check_fails(rowdump({"-c", "-- note\ncopy untouched to stdout"}), 1, "COPY is not run");
-  check_fails(rowdump({"-c", "COPY untouched from stdin"}), 1, "COPY is not run");
+  check_fails(rowdump({"-c", ""}), 1, "is empty");
+  check_fails(rowdump({"-c", "/* a /* b */ c */ ; -- d"}), 1, "is empty");
+  check_fails(rowdump({"-c", "-- note\ncopy untouched to stdout"}), 1, "cannot run as a query");
+  check_fails(rowdump({"-c", "COPY untouched from stdin"}), 1, "cannot run as a query");
   check_fails(rowdump({"-c", "delete from untouched"}), 1, "add RETURNING");
-  check_fails(rowdump({"-c", "drop table untouched"}), 1, "DROP statement returns no rows");
+  check_fails(rowdump({"-c", "drop table untouched"}), 1, "returns no rows");
   check_fails(rowdump({"-c", "delete from untouched; select 1"}), 1, "multiple statements");
   check_fails(rowdump({"-c", "selec 1"}), 1, "syntax error");
   CHECK(shared_server().psql("table untouched") == "1\n");

@@ -162,14 +162,28 @@ TEST_CASE("a row writer refuses a binary column, also in a later result", "[row_
   const temp_directory directory;
   connection db{shared_server().conninfo()};
   output_file output{directory / "out"};
-  row_writer writer{output, db};
+  row_writer writer{output};
   const query one{"select 1"};
-  writer.write(db.fetch(one)[0]);
-  CHECK_THROWS_AS(writer.write(db.fetch(one.with_result_formats({wire_format::binary}))[0]),
-                  usage_error);
+  const result text = db.fetch(one);
+  const result binary = db.fetch(one.with_result_formats({wire_format::binary}));
+  writer.write(text[0]);
+  CHECK_THROWS_AS(writer.write(binary[0]), usage_error);
+  CHECK_THROWS_AS(output.commit(), usage_error);
   writer.finish();
   output.commit();
   CHECK(read_file(directory / "out") == "1\n");
+}
+
+TEST_CASE("a row writer escapes rows by their own encoding", "[row_writer]") {
+  const temp_directory directory;
+  const char* sql = "select chr(34920)";
+  const result all = connection{shared_server().conninfo() + " client_encoding=SJIS"}.fetch(sql);
+  output_file output{directory / "out"};
+  row_writer writer{output};
+  writer.write(all[0]);
+  writer.finish();
+  output.commit();
+  CHECK(read_file(directory / "out") == shared_server().copy_out(sql, "client_encoding=SJIS"));
 }
 
 TEST_CASE("the examples run", "[examples]") {

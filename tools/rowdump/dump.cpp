@@ -31,7 +31,8 @@ void write_rows(connection& db, const query& statement, fetch_mode mode, row_wri
 }
 
 void write_result(connection& db, const query& statement, fetch_mode mode, output_file& output) {
-  row_writer writer{output, db};
+  const std::optional<std::string> encoding = db.reported_setting("client_encoding");
+  row_writer writer{output};
   try {
     write_rows(db, statement, mode, writer);
   } catch (const file_error&) {
@@ -42,6 +43,12 @@ void write_result(connection& db, const query& statement, fetch_mode mode, outpu
     throw;
   }
   writer.finish();
+  if (const auto now = db.reported_setting("client_encoding"); now != encoding) {
+    throw refusal{"the query changed client_encoding from " + encoding.value_or("") + " to " +
+                  now.value_or("") +
+                  " while it ran, so its rows are not what COPY would write: set the encoding when "
+                  "connecting instead"};
+  }
   output.commit();
 }
 
@@ -56,9 +63,10 @@ int signal_behind(const std::exception& cause) {
 void dump(const dump_options& options) {
   const std::optional<std::string> sql =
       options.query_file ? read_query_file(*options.query_file) : options.sql;
-  connection db = connect(options.server, "rowdump");
+  // First, so that a name such as /dev/fd/4 cannot mean a descriptor of the connection.
   output_file output =
       options.output == "-" ? output_file::standard_output() : output_file{options.output};
+  connection db = connect(options.server, "rowdump");
   const stop_watcher watcher{output.native_handle(), [&] {
                                output.cancel();
                                db.cancel();

@@ -68,7 +68,11 @@ TEST_CASE("what cannot run as a query is refused by name, and the connection sta
   };
   CHECK(mentions(refusal("copy t to stdout"), "COPY TO STDOUT"));
   CHECK(mentions(refusal("copy t from stdin"), "COPY FROM STDIN"));
-  CHECK(mentions(refusal("copy v from stdin"), "COPY FROM STDIN"));  // Fails before it reads.
+  CHECK(mentions(refusal("/* /* */ */ Copy (delete from t returning *) TO STDOUT"), "not sent"));
+  CHECK(first_field(db, "select count(*) from t") == "100000");
+  CHECK(db.execute("copy (select 'to stdout') to '/dev/null'").rows == 1);
+  // The quote in these hides them from the client, so the server starts them.
+  CHECK(mentions(refusal("copy (select $$'$$ from t) to stdout"), "rows were dropped"));
   CHECK(mentions(refusal("select 1; select 2"), "multiple commands"));
   CHECK(mentions(refusal(std::string{"select 1\0 + 1", 13}), "NUL byte at offset 8"));
   query too_many{"select 1"};

@@ -54,6 +54,7 @@ TEST_CASE("statements that COPY cannot wrap return rows like any other") {
   CHECK(as_copy_text(db, way, "explain select 1") == shared_server().psql("explain select 1"));
   CHECK(as_copy_text(db, way, "show all").find("\nwork_mem\t") != std::string::npos);
   CHECK(as_copy_text(db, way, "delete from t").empty());
+  CHECK(as_copy_text(db, way, "SELECT 1 into temp made").empty());
   CHECK(as_copy_text(db, way, "").empty());
 }
 

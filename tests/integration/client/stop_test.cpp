@@ -63,7 +63,7 @@ TEST_CASE("a cancel request that arrives late never hits the next query") {
   proxy link{shared_server()};
   connection db{link.conninfo()};
   link.delay_new_connections(150ms);
-  db.for_each("select 1", [&](row_view) { db.cancel(); });
+  CHECK_THROWS_AS(db.for_each("select 1", [&](row_view) { db.cancel(); }), cancelled_error);
   CHECK_NOTHROW(db.execute("select pg_sleep(0.3)"));
 }
 
@@ -107,6 +107,20 @@ TEST_CASE("the server's own statement_timeout is an ordinary server error") {
   db.execute("set statement_timeout = 20");
   CHECK(mentions(thrown_by<server_error>([&] { db.execute("select pg_sleep(600)"); }),
                  "statement timeout"));
+}
+
+TEST_CASE("the server's own cancel is an error after leaving early inside a transaction") {
+  connection db{shared_server().conninfo()};
+  db.execute("begin");
+  db.execute("set local statement_timeout = 300");
+  CHECK_THROWS_AS(db.batches(endless_rows).close(), server_error);
+}
+
+TEST_CASE("a range of batches is single-pass") {
+  connection db{shared_server().conninfo()};
+  batch_range batches = db.batches("select 1");
+  CHECK((*batches.begin()).size() == 1);
+  CHECK_THROWS_AS(batches.begin(), usage_error);
 }
 
 TEST_CASE("an unanswered cancel closes the connection") {

@@ -21,19 +21,21 @@ TEST_CASE("a real exchange gives the same rows with its input split at every byt
       "return set_config('application_name', 'row ' || i, false); end $$");
   recorder.take_recording();
   std::vector<fields> expected;
-  db.for_each("select pg_temp.chatty(i), t.* from edge.texts t, generate_series(1, 3) i",
-              [&](row_view row) { expected.push_back(fields_of(row)); });
+  const std::string sql =
+      "select pg_temp.chatty(i), t.* from edge.texts t, generate_series(1, 3) i";
+  const query statement{GENERATE_COPY(as<std::string>{}, sql, sql + ";")};  // Both protocols.
+  db.for_each(statement, [&](row_view row) { expected.push_back(fields_of(row)); });
   const std::string bytes = recorder.take_recording();
   REQUIRE(expected.size() == 18);
 
   for (std::size_t split = 0; split < bytes.size(); ++split) {
-    replay run;
+    replay run{bytes.size(), statement};
     REQUIRE_FALSE(run.feed(std::string_view{bytes}.substr(0, split)));
     REQUIRE(run.feed(std::string_view{bytes}.substr(split)));
     REQUIRE(run.rows == expected);
     REQUIRE(run.notices == 6);
   }
-  replay trickle;
+  replay trickle{bytes.size(), statement};
   for (const char& byte : bytes) trickle.feed({&byte, 1});
   CHECK(trickle.rows == expected);
   CHECK(trickle.protocol.outcome().conclude().rows == 18);
@@ -68,7 +70,7 @@ TEST_CASE("a message over the limit is refused by its header, and one at the lim
   CHECK(mentions(error, "max_message_size is 510"));
 }
 
-TEST_CASE("a cancel that the server outruns still reports the rows that it withheld") {
+TEST_CASE("a cancel that the server outruns is still reported") {
   replay run;
   run.feed(result_head(1) + data_row({"seen"}));
   run.protocol.stop(stop_reason::cancelled);
@@ -83,10 +85,6 @@ TEST_CASE("a cancel that the server outruns still reports the rows that it withh
     REQUIRE(run.feed(report('E', "ERROR", "34000") + message('Z', "E")));
     const auto error = thrown_by<cancelled_error>([&] { run.protocol.outcome().conclude(); });
     CHECK(error.outcome() == statement_outcome::aborted);
-  }
-  SECTION("with nothing withheld it is a success") {
-    REQUIRE(run.feed(result_tail()));
-    CHECK(run.protocol.outcome().conclude().rows == 1);
   }
   CHECK(run.rows == std::vector<fields>{{"seen"}});
 }

@@ -15,8 +15,8 @@ namespace pgflume::test {
 
 /// Turns a machine with given bytes in place of a server.
 struct replay {
-  explicit replay(std::size_t limit = std::size_t{1} << 30) : protocol(limit) {
-    const query statement{"select"};
+  explicit replay(std::size_t limit = std::size_t{1} << 30, const query& statement = "table t")
+      : protocol(limit) {
     protocol.start({session::purpose::read_rows, detail::access::state(statement)});
   }
 
