@@ -6,6 +6,7 @@
 
 #include <pgflume/column.hpp>
 #include <pgflume/detail/layout.hpp>
+#include <pgflume/detail/reader_fwd.hpp>
 
 namespace pgflume {
 
@@ -21,9 +22,18 @@ class field_view {
 
   const pgflume::column& column() const noexcept { return *column_; }
 
+  /// The value as a `T`. Throws `type_error` if the column does not suit, and `value_error` if the
+  /// value does not fit. Needs <pgflume/pgflume.hpp>.
+  template <class T>
+  T as() const {
+    return detail::field_reader<T>::checked(*this);
+  }
+
  private:
   friend detail::access;
   friend class row_view;
+  template <class T>
+  friend class detail::field_reader;
   field_view(const char* length_word, const pgflume::column* column,
              std::uint64_t row_index) noexcept
       : data_(length_word + sizeof(std::int32_t)),

@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -11,6 +12,7 @@
 
 #include <pgflume/column.hpp>
 #include <pgflume/detail/layout.hpp>
+#include <pgflume/detail/parameters.hpp>
 #include <pgflume/detail/query_state.hpp>
 
 namespace pgflume {
@@ -25,9 +27,14 @@ class query {
     (bind(parameters), ...);
   }
 
-  /// Appends a parameter, as untyped text.
-  query& bind(std::string_view text) {
-    state_.parameters.add(0, wire_format::text, text);
+  /// Appends a copy of a value as the next parameter. Strings travel as untyped text; an empty
+  /// optional and a null pointer are NULL; a vector is an array. Throws `value_error`, and changes
+  /// nothing, if SQL has no such value.
+  template <class T>
+  query& bind(const T& value) {
+    detail::append_parameter(
+        state_.parameters, value,
+        state_.prepared ? detail::parameter_types(*state_.prepared) : std::span<const oid>{});
     return *this;
   }
 

@@ -9,6 +9,7 @@
 #include <pgflume/column.hpp>
 #include <pgflume/detail/api.hpp>
 #include <pgflume/detail/layout.hpp>
+#include <pgflume/detail/temporaries.hpp>
 #include <pgflume/row_view.hpp>
 #include <pgflume/summary.hpp>
 
@@ -71,9 +72,16 @@ class PGFLUME_API result {
   const pgflume::summary& summary() const noexcept;
 
   /// Throws `usage_error` past the last row.
-  row_view operator[](std::size_t index) const;
-  iterator begin() const noexcept { return {rows().data(), &columns(), 0}; }
-  iterator end() const noexcept { return begin() + static_cast<std::ptrdiff_t>(size()); }
+  row_view operator[](std::size_t index) const&;
+  /// A row of a temporary result serves only within its expression.
+  detail::temporary_row operator[](std::size_t index) const&& {
+    return detail::temporary_row{(*this)[index]};
+  }
+
+  iterator begin() const& noexcept { return {rows().data(), &columns(), 0}; }
+  iterator end() const& noexcept { return begin() + static_cast<std::ptrdiff_t>(size()); }
+  iterator begin() const&& = delete;
+  iterator end() const&& = delete;
 
  private:
   friend detail::access;

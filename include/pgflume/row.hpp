@@ -9,6 +9,7 @@
 
 #include <pgflume/column.hpp>
 #include <pgflume/detail/layout.hpp>
+#include <pgflume/detail/temporaries.hpp>
 #include <pgflume/row_view.hpp>
 
 namespace pgflume {
@@ -20,6 +21,8 @@ class row {
  public:
   /// Copies a view.
   explicit row(row_view view) : row(view, detail::share(view.columns())) {}
+  /// Copies a row of a temporary result.
+  explicit row(detail::temporary_row&& source) : row(detail::access::state(source)) {}
 
   row(const row& other) : row(other.view()) {}
   row(row&&) noexcept = default;
@@ -36,10 +39,26 @@ class row {
   std::size_t size() const noexcept { return columns_->size(); }
   const column_list& columns() const noexcept { return *columns_; }
   std::uint64_t index() const noexcept { return index_; }
-  row_view::iterator begin() const noexcept { return view().begin(); }
-  row_view::iterator end() const noexcept { return view().end(); }
-  field_view operator[](std::size_t position) const { return view()[position]; }
-  field_view operator[](std::string_view name) const { return view()[name]; }
+  row_view::iterator begin() const& noexcept { return view().begin(); }
+  row_view::iterator end() const& noexcept { return view().end(); }
+  row_view::iterator begin() const&& = delete;
+  row_view::iterator end() const&& = delete;
+
+  field_view operator[](std::size_t position) const& { return view()[position]; }
+  field_view operator[](std::string_view name) const& { return view()[name]; }
+  /// A field of a temporary row serves only within its expression.
+  detail::temporary_field operator[](std::size_t position) const&& { return temporary()[position]; }
+  detail::temporary_field operator[](std::string_view name) const&& { return temporary()[name]; }
+
+  /// As `row_view::as`. A temporary row gives only types that own their bytes.
+  template <class T, class... Ts>
+  detail::row_type<T, Ts...> as() const& {
+    return view().template as<T, Ts...>();
+  }
+  template <class T, class... Ts>
+  detail::row_type<T, Ts...> as() const&& {
+    return temporary().template as<T, Ts...>();
+  }
 
  private:
   friend detail::access;
@@ -47,6 +66,8 @@ class row {
       : bytes_(copy_of(detail::access::message(view))),
         columns_(std::move(columns)),
         index_(view.index()) {}
+
+  detail::temporary_row temporary() const noexcept { return detail::temporary_row{view()}; }
 
   struct release {
     void operator()(char* bytes) const noexcept { ::operator delete(bytes); }

@@ -7,6 +7,7 @@
 
 #include <pgflume/column.hpp>
 #include <pgflume/detail/layout.hpp>
+#include <pgflume/detail/reader_fwd.hpp>
 #include <pgflume/field_view.hpp>
 
 namespace pgflume {
@@ -68,6 +69,13 @@ class row_view {
   }
   /// Throws `usage_error` if no column has this name, or several do.
   field_view operator[](std::string_view name) const { return (*this)[columns_->index_of(name)]; }
+
+  /// The whole row as a tuple of `Ts`, or as the one tuple, struct or value named. Throws as
+  /// `field_view::as` does, and checks the columns at each call.
+  template <class T, class... Ts>
+  detail::row_type<T, Ts...> as() const {
+    return detail::row_reader<detail::row_type<T, Ts...>>{columns()}(*this);
+  }
 
  private:
   friend detail::access;

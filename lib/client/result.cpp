@@ -6,10 +6,14 @@
 #include <pgflume/error.hpp>
 
 #include "client/result_storage.hpp"
-#include "client/running_query.hpp"
 
 namespace pgflume {
 namespace detail {
+
+const column_list& no_columns() noexcept {
+  static const shared_columns none{column_list{}};
+  return none;
+}
 
 // Returns where the batch's bytes now live.
 const char* result_storage::keep_bytes(session::machine& source) {
@@ -56,7 +60,7 @@ const summary& result::summary() const noexcept {
   return storage_ ? storage_->ending : nothing;
 }
 
-row_view result::operator[](std::size_t index) const {
+row_view result::operator[](std::size_t index) const& {
   if (index >= size()) {
     throw usage_error{"there is no row at index " + std::to_string(index) + ": the result has " +
                       std::to_string(size())};

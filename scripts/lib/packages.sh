@@ -10,7 +10,7 @@ packages_script=$(realpath "${BASH_SOURCE[0]}")
   if [[ -z ${PGFLUME_PG_BINDIR:-} ]] && ! compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null; then
     server_packages+=(postgresql)
   fi
-  test_packages=(catch2 python3 pgbouncer krb5-kdc krb5-admin-server krb5-user)
+  test_packages=(catch2 libboost1.81-dev python3 pgbouncer krb5-kdc krb5-admin-server krb5-user)
   lint_packages=(clang-format clang-tidy shellcheck libbenchmark-dev libpqxx-dev)
 }
 

@@ -1,0 +1,120 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include <pgflume/codec.hpp>
+#include <pgflume/column.hpp>
+#include <pgflume/detail/api.hpp>
+#include <pgflume/detail/oids.hpp>
+
+namespace pgflume::detail {
+
+template <class T>
+concept reads_text_of_type = requires(std::string_view text, oid type) {
+  { codec<T>::from_text(text, type) } -> std::convertible_to<T>;
+};
+
+template <class T>
+concept reads_text = reads_text_of_type<T> || requires(std::string_view text) {
+  { codec<T>::from_text(text) } -> std::convertible_to<T>;
+};
+
+template <class T>
+concept reads_binary = requires(std::string_view bytes, oid type) {
+  { codec<T>::from_binary(bytes, type) } -> std::convertible_to<T>;
+};
+
+/// Whether the type's binary form is its text, after a version byte in the case of jsonb.
+constexpr bool binary_holds_text(oid type) noexcept {
+  return type == oids::text || type == oids::varchar || type == oids::bpchar ||
+         type == oids::name || type == oids::unknown || type == oids::json || type == oids::jsonb;
+}
+
+PGFLUME_API std::string_view text_of_jsonb(std::string_view bytes);
+
+/// Throws the `value_error` for a binary value of the wrong length.
+[[noreturn]] PGFLUME_API void refuse_binary_size(std::size_t size);
+
+/// The `T` in the compiler's description of a function template.
+PGFLUME_API std::string template_argument_in(std::string_view signature);
+
+template <class T>
+const char* signature_naming() noexcept {
+  return __PRETTY_FUNCTION__;
+}
+
+/// Where a value's bytes come from. For an array's element, the type is the element's.
+struct value_source {
+  oid type;
+  wire_format format;
+  const column* origin;
+
+  static value_source of(const column& origin) noexcept {
+    return {origin.type_oid(), origin.format(), &origin};
+  }
+};
+
+/// A codec's reading half, with its defaults filled in. Optionals and vectors specialise this.
+template <class T>
+struct decoder {};
+
+template <reads_text T>
+struct decoder<T> {
+  static constexpr bool borrows = [] {
+    if constexpr (requires { codec<T>::borrows; }) return codec<T>::borrows;
+    return false;
+  }();
+
+  static constexpr wire_format format = [] {
+    if constexpr (requires { codec<T>::preferred_format; }) return codec<T>::preferred_format;
+    return reads_binary<T> ? wire_format::binary : wire_format::text;
+  }();
+
+  /// Of the array that it reads.
+  static constexpr std::size_t dimensions = 0;
+
+  static std::string name() {
+    if constexpr (requires { std::string{codec<T>::name}; }) {
+      return std::string{codec<T>::name};
+    } else {
+      return template_argument_in(signature_naming<T>());
+    }
+  }
+
+  static bool accepts(oid type, wire_format sent_as) {
+    if constexpr (requires { codec<T>::accepts(type); }) {
+      if (!codec<T>::accepts(type)) return false;
+    }
+    return sent_as == wire_format::text || reads_binary<T> || binary_holds_text(type);
+  }
+
+  [[gnu::always_inline]] static T decode(std::string_view bytes, const value_source& source) {
+    if constexpr (reads_binary<T>) {
+      if (source.format == wire_format::binary) [[likely]] {
+        return codec<T>::from_binary(bytes, source.type);
+      }
+    } else if (source.type == oids::jsonb && source.format == wire_format::binary) [[unlikely]] {
+      bytes = text_of_jsonb(bytes);
+    }
+    if constexpr (reads_text_of_type<T>) {
+      return codec<T>::from_text(bytes, source.type);
+    } else {
+      return codec<T>::from_text(bytes);
+    }
+  }
+};
+
+template <class T>
+concept readable = requires {
+  decoder<T>::format;
+};
+
+template <class T>
+concept holds_null = requires {
+  decoder<T>::null();
+};
+
+}  // namespace pgflume::detail

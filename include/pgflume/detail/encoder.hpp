@@ -1,0 +1,89 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include <pgflume/codec.hpp>
+#include <pgflume/column.hpp>
+
+namespace pgflume::detail {
+
+template <class T>
+concept writes_text = requires(const T& value, std::string& out) {
+  codec<T>::to_text(value, out);
+};
+
+template <class T>
+concept writes_binary = requires(const T& value, std::string& out) {
+  codec<T>::type_oid;
+  codec<T>::to_binary(value, out);
+};
+
+template <class T>
+concept null_constant = std::same_as<T, std::nullptr_t> || std::same_as<T, std::nullopt_t>;
+
+template <class T>
+concept plain_text =
+    !writes_text<T> && !null_constant<T> && std::convertible_to<const T&, std::string_view>;
+
+/// A codec's sending half, with its defaults filled in. Optionals and vectors specialise this.
+/// `to_text` is told the type that the server will read, or 0.
+template <class T>
+struct encoder {};
+
+struct untyped_encoder {
+  static constexpr oid type = 0;
+  static constexpr bool has_binary = false;
+  static constexpr std::size_t dimensions = 0;
+};
+
+template <writes_text T>
+struct encoder<T> {
+  static constexpr oid type = []() -> oid {
+    if constexpr (requires { codec<T>::type_oid; }) return codec<T>::type_oid;
+    return 0;
+  }();
+  static constexpr bool has_binary = writes_binary<T> && type != 0;
+  static constexpr std::size_t dimensions = 0;
+
+  static bool is_null(const T& /*value*/) noexcept { return false; }
+  static void to_text(const T& value, oid /*target*/, std::string& out) {
+    codec<T>::to_text(value, out);
+  }
+  static void to_binary(const T& value, std::string& out) { codec<T>::to_binary(value, out); }
+};
+
+template <null_constant T>
+struct encoder<T> : untyped_encoder {
+  static bool is_null(const T& /*value*/) noexcept { return true; }
+  static void to_text(const T& /*value*/, oid /*target*/, std::string& /*out*/) noexcept {}
+};
+
+/// C strings, which end at their first NUL, and whatever else converts to a `std::string_view`.
+template <plain_text T>
+struct encoder<T> : untyped_encoder {
+  static bool is_null([[maybe_unused]] const T& value) noexcept {
+    if constexpr (std::is_pointer_v<T>) return value == nullptr;
+    return false;
+  }
+  static void to_text(const T& value, oid /*target*/, std::string& out) {
+    if constexpr (std::is_bounded_array_v<T>) {
+      const std::string_view whole{value, std::extent_v<T>};
+      out += whole.substr(0, whole.find('\0'));
+    } else {
+      const std::string_view text = value;
+      out += text;
+    }
+  }
+};
+
+template <class T>
+concept writable = requires {
+  encoder<T>::type;
+};
+
+}  // namespace pgflume::detail

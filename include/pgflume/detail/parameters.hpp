@@ -1,0 +1,100 @@
+#pragma once
+
+#include <cstddef>
+#include <exception>
+#include <span>
+#include <tuple>
+#include <type_traits>
+
+#include <pgflume/column.hpp>
+#include <pgflume/detail/api.hpp>
+#include <pgflume/detail/encoder.hpp>
+#include <pgflume/detail/query_state.hpp>
+#include <pgflume/detail/record.hpp>
+#include <pgflume/types.hpp>
+
+namespace pgflume::detail {
+
+/// Takes back whatever is added to a list during its life, unless told to keep it.
+class PGFLUME_API parameter_draft {
+ public:
+  explicit parameter_draft(parameter_list& list) noexcept
+      : list_(list),
+        count_(list.types.size()),
+        size_(list.values.size()),
+        needed_ascii_safe_encoding_(list.needs_ascii_safe_encoding) {}
+  parameter_draft(const parameter_draft&) = delete;
+  parameter_draft& operator=(const parameter_draft&) = delete;
+  ~parameter_draft() {
+    if (!kept_) take_back();
+  }
+
+  void keep() noexcept { kept_ = true; }
+  /// Keeps one value, which was appended to `values` after four bytes of room for its length.
+  void keep_value(oid type, wire_format format, std::size_t dimensions);
+  /// For a handler: throws a `value_error` that names the parameter, or lets `std::bad_alloc` pass.
+  [[noreturn]] void refuse(const std::exception& cause) const;
+
+ private:
+  void take_back() noexcept;
+
+  parameter_list& list_;
+  std::size_t count_;
+  std::size_t size_;
+  bool needed_ascii_safe_encoding_;
+  bool kept_ = false;
+};
+
+template <writable T>
+void append_writable(parameter_list& list, const T& value, std::span<const oid> fixed_types) {
+  using coder = encoder<T>;
+  const std::size_t position = list.types.size();
+  oid type = coder::type;
+  if (!fixed_types.empty()) type = position < fixed_types.size() ? fixed_types[position] : 0;
+  // The server would misread the bytes of another type, but it checks text.
+  const wire_format format =
+      coder::has_binary && type == coder::type ? wire_format::binary : wire_format::text;
+
+  parameter_draft draft{list};
+  if (coder::is_null(value)) {
+    list.add(type, format, std::nullopt);
+    return draft.keep();
+  }
+  list.values.append(sizeof(std::int32_t), '\0');
+  try {
+    if (format == wire_format::text) {
+      coder::to_text(value, type, list.values);
+    } else if constexpr (coder::has_binary) {
+      coder::to_binary(value, list.values);
+    }
+  } catch (const std::exception& cause) {
+    draft.refuse(cause);
+  }
+  draft.keep_value(type, format, coder::dimensions);
+}
+
+/// `fixed_types` are a prepared statement's, or empty. A failure leaves the list as it was.
+template <class T>
+void append_parameter(parameter_list& list, const T& value, std::span<const oid> fixed_types) {
+  static_assert(writable<T>, "pgflume cannot send this type: specialise pgflume::codec for it");
+  if constexpr (writable<T>) append_writable(list, value, fixed_types);
+}
+
+/// The same for each member of a tuple, pair or struct, or for a single value.
+template <class Set>
+void append_parameters(parameter_list& list, const Set& set, std::span<const oid> fixed_types) {
+  if constexpr (writable<Set>) {
+    append_parameter(list, set, fixed_types);
+  } else if constexpr (record_like<Set>) {
+    parameter_draft draft{list};
+    std::apply([&](const auto&... values) { (append_parameter(list, values, fixed_types), ...); },
+               record_traits<Set>::tie(set));
+    draft.keep();
+  } else {
+    static_assert(record_like<Set>,
+                  "pgflume cannot send this type: specialise pgflume::codec for it, or include "
+                  "<pgflume/structs.hpp> if it is a struct of parameters");
+  }
+}
+
+}  // namespace pgflume::detail

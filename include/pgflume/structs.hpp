@@ -1,0 +1,34 @@
+#pragma once
+
+// Makes plain structs serve as rows and as parameter sets, member by member in their order. Names
+// play no part. A struct must be an aggregate with no base class and no C array. Needs Boost's
+// headers, 1.75 or later.
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+#include <boost/pfr/core.hpp>
+#include <boost/pfr/tuple_size.hpp>
+
+#include <pgflume/detail/record.hpp>
+#include <pgflume/types.hpp>
+
+namespace pgflume::detail {
+
+template <class T>
+concept plain_struct = std::is_class_v<T> && std::is_aggregate_v<T> && !requires {
+  std::tuple_size<T>::value;
+};
+
+template <class T, std::size_t... Positions>
+type_list<std::remove_const_t<boost::pfr::tuple_element_t<Positions, T>>...> member_types(
+    std::index_sequence<Positions...>);
+
+template <plain_struct T>
+struct record_traits<T> {
+  using fields = decltype(member_types<T>(std::make_index_sequence<boost::pfr::tuple_size_v<T>>{}));
+  static auto tie(auto& value) noexcept { return boost::pfr::structure_tie(value); }
+};
+
+}  // namespace pgflume::detail

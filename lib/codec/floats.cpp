@@ -1,0 +1,57 @@
+#include <pgflume/codecs/floats.hpp>
+
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include <pgflume/detail/decoder.hpp>
+#include <pgflume/error.hpp>
+
+namespace pgflume::detail {
+namespace {
+
+template <class Float, class Bits>
+Float read_float(std::string_view bytes, wire_format format) {
+  if (format == wire_format::binary) {
+    if (bytes.size() != sizeof(Bits)) refuse_binary_size(bytes.size());
+    return std::bit_cast<Float>(load_big_endian<Bits>(bytes.data()));
+  }
+  Float value{};
+  const char* end = bytes.data() + bytes.size();
+  const auto [stop, failure] = std::from_chars(bytes.data(), end, value);
+  if (failure != std::errc{} || stop != end) throw value_error{"the text is no float in range"};
+  return value;
+}
+
+double exactly(std::int64_t value, int mantissa_bits) {
+  const auto bits = static_cast<std::uint64_t>(value);
+  const std::uint64_t magnitude = value < 0 ? -bits : bits;
+  if (64 - std::countl_zero(magnitude) - std::countr_zero(magnitude) > mantissa_bits) {
+    throw value_error{std::to_string(value) + " would be rounded"};
+  }
+  return static_cast<double>(value);
+}
+
+}  // namespace
+
+double float_from(std::string_view bytes, oid type, wire_format format, int mantissa_bits) {
+  if (type == oids::float8) return read_float<double, std::uint64_t>(bytes, format);
+  if (type == oids::float4) return read_float<float, std::uint32_t>(bytes, format);
+  using whole = codec<std::int64_t>;
+  return exactly(
+      format == wire_format::binary ? whole::from_binary(bytes, type) : whole::from_text(bytes),
+      mantissa_bits);
+}
+
+void append_float_text(double value, std::string& out) {
+  if (std::isnan(value)) {
+    out += "NaN";
+  } else if (std::isinf(value)) {
+    out += value < 0 ? "-Infinity" : "Infinity";
+  } else {
+    std::array<char, 32> text{};
+    out.append(text.data(), std::to_chars(text.data(), text.data() + text.size(), value).ptr);
+  }
+}
+
+}  // namespace pgflume::detail

@@ -1,0 +1,106 @@
+#include <pgflume/codecs/integers.hpp>
+
+#include <algorithm>
+#include <charconv>
+
+#include <pgflume/detail/decoder.hpp>
+#include <pgflume/error.hpp>
+
+namespace pgflume::detail {
+namespace {
+
+constexpr auto not_finite = "the value is NaN or infinite";
+constexpr auto not_whole = "the value has a fraction";
+
+[[noreturn]] void refuse_range(const std::string& value, integer_bounds bounds) {
+  throw value_error{value + " is out of the range " + std::to_string(bounds.lowest) + " to " +
+                    std::to_string(bounds.highest)};
+}
+
+std::uint64_t within(integer_bounds bounds, bool negative, std::uint64_t magnitude) {
+  if (magnitude > (negative ? -static_cast<std::uint64_t>(bounds.lowest) : bounds.highest)) {
+    refuse_range((negative ? "-" : "") + std::to_string(magnitude), bounds);
+  }
+  return negative ? -magnitude : magnitude;
+}
+
+template <class Wire>
+std::uint64_t from_fixed_size(std::string_view bytes, integer_bounds bounds) {
+  if (bytes.size() != sizeof(Wire)) refuse_binary_size(bytes.size());
+  const std::int64_t value = load_big_endian<Wire>(bytes.data());
+  const auto bits = static_cast<std::uint64_t>(value);
+  return within(bounds, value < 0, value < 0 ? -bits : bits);
+}
+
+// Four 16-bit words (digit count, weight, sign, scale), then digits in base 10000.
+std::uint64_t from_numeric(std::string_view bytes, integer_bounds bounds) {
+  constexpr int header_words = 4;
+  constexpr int minus = 0x4000;
+  constexpr std::uint64_t base = 10000;
+  const auto word = [bytes](int index) -> int {
+    return load_big_endian<std::uint16_t>(bytes.data() + 2 * static_cast<std::size_t>(index));
+  };
+  if (bytes.size() < 2 || bytes.size() != 2 * static_cast<std::size_t>(header_words + word(0))) {
+    refuse_binary_size(bytes.size());
+  }
+  const int count = word(0);
+  const int weight = static_cast<std::int16_t>(word(1));
+  if (word(2) != 0 && word(2) != minus) throw value_error{not_finite};
+
+  for (int index = std::max(weight + 1, 0); index < count; ++index) {
+    if (word(header_words + index) != 0) throw value_error{not_whole};
+  }
+  std::uint64_t magnitude = 0;
+  for (int index = 0; index <= weight; ++index) {
+    const auto digit = static_cast<std::uint64_t>(index < count ? word(header_words + index) : 0);
+    if (digit >= base) throw value_error{"the binary numeric is malformed"};
+    if (magnitude > (UINT64_MAX - digit) / base) refuse_range("the value", bounds);
+    magnitude = magnitude * base + digit;
+  }
+  return within(bounds, word(2) == minus, magnitude);
+}
+
+template <class Integer>
+void append_digits(Integer value, std::string& out) {
+  std::array<char, 20> digits{};
+  out.append(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr);
+}
+
+}  // namespace
+
+std::uint64_t integer_from_text(std::string_view text, integer_bounds bounds) {
+  const bool negative = text.starts_with('-');
+  text.remove_prefix(negative ? 1 : 0);
+  std::uint64_t magnitude = 0;
+  const auto [stop, failure] = std::from_chars(text.data(), text.data() + text.size(), magnitude);
+  if (failure == std::errc::result_out_of_range) refuse_range("the value", bounds);
+
+  const std::string_view rest = text.substr(static_cast<std::size_t>(stop - text.data()));
+  if (failure != std::errc{} || !(rest.empty() || rest.starts_with('.'))) {
+    throw value_error{text == "NaN" || text == "Infinity" ? not_finite : "the text is no integer"};
+  }
+  if (rest.find_first_not_of('0', 1) != rest.npos) throw value_error{not_whole};
+  return within(bounds, negative, magnitude);
+}
+
+std::uint64_t integer_from_binary(std::string_view bytes, oid type, integer_bounds bounds) {
+  switch (type) {
+    case oids::int2:
+      return from_fixed_size<std::int16_t>(bytes, bounds);
+    case oids::int4:
+      return from_fixed_size<std::int32_t>(bytes, bounds);
+    case oids::int8:
+      return from_fixed_size<std::int64_t>(bytes, bounds);
+    case oids::oid_type:
+      return from_fixed_size<std::uint32_t>(bytes, bounds);
+    case oids::numeric:
+      return from_numeric(bytes, bounds);
+    default:
+      throw value_error{sql_type_name(type) + " is no integer type"};
+  }
+}
+
+void append_integer_text(std::int64_t value, std::string& out) { append_digits(value, out); }
+void append_integer_text(std::uint64_t value, std::string& out) { append_digits(value, out); }
+
+}  // namespace pgflume::detail
