@@ -3,7 +3,7 @@ library_sources = []
 library_dependencies = [dependency('threads')]
 private_includes = include_directories('.')
 
-foreach layer : ['base', 'wire', 'session', 'io', 'client', 'format', 'transfer']
+foreach layer : ['base', 'wire', 'codec', 'session', 'io', 'client', 'format', 'transfer']
   subdir(layer)
 endforeach
 

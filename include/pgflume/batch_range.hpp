@@ -12,7 +12,7 @@
 
 namespace pgflume {
 namespace detail {
-class running_query;
+class blocking_exchange;
 }
 
 /// A running query, as a single-pass range of batches. The connection is busy until the range ends,
@@ -61,10 +61,11 @@ class PGFLUME_API batch_range {
 
  private:
   friend detail::access;
-  explicit batch_range(std::unique_ptr<detail::running_query> query) noexcept;
-  detail::running_query& running() const;
+  explicit batch_range(std::unique_ptr<detail::blocking_exchange> query) noexcept;
+  detail::blocking_exchange& running() const;
 
-  std::unique_ptr<detail::running_query> state_;
+  std::unique_ptr<detail::blocking_exchange> state_;
+  bool iterated_ = false;
 };
 
 }  // namespace pgflume

@@ -1,25 +1,29 @@
 #pragma once
 
-#include <concepts>
+#include <chrono>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
+#include <vector>
 
 #include <pgflume/batch_range.hpp>
 #include <pgflume/connection_options.hpp>
 #include <pgflume/connection_state.hpp>
 #include <pgflume/detail/api.hpp>
+#include <pgflume/detail/blocking_exchange.hpp>
+#include <pgflume/notification.hpp>
+#include <pgflume/prepared_statement.hpp>
 #include <pgflume/query.hpp>
 #include <pgflume/result.hpp>
 #include <pgflume/row.hpp>
 #include <pgflume/row_range.hpp>
 #include <pgflume/summary.hpp>
+#include <pgflume/types.hpp>
 
 namespace pgflume {
-namespace detail {
-class engine;
-}
 
 /// A blocking connection. It runs one query at a time, on one thread at a time; only `cancel()` may
 /// be called from another. However a query ends, the connection is then ready or closed, and
@@ -37,32 +41,94 @@ class PGFLUME_API connection {
   /// Runs a statement to its end and drops any rows.
   summary execute(const query& statement);
 
+  /// Runs several statements, separated by semicolons and without parameters. Unless they say
+  /// otherwise they share one transaction. The summary is the last one's.
+  summary execute_script(const query& statements);
+
+  /// Runs a statement once for each element of `sets`, without waiting in between. An element is a
+  /// tuple, a struct or a single value. All take effect or none: if one fails, or `sets` throws, so
+  /// does an open transaction. The summary adds up the rows.
+  template <class Range>
+  summary execute_many(const query& statement, Range&& sets) {
+    const detail::query_state& state = detail::access::state(statement);
+    detail::blocking_exchange sending{engine(), detail::purpose::pipeline, state};
+    detail::parameter_list parameters;
+    for (const auto& set : sets) {
+      detail::append_parameters(parameters, set, detail::fixed_types(state));
+      sending.add_execution(parameters);
+      if (sending.is_full()) sending.wait();
+    }
+    sending.end_data();
+    return sending.finish();
+  }
+
   /// The whole result, in memory.
   result fetch(const query& statement);
 
-  /// One owned row at a time.
-  row_range<row> rows(const query& statement) {
-    return detail::access::make<row_range<row>>(batches(statement));
+  // In the calls below, `Ts` is one type a column, or one tuple or struct for all. A row comes as
+  // the one type or as a tuple of several. They throw `type_error` before the first row, and
+  // `value_error` at a value that does not fit.
+
+  /// The whole result, as a vector of typed rows.
+  template <class T, class... Ts>
+  std::vector<detail::row_type<T, Ts...>> fetch(const query& statement) {
+    std::vector<detail::row_type<T, Ts...>> all;
+    for (auto&& typed : rows<T, Ts...>(statement)) all.push_back(std::move(typed));
+    return all;
   }
 
-  /// Calls `on_row` with a view of each row. If it throws, the query is left as by
-  /// `batch_range::close()` and the exception passes on.
-  template <std::invocable<row_view> Callback>
+  /// The only row: a `row` if there are no `Ts`. Throws `row_count_error` for none or several.
+  template <class... Ts>
+  detail::owned_row_type<Ts...> fetch_one(const query& statement) {
+    return detail::only_row(rows<Ts...>(statement));
+  }
+
+  /// The only value of the only row.
+  template <class T>
+  T fetch_value(const query& statement) {
+    return std::get<0>(fetch_one<std::tuple<T>>(statement));
+  }
+
+  /// One owned row at a time: a `row` if there are no `Ts`.
+  template <class... Ts>
+  row_range<detail::owned_row_type<Ts...>> rows(const query& statement) {
+    using Row = detail::owned_row_type<Ts...>;
+    static_assert(!detail::row_reader<Row>::borrows,
+                  "pgflume: a view would dangle here: use an owning type, for_each or stream");
+    return range_of<Row>(statement);
+  }
+
+  /// Calls `on_row` for each row. It takes a `row_view`, or typed values as its signature says; a
+  /// generic lambda needs `Ts`. Views are valid until it returns. If it throws, the query is left
+  /// as by `batch_range::close()` and the exception passes on.
+  template <class... Ts, class Callback>
   summary for_each(const query& statement, Callback&& on_row) {
-    batch_range running = batches(statement);
+    using caller = detail::callback_reader<std::remove_reference_t<Callback>, Ts...>;
+    using reader = detail::row_reader<typename caller::row>;
+    batch_range running = start(statement, reader::formats());
+    const reader read{running.columns()};
     for (const batch_view batch : running) {
-      for (const row_view view : batch) on_row(view);
+      for (const row_view view : batch) caller::call(on_row, read(view));
     }
     return running.close();
   }
 
-  /// A view of one row at a time, as a range that can be left early.
-  row_range<row_view> stream(const query& statement) {
-    return detail::access::make<row_range<row_view>>(batches(statement));
+  /// One row at a time, as a range that can be left early: a `row_view` if there are no `Ts`.
+  template <class... Ts>
+  row_range<detail::row_type<Ts...>> stream(const query& statement) {
+    return range_of<detail::row_type<Ts...>>(statement);
   }
 
   /// Views of all the rows that each read brings.
-  batch_range batches(const query& statement);
+  batch_range batches(const query& statement) { return start(statement, {}); }
+
+  /// Has the server parse a statement once, for many runs. Its options carry over to each. This is
+  /// session state, so it does not work through a pooler in transaction mode.
+  prepared_statement prepare(const query& statement);
+
+  /// The oldest notification not yet taken, or nothing if none comes within `limit`. `cancel()`
+  /// ends the wait with a `cancelled_error`.
+  std::optional<notification> wait_for_notification(std::chrono::milliseconds limit);
 
   /// The columns that a statement would return, without running it. Nothing for a statement that
   /// returns no result, such as an INSERT without RETURNING.
@@ -89,7 +155,15 @@ class PGFLUME_API connection {
 
  private:
   friend detail::access;
+  friend class transaction;
   const std::shared_ptr<detail::engine>& engine() const;
+  batch_range start(const query& statement, std::span<const wire_format> typed_formats);
+
+  template <class Row>
+  row_range<Row> range_of(const query& statement) {
+    return detail::access::make<row_range<Row>>(
+        start(statement, detail::row_reader<Row>::formats()));
+  }
 
   std::shared_ptr<detail::engine> state_;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -19,6 +20,24 @@ class PGFLUME_API error : public std::runtime_error {
 
 /// The program asked for something that cannot be done, such as a query on a busy connection.
 class PGFLUME_API usage_error : public error {
+ public:
+  using error::error;
+};
+
+/// A result's columns do not suit the C++ types, in number or in type. Thrown before the first row.
+class PGFLUME_API type_error : public error {
+ public:
+  using error::error;
+};
+
+/// A value does not fit its C++ type, or a parameter has no SQL value. The message says where.
+class PGFLUME_API value_error : public error {
+ public:
+  using error::error;
+};
+
+/// A query for exactly one row returned none, or several.
+class PGFLUME_API row_count_error : public error {
  public:
   using error::error;
 };
@@ -58,6 +77,12 @@ class PGFLUME_API timeout_error : public cancelled_error {
   using cancelled_error::cancelled_error;
 };
 
+/// A commit found its transaction failed by an earlier error, and rolled it back.
+class PGFLUME_API rolled_back_error : public error {
+ public:
+  using error::error;
+};
+
 /// The connection is closed. Whether a statement in flight had its effect is unknown.
 class PGFLUME_API connection_error : public error {
  public:
@@ -69,6 +94,12 @@ class PGFLUME_API connection_error : public error {
 
  private:
   std::shared_ptr<const diagnostic> fields_;
+};
+
+/// The connection was lost while a commit was on its way. The transaction may have committed.
+class PGFLUME_API commit_unknown_error : public connection_error {
+ public:
+  using connection_error::connection_error;
 };
 
 /// No connection could be made. The message never holds a password.
@@ -88,5 +119,10 @@ class PGFLUME_API protocol_error : public connection_error {
  public:
   using connection_error::connection_error;
 };
+
+namespace detail {
+/// For a query that should have returned one row and has shown this many so far.
+[[noreturn]] PGFLUME_API void throw_row_count(std::size_t rows);
+}  // namespace detail
 
 }  // namespace pgflume

@@ -74,4 +74,19 @@ class row_range {
   bool begun_ = false;
 };
 
+namespace detail {
+
+template <class... Ts>
+using owned_row_type = std::conditional_t<sizeof...(Ts) == 0, row, row_type<Ts...>>;
+
+template <class Row>
+Row only_row(row_range<Row> rows) {
+  auto position = rows.begin();
+  if (position == rows.end()) throw_row_count(0);
+  Row only = *position;
+  if (++position != rows.end()) throw_row_count(2);
+  return only;
+}
+
+}  // namespace detail
 }  // namespace pgflume

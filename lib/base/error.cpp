@@ -27,4 +27,9 @@ connection_error::connection_error(diagnostic last_words)
     : error("the server closed the connection: " + describe(last_words)),
       fields_(std::make_shared<diagnostic>(std::move(last_words))) {}
 
+void detail::throw_row_count(std::size_t rows) {
+  throw row_count_error{std::string{"the query should return exactly one row, but returned "} +
+                        (rows == 0 ? "none" : "more")};
+}
+
 }  // namespace pgflume

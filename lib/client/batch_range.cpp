@@ -2,36 +2,36 @@
 
 #include <utility>
 
+#include <pgflume/detail/blocking_exchange.hpp>
 #include <pgflume/error.hpp>
-
-#include "client/running_query.hpp"
 
 namespace pgflume {
 
-batch_range::batch_range(std::unique_ptr<detail::running_query> query) noexcept
+batch_range::batch_range(std::unique_ptr<detail::blocking_exchange> query) noexcept
     : state_(std::move(query)) {}
 batch_range::batch_range(batch_range&& other) noexcept = default;
 batch_range& batch_range::operator=(batch_range&& other) noexcept = default;
 batch_range::~batch_range() = default;
 
-detail::running_query& batch_range::running() const {
+detail::blocking_exchange& batch_range::running() const {
   if (!state_) throw usage_error{"the range has been moved from"};
   return *state_;
 }
 
-const column_list& batch_range::columns() const {
-  const auto& described = running().columns();
-  return described ? *described : detail::no_columns();
-}
+const column_list& batch_range::columns() const { return running().columns(); }
 
 batch_range::iterator batch_range::begin() {
-  if (std::exchange(running().iterated, true))
-    throw usage_error{"a range can be iterated only once"};
+  if (std::exchange(iterated_, true)) throw usage_error{"a range can be iterated only once"};
   return iterator{*this};
 }
 
-batch_view batch_range::next() { return running().next(); }
+batch_view batch_range::next() {
+  return running().wait() == detail::progress::rows ? state_->batch() : batch_view{};
+}
 
-summary batch_range::close() { return running().leave(); }
+summary batch_range::close() {
+  running().leave();
+  return state_->finish();
+}
 
 }  // namespace pgflume

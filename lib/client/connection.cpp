@@ -2,14 +2,13 @@
 
 #include <pgflume/error.hpp>
 
-#include "client/result_storage.hpp"
-#include "client/running_query.hpp"
 #include "io/blocking_driver.hpp"
 
 namespace pgflume {
 
 using detail::access;
-using session::purpose;
+using detail::blocking_exchange;
+using detail::purpose;
 
 connection::connection(std::string_view conninfo, const connection_options& options)
     : state_(std::make_shared<detail::engine>(std::string{conninfo}, options)) {}
@@ -32,29 +31,42 @@ const std::shared_ptr<detail::engine>& connection::engine() const {
 }
 
 summary connection::execute(const query& statement) {
-  return detail::running_query{engine(), {purpose::execute, access::state(statement)}}.finish();
+  return blocking_exchange{engine(), purpose::execute, access::state(statement)}.finish();
+}
+
+summary connection::execute_script(const query& statements) {
+  return blocking_exchange{engine(), purpose::script, access::state(statements)}.finish();
 }
 
 result connection::fetch(const query& statement) {
-  session::machine& source = engine()->protocol();
-  auto storage = std::make_shared<detail::result_storage>();
-  detail::running_query running{engine(), {purpose::read_rows, access::state(statement)}};
-  while (!running.next().empty()) storage->append(source);
-  storage->columns = running.columns();
-  storage->ending = running.finish();
-  return access::make<result>(std::move(storage));
+  blocking_exchange running{engine(), purpose::read_rows, access::state(statement)};
+  while (running.wait() == detail::progress::rows) running.keep_batch();
+  return running.take_result();
 }
 
-batch_range connection::batches(const query& statement) {
-  return access::make<batch_range>(std::make_unique<detail::running_query>(
-      engine(), session::request{purpose::read_rows, access::state(statement)}));
+batch_range connection::start(const query& statement, std::span<const wire_format> typed_formats) {
+  return access::make<batch_range>(std::make_unique<blocking_exchange>(
+      engine(), purpose::read_rows, access::state(statement), typed_formats));
+}
+
+prepared_statement connection::prepare(const query& statement) {
+  blocking_exchange running{engine(), purpose::prepare, access::state(statement)};
+  running.finish();
+  return running.take_prepared(statement);
 }
 
 std::optional<column_list> connection::describe(const query& statement) {
-  detail::running_query running{engine(), {purpose::describe, access::state(statement)}};
+  blocking_exchange running{engine(), purpose::describe, access::state(statement)};
   running.finish();
-  if (!running.columns()) return std::nullopt;
-  return *running.columns();
+  if (!running.returns_result()) return std::nullopt;
+  return running.columns();
+}
+
+std::optional<notification> connection::wait_for_notification(std::chrono::milliseconds limit) {
+  if (auto waiting = engine()->protocol().notifications().take()) return waiting;
+  const query nothing = query{""}.with_timeout(limit);
+  return blocking_exchange{engine(), purpose::await_notification, access::state(nothing)}
+      .take_notification();
 }
 
 void connection::cancel() noexcept {

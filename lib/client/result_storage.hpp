@@ -34,4 +34,7 @@ struct result_storage {
   std::size_t byte_count_ = 0;
 };
 
+/// The columns of a statement that returns no result.
+const column_list& no_columns() noexcept;
+
 }  // namespace pgflume::detail

@@ -28,12 +28,8 @@ void wait(const wakeup& signal, int socket, const detail::wait_condition& awaite
 
 }  // namespace
 
-detail::progress advance_blocking(detail::engine& engine) {
-  for (;;) {
-    const detail::progress reached = engine.advance();
-    if (reached != detail::progress::must_wait) return reached;
-    wait(engine.cancels().signal(), engine.socket(), engine.awaited());
-  }
+void wait_blocking(detail::engine& engine) {
+  wait(engine.cancels().signal(), engine.socket(), engine.awaited());
 }
 
 void close_blocking(detail::engine& engine) noexcept {

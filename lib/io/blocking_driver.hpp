@@ -4,8 +4,8 @@
 
 namespace pgflume::io {
 
-/// Advances the engine, sleeping as it asks, until it has something other than `must_wait`.
-detail::progress advance_blocking(detail::engine& engine);
+/// Sleeps as the engine asks, after a `must_wait`.
+void wait_blocking(detail::engine& engine);
 
 /// Closes, and waits until the cancel request for a running query has arrived, since the process
 /// may be about to exit.

@@ -19,24 +19,57 @@ void engine::require_open() const {
   if (!link_) throw connection_error{"the connection is closed"};
 }
 
-void engine::start(const session::request& wanted) {
+std::string_view engine::statement_for(const session::request& wanted) {
+  if (wanted.goal == purpose::prepare) {
+    preparing_ = std::make_shared<prepared_state>();
+    preparing_->name = io::statement_registry::new_name();
+    preparing_->owner = statements_;
+    return preparing_->name;
+  }
+  if (!wanted.query.prepared) return {};
+  if (wanted.query.prepared->owner != statements_) {
+    throw usage_error{"the statement was prepared on another connection"};
+  }
+  return wanted.query.prepared->name;
+}
+
+std::shared_ptr<const prepared_state> engine::take_prepared() {
+  preparing_->parameter_types = protocol_.parameter_types();
+  preparing_->columns = protocol_.columns();
+  return std::move(preparing_);
+}
+
+void engine::start(session::request wanted) {
   require_open();
   if (running_) {
     throw usage_error{
         "the connection is busy with another query: finish or close that first, or use a second "
         "connection"};
   }
+  const bool sends = wanted.goal != purpose::await_notification;
+  wanted.statement = statement_for(wanted);
+  if (sends) {
+    statements_->collect_dropped(closing_);
+    wanted.closing = closing_;
+  }
   protocol_.start(wanted);
+  if (sends) closing_.clear();
   watchdog_.start(link_->handle(), wanted.query.timeout);
   if (coalescer_) coalescer_.emplace();
   paused_until_.reset();
-  drained_ = true;  // No answer can be there yet, so the first read would be wasted.
+  drained_ = sends;  // No answer can be there yet, so the first read would be wasted.
   running_ = true;
 }
 
 progress engine::advance() {
   try {
     return turn();
+  } catch (const connection_error& cause) {
+    const bool was_committing = running_ && protocol_.goal() == purpose::commit;
+    close();
+    if (!was_committing) throw;
+    throw commit_unknown_error{std::string{"the transaction may or may not have committed: "} +
+                               cause.what()};
   } catch (...) {
     close();
     throw;
@@ -52,6 +85,8 @@ progress engine::turn() {
         return progress::rows;
       case session::action::described:
         return progress::described;
+      case session::action::produce:
+        return progress::wants_data;
       case session::action::done:
         return finish();
       case session::action::notice:
@@ -82,7 +117,8 @@ bool engine::send_output() {
 // Reads even while a write is stuck: the server may not read on until we take its notices.
 bool engine::transfer() {
   const bool all_sent = send_output();
-  if (std::exchange(drained_, false)) {
+  // While there is more to write, a read only looks for an error, and must not wait.
+  if (std::exchange(drained_, false) && !(all_sent && protocol_.wants_data())) {
     const bool pause = paused_until_ && all_sent;
     if (!pause || *paused_until_ > io::clock::now()) {
       awaited_ = {!pause, !all_sent,

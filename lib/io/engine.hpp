@@ -8,13 +8,11 @@
 
 #include "io/coalescer.hpp"
 #include "io/link.hpp"
+#include "io/statement_registry.hpp"
 #include "io/watchdog.hpp"
 #include "session/machine.hpp"
 
 namespace pgflume::detail {
-
-/// How far `engine::advance()` came.
-enum class progress { described, rows, done, must_wait };
 
 /// What ends a wait, besides the engine's wake-up descriptor.
 struct wait_condition {
@@ -30,7 +28,9 @@ class engine {
   engine(const std::string& conninfo, const connection_options& options);
 
   /// Throws `usage_error` if busy and `connection_error` if closed.
-  void start(const session::request& wanted);
+  void start(session::request wanted);
+  /// After a `prepare` has succeeded.
+  std::shared_ptr<const prepared_state> take_prepared();
   /// If it throws, the connection is closed.
   progress advance();
   const wait_condition& awaited() const noexcept { return awaited_; }
@@ -47,6 +47,7 @@ class engine {
   void on_notice(notice_handler handler);
 
  private:
+  std::string_view statement_for(const session::request& wanted);
   progress turn();
   bool transfer();
   bool send_output();
@@ -59,6 +60,9 @@ class engine {
   std::optional<io::link> link_;
   std::optional<io::coalescer> coalescer_;
   std::shared_ptr<const notice_handler> notice_handler_;
+  std::shared_ptr<io::statement_registry> statements_ = std::make_shared<io::statement_registry>();
+  std::vector<std::string> closing_;
+  std::shared_ptr<prepared_state> preparing_;
   wait_condition awaited_;
   std::optional<io::clock::time_point> paused_until_;
   bool drained_ = false;

@@ -9,6 +9,7 @@ library_sources += files(
   'engine.cpp',
   'link.cpp',
   'plain_transport.cpp',
+  'statement_registry.cpp',
   'tls_transport.cpp',
   'wakeup.cpp',
   'watchdog.cpp',

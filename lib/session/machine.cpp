@@ -1,23 +1,36 @@
 // The machine's loop and its inputs. What each message means is in replies.cpp.
 #include "session/machine.hpp"
 
+#include <pgflume/error.hpp>
+
 #include "wire/row_scan.hpp"
 
 namespace pgflume::session {
 
 void machine::start(const request& wanted) {
-  replies_.clear();
+  check_encoding(wanted.query.parameters);
+  next_reply_ = SIZE_MAX;  // Not busy, should encoding fail.
+  const wire::write_buffer::checkpoint before{out_};
+  encode(wanted, out_, plan_);
   next_reply_ = 0;
-  try {
-    encode(wanted, out_, replies_);
-  } catch (...) {
-    replies_.clear();
-    out_.clear();
-    throw;
-  }
-  goal_ = wanted.goal;
   columns_.reset();
   verdict_ = {};
+  verdict_.is_commit = wanted.goal == purpose::commit;
+  executions_ = completions_ = 0;
+  wants_data_ = wanted.goal == purpose::pipeline;
+  has_read_ = false;
+}
+
+void machine::check_encoding(const detail::parameter_list& parameters) const {
+  if (!parameters.needs_ascii_safe_encoding) return;
+  const std::string_view encoding = settings_.get("client_encoding").value_or("");
+  for (const std::string_view unsafe :
+       {"SJIS", "SHIFT_JIS_2004", "BIG5", "GBK", "UHC", "GB18030", "JOHAB"}) {
+    if (encoding != unsafe) continue;
+    throw usage_error{
+        "an array parameter with these characters cannot be sent in the client encoding " +
+        std::string{encoding} + ": connect with client_encoding=UTF8"};
+  }
 }
 
 action machine::next() {
@@ -26,7 +39,10 @@ action machine::next() {
 
     const std::string_view bytes = in_.unread();
     awaited_ = wire::checked_size(bytes, max_message_size_);
-    if (awaited_ == 0 || awaited_ > bytes.size()) return action::transfer;
+    if (awaited_ == 0 || awaited_ > bytes.size()) {
+      if (const std::optional<action> event = on_input_exhausted()) return *event;
+      continue;
+    }
 
     in_.consume(awaited_);
     const wire::message message{static_cast<wire::backend>(bytes.front()),
@@ -37,8 +53,28 @@ action machine::next() {
   return action::done;
 }
 
+std::optional<action> machine::on_input_exhausted() {
+  const bool stopped = verdict_.stop != stop_reason::none;
+  // Even a wait of no time looks at the socket once.
+  if (expected() == reply::notified && (!notifications_.empty() || (stopped && has_read_))) {
+    verdict_.aborted_by_client = notifications_.empty() && verdict_.stop == stop_reason::cancelled;
+    ++next_reply_;
+    return std::nullopt;
+  }
+  if (wants_data_ && stopped) abort_transaction();
+  return wants_data_ && out_.unsent().empty() ? action::produce : action::transfer;
+}
+
+// The protocol has no message for this, but running a portal that does not exist does it.
+void machine::abort_transaction() {
+  verdict_.aborted_by_client = true;
+  wants_data_ = false;
+  out_.execute("cancelled by the client");
+  out_.sync();
+}
+
 bool machine::take_rows() {
-  if (replies_[next_reply_] != reply::completed || !columns_) return false;
+  if (expected() != reply::completed || !columns_) return false;
   const wire::row_run run = wire::scan_rows(in_.unread(), columns_->size(), max_message_size_);
   if (run.rows == 0) return false;
 
@@ -46,7 +82,7 @@ bool machine::take_rows() {
   batch_ = detail::access::make<batch_view>(run.messages, run.rows, columns_.get(),
                                             verdict_.progress.rows);
   verdict_.progress.rows += run.rows;
-  if (goal_ != purpose::read_rows) return false;
+  if (plan_.goal != purpose::read_rows) return false;
   verdict_.has_rows_for_caller = true;
   return verdict_.stop == stop_reason::none;
 }
@@ -54,7 +90,8 @@ bool machine::take_rows() {
 void machine::stop(stop_reason reason) noexcept {
   if (!busy() || verdict_.interrupted()) return;
   verdict_.stop = reason;
-  verdict_.cancel_wanted = verdict_.interrupted() || state_ == connection_state::idle;
+  verdict_.cancel_wanted = plan_.goal != purpose::await_notification &&
+                           (verdict_.interrupted() || state_ == connection_state::idle);
 }
 
 void machine::fail(std::exception_ptr error) noexcept {
@@ -62,8 +99,6 @@ void machine::fail(std::exception_ptr error) noexcept {
   stop(stop_reason::left_early);
 }
 
-bool machine::wants_cancel() const noexcept {
-  return busy() && verdict_.cancel_wanted && !verdict_.aborted_by_client;
-}
+bool machine::wants_cancel() const noexcept { return busy() && verdict_.cancel_wanted; }
 
 }  // namespace pgflume::session

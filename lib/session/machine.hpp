@@ -11,6 +11,7 @@
 #include <pgflume/batch_view.hpp>
 #include <pgflume/connection_state.hpp>
 
+#include "session/notification_queue.hpp"
 #include "session/request.hpp"
 #include "session/settings.hpp"
 #include "session/verdict.hpp"
@@ -26,6 +27,7 @@ enum class action {
   notice,     ///< Pass on `notice()`.
   described,  ///< `columns()` is known.
   deliver,    ///< Pass on `batch()`, which is valid until the next call.
+  produce,    ///< All is sent: add more data, or call `end_data()`.
   done,       ///< `outcome()` is final, and another request may start.
 };
 
@@ -46,23 +48,44 @@ class machine {
   /// Leaving early inside a transaction does not cancel, since that would abort it.
   bool wants_cancel() const noexcept;
 
+  /// Whether the exchange is a pipeline whose data has not ended.
+  bool wants_data() const noexcept { return wants_data_; }
+  /// Enough has gathered for a write, so let the driver run before adding more.
+  bool output_is_full() const noexcept { return out_.unsent().size() >= std::size_t{64} << 10; }
+  void add_execution(const detail::parameter_list& parameters);
+  void end_data();
+
   wire::write_buffer& output() noexcept { return out_; }
   std::span<char> input_space() { return in_.prepare(awaited_); }
-  void received(std::size_t bytes) noexcept { in_.commit(bytes); }
+  void received(std::size_t bytes) noexcept {
+    in_.commit(bytes);
+    has_read_ = true;
+  }
   /// Keeps the bytes of the batches so far alive and in place.
   std::shared_ptr<const wire::block> retain_input() noexcept { return in_.retain(); }
 
-  bool busy() const noexcept { return next_reply_ < replies_.size(); }
+  bool busy() const noexcept { return next_reply_ < plan_.replies.size(); }
   connection_state state() const noexcept { return busy() ? connection_state::busy : state_; }
   /// Null unless the statement returns a result.
   const std::shared_ptr<const column_list>& columns() const noexcept { return columns_; }
   batch_view batch() const noexcept { return batch_; }
   const diagnostic& notice() const noexcept { return notice_; }
   const verdict& outcome() const noexcept { return verdict_; }
+  purpose goal() const noexcept { return plan_.goal; }
+  const std::vector<oid>& parameter_types() const noexcept { return parameter_types_; }
+  std::uint64_t transactions_ended() const noexcept { return transactions_ended_; }
+  notification_queue& notifications() noexcept { return notifications_; }
   settings& reported() noexcept { return settings_; }
 
  private:
+  reply expected() const noexcept { return plan_.replies[next_reply_]; }
+  void check_encoding(const detail::parameter_list& parameters) const;
   bool take_rows();
+  std::optional<action> on_input_exhausted();
+  void abort_transaction();
+  void locate_in_pipeline(diagnostic& error) const;
+  std::optional<action> handle_description(wire::message message);
+  void handle_one_of_many(wire::message message);
   std::optional<action> handle(wire::message message);
   std::optional<action> handle_reply(wire::message message);
   bool handle_completion(wire::message message);
@@ -78,13 +101,19 @@ class machine {
   connection_state state_ = connection_state::idle;
   settings settings_;
   diagnostic notice_;
+  notification_queue notifications_;
+  std::uint64_t transactions_ended_ = 0;
 
-  purpose goal_ = purpose::execute;
-  std::vector<reply> replies_;
+  plan plan_;
   std::size_t next_reply_ = 0;
   std::shared_ptr<const column_list> columns_;
   batch_view batch_;
   verdict verdict_;
+  std::vector<oid> parameter_types_;
+  std::uint64_t executions_ = 0;
+  std::uint64_t completions_ = 0;
+  bool wants_data_ = false;
+  bool has_read_ = false;
 };
 
 }  // namespace pgflume::session

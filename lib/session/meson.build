@@ -1,5 +1,6 @@
 library_sources += files(
   'machine.cpp',
+  'pipeline.cpp',
   'replies.cpp',
   'request.cpp',
   'settings.cpp',

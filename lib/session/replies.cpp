@@ -1,4 +1,6 @@
 // What each of the server's messages does to the machine.
+#include <utility>
+
 #include <pgflume/error.hpp>
 
 #include "session/machine.hpp"
@@ -30,6 +32,7 @@ std::optional<action> machine::handle(wire::message message) {
       return std::nullopt;
     }
     case backend::notification:
+      notifications_.push(wire::parse_notification(message));
       return std::nullopt;
     case backend::error:
       handle_error(message);
@@ -40,12 +43,16 @@ std::optional<action> machine::handle(wire::message message) {
 }
 
 std::optional<action> machine::handle_reply(wire::message message) {
-  switch (replies_[next_reply_]) {
+  switch (expected()) {
     case reply::parsed:
       expect(message, backend::parse_complete);
       break;
+    case reply::closed:
+      expect(message, backend::close_complete);
+      break;
     case reply::parameters_described:
       expect(message, backend::parameter_description);
+      parameter_types_ = wire::parse_parameter_types(message);
       break;
     case reply::bound:
       expect(message, backend::bind_complete);
@@ -58,13 +65,12 @@ std::optional<action> machine::handle_reply(wire::message message) {
       [[fallthrough]];
     case reply::described:
       ++next_reply_;
-      if (message.type == backend::no_data) return std::nullopt;
-      expect(message, backend::row_description);
-      columns_ = detail::make_shared_columns(
-          wire::parse_columns(message, settings_.get("client_encoding").value_or("")));
-      // A stopped query runs on to its end: its cancel must not wait for the caller.
-      if (verdict_.stop != stop_reason::none) return std::nullopt;
-      return action::described;
+      return handle_description(message);
+    case reply::many_completed:
+      handle_one_of_many(message);
+      return std::nullopt;
+    case reply::notified:
+      throw_out_of_order(message.type);
     case reply::completed:
       if (!handle_completion(message)) return std::nullopt;
       break;
@@ -82,6 +88,43 @@ std::optional<action> machine::handle_reply(wire::message message) {
   }
   ++next_reply_;
   return std::nullopt;
+}
+
+std::optional<action> machine::handle_description(wire::message message) {
+  if (message.type == backend::no_data) return std::nullopt;
+  expect(message, backend::row_description);
+  const std::vector<wire_format>& formats = plan_.formats_to_count;
+  columns_ = detail::make_shared_columns(
+      wire::parse_columns(message, settings_.get("client_encoding").value_or(""), formats));
+  if (!formats.empty() && formats.size() != columns_->size()) {
+    verdict_.client_failure = std::make_exception_ptr(
+        type_error{"the result has " + std::to_string(columns_->size()) +
+                   " columns, but the call reads " + std::to_string(formats.size())});
+    return std::nullopt;
+  }
+  // A stopped query runs on to its end: its cancel must not wait for the caller.
+  if (verdict_.stop != stop_reason::none) return std::nullopt;
+  return action::described;
+}
+
+void machine::handle_one_of_many(wire::message message) {
+  switch (message.type) {
+    case backend::parse_complete:
+    case backend::bind_complete:
+    case backend::row_description:
+    case backend::data_row:
+    case backend::copy_data:
+    case backend::copy_done:
+      return;
+    case backend::ready_for_query:
+      if (wants_data_ || completions_ < executions_) throw_out_of_order(message.type);
+      return handle_ready(message);
+    default:
+      const std::uint64_t rows_before = verdict_.progress.rows;
+      if (!handle_completion(message)) return;
+      ++completions_;
+      if (plan_.goal == purpose::pipeline) verdict_.progress.rows += rows_before;
+  }
 }
 
 bool machine::handle_completion(wire::message message) {
@@ -107,14 +150,17 @@ void machine::refuse_copy(backend response) {
   if (response == backend::copy_out_response) {
     fail(std::make_exception_ptr(usage_error{
         "a COPY TO STDOUT started on the server, and its rows were dropped: select them instead"}));
-    expect_instead({reply::copy_out_ended, reply::completed, reply::ready});
+    if (expected() == reply::completed)
+      expect_instead({reply::copy_out_ended, reply::completed, reply::ready});
     return;
   }
   verdict_.client_failure = std::make_exception_ptr(
       usage_error{"a COPY FROM STDIN started on the server, and was failed for lack of data"});
+  out_.copy_fail("the client has no data to send");
+  if (plan_.goal == purpose::script) return;
+  wants_data_ = false;
   // The COPY swallows the Sync already sent, unless it fails before reading. So one ReadyForQuery
   // or two may come, and the reply to a Close marks the last.
-  out_.copy_fail("the client has no data to send");
   out_.sync();
   out_.close(wire::target::portal);
   out_.sync();
@@ -123,30 +169,31 @@ void machine::refuse_copy(backend response) {
 
 void machine::handle_error(wire::message message) {
   diagnostic fields = wire::parse_diagnostic(message);
-  if (fields.severity == "FATAL" || fields.severity == "PANIC") {
+  if (fields.severity == "FATAL" || fields.severity == "PANIC" || expected() == reply::notified) {
     throw connection_error{std::move(fields)};
   }
+  if (plan_.goal == purpose::pipeline) locate_in_pipeline(fields);
+  if (std::exchange(wants_data_, false)) out_.sync();
   if (!verdict_.server_failure) verdict_.server_failure = std::move(fields);
-  if (replies_[next_reply_] != reply::copy_in_refused) expect_instead({reply::ready});
+  if (expected() != reply::copy_in_refused) expect_instead({reply::ready});
 }
 
 void machine::handle_ready(wire::message message) {
   expect(message, backend::ready_for_query);
-  state_ = wire::parse_state(message);
+  const connection_state before = std::exchange(state_, wire::parse_state(message));
+  if (before != connection_state::idle && state_ == connection_state::idle) ++transactions_ended_;
   ++next_reply_;
   // An interrupted query must not leave its transaction able to commit, even if the server won the
-  // race. Running a portal that does not exist fails it.
+  // race.
   if (verdict_.interrupted() && !verdict_.aborted_by_client &&
       state_ == connection_state::in_transaction) {
-    verdict_.aborted_by_client = true;
-    out_.execute("cancelled by the client");
-    out_.sync();
+    abort_transaction();
     expect_instead({reply::ready});
   }
 }
 
 void machine::expect_instead(std::initializer_list<reply> replies) {
-  replies_ = replies;
+  plan_.replies = replies;
   next_reply_ = 0;
 }
 

@@ -1,5 +1,8 @@
 #include "session/request.hpp"
 
+#include <algorithm>
+#include <functional>
+
 #include <pgflume/error.hpp>
 
 #include "session/sql_shape.hpp"
@@ -7,43 +10,99 @@
 namespace pgflume::session {
 namespace {
 
-// One Query message costs the server a tenth of a round trip less than the five of the extended
-// protocol. For a lone SELECT with no parameters and text results, the two mean the same.
-bool is_plain_select(const request& wanted) {
+void expect(plan& planned, std::initializer_list<reply> replies) {
+  planned.replies.insert(planned.replies.end(), replies);
+}
+
+// As short as says the same: one code stands for all columns, and none for text.
+std::span<const wire_format> formats_to_bind(const request& wanted) {
+  const std::span<const wire_format> formats =
+      wanted.query.result_formats.empty() ? wanted.typed_formats : wanted.query.result_formats;
+  if (std::adjacent_find(formats.begin(), formats.end(), std::not_equal_to{}) != formats.end()) {
+    return formats;
+  }
+  return formats.first(formats.empty() || formats.front() == wire_format::text ? 0 : 1);
+}
+
+void encode_run(const request& wanted, wire::write_buffer& out, plan& planned) {
   const detail::query_state& query = wanted.query;
-  return wanted.goal != purpose::describe && query.parameters.types.empty() &&
-         query.result_formats.empty() && is_lone_select(query.sql);
+  const std::span<const wire_format> formats = formats_to_bind(wanted);
+  if (wanted.statement.empty()) {
+    // One Query message costs the server a tenth of a round trip less than the five below. For a
+    // lone SELECT with no parameters and text results, the two mean the same.
+    if (query.parameters.types.empty() && formats.empty() && is_lone_select(query.sql)) {
+      out.query(query.sql);
+      return expect(planned, {reply::described_if_any, reply::completed, reply::ready});
+    }
+    out.parse({}, query.sql, query.parameters.types);
+    expect(planned, {reply::parsed});
+  }
+  if (formats.size() > 1) {
+    // Bind fails on a wrong count with no word of the columns, so ask for them ahead of it.
+    planned.formats_to_count.assign(formats.begin(), formats.end());
+    out.describe(wire::target::statement, wanted.statement);
+    out.bind(wanted.statement, query.parameters, formats);
+    expect(planned, {reply::parameters_described, reply::described, reply::bound});
+  } else {
+    out.bind(wanted.statement, query.parameters, formats);
+    out.describe(wire::target::portal);
+    expect(planned, {reply::bound, reply::described});
+  }
+  out.execute();
+  out.sync();
+  expect(planned, {reply::completed, reply::ready});
+}
+
+void encode_description(const request& wanted, wire::write_buffer& out, plan& planned) {
+  if (wanted.goal == purpose::prepare || wanted.statement.empty()) {
+    out.parse(wanted.statement, wanted.query.sql, wanted.query.parameters.types);
+    expect(planned, {reply::parsed});
+  }
+  out.describe(wire::target::statement, wanted.statement);
+  out.sync();
+  expect(planned, {reply::parameters_described, reply::described, reply::ready});
+}
+
+void refuse_parameters(const request& wanted, const char* why) {
+  if (!wanted.query.parameters.types.empty()) throw usage_error{why};
 }
 
 }  // namespace
 
-void encode(const request& wanted, wire::write_buffer& out, std::vector<reply>& replies) {
-  const detail::query_state& query = wanted.query;
+void encode(const request& wanted, wire::write_buffer& out, plan& planned) {
+  planned.goal = wanted.goal;
+  planned.replies.assign(wanted.closing.size(), reply::closed);
+  planned.formats_to_count.clear();
+  for (const std::string& name : wanted.closing) out.close(wire::target::statement, name);
+
   // By the time that the server announces a COPY, a write inside it may have committed.
-  if (is_client_copy(query.sql)) {
+  if (is_client_copy(wanted.query.sql)) {
     throw usage_error{
         "COPY TO STDOUT and COPY FROM STDIN cannot run as a query, so this one was not sent: "
         "select or insert the rows instead"};
   }
-  if (is_plain_select(wanted)) {
-    out.query(query.sql);
-    replies = {reply::described_if_any, reply::completed, reply::ready};
-    return;
+  switch (wanted.goal) {
+    case purpose::read_rows:
+    case purpose::execute:
+    case purpose::commit:
+      return encode_run(wanted, out, planned);
+    case purpose::prepare:
+      refuse_parameters(wanted, "prepare() takes no parameters: give them to each run");
+      [[fallthrough]];
+    case purpose::describe:
+      return encode_description(wanted, out, planned);
+    case purpose::script:
+      refuse_parameters(wanted, "a script cannot have parameters: execute its statements singly");
+      out.query(wanted.query.sql);
+      return expect(planned, {reply::many_completed});
+    case purpose::pipeline:
+      refuse_parameters(wanted, "execute_many() takes all parameters from its sets");
+      planned.statement = wanted.statement;
+      planned.unparsed_sql = wanted.statement.empty() ? wanted.query.sql : "";
+      return expect(planned, {reply::many_completed});
+    case purpose::await_notification:
+      return expect(planned, {reply::notified});
   }
-  out.parse({}, query.sql, query.parameters.types);
-  replies.push_back(reply::parsed);
-
-  if (wanted.goal == purpose::describe) {
-    out.describe(wire::target::statement);
-    replies.insert(replies.end(), {reply::parameters_described, reply::described});
-  } else {
-    out.bind({}, query.parameters, query.result_formats);
-    out.describe(wire::target::portal);
-    out.execute();
-    replies.insert(replies.end(), {reply::bound, reply::described, reply::completed});
-  }
-  out.sync();
-  replies.push_back(reply::ready);
 }
 
 }  // namespace pgflume::session

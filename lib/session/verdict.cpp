@@ -25,10 +25,17 @@ constexpr std::string_view query_canceled = "57014";
 
 summary verdict::conclude() const {
   if (client_failure) std::rethrow_exception(client_failure);
-  if (aborted_by_client) throw_interruption(stop, {}, statement_outcome::aborted);
+  if (aborted_by_client) {
+    if (interrupted()) throw_interruption(stop, {}, statement_outcome::aborted);
+    return {progress.rows, {}, statement_outcome::aborted};
+  }
   if (!server_failure) {
     if (interrupted() && has_rows_for_caller)
       throw_interruption(stop, {}, statement_outcome::completed);
+    if (is_commit && progress.command != "COMMIT") {
+      throw rolled_back_error{
+          "the transaction was rolled back, not committed: an earlier error had failed it"};
+    }
     return progress;
   }
   if (server_failure->sqlstate != query_canceled || !cancel_wanted) {

@@ -25,9 +25,11 @@ struct verdict {
   std::optional<diagnostic> server_failure;
   std::exception_ptr client_failure;
   stop_reason stop = stop_reason::none;
+  bool is_commit = false;
   bool cancel_wanted = false;
   bool has_rows_for_caller = false;
-  /// The server outran the cancel, so the client failed the transaction itself.
+  /// The client failed the transaction itself, since the server outran the cancel or had not been
+  /// sent all.
   bool aborted_by_client = false;
 };
 

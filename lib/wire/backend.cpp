@@ -53,7 +53,8 @@ diagnostic parse_diagnostic(message error_or_notice) {
   return fields;
 }
 
-column_list parse_columns(message row_description, std::string_view encoding) {
+column_list parse_columns(message row_description, std::string_view encoding,
+                          std::span<const wire_format> formats) {
   constexpr std::size_t origin_size = 6;  // The table's OID and the column's number.
   body_reader body{row_description};
   std::vector<column> columns;
@@ -63,15 +64,34 @@ column_list parse_columns(message row_description, std::string_view encoding) {
     const auto type = body.integer<oid>();
     body.integer<std::int16_t>();  // The type's size.
     const auto modifier = body.integer<std::int32_t>();
-    const auto format = static_cast<wire_format>(body.integer<std::int16_t>());
+    auto format = static_cast<wire_format>(body.integer<std::int16_t>());
     if (format != wire_format::text && format != wire_format::binary) {
       throw_malformed(row_description.type, "a column has an unknown format");
     }
+    if (columns.size() < formats.size()) format = formats[columns.size()];
     columns.push_back(
         detail::access::make<column>(std::move(name), type, modifier, format, encoding));
   }
   body.expect_end();
   return detail::access::make<column_list>(std::move(columns));
+}
+
+std::vector<oid> parse_parameter_types(message parameter_description) {
+  body_reader body{parameter_description};
+  std::vector<oid> types(body.integer<std::uint16_t>());
+  for (oid& type : types) type = body.integer<oid>();
+  body.expect_end();
+  return types;
+}
+
+notification parse_notification(message notification_response) {
+  body_reader body{notification_response};
+  notification received;
+  received.sender = body.integer<std::int32_t>();
+  received.channel = body.text();
+  received.payload = body.text();
+  body.expect_end();
+  return received;
 }
 
 command_tag parse_command_tag(message command_complete) {

@@ -2,11 +2,14 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
+#include <vector>
 
 #include <pgflume/column.hpp>
 #include <pgflume/connection_state.hpp>
 #include <pgflume/diagnostic.hpp>
+#include <pgflume/notification.hpp>
 
 #include "wire/message.hpp"
 
@@ -15,7 +18,13 @@ namespace pgflume::wire {
 
 diagnostic parse_diagnostic(message error_or_notice);
 
-column_list parse_columns(message row_description, std::string_view encoding);
+/// `formats`, one a column, replace those of a description that was made before its Bind.
+column_list parse_columns(message row_description, std::string_view encoding,
+                          std::span<const wire_format> formats = {});
+
+std::vector<oid> parse_parameter_types(message parameter_description);
+
+notification parse_notification(message notification_response);
 
 struct command_tag {
   std::string_view command;

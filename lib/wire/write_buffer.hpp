@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <exception>
 #include <span>
 #include <string>
 #include <string_view>
@@ -18,6 +19,22 @@ enum class target : char { statement = 'S', portal = 'P' };
 /// unnamed statement or portal. What the protocol cannot carry throws `usage_error`.
 class write_buffer {
  public:
+  /// Takes back the messages written since it was made, if an exception unwinds it.
+  class checkpoint {
+   public:
+    explicit checkpoint(write_buffer& out) noexcept : out_(out), size_(out.bytes_.size()) {}
+    checkpoint(const checkpoint&) = delete;
+    checkpoint& operator=(const checkpoint&) = delete;
+    ~checkpoint() {
+      if (std::uncaught_exceptions() > exceptions_) out_.bytes_.resize(size_);
+    }
+
+   private:
+    write_buffer& out_;
+    std::size_t size_;
+    int exceptions_ = std::uncaught_exceptions();
+  };
+
   void query(std::string_view sql);
   void parse(std::string_view statement, std::string_view sql, std::span<const oid> types);
   void bind(std::string_view statement, const detail::parameter_list& parameters,
@@ -30,7 +47,6 @@ class write_buffer {
 
   std::string_view unsent() const noexcept { return std::string_view{bytes_}.substr(sent_); }
   void consume(std::size_t bytes) noexcept;
-  void clear() noexcept { consume(unsent().size()); }
 
  private:
   void begin(char type);

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <chrono>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,14 +20,30 @@ struct PGFLUME_API parameter_list {
 
   std::vector<oid> types;
   std::vector<wire_format> formats;
+  /// Text in which a byte over 0x7F precedes a backslash that escapes or is escaped, as in an
+  /// array. Encodings such as SJIS would read the two as one character, so there the query is
+  /// refused.
+  bool needs_ascii_safe_encoding = false;
   std::string values;  ///< Each with its length first, as in a Bind message.
 };
 
+/// What the server knows by a name. The last owner's end frees it there.
+struct prepared_state;
+
+/// The types that the server chose for the statement's parameters.
+PGFLUME_API std::span<const oid> parameter_types(const prepared_state& statement) noexcept;
+
 struct query_state {
   std::string sql;
+  std::shared_ptr<const prepared_state> prepared;
   parameter_list parameters;
   std::vector<wire_format> result_formats;
   std::optional<std::chrono::milliseconds> timeout;
 };
+
+/// Empty unless the query runs a prepared statement.
+inline std::span<const oid> fixed_types(const query_state& query) noexcept {
+  return query.prepared ? parameter_types(*query.prepared) : std::span<const oid>{};
+}
 
 }  // namespace pgflume::detail

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <pgflume/detail/api.hpp>
+#include <pgflume/detail/exchange.hpp>
+
+namespace pgflume::detail {
+
+/// An exchange that sleeps where it must wait. Destroyed before its end, it leaves early, so that
+/// the connection is ready or closed.
+class PGFLUME_API blocking_exchange : public exchange {
+ public:
+  /// Returns once the columns are known, data is wanted, or the statement has ended.
+  blocking_exchange(std::shared_ptr<engine> driven, purpose goal, const query_state& statement,
+                    std::span<const wire_format> typed_formats = {});
+  blocking_exchange(const blocking_exchange&) = delete;
+  blocking_exchange& operator=(const blocking_exchange&) = delete;
+  ~blocking_exchange();
+
+  /// Anything but `must_wait`.
+  progress wait();
+  /// Waits for the end of a request that delivers no more rows.
+  summary finish();
+};
+
+}  // namespace pgflume::detail

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <exception>
+#include <memory>
+#include <optional>
+#include <span>
+
+#include <pgflume/batch_view.hpp>
+#include <pgflume/detail/api.hpp>
+#include <pgflume/detail/query_state.hpp>
+#include <pgflume/detail/step.hpp>
+#include <pgflume/notification.hpp>
+#include <pgflume/prepared_statement.hpp>
+#include <pgflume/result.hpp>
+#include <pgflume/summary.hpp>
+
+namespace pgflume::detail {
+
+class engine;
+
+/// One request from its start to its end, for any driver: nothing here blocks. It remembers the
+/// end, so it never disturbs a later request. Destroyed before the end, it closes the connection.
+class PGFLUME_API exchange {
+ public:
+  exchange(std::shared_ptr<engine> driven, purpose goal, const query_state& statement,
+           std::span<const wire_format> typed_formats = {});
+  exchange(const exchange&) = delete;
+  exchange& operator=(const exchange&) = delete;
+  ~exchange();
+
+  /// At the end it returns `done` or throws, and does the same on every later call.
+  progress advance();
+  bool has_ended() const noexcept;
+
+  /// Drops the rest, and cancels the query unless that would abort a transaction.
+  void leave() noexcept;
+  /// Leaves, and ends with this error.
+  void fail(std::exception_ptr error) noexcept;
+
+  /// After `described`. Empty for a statement that returns no result.
+  const column_list& columns() const noexcept;
+  bool returns_result() const noexcept;
+  /// After `rows`, until the next `advance()`.
+  batch_view batch() const noexcept;
+  /// Adds the batch to `take_result()`.
+  void keep_batch();
+
+  /// After `wants_data`, more can be added until this is true. Then advance again.
+  bool is_full() const noexcept;
+  /// Queues one execution of a pipeline, and empties `parameters`.
+  void add_execution(parameter_list& parameters);
+  void end_data();
+
+  // After `done`.
+  const summary& ending() const noexcept;
+  result take_result();
+  prepared_statement take_prepared(query statement);
+  std::optional<notification> take_notification() noexcept;
+
+  engine& driven() const noexcept;
+
+ private:
+  struct state;
+  std::unique_ptr<state> state_;
+};
+
+}  // namespace pgflume::detail

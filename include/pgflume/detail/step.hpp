@@ -1,0 +1,20 @@
+#pragma once
+
+namespace pgflume::detail {
+
+/// What an exchange with the server is for.
+enum class purpose {
+  read_rows,           ///< Run the statement and deliver its rows.
+  execute,             ///< Run it and drop them.
+  commit,              ///< The same, where a rollback or a lost connection has its own error.
+  describe,            ///< Only learn its columns.
+  prepare,             ///< Describe it, and keep it under a name.
+  script,              ///< Run several statements.
+  pipeline,            ///< Run it for each parameter set that follows.
+  await_notification,  ///< Send nothing.
+};
+
+/// How far an exchange has come.
+enum class progress { described, rows, wants_data, done, must_wait };
+
+}  // namespace pgflume::detail

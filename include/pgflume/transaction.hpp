@@ -1,0 +1,51 @@
+#pragma once
+
+#include <pgflume/detail/api.hpp>
+#include <pgflume/detail/transaction_scope.hpp>
+#include <pgflume/transaction_options.hpp>
+
+namespace pgflume {
+
+class connection;
+
+/// Begins a transaction, and rolls it back unless it is committed. Queries go through the
+/// connection as always. For the connection's thread.
+class PGFLUME_API transaction {
+ public:
+  /// Throws `usage_error` inside another transaction.
+  explicit transaction(connection& db, const transaction_options& options = {});
+  transaction(transaction&&) noexcept = default;
+  transaction& operator=(transaction&&) = delete;
+  /// If the rollback cannot run, as under an open range, this closes the connection instead.
+  ~transaction();
+
+  /// Returns only if the server committed. Throws `rolled_back_error` if an earlier error had
+  /// failed the transaction, `server_error` if the commit itself failed, and `commit_unknown_error`
+  /// if the connection was lost meanwhile.
+  void commit();
+  /// Does nothing if the transaction has ended.
+  void rollback();
+
+ private:
+  friend class savepoint;
+  detail::transaction_scope scope_;
+};
+
+/// Marks a point in a transaction, and rolls back to it unless it is released. That also recovers
+/// from an error after it.
+class PGFLUME_API savepoint {
+ public:
+  explicit savepoint(transaction& within);
+  savepoint(savepoint&&) noexcept = default;
+  savepoint& operator=(savepoint&&) = delete;
+  ~savepoint();
+
+  /// Keeps the work since the savepoint, as part of the transaction. Both end later savepoints too.
+  void release();
+  void rollback();
+
+ private:
+  detail::transaction_scope scope_;
+};
+
+}  // namespace pgflume

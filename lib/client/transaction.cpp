@@ -1,0 +1,72 @@
+#include <pgflume/transaction.hpp>
+
+#include <pgflume/connection.hpp>
+
+#include "io/blocking_driver.hpp"
+
+namespace pgflume {
+namespace {
+
+using detail::purpose;
+using detail::transaction_scope;
+
+void run(const transaction_scope& scope, purpose goal, const query& statement) {
+  detail::blocking_exchange{scope.driven(), goal, detail::access::state(statement)}.finish();
+}
+
+void undo(transaction_scope& scope) {
+  if (const std::optional<std::string> sql = scope.undoing_sql()) run(scope, purpose::script, *sql);
+  scope.ended();
+}
+
+// Later work must never commit what a guard meant to undo.
+void undo_or_close(transaction_scope& scope) noexcept {
+  try {
+    undo(scope);
+  } catch (...) {
+    io::close_blocking(*scope.driven());
+  }
+}
+
+void open(transaction_scope& scope) {
+  try {
+    run(scope, purpose::execute, scope.opening_sql());
+  } catch (const server_error&) {
+    // A BEGIN that is cancelled can leave a failed transaction, and no guard to end it.
+    if (!scope.is_savepoint()) {
+      scope.opened();
+      undo_or_close(scope);
+    }
+    throw;
+  }
+  scope.opened();
+}
+
+}  // namespace
+
+transaction::transaction(connection& db, const transaction_options& options)
+    : scope_(db.engine(), options) {
+  open(scope_);
+}
+
+transaction::~transaction() { undo_or_close(scope_); }
+
+void transaction::commit() {
+  run(scope_, purpose::commit, scope_.keeping_sql());
+  scope_.ended();
+}
+
+void transaction::rollback() { undo(scope_); }
+
+savepoint::savepoint(transaction& within) : scope_(within.scope_.nested()) { open(scope_); }
+
+savepoint::~savepoint() { undo_or_close(scope_); }
+
+void savepoint::release() {
+  run(scope_, purpose::execute, scope_.keeping_sql());
+  scope_.ended();
+}
+
+void savepoint::rollback() { undo(scope_); }
+
+}  // namespace pgflume

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include <pgflume/column.hpp>
+#include <pgflume/detail/query_state.hpp>
+
+namespace pgflume::io {
+
+/// Names one connection's prepared statements, and collects those that their owners dropped, on
+/// whatever thread.
+class statement_registry {
+ public:
+  static std::string new_name();
+  void drop(std::string name) noexcept;
+  /// Moves the dropped names to the end of `names`.
+  void collect_dropped(std::vector<std::string>& names);
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::string> dropped_;
+};
+
+}  // namespace pgflume::io
+
+struct pgflume::detail::prepared_state {
+  prepared_state() = default;
+  prepared_state(const prepared_state&) = delete;
+  prepared_state& operator=(const prepared_state&) = delete;
+  ~prepared_state() {
+    if (owner) owner->drop(std::move(name));
+  }
+
+  std::string name;
+  std::shared_ptr<io::statement_registry> owner;
+  std::vector<oid> parameter_types;
+  std::shared_ptr<const column_list> columns;
+};
