@@ -14,6 +14,7 @@ class checksum {
     sum_ += bytes.size();
     if (!bytes.empty()) sum_ += static_cast<unsigned char>(bytes.front());
   }
+  void add_number(std::uint64_t bits) noexcept { sum_ += bits; }
   void add_null() noexcept { sum_ += null_weight; }
   void end_row() noexcept { ++rows_; }
 
@@ -32,6 +33,10 @@ class full_hash {
  public:
   void add_field(std::string_view bytes) noexcept {
     for (const char byte : bytes) mix(static_cast<unsigned char>(byte));
+    mix(field_end);
+  }
+  void add_number(std::uint64_t bits) noexcept {
+    for (int shift = 0; shift < 64; shift += 8) mix(bits >> shift & 0xff);
     mix(field_end);
   }
   void add_null() noexcept { mix(null_field); }

@@ -52,6 +52,14 @@ void for_each_single_row(PGconn* db, const std::string& sql, auto on_row) {
   for_each_part(db, PGRES_SINGLE_TUPLE, on_row);
 }
 
+#ifdef LIBPQ_HAS_CHUNK_MODE
+void for_each_chunk(PGconn* db, const std::string& sql, auto on_chunk) {
+  constexpr int rows_per_chunk = 256;
+  if (PQsendQuery(db, sql.c_str()) == 0 || PQsetChunkedRowsMode(db, rows_per_chunk) == 0) fail(db);
+  for_each_part(db, PGRES_TUPLES_CHUNK, on_chunk);
+}
+#endif
+
 /// Feeds every field to `sink`, in the fewest calls: only an empty field can be NULL.
 void visit_fields(const PGresult* rows, auto& sink) {
   const int row_count = PQntuples(rows);

@@ -20,12 +20,8 @@ void read_single_rows(PGconn* db, const std::string& sql, auto& digest) {
 
 #ifdef LIBPQ_HAS_CHUNK_MODE
 void read_chunks(PGconn* db, const std::string& sql, auto& digest) {
-  constexpr int rows_per_chunk = 256;
-  if (PQsendQuery(db, sql.c_str()) == 0 || PQsetChunkedRowsMode(db, rows_per_chunk) == 0) {
-    libpq::fail(db);
-  }
-  libpq::for_each_part(db, PGRES_TUPLES_CHUNK,
-                       [&](const PGresult* chunk) { libpq::visit_fields(chunk, digest); });
+  libpq::for_each_chunk(db, sql,
+                        [&](const PGresult* chunk) { libpq::visit_fields(chunk, digest); });
 }
 #endif
 

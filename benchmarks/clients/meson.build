@@ -2,12 +2,16 @@ peer_libpq = dependency('libpq')
 
 executable('measure', 'measure.cpp')
 executable('pgflume_client', 'pgflume_client.cpp', dependencies: pgflume_dep)
+executable('pgflume_typed', 'pgflume_typed.cpp', dependencies: pgflume_dep)
 executable('libpq_client', 'libpq_client.cpp', dependencies: peer_libpq)
+executable('libpq_typed', 'libpq_typed.cpp', dependencies: peer_libpq)
 executable('libpq_dump', 'libpq_dump.cpp', dependencies: peer_libpq)
 executable('floor_client', 'floor_client.cpp', dependencies: [peer_libpq, pgflume_internal_dep])
 
 peer_libpqxx = dependency('libpqxx', include_type: 'system')
-executable('pqxx_client', 'pqxx_client.cpp',
-  dependencies: [peer_libpqxx, peer_libpq],
-  # Debian's libpqxx 6 was configured without std::optional, and would crash on a NULL.
-  cpp_args: peer_libpqxx.version().version_compare('<7') ? ['-DPQXX_HAVE_OPTIONAL'] : [])
+foreach name : ['pqxx_client', 'pqxx_typed']
+  executable(name, name + '.cpp',
+    dependencies: [peer_libpqxx, peer_libpq],
+    # Debian's libpqxx 6 was configured without std::optional, and would crash on a NULL.
+    cpp_args: peer_libpqxx.version().version_compare('<7') ? ['-DPQXX_HAVE_OPTIONAL'] : [])
+endforeach
