@@ -1,4 +1,4 @@
 examples = []
-foreach name : ['minimal_rowdump', 'three_modes']
+foreach name : ['enum_codec', 'etl', 'minimal_rowdump', 'three_modes']
   examples += executable(name, name + '.cpp', dependencies: pgflume_dep)
 endforeach

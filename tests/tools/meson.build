@@ -2,6 +2,7 @@ tools_sources = files(
   'ending_test.cpp',
   'flags_test.cpp',
   'output_test.cpp',
+  'typed_examples_test.cpp',
 )
 
 test('tools',
