@@ -3,7 +3,9 @@ integration_sources = files(
   'client/allocation_test.cpp',
   'client/error_test.cpp',
   'client/fetch_test.cpp',
+  'client/statement_test.cpp',
   'client/stop_test.cpp',
+  'client/transaction_test.cpp',
   'login.cpp',
   'login_kerberos_test.cpp',
   'login_secrecy_test.cpp',
@@ -11,6 +13,11 @@ integration_sources = files(
   'login_tls_test.cpp',
   'pgbouncer_test.cpp',
   'server_test.cpp',
+  'typed/array_test.cpp',
+  'typed/row_shape_test.cpp',
+  'typed/scalar_test.cpp',
+  'typed/time_types_test.cpp',
+  'typed/value_types_test.cpp',
 )
 
 test('integration',

@@ -1,4 +1,5 @@
 unit_sources = files(
+  'codec/value_input_test.cpp',
   'format/text_encoder_test.cpp',
   'io/coalescer_test.cpp',
   'session/machine_test.cpp',
