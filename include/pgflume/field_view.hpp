@@ -17,7 +17,11 @@ class field_view {
 
   /// The value as it came, in `column().format()`. Empty for NULL, and not NUL-terminated.
   std::string_view bytes() const noexcept {
-    return {data_, is_null() ? 0 : static_cast<std::size_t>(length_)};
+    // A branch, since the next field's place would have to wait for a conditional move.
+    if (is_null()) [[unlikely]] {
+      return {data_, 0};
+    }
+    return {data_, static_cast<std::size_t>(length_)};
   }
 
   const pgflume::column& column() const noexcept { return *column_; }
