@@ -92,10 +92,8 @@ class PGFLUME_API connection {
   /// One owned row at a time: a `row` if there are no `Ts`.
   template <class... Ts>
   row_range<detail::owned_row_type<Ts...>> rows(const query& statement) {
-    using Row = detail::owned_row_type<Ts...>;
-    static_assert(!detail::row_reader<Row>::borrows,
-                  "pgflume: a view would dangle here: use an owning type, for_each or stream");
-    return range_of<Row>(statement);
+    detail::require_owned<Ts...>();
+    return range_of<detail::owned_row_type<Ts...>>(statement);
   }
 
   /// Calls `on_row` for each row. It takes a `row_view`, or typed values as its signature says; a

@@ -123,6 +123,9 @@ class PGFLUME_API protocol_error : public connection_error {
 namespace detail {
 /// For a query that should have returned one row and has shown this many so far.
 [[noreturn]] PGFLUME_API void throw_row_count(std::size_t rows);
+[[noreturn]] PGFLUME_API void throw_busy();
+/// For an operation that has sent the server nothing.
+[[noreturn]] PGFLUME_API void throw_cancelled(const char* message);
 }  // namespace detail
 
 }  // namespace pgflume

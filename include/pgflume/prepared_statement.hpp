@@ -13,6 +13,9 @@ namespace pgflume {
 /// frees it on the server.
 class PGFLUME_API prepared_statement {
  public:
+  /// The empty statement, which does nothing.
+  prepared_statement() : state_("") {}
+
   /// A query that runs the statement with these values, for any call that takes a query.
   template <class... Parameters>
   query operator()(const Parameters&... parameters) const {

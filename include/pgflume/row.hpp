@@ -15,10 +15,11 @@
 namespace pgflume {
 
 /// A row that owns its bytes, in one allocation. It may outlive its loop and its connection, and
-/// move to another thread. Its views stay valid when it is moved; a moved-from row may only be
-/// assigned or destroyed.
+/// move to another thread. Its views stay valid when it is moved; a default-constructed or
+/// moved-from row may only be assigned or destroyed.
 class row {
  public:
+  row() = default;
   /// Copies a view.
   explicit row(row_view view) : row(view, detail::share(view.columns())) {}
   /// Copies a row of a temporary result.
@@ -84,7 +85,7 @@ class row {
 
   owned_bytes bytes_;
   std::shared_ptr<const column_list> columns_;
-  std::uint64_t index_;
+  std::uint64_t index_ = 0;
 };
 
 }  // namespace pgflume

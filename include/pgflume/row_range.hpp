@@ -79,6 +79,12 @@ namespace detail {
 template <class... Ts>
 using owned_row_type = std::conditional_t<sizeof...(Ts) == 0, row, row_type<Ts...>>;
 
+template <class... Ts>
+constexpr void require_owned() noexcept {
+  static_assert(!row_reader<owned_row_type<Ts...>>::borrows,
+                "pgflume: a view would dangle here: use an owning type, for_each or stream");
+}
+
 template <class Row>
 Row only_row(row_range<Row> rows) {
   auto position = rows.begin();

@@ -32,4 +32,18 @@ void detail::throw_row_count(std::size_t rows) {
                         (rows == 0 ? "none" : "more")};
 }
 
+void detail::throw_busy() {
+  throw usage_error{
+      "the connection is busy with another query: finish or close that first, or use a second "
+      "connection"};
+}
+
+void detail::throw_cancelled(const char* message) {
+  diagnostic fields;
+  fields.severity = "ERROR";
+  fields.sqlstate = "57014";
+  fields.message = message;
+  throw cancelled_error{std::move(fields), statement_outcome::aborted};
+}
+
 }  // namespace pgflume

@@ -1,4 +1,5 @@
 library_sources += files(
+  'async_link.cpp',
   'batch_range.cpp',
   'blocking_exchange.cpp',
   'connection.cpp',

@@ -9,7 +9,7 @@ namespace pgflume::io {
 namespace {
 
 // Ending early, on a signal or for lack of memory, is harmless: the engine then asks again.
-void wait(const wakeup& signal, int socket, const detail::wait_condition& awaited) {
+void wait(wakeup& signal, int socket, const detail::wait_condition& awaited) {
   const auto events =
       static_cast<short>((awaited.readable ? POLLIN : 0) | (awaited.writable ? POLLOUT : 0));
   std::array<pollfd, 2> watched{{{signal.descriptor(), POLLIN, 0}, {socket, events, 0}}};
@@ -18,8 +18,7 @@ void wait(const wakeup& signal, int socket, const detail::wait_condition& awaite
   if (awaited.until != watchdog::never) {
     const clock::time_point now = clock::now();
     if (awaited.until <= now) return;
-    const std::chrono::nanoseconds left = awaited.until - now;
-    limit = {left.count() / std::nano::den, left.count() % std::nano::den};
+    limit = to_timespec(awaited.until - now);
   }
   ::ppoll(watched.data(), events == 0 ? 1 : 2, awaited.until == watchdog::never ? nullptr : &limit,
           nullptr);

@@ -41,7 +41,7 @@ void canceller::interrupt() noexcept {
   const std::lock_guard lock{mutex_};
   if (target_ == nullptr || interrupted_.exchange(true)) return;
   send_locked();
-  wakeup_.signal();
+  wakeup_->signal();
 }
 
 void canceller::send() noexcept {
@@ -56,7 +56,7 @@ void canceller::send_locked() noexcept {
       if (request) deliver(request.get());
       request.reset();
       self->in_flight_ = false;
-      self->wakeup_.signal();
+      self->wakeup_->signal();
     });
   } catch (const std::exception&) {
     in_flight_ = false;

@@ -14,6 +14,8 @@ namespace pgflume::io {
 /// from hitting a later query. All of it is thread-safe.
 class canceller : public std::enable_shared_from_this<canceller> {
  public:
+  explicit canceller(std::shared_ptr<wakeup> signal) noexcept : wakeup_(std::move(signal)) {}
+
   /// A query starts on this connection, which must live until `disarm()`.
   void arm(PGconn* connection) noexcept;
   /// The query is over. The next must not start while `in_flight()`, whose end is signalled.
@@ -28,7 +30,7 @@ class canceller : public std::enable_shared_from_this<canceller> {
   void send() noexcept;
   bool in_flight() const noexcept { return in_flight_.load(); }
 
-  const wakeup& signal() const noexcept { return wakeup_; }
+  wakeup& signal() const noexcept { return *wakeup_; }
 
  private:
   void send_locked() noexcept;
@@ -37,7 +39,7 @@ class canceller : public std::enable_shared_from_this<canceller> {
   PGconn* target_ = nullptr;
   std::atomic<bool> interrupted_ = false;
   std::atomic<bool> in_flight_ = false;
-  wakeup wakeup_;
+  std::shared_ptr<wakeup> wakeup_;
 };
 
 }  // namespace pgflume::io

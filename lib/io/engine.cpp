@@ -7,9 +7,10 @@
 
 namespace pgflume::detail {
 
-engine::engine(const std::string& conninfo, const connection_options& options)
+engine::engine(const std::string& conninfo, const connection_options& options,
+               std::shared_ptr<io::wakeup> signal)
     : protocol_(options.max_message_size),
-      watchdog_(options.cancel_timeout),
+      watchdog_(options.cancel_timeout, std::move(signal)),
       link_(std::in_place, conninfo, options.default_keywords) {
   link_->copy_settings(protocol_.reported());
   if (options.coalescing == read_coalescing::on) coalescer_.emplace();
@@ -41,11 +42,7 @@ std::shared_ptr<const prepared_state> engine::take_prepared() {
 
 void engine::start(session::request wanted) {
   require_open();
-  if (running_) {
-    throw usage_error{
-        "the connection is busy with another query: finish or close that first, or use a second "
-        "connection"};
-  }
+  if (running_) throw_busy();
   const bool sends = wanted.goal != purpose::await_notification;
   wanted.statement = statement_for(wanted);
   if (sends) {
@@ -58,6 +55,7 @@ void engine::start(session::request wanted) {
   if (coalescer_) coalescer_.emplace();
   paused_until_.reset();
   drained_ = sends;  // No answer can be there yet, so the first read would be wasted.
+  just_read_ = false;
   running_ = true;
 }
 
@@ -65,7 +63,7 @@ progress engine::advance() {
   try {
     return turn();
   } catch (const connection_error& cause) {
-    const bool was_committing = running_ && protocol_.goal() == purpose::commit;
+    const bool was_committing = protocol_.goal() == purpose::commit;
     close();
     if (!was_committing) throw;
     throw commit_unknown_error{std::string{"the transaction may or may not have committed: "} +
@@ -77,7 +75,7 @@ progress engine::advance() {
 }
 
 progress engine::turn() {
-  for (bool has_read = false;;) {
+  for (;;) {
     require_open();
     if (protocol_.busy()) watchdog_.check(protocol_);
     switch (protocol_.next()) {
@@ -93,11 +91,6 @@ progress engine::turn() {
         pass_on_notice();
         break;
       case session::action::transfer:
-        // One read a turn, so that dropping a long result cannot monopolise the driver.
-        if (std::exchange(has_read, true) && !drained_) {
-          awaited_ = {.until = io::clock::time_point::min()};
-          return progress::must_wait;
-        }
         if (!transfer()) return progress::must_wait;
         break;
     }
@@ -117,6 +110,7 @@ bool engine::send_output() {
 // Reads even while a write is stuck: the server may not read on until we take its notices.
 bool engine::transfer() {
   const bool all_sent = send_output();
+  const bool just_read = std::exchange(just_read_, false);
   // While there is more to write, a read only looks for an error, and must not wait.
   if (std::exchange(drained_, false) && !(all_sent && protocol_.wants_data())) {
     const bool pause = paused_until_ && all_sent;
@@ -125,6 +119,12 @@ bool engine::transfer() {
                   std::min(watchdog_.next_check(), pause ? *paused_until_ : io::watchdog::never)};
       return false;
     }
+  }
+
+  // Even a server that is always ahead must leave an event loop a turn between reads.
+  if (just_read) {
+    awaited_ = {.until = io::clock::time_point::min()};
+    return false;
   }
 
   io::read_result got;
@@ -137,6 +137,7 @@ bool engine::transfer() {
   }
   protocol_.received(got.bytes);
   drained_ = got.drained;
+  just_read_ = true;
   if (coalescer_) {
     coalescer_->on_read(got.bytes);
     if (drained_) paused_until_ = coalescer_->on_drained(io::clock::now());

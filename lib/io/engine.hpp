@@ -25,7 +25,8 @@ struct wait_condition {
 /// blocks. A driver calls `advance()` and waits as told.
 class engine {
  public:
-  engine(const std::string& conninfo, const connection_options& options);
+  engine(const std::string& conninfo, const connection_options& options,
+         std::shared_ptr<io::wakeup> signal = std::make_shared<io::wakeup>());
 
   /// Throws `usage_error` if busy and `connection_error` if closed.
   void start(session::request wanted);
@@ -66,6 +67,7 @@ class engine {
   wait_condition awaited_;
   std::optional<io::clock::time_point> paused_until_;
   bool drained_ = false;
+  bool just_read_ = false;
   bool running_ = false;
 };
 

@@ -9,6 +9,7 @@ library_sources += files(
   'engine.cpp',
   'link.cpp',
   'plain_transport.cpp',
+  'poller.cpp',
   'statement_registry.cpp',
   'tls_transport.cpp',
   'wakeup.cpp',

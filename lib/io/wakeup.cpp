@@ -1,28 +1,20 @@
 #include "io/wakeup.hpp"
 
 #include <sys/eventfd.h>
-#include <unistd.h>
-
-#include <cerrno>
-#include <system_error>
-
-#include <pgflume/error.hpp>
 
 namespace pgflume::io {
 
-wakeup::wakeup() : descriptor_(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
-  if (descriptor_ < 0) {
-    throw connect_error{"cannot create an eventfd: " + std::generic_category().message(errno)};
-  }
+wakeup::wakeup() : event_(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {}
+
+// In this order, a readable descriptor always gets its flag in the end.
+void wakeup::signal() noexcept {
+  ::eventfd_write(descriptor(), 1);
+  signalled_ = true;
 }
 
-wakeup::~wakeup() { ::close(descriptor_); }
-
-void wakeup::signal() const noexcept { ::eventfd_write(descriptor_, 1); }
-
-void wakeup::clear() const noexcept {
+void wakeup::clear() noexcept {
   eventfd_t signals = 0;
-  ::eventfd_read(descriptor_, &signals);
+  if (signalled_.exchange(false)) ::eventfd_read(descriptor(), &signals);
 }
 
 }  // namespace pgflume::io

@@ -1,22 +1,24 @@
 #pragma once
 
+#include <atomic>
+
+#include "io/owned_descriptor.hpp"
+
 namespace pgflume::io {
 
 /// A descriptor that any thread can make readable, to end a driver's wait.
 class wakeup {
  public:
-  /// Throws `connect_error` if the process is out of descriptors.
   wakeup();
-  wakeup(const wakeup&) = delete;
-  wakeup& operator=(const wakeup&) = delete;
-  ~wakeup();
 
-  int descriptor() const noexcept { return descriptor_; }
-  void signal() const noexcept;
-  void clear() const noexcept;
+  int descriptor() const noexcept { return event_.number(); }
+  void signal() noexcept;
+  /// Costs no system call unless there was a signal.
+  void clear() noexcept;
 
  private:
-  int descriptor_;
+  owned_descriptor event_;
+  std::atomic<bool> signalled_ = false;
 };
 
 }  // namespace pgflume::io

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <ctime>
 #include <memory>
 #include <optional>
 
@@ -16,7 +17,9 @@ class watchdog {
  public:
   static constexpr clock::time_point never = clock::time_point::max();
 
-  explicit watchdog(std::chrono::milliseconds cancel_timeout) : cancel_timeout_(cancel_timeout) {}
+  watchdog(std::chrono::milliseconds cancel_timeout, std::shared_ptr<wakeup> signal)
+      : canceller_(std::make_shared<canceller>(std::move(signal))),
+        cancel_timeout_(cancel_timeout) {}
 
   void start(PGconn* connection, std::optional<std::chrono::milliseconds> timeout) noexcept;
   /// Does what is due. Throws `connection_error` when a cancel has gone unanswered for too long.
@@ -30,7 +33,7 @@ class watchdog {
   canceller& cancels() const noexcept { return *canceller_; }
 
  private:
-  std::shared_ptr<canceller> canceller_ = std::make_shared<canceller>();
+  std::shared_ptr<canceller> canceller_;
   std::chrono::milliseconds cancel_timeout_;
   clock::time_point deadline_ = never;
   clock::time_point next_request_ = never;
@@ -40,5 +43,9 @@ class watchdog {
 
 /// `limit` from now, without overflow for a limit that means "for ever".
 clock::time_point from_now(std::chrono::milliseconds limit) noexcept;
+
+inline timespec to_timespec(std::chrono::nanoseconds time) noexcept {
+  return {time.count() / std::nano::den, time.count() % std::nano::den};
+}
 
 }  // namespace pgflume::io

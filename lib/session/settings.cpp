@@ -29,6 +29,7 @@ void settings::set(std::string_view name, std::string_view value) {
   if (position == most_settings) throw protocol_error{"the server reported over 1000 settings"};
   if (position == entries_.size()) entries_.emplace_back(name, "");
   entries_[position].second = value;
+  ++changes_;
 }
 
 std::optional<std::string_view> settings::get(std::string_view name) const noexcept {

@@ -12,7 +12,7 @@ NETWORK = re.compile(r"(postgresql/)?libpq|openssl/|sys/(socket|un)\.h|netinet/|
 THREADS = re.compile(r"(thread|mutex|condition_variable|future|pthread\.h)$")
 STANDARD = re.compile(r"[a-z_]+$")
 # A program opts into Boost by including one of these.
-NEEDS_BOOST = re.compile(r"pgflume/(asio\.hpp|structs\.hpp|detail/asio/)")
+NEEDS_BOOST = re.compile(r"pgflume/(asio\.hpp|structs\.hpp|asio/|detail/asio/)")
 
 
 def public_header_fault(source, name, target):

@@ -1,0 +1,131 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <utility>
+
+#include <boost/asio/posix/stream_descriptor.hpp>
+
+#include <pgflume/detail/asio/waiter.hpp>
+#include <pgflume/detail/async_link.hpp>
+
+namespace pgflume::detail {
+
+/// What an `async_connection` shares with its operations, ranges and guards. Its job is to give the
+/// link to one operation at a time. A destructor cannot wait, so it leaves a cleanup here, which
+/// runs in the background and ahead of the user's next operation.
+class async_core : public std::enable_shared_from_this<async_core> {
+ public:
+  /// Starts an operation that has the link already.
+  using cleanup = std::function<void(std::shared_ptr<async_core>)>;
+  enum class admission { granted, queued, refused };
+
+  explicit async_core(const asio::any_io_executor& executor) : ready(executor, link.descriptor()) {}
+  async_core(const async_core&) = delete;
+  async_core& operator=(const async_core&) = delete;
+  ~async_core() { ready.release(); }
+
+  /// For a user's operation. If it is queued, `place` is where to wait.
+  admission admit(std::shared_ptr<waiter>& place) {
+    const std::lock_guard lock{mutex_};
+    if (holder_ == holder::user || queued_) return admission::refused;
+    cancel_requested_ = false;
+    if (holder_ == holder::cleanup) {
+      queued_ = place = std::make_shared<waiter>(ready.get_executor());
+      return admission::queued;
+    }
+    holder_ = holder::user;
+    return admission::granted;
+  }
+
+  /// Ends the wait at `place`, and says whether its turn had come.
+  bool leave_queue(const std::shared_ptr<waiter>& place) {
+    const std::lock_guard lock{mutex_};
+    if (queued_ != place) return true;
+    queued_.reset();
+    return false;
+  }
+
+  void release() {
+    std::unique_lock lock{mutex_};
+    if (close_requested_.exchange(false)) link.close();
+    link.publish();
+    pass_on(std::move(lock));
+  }
+
+  void add_cleanup(cleanup work) {
+    std::unique_lock lock{mutex_};
+    cleanups_.push_back(std::move(work));
+    if (holder_ == holder::nobody) pass_on(std::move(lock));
+  }
+
+  void cancel() {
+    const std::lock_guard lock{mutex_};
+    cancel_requested_ = true;
+    if (queued_) queued_->wake();
+    if (holder_ != holder::cleanup) link.interrupt();
+    link.wake();
+  }
+
+  /// At once if no operation has the link, and otherwise as soon as that one resumes.
+  void close() {
+    const std::lock_guard lock{mutex_};
+    if (holder_ == holder::nobody) {
+      link.close();
+      link.publish();
+    } else {
+      close_requested_ = true;
+      link.interrupt();  // The loop may never run again.
+      link.wake();
+    }
+  }
+
+  bool cancel_requested() const noexcept { return cancel_requested_; }
+  bool close_requested() const noexcept { return close_requested_; }
+
+  connection_state state() const {
+    const std::lock_guard lock{mutex_};
+    if (close_requested_) return connection_state::closed;
+    return holder_ == holder::user || queued_ ? connection_state::busy : link.published_state();
+  }
+
+  /// Idle, or on its way there through cleanups.
+  bool may_become_idle() const {
+    const std::lock_guard lock{mutex_};
+    if (close_requested_ || holder_ == holder::user || queued_) return false;
+    return holder_ == holder::cleanup || link.published_state() == connection_state::idle;
+  }
+
+  async_link link;
+  asio::posix::stream_descriptor ready;
+  /// A cleanup will roll the transaction back, so one before it need not spare the transaction.
+  std::atomic<bool> rollback_due = false;
+
+ private:
+  enum class holder { nobody, user, cleanup };
+
+  void pass_on(std::unique_lock<std::mutex> lock) {
+    if (cleanups_.empty()) {
+      holder_ = queued_ ? holder::user : holder::nobody;
+      if (queued_) std::exchange(queued_, nullptr)->wake();
+      return;
+    }
+    holder_ = holder::cleanup;
+    const cleanup next = std::move(cleanups_.front());
+    cleanups_.pop_front();
+    lock.unlock();
+    next(shared_from_this());
+  }
+
+  mutable std::mutex mutex_;
+  holder holder_ = holder::nobody;
+  std::shared_ptr<waiter> queued_;
+  std::deque<cleanup> cleanups_;
+  std::atomic<bool> cancel_requested_ = false;
+  std::atomic<bool> close_requested_ = false;
+};
+
+}  // namespace pgflume::detail

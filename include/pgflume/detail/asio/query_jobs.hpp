@@ -1,0 +1,133 @@
+#pragma once
+
+#include <exception>
+#include <iterator>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <pgflume/detail/asio/job.hpp>
+#include <pgflume/detail/exchange.hpp>
+#include <pgflume/query.hpp>
+#include <pgflume/row_range.hpp>
+
+namespace pgflume::detail {
+
+class connect_job final : public job {
+ public:
+  connect_job(std::string conninfo, connection_options options)
+      : conninfo_(std::move(conninfo)), options_(std::move(options)) {}
+  void take() const noexcept {}
+
+ private:
+  job_need step() override {
+    if (!std::exchange(begun_, true))
+      core().link.begin_connect(std::move(conninfo_), std::move(options_));
+    return core().link.finish_connect() ? job_need::nothing_more : job_need::descriptor;
+  }
+  void on_cancel() override {
+    core().link.abandon_connect();
+    throw_cancelled("connecting was cancelled");
+  }
+  void on_close() override {
+    core().link.abandon_connect();
+    throw connect_error{"the connection was closed while it was being made"};
+  }
+
+  std::string conninfo_;
+  connection_options options_;
+  bool begun_ = false;
+};
+
+/// Runs one request to its end. What a subclass throws from `on()` ends it as leaving early does.
+class request_job : public job {
+ public:
+  request_job(purpose goal, query statement, std::span<const wire_format> formats = {})
+      : statement_(std::move(statement)), goal_(goal), formats_(formats) {}
+  summary take() const { return running_->ending(); }
+
+ protected:
+  virtual void on(progress /*reached*/) {}
+
+  job_need step() override {
+    if (!running_)
+      running_.emplace(core().link.driven(), goal_, access::state(statement_), formats_);
+    for (;;) {
+      const progress reached = advance();
+      if (reached == progress::must_wait) return job_need::descriptor;
+      if (reached == progress::done) return job_need::nothing_more;
+      try {
+        on(reached);
+      } catch (...) {
+        running_->fail(own_failure_ = std::current_exception());
+      }
+    }
+  }
+
+  query statement_;
+  std::optional<exchange> running_;
+
+ private:
+  progress advance() {
+    try {
+      return running_->advance();
+    } catch (...) {
+      if (own_failure_) std::rethrow_exception(own_failure_);
+      throw;
+    }
+  }
+
+  purpose goal_;
+  std::span<const wire_format> formats_;
+  std::exception_ptr own_failure_;
+};
+
+class fetch_job final : public request_job {
+ public:
+  explicit fetch_job(query statement) : request_job(purpose::read_rows, std::move(statement)) {}
+  result take() { return running_->take_result(); }
+
+ private:
+  void on(progress reached) override {
+    if (reached == progress::rows) running_->keep_batch();
+  }
+};
+
+class prepare_job final : public request_job {
+ public:
+  explicit prepare_job(query statement) : request_job(purpose::prepare, std::move(statement)) {}
+  prepared_statement take() { return running_->take_prepared(std::move(statement_)); }
+};
+
+class notification_job final : public request_job {
+ public:
+  explicit notification_job(std::chrono::milliseconds limit)
+      : request_job(purpose::await_notification, query{""}.with_timeout(limit)) {}
+  std::optional<notification> take() { return running_->take_notification(); }
+};
+
+template <class Range>
+class pipeline_job final : public request_job {
+ public:
+  pipeline_job(query statement, Range sets)
+      : request_job(purpose::pipeline, std::move(statement)), sets_(std::move(sets)) {}
+
+ private:
+  void on(progress /*wants_data*/) override {
+    if (!next_) next_.emplace(std::begin(sets_));
+    for (auto& next = *next_; !running_->is_full(); ++next) {
+      if (next == std::end(sets_)) return running_->end_data();
+      append_parameters(parameters_, *next, fixed_types(access::state(statement_)));
+      running_->add_execution(parameters_);
+    }
+  }
+
+  Range sets_;
+  std::optional<decltype(std::begin(std::declval<Range&>()))> next_;
+  parameter_list parameters_;
+};
+
+}  // namespace pgflume::detail

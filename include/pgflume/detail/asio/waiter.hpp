@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <utility>
+
+#include <boost/asio/any_io_executor.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
+
+namespace pgflume::detail {
+
+namespace asio = boost::asio;
+
+/// Parks one operation until any thread wakes it. A timer that never expires holds the operation,
+/// so that Asio itself cancels it, and destroys it with the loop.
+class waiter {
+ public:
+  explicit waiter(const asio::any_io_executor& executor)
+      : timer_(executor, asio::steady_timer::time_point::max()) {}
+
+  /// By value: the operation may end on another thread, and drop its own reference, meanwhile.
+  template <class Operation>
+  static void park(std::shared_ptr<waiter> place, Operation&& operation) {
+    const std::lock_guard lock{place->mutex_};
+    if (place->woken_) {
+      asio::post(place->timer_.get_executor(), std::forward<Operation>(operation));
+    } else {
+      place->timer_.async_wait(std::forward<Operation>(operation));
+    }
+  }
+
+  void wake() {
+    const std::lock_guard lock{mutex_};
+    woken_ = true;
+    timer_.cancel();
+  }
+
+ private:
+  std::mutex mutex_;
+  asio::steady_timer timer_;
+  bool woken_ = false;
+};
+
+}  // namespace pgflume::detail

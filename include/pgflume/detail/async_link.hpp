@@ -1,0 +1,59 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <pgflume/connection_options.hpp>
+#include <pgflume/connection_state.hpp>
+#include <pgflume/detail/api.hpp>
+
+namespace pgflume::detail {
+
+class engine;
+
+/// A connection as an event loop sees it: one descriptor to watch, and calls that never block.
+/// It knows nothing of Boost.
+class PGFLUME_API async_link {
+ public:
+  async_link();
+  async_link(const async_link&) = delete;
+  async_link& operator=(const async_link&) = delete;
+  ~async_link();
+
+  int descriptor() const noexcept;
+
+  // For the one operation that has the connection.
+
+  /// Connects on a thread that owns all it touches. Throws `usage_error` if already connected.
+  void begin_connect(std::string conninfo, connection_options options);
+  /// False while that thread is at work. Throws its error.
+  bool finish_connect();
+  void abandon_connect() noexcept;
+
+  /// Throws `connection_error` if there has been no connection.
+  const std::shared_ptr<engine>& driven() const;
+  /// Call first on each resumption, before looking at what a `wake()` may have been for.
+  void on_resume() noexcept;
+  /// After a `must_wait`: sets the descriptor up, or says false if there is only a turn to give.
+  bool arm();
+  void close() noexcept;
+  /// Makes the state and the settings as they are now the answers of the calls below.
+  void publish() noexcept;
+
+  // For any thread.
+
+  void wake() noexcept;
+  /// Cancels the running query, if any.
+  void interrupt() noexcept;
+  connection_state published_state() const noexcept;
+  std::optional<std::string> published_setting(std::string_view name) const;
+  void on_notice(notice_handler handler);
+
+ private:
+  struct state;
+  std::unique_ptr<state> state_;
+};
+
+}  // namespace pgflume::detail

@@ -1,0 +1,150 @@
+#include <pgflume/detail/async_link.hpp>
+
+#include <atomic>
+#include <mutex>
+#include <utility>
+
+#include "io/background.hpp"
+#include "io/engine.hpp"
+#include "io/poller.hpp"
+
+namespace pgflume::detail {
+namespace {
+
+// Its last owner may be the thread, which then closes a connection that nobody waits for.
+struct connect_attempt {
+  std::shared_ptr<engine> made;
+  std::exception_ptr failure;
+  std::atomic<bool> finished = false;
+};
+
+// The engine may outlive the link, under a range.
+struct notice_slot {
+  std::shared_ptr<const notice_handler> exchange(std::shared_ptr<const notice_handler> next) {
+    const std::lock_guard lock{mutex};
+    return std::exchange(handler, std::move(next));
+  }
+  void call(const diagnostic& notice) {
+    std::unique_lock lock{mutex};
+    const std::shared_ptr<const notice_handler> current = handler;
+    lock.unlock();
+    if (current) (*current)(notice);
+  }
+
+  std::mutex mutex;
+  std::shared_ptr<const notice_handler> handler;
+};
+
+}  // namespace
+
+struct async_link::state {
+  std::shared_ptr<io::wakeup> signal = std::make_shared<io::wakeup>();
+  io::poller poller{*signal};
+  std::shared_ptr<connect_attempt> attempt;
+  std::shared_ptr<notice_slot> notices = std::make_shared<notice_slot>();
+  std::atomic<connection_state> published = connection_state::closed;
+
+  // Guards changes of these two, and their use by other threads.
+  std::mutex mutex;
+  std::shared_ptr<engine> driven;
+  session::settings settings;
+};
+
+async_link::async_link() : state_(std::make_unique<state>()) {}
+
+async_link::~async_link() { close(); }
+
+int async_link::descriptor() const noexcept { return state_->poller.descriptor(); }
+
+void async_link::begin_connect(std::string conninfo, connection_options options) {
+  if (state_->driven && state_->driven->state() != connection_state::closed) {
+    throw usage_error{"the connection is open already"};
+  }
+  auto attempt = std::make_shared<connect_attempt>();
+  try {
+    io::run_in_background([attempt, signal = state_->signal, conninfo = std::move(conninfo),
+                           options = std::move(options)] {
+      try {
+        attempt->made = std::make_shared<engine>(conninfo, options, signal);
+      } catch (...) {
+        attempt->failure = std::current_exception();
+      }
+      attempt->finished = true;
+      signal->signal();
+    });
+  } catch (const std::system_error& cause) {
+    throw connect_error{std::string{"cannot start a thread to connect: "} + cause.what()};
+  }
+  state_->attempt = std::move(attempt);
+  state_->poller.forget_socket();
+}
+
+bool async_link::finish_connect() {
+  if (!state_->attempt->finished) return false;
+  const std::shared_ptr<connect_attempt> attempt = std::move(state_->attempt);
+  if (attempt->failure) std::rethrow_exception(std::exchange(attempt->failure, nullptr));
+  attempt->made->on_notice(
+      [slot = state_->notices](const diagnostic& notice) { slot->call(notice); });
+  const std::lock_guard lock{state_->mutex};
+  state_->settings = attempt->made->protocol().reported();
+  state_->driven = std::move(attempt->made);
+  return true;
+}
+
+void async_link::abandon_connect() noexcept { state_->attempt.reset(); }
+
+const std::shared_ptr<engine>& async_link::driven() const {
+  if (!state_->driven) throw connection_error{"the connection is closed: call async_connect first"};
+  return state_->driven;
+}
+
+void async_link::on_resume() noexcept { state_->signal->clear(); }
+
+bool async_link::arm() {
+  if (state_->attempt) {
+    state_->poller.watch(-1, {});
+    return true;
+  }
+  const wait_condition& awaited = state_->driven->awaited();
+  if (awaited.until == io::clock::time_point::min()) return false;
+  state_->poller.watch(state_->driven->socket(), awaited);
+  return true;
+}
+
+void async_link::close() noexcept {
+  if (state_->driven) state_->driven->close();
+}
+
+void async_link::publish() noexcept {
+  if (!state_->driven) return;
+  state_->published = state_->driven->state();
+  const session::settings& current = state_->driven->protocol().reported();
+  const std::lock_guard lock{state_->mutex};
+  try {
+    if (current.changes() != state_->settings.changes())
+      state_->settings = session::settings{current};
+  } catch (const std::bad_alloc&) {  // The next operation tries again.
+  }
+}
+
+void async_link::wake() noexcept { state_->signal->signal(); }
+
+void async_link::interrupt() noexcept {
+  const std::lock_guard lock{state_->mutex};
+  if (state_->driven) state_->driven->cancels().interrupt();
+}
+
+connection_state async_link::published_state() const noexcept { return state_->published; }
+
+std::optional<std::string> async_link::published_setting(std::string_view name) const {
+  const std::lock_guard lock{state_->mutex};
+  const std::optional<std::string_view> value = state_->settings.get(name);
+  return value ? std::optional<std::string>{*value} : std::nullopt;
+}
+
+void async_link::on_notice(notice_handler handler) {
+  state_->notices->exchange(handler ? std::make_shared<const notice_handler>(std::move(handler))
+                                    : nullptr);
+}
+
+}  // namespace pgflume::detail
