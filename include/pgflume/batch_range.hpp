@@ -47,12 +47,15 @@ class PGFLUME_API batch_range {
   ~batch_range();
 
   /// Known even if there are no rows. Valid as long as the range.
-  const column_list& columns() const;
+  const column_list& columns() const&;
+  /// A temporary gives a copy.
+  column_list columns() const&& { return columns(); }
 
   /// Waits for the next batch, which is empty only at the end.
   batch_view next();
   /// Throws `usage_error` the second time, which would skip a batch.
-  iterator begin();
+  iterator begin() &;
+  iterator begin() && = delete;
   std::default_sentinel_t end() const noexcept { return {}; }
 
   /// Ends the query and says how it went, or throws its error. Before the last row this cancels

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include <pgflume/detail/api.hpp>
+#include <pgflume/detail/integer_type.hpp>
 #include <pgflume/detail/layout.hpp>
 
 namespace pgflume {
@@ -18,6 +21,16 @@ class decimal {
   decimal() = default;
   /// Such as "-12.50", "1e100", "NaN" or "Infinity", within the limits of `numeric`.
   PGFLUME_API explicit decimal(std::string_view text);
+  explicit decimal(std::nullptr_t) = delete;
+  /// A whole number, at scale 0.
+  template <detail::integer_type Integer>
+  explicit decimal(Integer whole) {
+    if (std::in_range<std::int64_t>(whole)) {
+      state_.units = static_cast<std::int64_t>(whole);
+    } else {
+      *this = decimal{std::to_string(whole)};
+    }
+  }
 
   /// `units` / 10^`scale`: `from_units(1250, 2)` is 12.50. The scale is from 0 to 16383.
   static decimal from_units(std::int64_t units, int scale) {

@@ -25,6 +25,7 @@ class PGFLUME_API usage_error : public error {
 };
 
 /// A result's columns do not suit the C++ types, in number or in type. Thrown before the first row.
+/// Also for a parameter that does not suit its prepared statement.
 class PGFLUME_API type_error : public error {
  public:
   using error::error;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -11,9 +12,13 @@ class json {
  public:
   json() = default;
   explicit json(std::string text) noexcept : text_(std::move(text)) {}
+  explicit json(std::nullptr_t) = delete;
 
   const std::string& text() const& noexcept { return text_; }
   std::string text() && noexcept { return std::move(text_); }
+
+  /// By text, so spaces and the order of keys count.
+  bool operator==(const json&) const = default;
 
  private:
   std::string text_ = "null";
@@ -24,8 +29,11 @@ class json_view {
  public:
   constexpr json_view() = default;
   constexpr explicit json_view(std::string_view text) noexcept : text_(text) {}
+  explicit json_view(std::nullptr_t) = delete;
 
   constexpr std::string_view text() const noexcept { return text_; }
+
+  bool operator==(const json_view&) const = default;
 
  private:
   std::string_view text_ = "null";

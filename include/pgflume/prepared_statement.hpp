@@ -25,7 +25,9 @@ class PGFLUME_API prepared_statement {
   }
 
   /// Empty if the statement returns no result. Valid as long as the statement.
-  const column_list& columns() const noexcept;
+  const column_list& columns() const& noexcept;
+  /// A temporary gives a copy.
+  column_list columns() const&& { return columns(); }
 
  private:
   friend detail::access;

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -14,6 +15,7 @@
 #include <pgflume/detail/layout.hpp>
 #include <pgflume/detail/parameters.hpp>
 #include <pgflume/detail/query_state.hpp>
+#include <pgflume/error.hpp>
 
 namespace pgflume {
 
@@ -23,13 +25,18 @@ class query {
   /// The parameters are the values of `$1`, `$2` and so on. They are never pasted into the SQL.
   template <std::convertible_to<std::string_view> Sql, class... Parameters>
   query(const Sql& sql, const Parameters&... parameters) {  // NOLINT(*-explicit-*): SQL is a query
+    if constexpr (std::is_pointer_v<Sql>) {
+      if (sql == nullptr) throw usage_error{"the SQL is a null pointer"};
+    }
     state_.sql = std::string_view{sql};
     (bind(parameters), ...);
   }
+  template <class... Parameters>
+  query(const std::nullptr_t&, const Parameters&...) = delete;
 
   /// Appends a copy of a value as the next parameter. Strings travel as untyped text; an empty
   /// optional and a null pointer are NULL; a vector is an array. Throws `value_error`, and changes
-  /// nothing, if SQL has no such value.
+  /// nothing, if SQL has no such value, or `type_error` if a prepared statement would misread it.
   template <class T>
   query& bind(const T& value) {
     detail::append_parameter(

@@ -68,8 +68,11 @@ class PGFLUME_API result {
 
   std::size_t size() const noexcept { return rows().size(); }
   bool empty() const noexcept { return rows().empty(); }
-  const column_list& columns() const noexcept;
-  const pgflume::summary& summary() const noexcept;
+  const column_list& columns() const& noexcept;
+  const pgflume::summary& summary() const& noexcept;
+  /// A temporary gives copies.
+  column_list columns() const&& { return columns(); }
+  pgflume::summary summary() const&& { return summary(); }
 
   /// Throws `usage_error` past the last row.
   row_view operator[](std::size_t index) const&;

@@ -38,7 +38,9 @@ class row {
   row_view view() const&& = delete;
 
   std::size_t size() const noexcept { return columns_->size(); }
-  const column_list& columns() const noexcept { return *columns_; }
+  const column_list& columns() const& noexcept { return *columns_; }
+  /// A temporary gives a copy.
+  column_list columns() const&& { return columns(); }
   std::uint64_t index() const noexcept { return index_; }
   row_view::iterator begin() const& noexcept { return view().begin(); }
   row_view::iterator end() const& noexcept { return view().end(); }

@@ -36,14 +36,17 @@ class row_range {
   };
 
   /// Known even if there are no rows. Valid as long as the range.
-  const column_list& columns() const { return batches_.columns(); }
+  const column_list& columns() const& { return batches_.columns(); }
+  /// A temporary gives a copy.
+  column_list columns() const&& { return columns(); }
 
   /// Throws `usage_error` the second time, which could only repeat a row or skip one.
-  iterator begin() {
+  iterator begin() & {
     if (std::exchange(begun_, true)) throw usage_error{"a range of rows can be iterated only once"};
     refill();
     return iterator{*this};
   }
+  iterator begin() && = delete;
   std::default_sentinel_t end() const noexcept { return {}; }
 
   /// As `batch_range::close()`.

@@ -16,8 +16,21 @@
 
 namespace pgflume::detail {
 
+template <class Derived>
+struct any_base_of {
+  template <class Base>
+  requires(std::is_base_of_v<Base, Derived> && !std::is_same_v<Base, Derived>) operator Base()
+      const;  // NOLINT(*-explicit-*): it stands in for an initializer
+};
+
+/// A base class, if there is one, is an aggregate's first element.
 template <class T>
-concept plain_struct = std::is_class_v<T> && std::is_aggregate_v<T> && !requires {
+concept has_base = requires {
+  T{any_base_of<T>{}};
+};
+
+template <class T>
+concept plain_struct = std::is_class_v<T> && std::is_aggregate_v<T> && !has_base<T> && !requires {
   std::tuple_size<T>::value;
 };
 

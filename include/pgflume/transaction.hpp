@@ -9,11 +9,12 @@ namespace pgflume {
 class connection;
 
 /// Begins a transaction, and rolls it back unless it is committed. Queries go through the
-/// connection as always. For the connection's thread.
+/// connection as always. For the connection's thread. Never end the transaction by SQL: the guard
+/// cannot see ROLLBACK AND CHAIN, or `rollback; begin` in one script.
 class PGFLUME_API transaction {
  public:
   /// Throws `usage_error` inside another transaction.
-  explicit transaction(connection& db, const transaction_options& options = {});
+  [[nodiscard]] explicit transaction(connection& db, const transaction_options& options = {});
   transaction(transaction&&) noexcept = default;
   transaction& operator=(transaction&&) = delete;
   /// If the rollback cannot run, as under an open range, this closes the connection instead.
@@ -21,7 +22,7 @@ class PGFLUME_API transaction {
 
   /// Returns only if the server committed. Throws `rolled_back_error` if an earlier error had
   /// failed the transaction, `server_error` if the commit itself failed, and `commit_unknown_error`
-  /// if the connection was lost meanwhile.
+  /// if the connection was lost meanwhile. It keeps the work of savepoints that are still open.
   void commit();
   /// Does nothing if the transaction has ended.
   void rollback();
@@ -35,12 +36,13 @@ class PGFLUME_API transaction {
 /// from an error after it.
 class PGFLUME_API savepoint {
  public:
-  explicit savepoint(transaction& within);
+  [[nodiscard]] explicit savepoint(transaction& within);
   savepoint(savepoint&&) noexcept = default;
   savepoint& operator=(savepoint&&) = delete;
   ~savepoint();
 
-  /// Keeps the work since the savepoint, as part of the transaction. Both end later savepoints too.
+  /// Keeps the work since the savepoint, as part of the transaction, with that of later savepoints
+  /// that are still open. Both end later savepoints too.
   void release();
   void rollback();
 

@@ -19,6 +19,7 @@ struct uuid {
 
   /// Reads the 8-4-4-4-12 form, in either case. Throws `value_error` for any other.
   PGFLUME_API static uuid parse(std::string_view text);
+  static uuid parse(std::nullptr_t) = delete;
   /// The 8-4-4-4-12 form, in lower case.
   PGFLUME_API std::string to_string() const;
 

@@ -18,9 +18,9 @@ detail::blocking_exchange& batch_range::running() const {
   return *state_;
 }
 
-const column_list& batch_range::columns() const { return running().columns(); }
+const column_list& batch_range::columns() const& { return running().columns(); }
 
-batch_range::iterator batch_range::begin() {
+batch_range::iterator batch_range::begin() & {
   if (std::exchange(iterated_, true)) throw usage_error{"a range can be iterated only once"};
   return iterator{*this};
 }

@@ -5,7 +5,7 @@
 
 namespace pgflume {
 
-const column_list& prepared_statement::columns() const noexcept {
+const column_list& prepared_statement::columns() const& noexcept {
   const auto& prepared = detail::access::state(state_).prepared;
   return prepared && prepared->columns ? *prepared->columns : detail::no_columns();
 }

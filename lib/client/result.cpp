@@ -51,11 +51,11 @@ std::span<const char* const> result::rows() const noexcept {
   return storage_ ? storage_->rows() : std::span<const char* const>{};
 }
 
-const column_list& result::columns() const noexcept {
+const column_list& result::columns() const& noexcept {
   return storage_ && storage_->columns ? *storage_->columns : detail::no_columns();
 }
 
-const summary& result::summary() const noexcept {
+const summary& result::summary() const& noexcept {
   static const pgflume::summary nothing;
   return storage_ ? storage_->ending : nothing;
 }

@@ -79,6 +79,12 @@ std::string transaction_scope::keeping_sql() const {
                                      : "the transaction has ended already"};
   }
   if (state == connection_state::closed) {
+    // The scope is open, so a commit that was the last exchange is its own, and had no answer.
+    if (driven()->protocol().goal() == purpose::commit) {
+      throw commit_unknown_error{
+          "the transaction may or may not have committed: the connection was lost during its "
+          "commit"};
+    }
     throw connection_error{"the connection is closed, so its transaction was rolled back"};
   }
   return is_savepoint() ? "release " + savepoint_name() : "commit";

@@ -100,6 +100,11 @@ std::uint64_t integer_from_binary(std::string_view bytes, oid type, integer_boun
   }
 }
 
+void refuse_as_bigint(std::uint64_t value) {
+  throw value_error{std::to_string(value) +
+                    " does not fit a bigint: send it as a pgflume::decimal"};
+}
+
 void append_integer_text(std::int64_t value, std::string& out) { append_digits(value, out); }
 void append_integer_text(std::uint64_t value, std::string& out) { append_digits(value, out); }
 

@@ -7,9 +7,12 @@ from pathlib import Path
 from compiler import complaints
 
 PRELUDE = """#include <pgflume/pgflume.hpp>
+#include <pgflume/structs.hpp>
 using namespace pgflume;
 using std::string_view;
-template <int> struct odd {};
+template <int> struct odd { odd() {} };
+struct base { int a; };
+template <int> struct derived : base { int b; };
 """
 
 ACCEPTED = [
@@ -17,6 +20,8 @@ ACCEPTED = [
     'if (db.fetch(q)[0]["a"].bytes() == "x") return;',
     "row kept{db.fetch(q)[0]}; kept[0].as<string_view>(); kept.as<int, string_view>();",
     "db.fetch_one(q).as<int, std::string>();",
+    "db.for_each<int, float>(q, [](std::optional<long>, const double&) {});",
+    "db.for_each<int>(q, [](double) {}); db.fetch<base>(q);",
 ]
 
 # Each has types of its own, because a compiler reports a failed instantiation only once.
@@ -26,6 +31,21 @@ REJECTED = [
     ("auto kept = db.fetch(q)[0][0]; kept.bytes();", "temporary_field|ref-qualifier"),
     ("field_view kept = db.fetch_one(q)[0]; (void)kept;", "temporary_field"),
     ("db.fetch(q).begin();", "deleted"),
+    ("db.stream(q).begin();", "deleted"),
+    ("db.batches(q).begin();", "deleted"),
+    ("decimal{nullptr};", "deleted"),
+    ("json{0};", "deleted"),
+    ("json_view{nullptr};", "deleted"),
+    ("uuid::parse(nullptr);", "deleted"),
+    ("query{nullptr};", "deleted"),
+    ("transaction{db};", "nodiscard"),
+    ("transaction work{db}; savepoint{work};", "nodiscard"),
+    ("db.for_each<long>(q, [](int) {});", "would narrow"),
+    ("db.for_each<int, double>(q, [](int, float) {});", "would narrow"),
+    ("db.for_each<std::optional<int>>(q, [](std::optional<unsigned>) {});", "would narrow"),
+    ("db.for_each<int, long>(q, [](std::tuple<int, int>) {});", "would narrow"),
+    ("db.fetch<derived<1>>(q);", "cannot read.*base class"),
+    ("db.execute_many(q, std::vector<derived<2>>{});", "cannot send.*base class"),
     ("db.fetch(q)[0][0].as<string_view>();", "would dangle"),
     ("db.fetch_one(q)[0].as<std::optional<string_view>>();", "would dangle"),
     ("db.fetch_one(q).as<int, string_view>();", "would dangle"),

@@ -12,19 +12,12 @@
 
 #include <pgflume/codec.hpp>
 #include <pgflume/detail/api.hpp>
+#include <pgflume/detail/integer_type.hpp>
 #include <pgflume/detail/layout.hpp>
 #include <pgflume/detail/oids.hpp>
 
 namespace pgflume {
 namespace detail {
-
-template <class T, class... Candidates>
-concept one_of_types = (std::same_as<T, Candidates> || ...);
-
-/// Not `char` and its kin, which might mean a number or a letter.
-template <class T>
-concept integer_type = one_of_types<T, signed char, unsigned char, short, unsigned short, int,
-                                    unsigned, long, unsigned long, long long, unsigned long long>;
 
 constexpr bool is_sql_integer(oid type) noexcept {
   return type == oids::int2 || type == oids::int4 || type == oids::int8 || type == oids::oid_type;
@@ -43,6 +36,8 @@ PGFLUME_API std::uint64_t integer_from_binary(std::string_view bytes, oid type,
 PGFLUME_API void append_integer_text(std::int64_t value, std::string& out);
 PGFLUME_API void append_integer_text(std::uint64_t value, std::string& out);
 
+[[noreturn]] PGFLUME_API void refuse_as_bigint(std::uint64_t value);
+
 template <std::integral T>
 void append_network_order(T value, std::string& out) {
   std::array<char, sizeof(T)> bytes;
@@ -53,7 +48,8 @@ void append_network_order(T value, std::string& out) {
 }  // namespace detail
 
 /// Reads any SQL integer, `oid`, and whole `numeric` values, if the value fits. Travels as the
-/// smallest of `smallint`, `integer`, `bigint` and `numeric` that holds every `T`.
+/// smallest of `smallint`, `integer` and `bigint` that holds every `T`. A 64-bit unsigned one is a
+/// `bigint` too, so that it can use an index, and is refused from 2^63 on.
 template <detail::integer_type T>
 struct codec<T> {
  private:
@@ -63,8 +59,7 @@ struct codec<T> {
  public:
   static constexpr oid type_oid = limits::digits < 16   ? detail::oids::int2
                                   : limits::digits < 32 ? detail::oids::int4
-                                  : limits::digits < 64 ? detail::oids::int8
-                                                        : detail::oids::numeric;
+                                                        : detail::oids::int8;
 
   static constexpr std::string_view name =
       std::array<std::string_view, 8>{"std::uint8_t",  "std::int8_t",   "std::uint16_t",
@@ -96,11 +91,12 @@ struct codec<T> {
     detail::append_integer_text(widest{value}, out);
   }
 
-  static void to_binary(T value, std::string& out) requires(limits::digits < 64) {
+  static void to_binary(T value, std::string& out) {
     using wire =
         std::conditional_t<(limits::digits < 16), std::int16_t,
                            std::conditional_t<(limits::digits < 32), std::int32_t, std::int64_t>>;
-    detail::append_network_order(wire{value}, out);
+    if (!std::in_range<wire>(value)) detail::refuse_as_bigint(static_cast<std::uint64_t>(value));
+    detail::append_network_order(static_cast<wire>(value), out);
   }
 
  private:

@@ -4,6 +4,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <pgflume/detail/narrowing.hpp>
 #include <pgflume/detail/reader_fwd.hpp>
 #include <pgflume/detail/record.hpp>
 #include <pgflume/detail/row_shape.hpp>
@@ -33,14 +34,27 @@ auto row_for(type_list<Parameters...> /*parameters*/) {
   }
 }
 
+template <class Callback>
+constexpr auto signature_of() {
+  if constexpr (requires { parameters_of(&Callback::operator()); }) {
+    return decltype(parameters_of(&Callback::operator())){};
+  } else if constexpr (requires(Callback function) { parameters_of(function); }) {
+    return decltype(parameters_of(std::declval<Callback>())){};
+  } else {
+    return no_plain_signature{};
+  }
+}
+
+template <class Callback>
+concept has_plain_signature =
+    !std::is_same_v<decltype(signature_of<Callback>()), no_plain_signature>;
+
 template <class Callback, class... Ts>
 auto row_of_callback() {
   if constexpr (sizeof...(Ts) != 0) {
     return row_type_of<Ts...>{};
-  } else if constexpr (requires { parameters_of(&Callback::operator()); }) {
-    return row_for(decltype(parameters_of(&Callback::operator())){});
-  } else if constexpr (requires(Callback function) { parameters_of(function); }) {
-    return row_for(decltype(parameters_of(std::declval<Callback>())){});
+  } else if constexpr (has_plain_signature<Callback>) {
+    return row_for(signature_of<Callback>());
   } else {
     return std::type_identity<no_plain_signature>{};
   }
@@ -83,6 +97,17 @@ constexpr call_style style_of() {
   }
 }
 
+template <class Callback, class Row, call_style Style>
+constexpr bool call_narrows() {
+  if constexpr (has_plain_signature<Callback> && Style == call_style::whole) {
+    return any_narrows(type_list<Row>{}, signature_of<Callback>());
+  } else if constexpr (has_plain_signature<Callback> && Style == call_style::unpacked) {
+    return any_narrows(decltype(column_types<Row>()){}, signature_of<Callback>());
+  } else {
+    return false;
+  }
+}
+
 /// What a callback takes, and how to call it. `Ts`, if there are any, stand for its signature.
 template <class Callback, class... Ts>
 class callback_reader {
@@ -92,14 +117,18 @@ class callback_reader {
   static_assert(style != call_style::generic,
                 "pgflume needs a callback with one plain signature: for a generic lambda, name the "
                 "types, as in for_each<int, std::string>(query, callback)");
-  static_assert(style != call_style::unsupported,
-                "pgflume cannot read a type that this callback takes: specialise pgflume::codec "
-                "for it, or include <pgflume/structs.hpp> if it is a struct of columns");
+  static_assert(
+      style != call_style::unsupported,
+      "pgflume cannot read a type that this callback takes: specialise pgflume::codec "
+      "for it, or include <pgflume/structs.hpp> if it is a struct of columns with no base class");
   static_assert(style != call_style::mismatched,
                 "pgflume cannot pass a row to this callback: take the whole row or one parameter "
                 "for each column, by value or by const reference");
   static_assert(style != call_style::returns_value,
                 "pgflume needs a callback that returns void: to stop early, use stream()");
+  static_assert(
+      !call_narrows<std::decay_t<Callback>, wanted, style>(),
+      "pgflume: this callback would narrow a value: take the types that are named, or name none");
 
  public:
   /// A harmless type after a failed assertion, so that no second error follows.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <exception>
 #include <span>
 #include <tuple>
@@ -45,12 +46,20 @@ class PGFLUME_API parameter_draft {
   bool kept_ = false;
 };
 
+/// Throws `type_error` unless the text of a `sent` value means the same to a `fixed` parameter.
+PGFLUME_API void require_convertible(std::size_t position, oid sent, std::size_t dimensions,
+                                     oid fixed);
+
+/// For a handler: throws the current error again, with the number of its parameter set.
+[[noreturn]] PGFLUME_API void rethrow_for_set(std::uint64_t number);
+
 template <writable T>
 void append_writable(parameter_list& list, const T& value, std::span<const oid> fixed_types) {
   using coder = encoder<T>;
   const std::size_t position = list.types.size();
   oid type = coder::type;
   if (!fixed_types.empty()) type = position < fixed_types.size() ? fixed_types[position] : 0;
+  if (type != coder::type) require_convertible(position, coder::type, coder::dimensions, type);
   // The server would misread the bytes of another type, but it checks text.
   const wire_format format =
       coder::has_binary && type == coder::type ? wire_format::binary : wire_format::text;
@@ -93,7 +102,20 @@ void append_parameters(parameter_list& list, const Set& set, std::span<const oid
   } else {
     static_assert(record_like<Set>,
                   "pgflume cannot send this type: specialise pgflume::codec for it, or include "
-                  "<pgflume/structs.hpp> if it is a struct of parameters");
+                  "<pgflume/structs.hpp> if it is a struct of parameters with no base class");
+  }
+}
+
+/// Queues the next execution of a pipeline. One `list` serves all of its sets, and counts them.
+template <class Exchange, class Set>
+void send_parameter_set(Exchange& pipeline, parameter_list& list, const Set& set,
+                        const query_state& statement) {
+  ++list.set_number;
+  try {
+    append_parameters(list, set, fixed_types(statement));
+    pipeline.add_execution(list);
+  } catch (...) {
+    rethrow_for_set(list.set_number);
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
@@ -24,7 +25,8 @@ struct PGFLUME_API parameter_list {
   /// array. Encodings such as SJIS would read the two as one character, so there the query is
   /// refused.
   bool needs_ascii_safe_encoding = false;
-  std::string values;  ///< Each with its length first, as in a Bind message.
+  std::string values;            ///< Each with its length first, as in a Bind message.
+  std::uint64_t set_number = 0;  ///< In a pipeline, counting from 1.
 };
 
 /// What the server knows by a name. The last owner's end frees it there.

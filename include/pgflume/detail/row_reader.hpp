@@ -68,7 +68,7 @@ class row_reader {
   explicit row_reader(const column_list& /*columns*/) noexcept {
     static_assert(typed_row<Row>,
                   "pgflume cannot read this type: specialise pgflume::codec for it, or include "
-                  "<pgflume/structs.hpp> if it is a struct of columns");
+                  "<pgflume/structs.hpp> if it is a struct of columns with no base class");
   }
   Row operator()(row_view /*view*/) const { std::terminate(); }
 };

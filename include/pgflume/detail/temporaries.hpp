@@ -21,8 +21,9 @@ class temporary_field {
   temporary_field& operator=(const temporary_field&) = delete;
 
   bool is_null() && noexcept { return field_.is_null(); }
+  /// Valid only within the expression.
   std::string_view bytes() && noexcept { return field_.bytes(); }
-  const pgflume::column& column() && noexcept { return field_.column(); }
+  pgflume::column column() && { return field_.column(); }
 
   template <class T>
   T as() && {
@@ -42,7 +43,7 @@ class temporary_row {
   temporary_row& operator=(const temporary_row&) = delete;
 
   std::size_t size() && noexcept { return state_.size(); }
-  const column_list& columns() && noexcept { return state_.columns(); }
+  column_list columns() && { return state_.columns(); }
   std::uint64_t index() && noexcept { return state_.index(); }
   temporary_field operator[](std::size_t position) && { return temporary_field{state_[position]}; }
   temporary_field operator[](std::string_view name) && { return temporary_field{state_[name]}; }

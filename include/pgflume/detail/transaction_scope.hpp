@@ -26,7 +26,8 @@ class PGFLUME_API transaction_scope {
   /// Call when `opening_sql()` has run.
   void opened();
 
-  /// Throws `usage_error` if the scope has ended, and `connection_error` if its connection has.
+  /// Throws `usage_error` if the scope has ended, and `connection_error` if its connection has:
+  /// `commit_unknown_error` if that was during the commit.
   std::string keeping_sql() const;
   /// Nothing if there is nothing left to undo.
   std::optional<std::string> undoing_sql() const;

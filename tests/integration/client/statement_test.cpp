@@ -60,6 +60,22 @@ TEST_CASE("a prepared statement lasts as long as its owners, on its own connecti
   CHECK(on_server() == 0);
 }
 
+TEST_CASE("the columns and the summary of a temporary outlive it", "[statements]") {
+  connection db{shared_server().conninfo()};
+  const query one{"select 1 as n"};
+  const column_list& fetched = db.fetch(one).columns();
+  const column_list& of_row = db.fetch_one(one).columns();
+  const column_list& of_first = db.fetch(one)[0].columns();
+  const column_list& streamed = db.stream(one).columns();
+  const column_list& batched = db.batches(one).columns();
+  const column_list& prepared = db.prepare(one).columns();
+  const summary& ending = db.fetch(one).summary();
+  for (const column_list* each : {&fetched, &of_row, &of_first, &streamed, &batched, &prepared}) {
+    CHECK((*each)[0].name() == "n");
+  }
+  CHECK(ending.command == "SELECT");
+}
+
 TEST_CASE("one row and one value mean exactly that", "[statements]") {
   connection db{direct_or_pooled()};
   const row only = db.fetch_one("select 'a' as name");
@@ -105,6 +121,11 @@ TEST_CASE("a pipeline takes effect wholly or not at all", "[statements]") {
     const auto error =
         thrown_by<server_error>([&] { db.execute_many(insert, counter{[](int) {}}); });
     CHECK(error.fields().context == "parameter set 5000");
+  }
+  SECTION("a set cannot be sent") {
+    const std::vector<std::uint64_t> sets{1, 2, UINT64_MAX};
+    CHECK(mentions(thrown_by<value_error>([&] { db.execute_many(insert, sets); }),
+                   "parameter set 3: cannot send parameter $1"));
   }
   SECTION("the source throws") {
     const counter source{[](int number) {

@@ -81,7 +81,14 @@ TEST_CASE("a commit whose answer is lost says that its outcome is unknown", "[st
   SECTION("lost during the commit") {
     link.cut_after(0);
     CHECK_THROWS_AS(work.commit(), commit_unknown_error);
+    CHECK_THROWS_AS(work.commit(), commit_unknown_error);
     CHECK(shared_server().psql("table ledger") == "1\n");
+  }
+  SECTION("lost after a commit that was never sent") {
+    const auto open = book.db.stream(endless_rows);
+    CHECK_THROWS_AS(work.commit(), usage_error);
+    book.db.close();
+    CHECK(mentions(thrown_by<connection_error>([&] { work.commit(); }), "rolled back"));
   }
   SECTION("lost before it") {
     book.db.close();

@@ -20,6 +20,11 @@ void check_integers(connection& db, std::mt19937_64& random, const std::string& 
   std::vector<T> values{0, std::numeric_limits<T>::min(), std::numeric_limits<T>::max()};
   while (values.size() < 25) values.push_back(static_cast<T>(random() >> random() % 64));
   for (const T value : values) {
+    check_both_formats(db, {"select $1", decimal{value}}, value);
+    if (!std::in_range<std::int64_t>(value)) {
+      CHECK(mentions(thrown_by<value_error>([&] { db.execute({"select $1", value}); }), "decimal"));
+      continue;
+    }
     check_both_formats(db, {"select $1", value}, value);
     check_both_formats(db, {"select $1::numeric(30, 3)", value}, value);
     check_both_formats(db, {"select $1 || ' ' || pg_typeof($1)", value},
@@ -58,7 +63,7 @@ TEST_CASE("random scalars go to the server and back", "[scalars]") {
   check_integers<std::int32_t>(db, random, "integer");
   check_integers<std::uint32_t>(db, random, "bigint");
   check_integers<std::int64_t>(db, random, "bigint");
-  check_integers<std::uint64_t>(db, random, "numeric");
+  check_integers<std::uint64_t>(db, random, "bigint");
   check_floats<float, std::uint32_t>(db, random, "float4");
   check_floats<double, std::uint64_t>(db, random, "float8");
   for (const bool value : {false, true}) {
@@ -139,6 +144,41 @@ TEST_CASE("a prepared statement never gets the bytes of another type", "[scalars
   const auto values = db.fetch_one<double, int, double, std::string>(
       statement(std::int64_t{7}, std::int64_t{8}, 0.1F, std::vector{1, 2}));
   CHECK((values == std::tuple{7.0, 8, double{0.1F}, "{1,2}"}));
+}
+
+TEST_CASE("a prepared statement converts only what keeps its value", "[scalars]") {
+  using namespace std::chrono;
+  connection db{shared_server().conninfo()};
+  db.execute_script("set timezone = 'Asia/Tokyo'; create domain pg_temp.small as int2");
+  const auto as = [&](const std::string& type, const auto& value) {
+    return db.fetch_value<std::string>(db.prepare("select $1::" + type)(value));
+  };
+  const sys_days day = 2024y / 1 / 2;
+  const sys_seconds late = day + 23h;
+  CHECK(as("timestamp", day) == "2024-01-02 00:00:00");
+  CHECK(as("timestamptz::timestamp", late) == "2024-01-03 08:00:00");
+  CHECK(as("text", 7) == "7");
+  CHECK(as("pg_temp.small", 7) == "7");
+  CHECK(as("numeric[]", std::vector{1, 2}) == "{1,2}");
+  CHECK(as("date[]", std::vector<std::string>{"2024-01-02"}) == "{2024-01-02}");
+  CHECK(mentions(thrown_by<type_error>([&] { as("date", late); }),
+                 "it is timestamp with time zone, and the prepared statement takes date: cast $1"));
+  CHECK_THROWS_AS(as("timestamp", late), type_error);
+  CHECK_THROWS_AS(as("timestamp[]", std::vector{late}), type_error);
+  CHECK_THROWS_AS(as("interval", 7), type_error);
+  CHECK_THROWS_AS(as("bytea", std::vector<std::uint8_t>{1, 2}), type_error);
+  CHECK_THROWS_AS(as("bytea", std::vector<std::string>{"a"}), type_error);
+}
+
+TEST_CASE("a zero or a null pointer is never taken for text", "[scalars]") {
+  CHECK(decimal{0}.to_string() == "0");
+  CHECK_THROWS_AS(query{static_cast<const char*>(nullptr)}, usage_error);
+}
+
+TEST_CASE("json compares by its text", "[scalars]") {
+  connection db{shared_server().conninfo()};
+  check_both_formats(db, {"select $1::jsonb", json{"[1,2]"}}, json{"[1, 2]"});
+  CHECK((json{"[1,2]"} != json{"[1, 2]"}));
 }
 
 }  // namespace

@@ -120,8 +120,7 @@ class pipeline_job final : public request_job {
     if (!next_) next_.emplace(std::begin(sets_));
     for (auto& next = *next_; !running_->is_full(); ++next) {
       if (next == std::end(sets_)) return running_->end_data();
-      append_parameters(parameters_, *next, fixed_types(access::state(statement_)));
-      running_->add_execution(parameters_);
+      send_parameter_set(*running_, parameters_, *next, access::state(statement_));
     }
   }
 
