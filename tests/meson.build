@@ -7,5 +7,6 @@ test_timeout = 900
 subdir('support')
 subdir('unit')
 subdir('integration')
+subdir('asio')
 subdir('tools')
 subdir('checks')

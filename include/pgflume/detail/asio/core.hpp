@@ -1,16 +1,20 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <deque>
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <new>
 #include <utility>
+#include <vector>
 
 #include <boost/asio/posix/stream_descriptor.hpp>
 
 #include <pgflume/detail/asio/waiter.hpp>
 #include <pgflume/detail/async_link.hpp>
+#include <pgflume/detail/transaction_scope.hpp>
 
 namespace pgflume::detail {
 
@@ -22,6 +26,8 @@ class async_core : public std::enable_shared_from_this<async_core> {
   /// Starts an operation that has the link already.
   using cleanup = std::function<void(std::shared_ptr<async_core>)>;
   enum class admission { granted, queued, refused };
+  /// While a range is open, the link is kept free for the operations that go on with it.
+  enum class claim { new_query, open_range };
 
   explicit async_core(const asio::any_io_executor& executor) : ready(executor, link.descriptor()) {}
   async_core(const async_core&) = delete;
@@ -29,9 +35,13 @@ class async_core : public std::enable_shared_from_this<async_core> {
   ~async_core() { ready.release(); }
 
   /// For a user's operation. If it is queued, `place` is where to wait.
-  admission admit(std::shared_ptr<waiter>& place) {
+  admission admit(claim wanted, std::shared_ptr<waiter>& place) {
     const std::lock_guard lock{mutex_};
     if (holder_ == holder::user || queued_) return admission::refused;
+    if (wanted == claim::new_query && holder_ == holder::nobody &&
+        link.published_state() == connection_state::busy) {
+      return admission::refused;
+    }
     cancel_requested_ = false;
     if (holder_ == holder::cleanup) {
       queued_ = place = std::make_shared<waiter>(ready.get_executor());
@@ -99,10 +109,29 @@ class async_core : public std::enable_shared_from_this<async_core> {
     return holder_ == holder::cleanup || link.published_state() == connection_state::idle;
   }
 
+  /// For a transaction whose guard has been dropped. The note lapses with its cleanup.
+  void note_dropped(std::weak_ptr<const transaction_scope> scope) noexcept {
+    const std::lock_guard lock{mutex_};
+    std::erase_if(dropped_, [](const auto& earlier) { return earlier.expired(); });
+    try {
+      dropped_.push_back(std::move(scope));
+    } catch (const std::bad_alloc&) {  // The rollback only comes later.
+    }
+    link.wake();
+  }
+
+  /// Whether a cleanup will roll the current transaction back, so that one before it need not spare
+  /// the transaction. For the operation that has the link.
+  bool rollback_due() const {
+    const std::lock_guard lock{mutex_};
+    return std::any_of(dropped_.begin(), dropped_.end(), [](const auto& noted) {
+      const std::shared_ptr<const transaction_scope> scope = noted.lock();
+      return scope && scope->undoing_sql();
+    });
+  }
+
   async_link link;
   asio::posix::stream_descriptor ready;
-  /// A cleanup will roll the transaction back, so one before it need not spare the transaction.
-  std::atomic<bool> rollback_due = false;
 
  private:
   enum class holder { nobody, user, cleanup };
@@ -124,6 +153,7 @@ class async_core : public std::enable_shared_from_this<async_core> {
   holder holder_ = holder::nobody;
   std::shared_ptr<waiter> queued_;
   std::deque<cleanup> cleanups_;
+  std::vector<std::weak_ptr<const transaction_scope>> dropped_;
   std::atomic<bool> cancel_requested_ = false;
   std::atomic<bool> close_requested_ = false;
 };

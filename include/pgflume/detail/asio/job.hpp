@@ -33,7 +33,7 @@ class job {
 
   /// Asks for the link. Returns where to wait for it, if anywhere.
   std::shared_ptr<waiter> enter() {
-    if (!has_link_) has_link_ = core_->admit(place_) == async_core::admission::granted;
+    if (!has_link_) has_link_ = core_->admit(claim(), place_) == async_core::admission::granted;
     return place_;
   }
 
@@ -65,6 +65,7 @@ class job {
 
  protected:
   virtual job_need step() = 0;
+  virtual async_core::claim claim() const noexcept { return async_core::claim::new_query; }
   virtual void on_close() { core_->link.close(); }
   virtual void on_cancel() {
     if (!started_) throw_not_started();

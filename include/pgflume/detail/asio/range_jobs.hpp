@@ -36,8 +36,11 @@ class continuing_job : public job {
   explicit continuing_job(std::shared_ptr<open_exchange> open) noexcept : open_(std::move(open)) {}
 
  protected:
+  async_core::claim claim() const noexcept override { return async_core::claim::open_range; }
   void on_cancel() override {
-    if (!open_->ended) core().link.interrupt();
+    // The range may be from before a reconnect, and the running query another's.
+    if (!open_->ended && &open_->running->driven() == core().link.driven().get())
+      core().link.interrupt();
   }
 
   std::shared_ptr<open_exchange> open_;
@@ -52,7 +55,7 @@ class leave_job final : public continuing_job {
  private:
   job_need step() override {
     open_->running->leave();
-    if (core().rollback_due) on_cancel();
+    if (core().rollback_due()) on_cancel();
     return open_->advance() == progress::done ? job_need::nothing_more : job_need::descriptor;
   }
 };

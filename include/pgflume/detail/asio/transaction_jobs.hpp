@@ -72,7 +72,6 @@ class undo_or_close_job final : public undo_job {
 
  private:
   job_need step() override {
-    if (!scope().is_savepoint()) core().rollback_due = false;
     try {
       return undo_job::step();
     } catch (...) {
@@ -97,10 +96,8 @@ class async_guard {
   }
   ~async_guard() {
     if (!shared_ || shared_->ended) return;
-    if (!shared_->scope.is_savepoint()) {
-      core_->rollback_due = true;
-      core_->link.wake();
-    }
+    if (!shared_->scope.is_savepoint())
+      core_->note_dropped(std::shared_ptr<const transaction_scope>{shared_, &shared_->scope});
     clean_up_later<undo_or_close_job>(*core_, shared_);
   }
 

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include <pgflume/pgflume.hpp>
+
+namespace pgflume::test {
+
+enum class api { blocking, asio };
+enum class mode { fetch, rows, for_each, stream };
+using typed_row = std::tuple<int, std::optional<std::string>>;
+
+/// A transaction or a savepoint, which is undone when the last copy of this goes.
+struct guard {
+  std::function<void()> keep;
+  std::function<void()> undo;
+  std::function<guard()> nest{};
+};
+
+/// A connection through either API. Each call returns when its operation has ended.
+class driver {
+ public:
+  virtual ~driver() = default;
+
+  virtual summary execute(const query& statement) = 0;
+  virtual summary script(const query& statements) = 0;
+  virtual summary execute_many(const query& statement, const std::vector<int>& sets) = 0;
+  virtual void read(mode way, const query& statement,
+                    const std::function<void(row_view)>& on_row) = 0;
+  virtual std::vector<typed_row> read_typed(mode way, const query& statement) = 0;
+  virtual std::string text(const query& statement) = 0;
+  /// Opens a range and closes it at once.
+  virtual summary leave(const query& statement) = 0;
+  virtual prepared_statement prepare(const query& statement) = 0;
+  virtual guard begin() = 0;
+  virtual std::optional<notification> notified(std::chrono::milliseconds limit) = 0;
+  virtual void on_notice(notice_handler handler) = 0;
+  virtual std::optional<std::string> setting(const std::string& name) = 0;
+  virtual connection_state state() = 0;
+};
+
+std::unique_ptr<driver> make_driver(api kind, const std::string& conninfo);
+
+}  // namespace pgflume::test
