@@ -11,6 +11,9 @@ def faults(root, compiler):
     if not headers:
         yield "no public header found"
     for header in headers:
+        # Each of these would cost seconds of Boost, and the headers in asio/ include them all.
+        if header.parent == root / "include/pgflume/detail/asio":
+            continue
         # Twice, to catch a missing `#pragma once`.
         source = f"#include <{header.relative_to(root / 'include')}>\n" * 2
         if messages := complaints(compiler, root, source):
