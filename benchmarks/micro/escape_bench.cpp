@@ -21,10 +21,10 @@ struct discarding_sink : pgflume::byte_sink {
 
 void escape(benchmark::State& state, const recording* input, format::text_escaper escaper) {
   discarding_sink sink;
-  format::text_encoder encoder{sink, escaper};
+  format::text_encoder encoder{sink, {}, escaper};
   for ([[maybe_unused]] auto iteration : state) {
     for (const pgflume::batch_view batch : input->batches()) {
-      encoder.write({pgflume::detail::access::message(batch), batch.size_bytes()});
+      encoder.write({pgflume::detail::access::message(batch), batch.size_bytes()}, 0);
       encoder.flush();
     }
   }

@@ -1,24 +1,62 @@
 #include <pgflume/row_writer.hpp>
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <utility>
 
+#include <pgflume/detail/oids.hpp>
 #include <pgflume/error.hpp>
 
-#include "format/text_encoder.hpp"
+#include "format/encoder.hpp"
 
 namespace pgflume {
+namespace {
+
+format::output_layout layout_of(const column_list& columns, const format_options& options) {
+  format::output_layout layout{options, {}, {}};
+  layout.settings.client_encoding = columns.empty() ? "UTF8" : columns[0].encoding();
+  layout.settings.date_style = "ISO";  // Unknown here, but JSON Lines checks each date.
+  for (const column& each : columns) {
+    if (options.format != file_format::binary && each.format() != wire_format::text) {
+      throw usage_error{"cannot write the column \"" + each.name() +
+                        "\" as text: the query asked for it in binary"};
+    }
+    if (options.format == file_format::jsonl &&
+        format::json_source_for(each.type_oid(), layout.settings) ==
+            format::json_source::server_to_json) {
+      throw usage_error{"cannot write the column \"" + each.name() + "\" (" +
+                        detail::sql_type_name(each.type_oid()) +
+                        ") as JSON: select to_json() of it, or use export_query"};
+    }
+    layout.columns.push_back({each.name(), each.type_oid(), each.format()});
+  }
+  return layout;
+}
+
+bool travel_alike(const column& one, const column& other) {
+  return one.type_oid() == other.type_oid() && one.format() == other.format() &&
+         one.encoding() == other.encoding();
+}
+
+}  // namespace
 
 class row_writer::state {
  public:
   explicit state(byte_sink& sink) : sink_(sink) {}
 
-  void write(const column_list& columns, std::string_view messages) {
-    if (&columns != columns_.get()) [[unlikely]] {
-      accept(columns);
+  state(byte_sink& sink, const column_list& columns, const format_options& options)
+      : sink_(sink),
+        declared_(columns),
+        encoder_(format::make_encoder(sink, layout_of(columns, options))) {
+    encoder_->write_header();
+  }
+
+  void write(row_view first, std::string_view messages) {
+    if (&first.columns() != columns_.get()) [[unlikely]] {
+      accept(first.columns());
     }
-    encoder_->write(messages);
+    encoder_->write(messages, first.index());
   }
 
   void flush() {
@@ -26,31 +64,38 @@ class row_writer::state {
   }
 
   void finish() {
+    if (finished_) return;
+    if (encoder_) encoder_->write_trailer();
     flush();
-    if (!std::exchange(finished_, true)) --sink_.unfinished_writers_;
+    finished_ = true;
+    columns_.reset();  // Sends a later row through `accept`.
+    --sink_.unfinished_writers_;
   }
 
  private:
   [[gnu::noinline]] void accept(const column_list& columns) {
-    for (const column& each : columns) {
-      if (each.format() != wire_format::text) {
-        throw usage_error{"cannot write the column \"" + each.name() +
-                          "\" as COPY text: the query asked for it in binary"};
+    if (finished_) throw usage_error{"cannot write a row: the row_writer has been finished"};
+    if (!declared_) {
+      const format::output_layout layout = layout_of(columns, {});
+      if (!encoder_ || layout.settings.client_encoding != encoding_) {
+        flush();
+        encoder_ = format::make_encoder(sink_, layout);
+        encoding_ = layout.settings.client_encoding;
       }
-    }
-    const std::string encoding = columns.empty() ? encoding_ : columns[0].encoding();
-    if (!encoder_ || encoding != encoding_) {
-      flush();
-      encoder_.emplace(sink_, format::fastest_escaper(encoding));
-      encoding_ = encoding;
+    } else if (!std::equal(columns.begin(), columns.end(), declared_->begin(), declared_->end(),
+                           travel_alike)) {
+      throw usage_error{
+          "the row's columns differ from the row_writer's in number, type, format or encoding"};
     }
     columns_ = detail::share(columns);
   }
 
   byte_sink& sink_;
   bool finished_ = false;
+  // Without these it writes plain COPY text, for which only the encoding matters.
+  std::optional<column_list> declared_;
   std::string encoding_;
-  std::optional<format::text_encoder> encoder_;
+  std::unique_ptr<format::encoder> encoder_;
   // Owned, so that another result's columns cannot turn up at the same address.
   std::shared_ptr<const column_list> columns_;
 };
@@ -59,16 +104,21 @@ row_writer::row_writer(byte_sink& sink) : state_(std::make_unique<state>(sink)) 
   ++sink.unfinished_writers_;
 }
 
+row_writer::row_writer(byte_sink& sink, const column_list& columns, const format_options& options)
+    : state_(std::make_unique<state>(sink, columns, options)) {
+  ++sink.unfinished_writers_;
+}
+
 row_writer::~row_writer() = default;
 
 void row_writer::write(batch_view rows) {
   if (rows.empty()) return;
-  state_->write(rows.columns(), {detail::access::message(rows), rows.size_bytes()});
+  state_->write(*rows.begin(), {detail::access::message(rows), rows.size_bytes()});
 }
 
 void row_writer::write(row_view row) {
   const char* const message = detail::access::message(row);
-  state_->write(row.columns(), {message, detail::message_size(message)});
+  state_->write(row, {message, detail::message_size(message)});
 }
 
 void row_writer::flush() { state_->flush(); }

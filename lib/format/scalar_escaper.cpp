@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <optional>
 
@@ -18,46 +19,89 @@ std::ptrdiff_t shift_jis(unsigned char first) { return first >= 0xa1 && first <=
 std::ptrdiff_t johab(unsigned char first) { return first == 0x8f ? 3 : 2; }
 
 template <character_size SizeOf>
-cursor write_part(cursor at, const char* stop, const char* field_end) noexcept {
+const char* next_character(const char* in, const char* field_end) noexcept {
+  const auto byte = static_cast<unsigned char>(*in);
+  return in + (byte > 127 ? std::min(SizeOf(byte), field_end - in) : 1);
+}
+
+template <character_size SizeOf>
+cursor write_part(const line_style& style, cursor at, const char* stop,
+                  const char* field_end) noexcept {
   auto [in, out] = at;
   while (in < stop) {
-    const auto byte = static_cast<unsigned char>(*in);
-    if (const char letter = escape_letters[byte]; letter != 0) {
-      *out++ = '\\';
+    if (const char letter = style.escapes[static_cast<unsigned char>(*in)]; letter != 0) {
+      *out++ = style.escape;
       *out++ = letter;
       ++in;
     } else {
-      std::ptrdiff_t size = byte > 127 ? std::min(SizeOf(byte), field_end - in) : 1;
-      while (size-- > 0) *out++ = *in++;
+      for (const char* next = next_character<SizeOf>(in, field_end); in != next;) *out++ = *in++;
     }
   }
   return {in, out};
 }
 
 template <character_size SizeOf>
-cursor write_rows(cursor at, const char* in_end, const char* out_end) noexcept {
+bool needs_quotes(const line_style& style, std::string_view value) noexcept {
+  const char* const end = value.data() + value.size();
+  for (const char* in = value.data(); in != end; in = next_character<SizeOf>(in, end)) {
+    if (*in == style.delimiter || *in == style.quote || *in == '\n' || *in == '\r') return true;
+  }
+  return false;
+}
+
+// Returns null for a value that cannot be rendered.
+template <character_size SizeOf>
+char* write_value(const line_style& style, const column_style& column, std::string_view value,
+                  char* out) noexcept {
+  std::array<char, render_room> text;
+  if (column.render != nullptr) {
+    const char* const end = column.render(value, text.data());
+    if (end == nullptr) return nullptr;
+    value = {text.data(), end};
+  }
+  const char* const end = value.data() + value.size();
+  if (!style.csv) return write_part<SizeOf>(style, {value.data(), out}, end, end).out;
+  const bool guarded = needs_formula_guard(column.guarded, value);
+  if (!guarded && !is_quoted_anyway(style, column, value) && !needs_quotes<SizeOf>(style, value)) {
+    return std::copy(value.begin(), value.end(), out);
+  }
+  *out++ = style.quote;
+  if (guarded) *out++ = formula_guard;
+  out = write_part<SizeOf>(style, {value.data(), out}, end, end).out;
+  *out++ = style.quote;
+  return out;
+}
+
+template <character_size SizeOf>
+cursor write_rows(const line_style& style, cursor at, const char* in_end,
+                  const char* out_end) noexcept {
   while (at.in != in_end) {
     const std::size_t size = detail::message_size(at.in);
-    if (room_for(size) > static_cast<std::size_t>(out_end - at.out)) break;
+    if (room_for(size) + style.extra_room > static_cast<std::size_t>(out_end - at.out)) break;
     const char* const row_end = at.in + size;
-    at.in += detail::row_header_size;
-    while (at.in != row_end) {
-      const auto length = detail::load_big_endian<std::int32_t>(at.in);
-      at.in += sizeof length;
+    const char* in = at.in + detail::row_header_size;
+    char* out = at.out;
+    for (std::size_t column = 0; in != row_end; ++column) {
+      const auto length = detail::load_big_endian<std::int32_t>(in);
+      in += sizeof length;
       if (length < 0) {
-        at.out = std::copy(text_null.begin(), text_null.end(), at.out);
+        out = std::copy(style.null.begin(), style.null.end(), out);
       } else {
-        at = write_part<SizeOf>(at, at.in + length, at.in + length);
+        out = write_value<SizeOf>(style, style.column(column), {in, in + length}, out);
+        if (out == nullptr) return at;
+        in += length;
       }
-      if (at.in != row_end) *at.out++ = text_delimiter;
+      if (in != row_end) *out++ = style.delimiter;
     }
-    *at.out++ = '\n';
+    *out++ = '\n';
+    at = {in, out};
   }
   return at;
 }
 
 template <character_size SizeOf>
-constexpr text_escaper escaper{"scalar", write_rows<SizeOf>, write_part<SizeOf>};
+constexpr text_escaper escaper{"scalar", write_rows<SizeOf>, write_part<SizeOf>,
+                               needs_quotes<SizeOf>};
 
 std::optional<text_escaper> escaper_for_embedded_ascii(std::string_view encoding) noexcept {
   if (encoding == "SJIS" || encoding == "SHIFT_JIS_2004") return escaper<shift_jis>;

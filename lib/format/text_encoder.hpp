@@ -1,50 +1,46 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
 #include <pgflume/byte_sink.hpp>
 
+#include "format/encoder.hpp"
+#include "format/line_style.hpp"
 #include "format/text_escaper.hpp"
 
 namespace pgflume::format {
 
-/// Turns DataRow messages into COPY text in a buffer of fixed size, which it empties into a sink.
-class text_encoder {
+/// Writes COPY text or CSV.
+class text_encoder final : public encoder {
  public:
   /// Large enough to make system calls rare, small enough to stay in the CPU's cache.
   static constexpr std::size_t default_capacity = std::size_t{128} << 10;
 
-  /// The capacity must be at least `room_for(1)`.
-  text_encoder(byte_sink& sink, text_escaper escaper, std::size_t capacity = default_capacity);
-  text_encoder(const text_encoder&) = delete;
-  text_encoder& operator=(const text_encoder&) = delete;
+  /// The capacity must be at least `room_for(1)`. Rows that may grow get up to four times more.
+  text_encoder(byte_sink& sink, output_layout layout, text_escaper escaper,
+               std::size_t capacity = default_capacity);
 
-  /// Takes whole, validated messages, followed by `detail::row_padding` bytes.
-  void write(std::string_view messages) {
-    const char* const end = messages.data() + messages.size();
-    const char* const rest = write_what_fits(messages.data(), end);
-    if (rest != end) [[unlikely]] {
-      write_with_flushes(rest, end);
-    }
-  }
-
-  void flush();
+  void write_header() override;
+  void write(std::string_view messages, std::uint64_t first_row) override;
+  void flush() override;
 
  private:
-  const char* write_what_fits(const char* in, const char* end) noexcept {
-    const cursor reached = escaper_.write_rows({in, out_}, end, out_end_);
-    out_ = reached.out;
-    return reached.in;
-  }
-  void write_with_flushes(const char* in, const char* end);
-  const char* write_large_row(const char* message);
-  void write_in_parts(const char* in, const char* field_end);
+  const char* write_what_fits(const char* in, const char* end) noexcept;
+  std::optional<std::size_t> write_by_fields(const char* message);
+  void write_value(const column_style& column, std::string_view value);
+  void write_escaped(std::string_view value);
   void append(std::string_view bytes);
+  [[noreturn]] void refuse(const char* first, const char* message, std::uint64_t first_row,
+                           std::size_t column) const;
   std::size_t room() const noexcept { return static_cast<std::size_t>(out_end_ - out_); }
 
   byte_sink& sink_;
+  output_layout layout_;
+  line_style style_;
   text_escaper escaper_;
   std::vector<char> buffer_;
   char* out_;

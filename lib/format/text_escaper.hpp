@@ -1,28 +1,13 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <string_view>
 
 #include <pgflume/detail/layout.hpp>
 
+#include "format/line_style.hpp"
+
 namespace pgflume::format {
-
-inline constexpr char text_delimiter = '\t';
-inline constexpr std::string_view text_null = "\\N";
-
-/// What follows the backslash for each byte that COPY text escapes, and 0 for the rest.
-inline constexpr std::array<char, 256> escape_letters = [] {
-  std::array<char, 256> letters{};
-  letters['\b'] = 'b';
-  letters['\t'] = 't';
-  letters['\n'] = 'n';
-  letters['\v'] = 'v';
-  letters['\f'] = 'f';
-  letters['\r'] = 'r';
-  letters['\\'] = '\\';
-  return letters;
-}();
 
 /// The output space that an escaper may touch for this much input: every byte doubled, then one
 /// whole vector stored.
@@ -36,15 +21,22 @@ struct cursor {
   char* out;
 };
 
-/// One way to make COPY text. Its input is validated and followed by `detail::row_padding` bytes.
+/// One way to make COPY text and CSV. Its input is validated and followed by `detail::row_padding`
+/// bytes.
 struct text_escaper {
   const char* name;
 
-  /// Turns DataRow messages into lines, until `in_end` or the first that has no `room_for` it.
-  cursor (*write_rows)(cursor at, const char* in_end, const char* out_end) noexcept;
+  /// Turns DataRow messages into lines, until `in_end`, or the first that has no `room_for` it and
+  /// the style's `extra_room`, or the first with a value that cannot be rendered.
+  cursor (*write_rows)(const line_style& style, cursor at, const char* in_end,
+                       const char* out_end) noexcept;
 
   /// Escapes the characters of a field that start before `stop`. Needs `room_for` that many bytes.
-  cursor (*write_part)(cursor at, const char* stop, const char* field_end) noexcept;
+  cursor (*write_part)(const line_style& style, cursor at, const char* stop,
+                       const char* field_end) noexcept;
+
+  /// Whether the value holds the delimiter, the quote or a line break.
+  bool (*needs_quotes)(const line_style& style, std::string_view value) noexcept;
 };
 
 /// Byte by byte, and right for any `client_encoding`.

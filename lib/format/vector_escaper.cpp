@@ -1,9 +1,8 @@
 // Highway includes this file once for each instruction set.
 
 #include <array>
-#include <bit>
 #include <cstdint>
-#include <cstring>
+#include <string_view>
 
 #include "format/text_escaper.hpp"
 
@@ -13,101 +12,103 @@
 
 #include <hwy/highway.h>
 
+#include "format/vector_fields.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace pgflume::format::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
-// No wider than the padding, so that a load anywhere in a row is safe.
-using block_tag = hn::CappedTag<std::int8_t, detail::row_padding>;
-
 constexpr std::size_t null_length = UINT32_MAX;
 
-HWY_INLINE auto copy_block(const char* in, char* out) {
-  const auto block = hn::LoadU(block_tag{}, reinterpret_cast<const std::int8_t*>(in));
-  hn::StoreU(block, block_tag{}, reinterpret_cast<std::int8_t*>(out));
-  return block;
-}
-
-// Copies a block and gives a bit for each of its bytes that needs an escape.
-HWY_INLINE std::uint32_t copy_and_scan(const char* in, char* out) {
-  const block_tag tag;
-  const auto block = copy_block(in, out);
-  // Moving \b to the lowest signed value lets one comparison find \b to \r.
-  const auto shifted = hn::Add(block, hn::Set(tag, 128 - '\b'));
-  const auto is_control = hn::Lt(shifted, hn::Set(tag, -128 + ('\r' - '\b' + 1)));
-  const auto is_backslash = hn::Eq(block, hn::Set(tag, '\\'));
-
-  std::array<std::uint8_t, 8> bytes{};
-  const std::size_t stored = hn::StoreMaskBits(tag, hn::Or(is_control, is_backslash), bytes.data());
-  std::uint32_t bits = 0;
-  std::memcpy(&bits, bytes.data(), stored);
-  return std::endian::native == std::endian::little ? bits : __builtin_bswap32(bits);
-}
-
-// Repairs a copied block: each escape moves the rest of it along by one. Returns where the block
-// would now start, had the escapes all come first.
-HWY_INLINE char* insert_escapes(const char* in, char* out, std::uint32_t bits) {
-  do {
-    const int at = std::countr_zero(bits);
-    out[at] = '\\';
-    ++out;
-    out[at] = escape_letters[static_cast<unsigned char>(in[at])];
-    copy_block(in + at + 1, out + at + 1);
-    bits &= bits - 1;
-  } while (bits != 0);
-  return out;
-}
-
-// The block runs past the field. What follows overwrites the excess.
-HWY_INLINE char* write_last_block(const char* in, std::size_t size, char* out) {
-  const auto bits =
-      static_cast<std::uint32_t>(copy_and_scan(in, out) & ((std::uint64_t{1} << size) - 1));
-  if (HWY_UNLIKELY(bits != 0)) out = insert_escapes(in, out, bits);
-  return out + size;
-}
-
-HWY_INLINE char* write_field(const char* in, std::size_t size, char* out) {
-  const std::size_t block_size = hn::Lanes(block_tag{});
-  for (; size > block_size; size -= block_size) {
-    const std::uint32_t bits = copy_and_scan(in, out);
-    if (HWY_UNLIKELY(bits != 0)) out = insert_escapes(in, out, bits);
-    in += block_size;
-    out += block_size;
+// Returns null for a value that cannot be rendered.
+template <syntax Syntax>
+HWY_NOINLINE char* write_general(const line_style& style, const column_style& column,
+                                 std::string_view value, char* out) {
+  std::array<char, render_room + detail::row_padding> text{};
+  if (column.render != nullptr) {
+    const char* const end = column.render(value, text.data());
+    if (end == nullptr) return nullptr;
+    value = {text.data(), end};
   }
-  return write_last_block(in, size, out);
+  const marks special = marks_of(style);
+  if constexpr (Syntax != syntax::csv) {
+    return write_escaped<Syntax>(special, value.data(), value.size(), out);
+  } else {
+    const bool guarded = needs_formula_guard(column.guarded, value);
+    if (!guarded && !is_quoted_anyway(style, column, value)) {
+      return write_csv(special, value.data(), value.size(), out);
+    }
+    *out++ = special.quote;
+    if (guarded) *out++ = formula_guard;
+    return finish_quoted(special, value.data(), value.size(), out);
+  }
 }
 
-cursor write_part(cursor at, const char* stop, const char* /*field_end*/) noexcept {
-  return {stop, write_field(at.in, static_cast<std::size_t>(stop - at.in), at.out)};
-}
-
-cursor write_rows(cursor at, const char* in_end, const char* out_end) noexcept {
-  const char* in = at.in;
-  char* out = at.out;
-  while (in != in_end) {
-    const std::size_t size = detail::message_size(in);
-    if (HWY_UNLIKELY(room_for(size) > static_cast<std::size_t>(out_end - out))) break;
-    const char* const row_end = in + size;
-    in += detail::row_header_size;
+template <syntax Syntax>
+HWY_NOINLINE cursor write_rows_as(const line_style& style, cursor at, const char* in_end,
+                                  const char* out_end) {
+  constexpr bool is_plain = Syntax == syntax::plain_text;
+  const marks special = is_plain ? marks{} : marks_of(style);
+  const std::string_view null = is_plain ? std::string_view{"\\N"} : style.null;
+  const std::size_t extra_room = is_plain ? 0 : style.extra_room;
+  const column_style* const first_column = style.columns.data();
+  while (at.in != in_end) {
+    const std::size_t size = detail::message_size(at.in);
+    const auto room = static_cast<std::size_t>(out_end - at.out);
+    if (HWY_UNLIKELY(room_for(size) + extra_room > room)) break;
+    const char* const row_end = at.in + size;
+    const char* in = at.in + detail::row_header_size;
+    char* out = at.out;
     // The newline replaces the last delimiter, which a row of no columns lacks.
     if (HWY_UNLIKELY(in == row_end)) ++out;
-    while (in != row_end) {
+    for (const column_style* column = first_column; in != row_end; column += is_plain ? 0 : 1) {
       const std::size_t length = detail::load_big_endian<std::uint32_t>(in);
       in += sizeof(std::uint32_t);
-      if (HWY_LIKELY(length != null_length)) {
-        out = write_field(in, length, out);
-        in += length;
-      } else {
-        std::memcpy(out, text_null.data(), text_null.size());
-        out += text_null.size();
+      if (HWY_UNLIKELY(length == null_length)) {
+        for (const char byte : null) *out++ = byte;
+        *out++ = special.delimiter;
+        continue;
       }
-      *out++ = text_delimiter;
+      if (Syntax != syntax::csv && (is_plain || column->path == column_path::text)) {
+        out = write_escaped<Syntax>(special, in, length, out);
+      } else if (column->path == column_path::text && length != null.size()) {
+        out = write_csv(special, in, length, out);
+      } else {
+        out = HWY_LIKELY(column->path == column_path::rendered)
+                  ? column->render({in, length}, out)
+                  : write_general<Syntax>(style, *column, {in, length}, out);
+        if (HWY_UNLIKELY(out == nullptr)) return at;
+      }
+      in += length;
+      *out++ = special.delimiter;
     }
     out[-1] = '\n';
+    at = {in, out};
   }
-  return {in, out};
+  return at;
+}
+
+cursor write_rows(const line_style& style, cursor at, const char* in_end,
+                  const char* out_end) noexcept {
+  if (style.is_plain) return write_rows_as<syntax::plain_text>(style, at, in_end, out_end);
+  return style.csv ? write_rows_as<syntax::csv>(style, at, in_end, out_end)
+                   : write_rows_as<syntax::text>(style, at, in_end, out_end);
+}
+
+cursor write_part(const line_style& style, cursor at, const char* stop,
+                  const char* /*field_end*/) noexcept {
+  const auto size = static_cast<std::size_t>(stop - at.in);
+  return {stop, style.csv ? write_escaped<syntax::csv>(marks_of(style), at.in, size, at.out)
+                          : write_escaped<syntax::text>(marks_of(style), at.in, size, at.out)};
+}
+
+bool needs_quotes(const line_style& style, std::string_view value) noexcept {
+  const marks special = marks_of(style);
+  for (std::size_t at = 0; at < value.size(); at += block_size()) {
+    const std::uint32_t bits = quoting_bits(special, load_block(value.data() + at));
+    if (first_bits(bits, HWY_MIN(value.size() - at, block_size())) != 0) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -115,8 +116,8 @@ cursor write_rows(cursor at, const char* in_end, const char* out_end) noexcept {
 text_escaper this_target() {
   // Emulated vectors are slower than a plain loop.
   constexpr bool is_emulated = (HWY_TARGET & (HWY_SCALAR | HWY_EMU128)) != 0;
-  text_escaper escaper =
-      is_emulated ? scalar_escaper("UTF8") : text_escaper{nullptr, write_rows, write_part};
+  text_escaper escaper = is_emulated ? scalar_escaper("UTF8")
+                                     : text_escaper{nullptr, write_rows, write_part, needs_quotes};
   escaper.name = hwy::TargetName(HWY_TARGET);
   return escaper;
 }

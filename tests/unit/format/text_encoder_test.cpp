@@ -10,30 +10,19 @@
 
 #include <hwy/targets.h>
 
+#include <pgflume/detail/oids.hpp>
+#include <pgflume/error.hpp>
+
 #include "support/catch.hpp"
+#include "support/errors.hpp"
+#include "support/messages.hpp"
 
 namespace pgflume::format {
 namespace {
 
-using fields = std::vector<std::optional<std::string>>;
-
-template <class Integer>
-void append_integer(std::string& bytes, std::size_t value) {
-  bytes.resize(bytes.size() + sizeof(Integer));
-  detail::store_big_endian(&bytes[bytes.size() - sizeof(Integer)], static_cast<Integer>(value));
-}
-
-std::string data_row(const fields& values) {
-  std::string body;
-  append_integer<std::uint16_t>(body, values.size());
-  for (const auto& value : values) {
-    append_integer<std::uint32_t>(body, value ? value->size() : UINT32_MAX);
-    body += value.value_or("");
-  }
-  std::string message = "D";
-  append_integer<std::uint32_t>(message, body.size() + 4);
-  return message + body;
-}
+using test::big_endian;
+using test::data_row;
+using test::fields;
 
 struct recording_sink : byte_sink {
   void write(std::string_view bytes) override {
@@ -45,15 +34,16 @@ struct recording_sink : byte_sink {
 };
 
 std::string encode(std::string_view messages, text_escaper escaper,
-                   std::size_t capacity = text_encoder::default_capacity) {
+                   std::size_t capacity = text_encoder::default_capacity,
+                   const output_layout& layout = {}) {
   // Exactly the promised padding, for the sanitizer, and made of bytes that would be escaped.
   std::vector<char> padded(messages.size() + detail::row_padding, '\\');
   std::copy(messages.begin(), messages.end(), padded.begin());
   recording_sink sink;
-  text_encoder encoder{sink, escaper, capacity};
-  encoder.write({padded.data(), messages.size()});
+  text_encoder encoder{sink, layout, escaper, capacity};
+  encoder.write({padded.data(), messages.size()}, 0);
   encoder.flush();
-  CHECK(sink.largest_write <= capacity);
+  CHECK(sink.largest_write <= (layout.columns.empty() ? capacity : 5 * capacity));
   return sink.text;
 }
 
@@ -96,6 +86,65 @@ std::string escape_at_every_position() {
     }
   }
   return messages;
+}
+
+output_layout mixed_layout(const format_options& options) {
+  output_layout layout{options, {}, {}};
+  layout.settings.client_encoding = "UTF8";
+  layout.columns = {{"a", detail::oids::text},
+                    {"n", detail::oids::int4, wire_format::binary},
+                    {"b", detail::oids::text}};
+  return layout;
+}
+
+std::string random_mixed_rows() {
+  std::mt19937 random{20240301};
+  const auto text = [&]() -> std::optional<std::string> {
+    if (random() % 8 == 0) return std::nullopt;
+    const auto special_in_64 = std::array{0U, 1U, 16U, 64U}[random() % 4];
+    std::string value(random() % std::array{3U, 70U, 400U}[random() % 3], 'x');
+    for (char& byte : value) {
+      if (random() % 64 < special_in_64) byte = "\t\n\r\\\",-0=|\x01\xe9"[random() % 12];
+    }
+    return value;
+  };
+  std::string messages;
+  for (int row = 0; row < 500; ++row) {
+    messages += data_row({text(), big_endian(static_cast<int>(random() % 40) - 20), text()});
+  }
+  return messages;
+}
+
+TEST_CASE("every vector target agrees with the scalar escaper under options", "[format]") {
+  constexpr file_format csv = file_format::csv;
+  const std::string messages = random_mixed_rows();
+  const std::vector<format_options> cases{
+      {},
+      {.delimiter = '-', .null = std::string(100, 'x')},
+      {.delimiter = '\x01'},
+      {.format = csv},
+      {.format = csv, .delimiter = '-', .null = "0", .escape = '\\'},
+      {.format = csv, .null = "x", .quote = '0', .force_quote = {"b"}},
+      {.format = csv, .spreadsheet = true}};
+  for (std::size_t at = 0; at < cases.size(); ++at) {
+    const output_layout layout = mixed_layout(cases[at]);
+    const std::string expected = encode(messages, scalar_escaper("UTF8"), 65536, layout);
+    for (const text_escaper& escaper : escapers_of_this_cpu()) {
+      for (const std::size_t capacity : {room_for(1), room_for(250), room_for(65536)}) {
+        CAPTURE(at, escaper.name, capacity);
+        CHECK((encode(messages, escaper, capacity, layout) == expected));
+      }
+    }
+  }
+}
+
+TEST_CASE("a binary value that cannot be rendered is named with its row", "[format]") {
+  const std::string messages = data_row({"", big_endian(1), ""}) + data_row({"", "odd", ""});
+  for (const text_escaper& escaper : {scalar_escaper("UTF8"), vector_escaper()}) {
+    const auto error =
+        test::thrown_by<value_error>([&] { encode(messages, escaper, 4096, mixed_layout({})); });
+    CHECK(test::mentions(error, "column \"n\" of the row at index 1"));
+  }
 }
 
 TEST_CASE("COPY text escapes seven bytes and keeps NULL apart", "[format]") {
