@@ -1,7 +1,7 @@
 #pragma once
 
-// What the client programs share: `PROGRAM MODE CONNINFO SQL [--verify] [--repeat N]`, and one line
-// of JSON as the report.
+// What the client programs share: `PROGRAM MODE CONNINFO SQL [OPTION...]`, and one line of JSON as
+// the report.
 
 #include <cstdlib>
 #include <exception>
@@ -22,10 +22,15 @@ struct job {
   bool verify = false;
   /// How often to run the query on the one connection.
   unsigned long repeat = 1;
+  /// For clients on an event loop: how many connections run the query at once, and whether a timer
+  /// ticks beside them.
+  unsigned long streams = 1;
+  bool timer = false;
 };
 
 inline job parse_job(std::span<char*> arguments) {
-  const std::string usage = "usage: MODE CONNINFO SQL [--verify] [--repeat N]";
+  const std::string usage =
+      "usage: MODE CONNINFO SQL [--verify] [--repeat N] [--streams N] [--timer]";
   if (arguments.size() < 3) throw std::invalid_argument{usage};
   job parsed{.mode = arguments[0], .conninfo = arguments[1], .sql = arguments[2]};
   for (std::size_t at = 3; at < arguments.size(); ++at) {
@@ -34,6 +39,10 @@ inline job parse_job(std::span<char*> arguments) {
       parsed.verify = true;
     } else if (option == "--repeat" && at + 1 < arguments.size()) {
       parsed.repeat = std::stoul(arguments[++at]);
+    } else if (option == "--streams" && at + 1 < arguments.size()) {
+      parsed.streams = std::stoul(arguments[++at]);
+    } else if (option == "--timer") {
+      parsed.timer = true;
     } else {
       throw std::invalid_argument{usage};
     }

@@ -53,8 +53,9 @@ void for_each_single_row(PGconn* db, const std::string& sql, auto on_row) {
 }
 
 #ifdef LIBPQ_HAS_CHUNK_MODE
+constexpr int rows_per_chunk = 256;
+
 void for_each_chunk(PGconn* db, const std::string& sql, auto on_chunk) {
-  constexpr int rows_per_chunk = 256;
   if (PQsendQuery(db, sql.c_str()) == 0 || PQsetChunkedRowsMode(db, rows_per_chunk) == 0) fail(db);
   for_each_part(db, PGRES_TUPLES_CHUNK, on_chunk);
 }

@@ -15,3 +15,9 @@ foreach name : ['pqxx_client', 'pqxx_typed']
     # Debian's libpqxx 6 was configured without std::optional, and would crash on a NULL.
     cpp_args: peer_libpqxx.version().version_compare('<7') ? ['-DPQXX_HAVE_OPTIONAL'] : [])
 endforeach
+
+# Headers alone, which have no pkg-config file. A conda compiler finds those of its environment.
+if cpp.has_header('boost/asio.hpp')
+  executable('pgflume_async', 'pgflume_async.cpp', dependencies: [pgflume_dep, dependency('threads')])
+  executable('libpq_async', 'libpq_async.cpp', dependencies: [peer_libpq, dependency('threads')])
+endif

@@ -12,6 +12,7 @@ METRICS = {
     "wall": ("wall time, s", 1, 3),
     "memory": ("peak memory, MB", 1e6, 1),
     "wire_bytes": ("bytes on the wire, MB", 1e6, 1),
+    "timer_delay": ("delay of a 1 ms timer (p99), ms", 1e-3, 2),
     "row_time": ("CPU time a row, ns", 1e-9, 1),
     "rate": ("wire bytes a second, GB", 1e9, 1),
 }

@@ -57,4 +57,4 @@ def under_megabytes(what: str, memory: Figures, limit: float) -> Verdict:
     megabytes = {name: size / 1e6 for name, size in memory.items()}
     mean, worst = statistics.geometric_mean(megabytes.values()), max(megabytes, key=megabytes.get)
     met = megabytes[worst] < limit
-    return Verdict(what, target, f"{mean:.1f} MB", f"{megabytes[worst]:.1f} MB ({worst})", met)
+    return Verdict(what, target, f"{mean:.2f} MB", f"{megabytes[worst]:.2f} MB ({worst})", met)

@@ -1,7 +1,8 @@
 """Usage: snippets.py ROOT COMPILER... Compiles every `cpp` block of README.md and docs/.
 
 A block that defines main() is compiled as it is. Any other is the body of a function that has a
-connection `db` and the headers of PRELUDE, besides those that the page's blocks include.
+connection `db` and the headers of PRELUDE, besides those that the page's blocks include. If it
+awaits or calls an `async_` operation, the function is a coroutine and `db` an `async_connection`.
 """
 
 import re
@@ -11,6 +12,8 @@ from pathlib import Path
 from compiler import complaints
 
 PRELUDE = ["chrono", "iostream", "string", "thread", "vector", "pgflume/pgflume.hpp"]
+ASYNC_PRELUDE = ["pgflume/asio.hpp", "boost/asio/use_awaitable.hpp"]
+ASYNC = re.compile(r"\bco_await\b|\.async_")
 BLOCK = re.compile(r"^[ \t]*```(?:cpp|c\+\+)\b[^\n]*\n(.*?)^[ \t]*```", re.M | re.S)
 INCLUDE = re.compile(r"^[ \t]*#include.*", re.M)
 
@@ -26,10 +29,16 @@ def blocks(page):
 def wrap(fragments):
     lines = [f"#include <{header}>" for header in PRELUDE]
     lines += INCLUDE.findall("".join(fragments))
+    if any(map(ASYNC.search, fragments)):
+        lines += [f"#include <{header}>" for header in ASYNC_PRELUDE]
+        lines += ["namespace asio = boost::asio;"]
     for number, fragment in enumerate(fragments):
+        result, connection, ending = "void", "connection", ""
+        if ASYNC.search(fragment):
+            result, connection, ending = "asio::awaitable<void>", "async_connection", "co_return;"
         # The inner braces let a fragment declare a `db` of its own.
-        lines += [f"void fragment_{number}(pgflume::connection& db) {{ {{"]
-        lines += [INCLUDE.sub("", fragment), "} }"]
+        lines += [f"{result} fragment_{number}(pgflume::{connection}& db) {{ {{"]
+        lines += [INCLUDE.sub("", fragment), f"}} {ending} }}"]
     return "\n".join(lines)
 
 
