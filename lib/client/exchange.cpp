@@ -80,6 +80,10 @@ void exchange::add_execution(parameter_list& parameters) {
   parameters.needs_ascii_safe_encoding = false;
 }
 
+void exchange::add_copy_data(std::string_view bytes) {
+  if (!has_ended()) state_->protocol().add_copy_data(bytes);
+}
+
 void exchange::end_data() {
   if (!has_ended()) state_->protocol().end_data();
 }

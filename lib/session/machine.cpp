@@ -61,7 +61,7 @@ std::optional<action> machine::on_input_exhausted() {
     ++next_reply_;
     return std::nullopt;
   }
-  if (wants_data_ && stopped) abort_transaction();
+  if (wants_data_ && stopped) abort_data();
   return wants_data_ && out_.unsent().empty() ? action::produce : action::transfer;
 }
 
@@ -74,15 +74,19 @@ void machine::abort_transaction() {
 }
 
 bool machine::take_rows() {
-  if (expected() != reply::completed || !columns_) return false;
-  const wire::row_run run = wire::scan_rows(in_.unread(), columns_->size(), max_message_size_);
+  wire::row_run run;
+  if (expected() == reply::completed && columns_) {
+    run = wire::scan_rows(in_.unread(), columns_->size(), max_message_size_);
+  } else if (expected() == reply::copy_out_ended) {
+    run = wire::scan_copy_data(in_.unread(), max_message_size_);
+  }
   if (run.rows == 0) return false;
 
   in_.consume(run.messages.size());
   batch_ = detail::access::make<batch_view>(run.messages, run.rows, columns_.get(),
                                             verdict_.progress.rows);
   verdict_.progress.rows += run.rows;
-  if (plan_.goal != purpose::read_rows) return false;
+  if (plan_.goal != purpose::read_rows && plan_.goal != purpose::copy_out) return false;
   verdict_.has_rows_for_caller = true;
   return verdict_.stop == stop_reason::none;
 }
@@ -90,8 +94,9 @@ bool machine::take_rows() {
 void machine::stop(stop_reason reason) noexcept {
   if (!busy() || verdict_.interrupted()) return;
   verdict_.stop = reason;
-  verdict_.cancel_wanted = plan_.goal != purpose::await_notification &&
-                           (verdict_.interrupted() || state_ == connection_state::idle);
+  const bool spares_transaction = !verdict_.interrupted() && state_ != connection_state::idle &&
+                                  plan_.goal != purpose::copy_in;
+  verdict_.cancel_wanted = plan_.goal != purpose::await_notification && !spares_transaction;
 }
 
 void machine::fail(std::exception_ptr error) noexcept {

@@ -48,11 +48,12 @@ class machine {
   /// Leaving early inside a transaction does not cancel, since that would abort it.
   bool wants_cancel() const noexcept;
 
-  /// Whether the exchange is a pipeline whose data has not ended.
+  /// Whether the exchange is a pipeline or a load whose data has not ended.
   bool wants_data() const noexcept { return wants_data_; }
   /// Enough has gathered for a write, so let the driver run before adding more.
   bool output_is_full() const noexcept { return out_.unsent().size() >= std::size_t{64} << 10; }
   void add_execution(const detail::parameter_list& parameters);
+  void add_copy_data(std::string_view bytes);
   void end_data();
 
   wire::write_buffer& output() noexcept { return out_; }
@@ -83,6 +84,8 @@ class machine {
   bool take_rows();
   std::optional<action> on_input_exhausted();
   void abort_transaction();
+  void abort_data();
+  void end_data_after_error();
   void locate_in_pipeline(diagnostic& error) const;
   std::optional<action> handle_description(wire::message message);
   void handle_one_of_many(wire::message message);

@@ -1,5 +1,5 @@
-// The machine's side of one statement run over many parameter sets. One Sync ends them all, so
-// they share a transaction, and the client writes on without waiting for replies.
+// The machine's side of exchanges in which the client writes on without waiting for replies: a
+// load, and one statement run over many parameter sets, which share one Sync and so a transaction.
 #include "session/machine.hpp"
 
 namespace pgflume::session {
@@ -16,10 +16,31 @@ void machine::add_execution(const detail::parameter_list& parameters) {
   ++executions_;
 }
 
+void machine::add_copy_data(std::string_view bytes) {
+  if (!wants_data_) return;
+  const wire::write_buffer::checkpoint before{out_};
+  out_.copy_data(bytes);
+}
+
 void machine::end_data() {
   if (!wants_data_ || verdict_.stop != stop_reason::none) return;
-  out_.sync();
+  plan_.goal == purpose::copy_in ? out_.copy_done() : out_.sync();
   wants_data_ = false;
+}
+
+void machine::abort_data() {
+  if (plan_.goal != purpose::copy_in) return abort_transaction();
+  verdict_.aborted_by_client = true;
+  wants_data_ = false;
+  out_.copy_fail("the client did not finish the load");
+}
+
+// After an error in the extended protocol, the server skips every message up to a Sync.
+void machine::end_data_after_error() {
+  const bool was_sending = std::exchange(wants_data_, false);
+  const bool is_probing = expected() == reply::parsed || expected() == reply::parameters_described;
+  const bool is_skipping = plan_.goal == purpose::copy_in ? is_probing : was_sending;
+  if (is_skipping) out_.sync();
 }
 
 void machine::locate_in_pipeline(diagnostic& error) const {

@@ -72,7 +72,15 @@ std::optional<action> machine::handle_reply(wire::message message) {
     case reply::notified:
       throw_out_of_order(message.type);
     case reply::completed:
+      if (wants_data_) throw_out_of_order(message.type);
       if (!handle_completion(message)) return std::nullopt;
+      break;
+    case reply::copy_started:
+      expect(message, backend::copy_out_response);
+      break;
+    case reply::copy_in_started:
+      expect(message, backend::copy_in_response);
+      wants_data_ = true;
       break;
     case reply::copy_out_ended:
       if (message.type == backend::copy_data) return std::nullopt;
@@ -142,7 +150,7 @@ bool machine::handle_completion(wire::message message) {
   expect(message, backend::command_complete);
   const wire::command_tag tag = wire::parse_command_tag(message);
   verdict_.progress.command = tag.command;
-  if (!columns_) verdict_.progress.rows = tag.rows.value_or(0);
+  if (!columns_ || plan_.goal == purpose::copy_in) verdict_.progress.rows = tag.rows.value_or(0);
   return true;
 }
 
@@ -173,7 +181,7 @@ void machine::handle_error(wire::message message) {
     throw connection_error{std::move(fields)};
   }
   if (plan_.goal == purpose::pipeline) locate_in_pipeline(fields);
-  if (std::exchange(wants_data_, false)) out_.sync();
+  end_data_after_error();
   if (!verdict_.server_failure) verdict_.server_failure = std::move(fields);
   if (expected() != reply::copy_in_refused) expect_instead({reply::ready});
 }

@@ -63,6 +63,17 @@ void encode_description(const request& wanted, wire::write_buffer& out, plan& pl
   expect(planned, {reply::parameters_described, reply::described, reply::ready});
 }
 
+// A Query needs no Sync, which a running COPY would swallow. It ends the probe's transaction too.
+void encode_copy_in(const detail::query_state& query, wire::write_buffer& out, plan& planned) {
+  if (!query.column_probe.empty()) {
+    out.parse({}, query.column_probe, {});
+    out.describe(wire::target::statement);
+    expect(planned, {reply::parsed, reply::parameters_described, reply::described});
+  }
+  out.query(query.sql);
+  expect(planned, {reply::copy_in_started, reply::completed, reply::ready});
+}
+
 void refuse_parameters(const request& wanted, const char* why) {
   if (!wanted.query.parameters.types.empty()) throw usage_error{why};
 }
@@ -76,10 +87,11 @@ void encode(const request& wanted, wire::write_buffer& out, plan& planned) {
   for (const std::string& name : wanted.closing) out.close(wire::target::statement, name);
 
   // By the time that the server announces a COPY, a write inside it may have committed.
-  if (is_client_copy(wanted.query.sql)) {
+  const bool is_copy = wanted.goal == purpose::copy_out || wanted.goal == purpose::copy_in;
+  if (!is_copy && is_client_copy(wanted.query.sql)) {
     throw usage_error{
         "COPY TO STDOUT and COPY FROM STDIN cannot run as a query, so this one was not sent: "
-        "select or insert the rows instead"};
+        "select the rows, or load them with copy_in(), instead"};
   }
   switch (wanted.goal) {
     case purpose::read_rows:
@@ -100,6 +112,15 @@ void encode(const request& wanted, wire::write_buffer& out, plan& planned) {
       planned.statement = wanted.statement;
       planned.unparsed_sql = wanted.statement.empty() ? wanted.query.sql : "";
       return expect(planned, {reply::many_completed});
+    case purpose::copy_out:
+      out.parse({}, wanted.query.sql, {});
+      out.bind({}, {}, {});
+      out.execute();
+      out.sync();
+      return expect(planned, {reply::parsed, reply::bound, reply::copy_started,
+                              reply::copy_out_ended, reply::completed, reply::ready});
+    case purpose::copy_in:
+      return encode_copy_in(wanted.query, out, planned);
     case purpose::await_notification:
       return expect(planned, {reply::notified});
   }

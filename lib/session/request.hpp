@@ -36,6 +36,8 @@ enum class reply {
   described_if_any,  ///< The simple protocol has no NoData.
   completed,         ///< Rows, then CommandComplete.
   many_completed,    ///< Any number of statements, whose rows are dropped.
+  copy_started,
+  copy_in_started,
   copy_out_ended,
   copy_in_refused,
   notified,

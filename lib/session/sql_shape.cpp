@@ -5,9 +5,11 @@
 namespace pgflume::session {
 namespace {
 
+bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
+
 bool is_word_byte(char byte) {
   const auto code = static_cast<unsigned char>(byte);
-  return code >= 0x80 || byte == '_' || (byte >= '0' && byte <= '9') ||
+  return code >= 0x80 || byte == '_' || is_digit(byte) ||
          ((code | 0x20) >= 'a' && (code | 0x20) <= 'z');
 }
 
@@ -29,28 +31,82 @@ void skip_nested_comment(std::string_view& sql) {
   } while (depth > 0 && !sql.empty());
 }
 
-// Empty at the end.
-std::string_view take_word(std::string_view& sql) {
-  while (!sql.empty() && !is_word_byte(sql.front())) {
+void skip_escape_string(std::string_view& sql) {
+  std::size_t at = 2;
+  for (; at < sql.size(); ++at) {
+    const bool is_doubled_quote = sql.substr(at, 2) == "''";
+    if (sql[at] == '\'' && !is_doubled_quote) break;
+    if (sql[at] == '\\' || is_doubled_quote) ++at;
+  }
+  sql.remove_prefix(std::min(at + 1, sql.size()));
+}
+
+bool skip_dollar_string(std::string_view& sql) {
+  const auto* const tag_end = std::find_if_not(sql.begin() + 1, sql.end(), is_word_byte);
+  if (tag_end == sql.end() || *tag_end != '$' || is_digit(sql[1])) return false;
+  const std::string_view tag{sql.begin(), tag_end + 1};
+  sql.remove_prefix(std::min(sql.find(tag, tag.size()), sql.size() - tag.size()) + tag.size());
+  return true;
+}
+
+// The next word or semicolon outside quotes and comments. Empty at the end.
+std::string_view take_token(std::string_view& sql) {
+  while (!sql.empty()) {
     if (sql.starts_with("/*")) {
       skip_nested_comment(sql);
     } else if (sql.starts_with("--")) {
       skip_past(sql, "\r\n");
+    } else if (sql.starts_with("e'") || sql.starts_with("E'")) {
+      skip_escape_string(sql);
     } else if (sql.front() == '\'' || sql.front() == '"') {
       skip_past(sql, sql.substr(0, 1));
-    } else {
+    } else if (sql.front() == ';' || is_word_byte(sql.front())) {
+      break;
+    } else if (sql.front() != '$' || !skip_dollar_string(sql)) {
       sql.remove_prefix(1);
     }
   }
-  const std::string_view word{sql.begin(), std::find_if_not(sql.begin(), sql.end(), is_word_byte)};
-  sql.remove_prefix(word.size());
-  return word;
+  const auto continues = [](char byte) { return is_word_byte(byte) || byte == '$'; };
+  const std::string_view token{
+      sql.begin(),
+      sql.starts_with(';') ? sql.begin() + 1 : std::find_if_not(sql.begin(), sql.end(), continues)};
+  sql.remove_prefix(token.size());
+  return token;
+}
+
+std::string_view take_word(std::string_view& sql) {
+  std::string_view token = take_token(sql);
+  while (token == ";") token = take_token(sql);
+  return token;
+}
+
+bool starts_with_any(std::string_view sql, std::initializer_list<std::string_view> words) {
+  const std::string_view first = take_word(sql);
+  return std::any_of(words.begin(), words.end(), [first](auto word) { return is(first, word); });
 }
 
 }  // namespace
 
 bool is_lone_select(std::string_view sql) noexcept {
   return sql.find(';') == std::string_view::npos && is(take_word(sql), "select");
+}
+
+bool is_subquery(std::string_view sql) noexcept {
+  return starts_with_any(sql, {"select", "values", "table", "with"});
+}
+
+bool is_write(std::string_view sql) noexcept {
+  return starts_with_any(sql, {"insert", "update", "delete", "merge"});
+}
+
+bool is_call(std::string_view sql) noexcept { return starts_with_any(sql, {"call"}); }
+
+std::string_view without_semicolons(std::string_view sql) noexcept {
+  std::string_view rest = sql;
+  std::string_view token = take_token(rest);
+  for (; token == ";"; token = take_token(rest)) sql = rest;
+  while (!token.empty() && token != ";") token = take_token(rest);
+  return {sql.begin(), token.begin()};
 }
 
 bool is_client_copy(std::string_view sql) noexcept {

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-// A glance at SQL text. Neither answer is needed for safety: the server's replies decide.
+// A glance at SQL text. No answer is needed for safety: the server's replies decide.
 namespace pgflume::session {
 
 /// Starts with SELECT and has no semicolon, so it is surely one statement.
@@ -10,5 +10,14 @@ bool is_lone_select(std::string_view sql) noexcept;
 
 /// A COPY to STDOUT or from STDIN, as far as words outside quotes and comments tell.
 bool is_client_copy(std::string_view sql) noexcept;
+
+/// These go by the first word: SELECT, VALUES, TABLE or WITH; INSERT, UPDATE, DELETE or MERGE;
+/// CALL.
+bool is_subquery(std::string_view sql) noexcept;
+bool is_write(std::string_view sql) noexcept;
+bool is_call(std::string_view sql) noexcept;
+
+/// One statement without the semicolons around it. It may end in a line comment.
+std::string_view without_semicolons(std::string_view sql) noexcept;
 
 }  // namespace pgflume::session

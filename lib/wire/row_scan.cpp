@@ -90,4 +90,16 @@ row_run scan_rows(std::string_view bytes, std::size_t columns, std::size_t limit
   return scan.run();
 }
 
+row_run scan_copy_data(std::string_view bytes, std::size_t limit) noexcept {
+  std::string_view rest = bytes;
+  std::size_t rows = 0;
+  for (; rest.size() >= header_size && static_cast<backend>(rest.front()) == backend::copy_data;
+       ++rows) {
+    const std::size_t size = detail::message_size(rest.data());
+    if (size < header_size || size > std::min(rest.size(), limit)) break;
+    rest.remove_prefix(size);
+  }
+  return {bytes.substr(0, bytes.size() - rest.size()), rows};
+}
+
 }  // namespace pgflume::wire

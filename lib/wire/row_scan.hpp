@@ -17,4 +17,7 @@ struct row_run {
 /// `bytes` must be followed by `detail::row_padding` readable bytes.
 row_run scan_rows(std::string_view bytes, std::size_t columns, std::size_t limit) noexcept;
 
+/// The same for CopyData messages, which have no inner structure.
+row_run scan_copy_data(std::string_view bytes, std::size_t limit) noexcept;
+
 }  // namespace pgflume::wire

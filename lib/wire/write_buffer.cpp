@@ -13,6 +13,7 @@ namespace {
 // The server drops the connection at a longer message, without saying why.
 constexpr std::size_t largest_message = 0x3fffffff - 1;
 constexpr std::size_t largest_idle_buffer = std::size_t{1} << 20;
+constexpr std::size_t largest_copy_data = std::size_t{256} << 10;
 
 template <std::integral T>
 void append_integer(std::string& bytes, T value) {
@@ -128,6 +129,20 @@ void write_buffer::close(target what, std::string_view name) {
 
 void write_buffer::sync() {
   begin('S');
+  end();
+}
+
+// The server holds a whole message in memory, and accepts none of 1 GiB.
+void write_buffer::copy_data(std::string_view bytes) {
+  for (std::size_t at = 0; at < bytes.size(); at += largest_copy_data) {
+    begin('d');
+    bytes_ += bytes.substr(at, largest_copy_data);
+    end();
+  }
+}
+
+void write_buffer::copy_done() {
+  begin('c');
   end();
 }
 

@@ -43,6 +43,8 @@ class write_buffer {
   void execute(std::string_view portal = {});
   void close(target what, std::string_view name = {});
   void sync();
+  void copy_data(std::string_view bytes);
+  void copy_done();
   void copy_fail(std::string_view reason);
 
   std::string_view unsent() const noexcept { return std::string_view{bytes_}.substr(sent_); }

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string_view>
 
 #include <pgflume/batch_view.hpp>
 #include <pgflume/detail/api.hpp>
@@ -49,6 +50,8 @@ class PGFLUME_API exchange {
   bool is_full() const noexcept;
   /// Queues one execution of a pipeline, and empties `parameters`.
   void add_execution(parameter_list& parameters);
+  /// Queues the next bytes of a COPY FROM STDIN, which need not end with a row.
+  void add_copy_data(std::string_view bytes);
   void end_data();
 
   // After `done`.

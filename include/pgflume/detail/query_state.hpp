@@ -41,6 +41,8 @@ struct query_state {
   parameter_list parameters;
   std::vector<wire_format> result_formats;
   std::optional<std::chrono::milliseconds> timeout;
+  /// For a COPY FROM STDIN: a SELECT to describe first, in the same transaction, or nothing.
+  std::string column_probe;
 };
 
 /// Empty unless the query runs a prepared statement.

@@ -11,6 +11,8 @@ enum class purpose {
   prepare,             ///< Describe it, and keep it under a name.
   script,              ///< Run several statements.
   pipeline,            ///< Run it for each parameter set that follows.
+  copy_out,            ///< Run a COPY TO STDOUT, and deliver batches of CopyData.
+  copy_in,             ///< Run a COPY FROM STDIN on the data that follows.
   await_notification,  ///< Send nothing.
 };
 

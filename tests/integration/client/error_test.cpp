@@ -71,8 +71,9 @@ TEST_CASE("what cannot run as a query is refused by name, and the connection sta
   CHECK(mentions(refusal("/* /* */ */ Copy (delete from t returning *) TO STDOUT"), "not sent"));
   CHECK(first_field(db, "select count(*) from t") == "100000");
   CHECK(db.execute("copy (select 'to stdout') to '/dev/null'").rows == 1);
-  // The quote in these hides them from the client, so the server starts them.
-  CHECK(mentions(refusal("copy (select $$'$$ from t) to stdout"), "rows were dropped"));
+  // The client misreads this quote, so the server starts the COPY.
+  db.execute("set standard_conforming_strings = off");
+  CHECK(mentions(refusal("copy (select '\\'' from t) to stdout"), "rows were dropped"));
   CHECK(mentions(refusal("select 1; select 2"), "multiple commands"));
   CHECK(mentions(refusal(std::string{"select 1\0 + 1", 13}), "NUL byte at offset 8"));
   query too_many{"select 1"};
