@@ -19,7 +19,7 @@ class field_view {
   std::string_view bytes() const noexcept {
     // A branch, since the next field's place would have to wait for a conditional move.
     if (is_null()) [[unlikely]] {
-      return {data_, 0};
+      return {data_, data_};
     }
     return {data_, static_cast<std::size_t>(length_)};
   }

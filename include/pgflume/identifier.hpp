@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <string>
 #include <string_view>
 
@@ -10,5 +11,6 @@ namespace pgflume {
 /// The exact name in double quotes, safe to put into SQL. Quote a schema and its table apart.
 /// Throws `usage_error` for an empty name or a NUL byte.
 PGFLUME_API std::string quote_identifier(std::string_view name);
+std::string quote_identifier(std::nullptr_t) = delete;
 
 }  // namespace pgflume

@@ -2,11 +2,14 @@
 
 // The blocking API. It needs no header of libpq, OpenSSL or Boost.
 
+#include <pgflume/compression.hpp>
 #include <pgflume/connection.hpp>
 #include <pgflume/error.hpp>
+#include <pgflume/export.hpp>
 #include <pgflume/identifier.hpp>
 #include <pgflume/output_file.hpp>
 #include <pgflume/row_writer.hpp>
 #include <pgflume/table.hpp>
+#include <pgflume/table_export.hpp>
 #include <pgflume/transaction.hpp>
 #include <pgflume/version.hpp>

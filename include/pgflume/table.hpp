@@ -1,6 +1,8 @@
 #pragma once
 
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include <pgflume/connection.hpp>
 #include <pgflume/detail/api.hpp>
@@ -12,5 +14,17 @@ namespace pgflume {
 /// as in `sales."Odd name"`; it is never pasted in. Throws `server_error` if there is no such
 /// table.
 PGFLUME_API query select_all(connection& db, std::string_view table);
+
+/// Rows and columns of a table or a view, with its partitions and inheritance children.
+struct table_selection {
+  /// As SQL reads it: see `select_all()`.
+  std::string name;
+  /// Exact names. None means all.
+  std::vector<std::string> columns{};
+  /// An SQL condition, and the values of its `$1`, `$2` and so on as text. The condition is run as
+  /// written, so anything untrusted belongs in the values.
+  std::string where{};
+  std::vector<std::string> parameters{};
+};
 
 }  // namespace pgflume

@@ -1,1 +1,30 @@
-library_sources += files('output_file.cpp', 'staged_file.cpp', 'table.cpp')
+library_sources += files(
+  'catalog.cpp',
+  'copy_statement.cpp',
+  'export.cpp',
+  'export_plan.cpp',
+  'export_rows.cpp',
+  'job_state.cpp',
+  'output_file.cpp',
+  'staged_file.cpp',
+  'table.cpp',
+)
+
+library_sources += files('compressing_sink.cpp', 'compressor.cpp')
+library_dependencies += [dependency('zlib'), dependency('libzstd', version: '>=1.4.0')]
+
+library_sources += files(
+  'crew.cpp',
+  'directory_claim.cpp',
+  'export_directory.cpp',
+  'manifest.cpp',
+  'manifest_files.cpp',
+  'page_ranges.cpp',
+  'snapshot_holder.cpp',
+  'table_export.cpp',
+  'table_facts.cpp',
+  'table_job.cpp',
+  'table_snapshot.cpp',
+  'table_source.cpp',
+)
+library_dependencies += dependency('nlohmann_json', version: '>=3.9.0', include_type: 'system')

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include <pgflume/byte_sink.hpp>
+#include <pgflume/detail/api.hpp>
+
+namespace pgflume {
+
+enum class compression { none, gzip, zstd };
+
+/// Compresses into another sink, which must outlive it, on a thread of its own and in flat memory.
+/// With `none` it only passes the bytes on. That sink's error comes from a later call here.
+class PGFLUME_API compressing_sink final : public byte_sink {
+ public:
+  compressing_sink(byte_sink& destination, compression packing);
+  /// Without a `finish()`, the stream has no end, so no reader takes it for whole.
+  ~compressing_sink() override;
+
+  void write(std::string_view bytes) override;
+  void finish();
+
+ private:
+  class state;
+  std::unique_ptr<state> state_;
+};
+
+}  // namespace pgflume

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+
+#include <pgflume/byte_sink.hpp>
+#include <pgflume/connection.hpp>
+#include <pgflume/detail/api.hpp>
+#include <pgflume/format_options.hpp>
+#include <pgflume/job_monitor.hpp>
+
+namespace pgflume {
+
+/// Who turns values into text. The output is the same.
+enum class wire_mode {
+  automatic,  ///< The client, in each column where that is faster and provably the same.
+  text,       ///< The server. A query that changes settings as it runs needs this.
+  copy,       ///< The server's own COPY, which takes no parameters and makes no JSON.
+};
+
+/// Which call of `connection` brings the rows.
+enum class fetch_mode { zero_copy, single, full };
+
+struct export_options {
+  format_options format{};
+  wire_mode wire = wire_mode::automatic;
+  fetch_mode fetch = fetch_mode::zero_copy;
+  /// Read as of this exported snapshot, unless empty.
+  std::string snapshot{};
+  job_monitor* monitor = nullptr;
+};
+
+/// Writes a statement's rows to `sink`. If it throws, the output is incomplete. A statement that
+/// returns no result is a `usage_error`, and is not run. It may run inside the caller's
+/// transaction, unless it is given a snapshot.
+PGFLUME_API job_stats export_query(connection& db, const query& statement, byte_sink& sink,
+                                   const export_options& options = {});
+
+}  // namespace pgflume

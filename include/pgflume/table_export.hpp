@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <pgflume/compression.hpp>
+#include <pgflume/export.hpp>
+#include <pgflume/table.hpp>
+
+namespace pgflume {
+
+/// Makes one of a job's connections, all alike. It may be called from several threads at once,
+/// and the job waits for every call to return.
+using connector = std::function<connection()>;
+
+/// Share `number` of `count`, from 1. Under one snapshot, the shares add up to the whole table.
+struct table_part {
+  std::uint32_t number = 1;
+  std::uint32_t count = 1;
+};
+
+struct table_export_options {
+  /// As for a query. The monitor also gets the warnings: a table not split, or a worker dropped.
+  export_options each{};
+  /// The most connections, and threads, to use.
+  std::uint32_t jobs = 1;
+  /// More than one share needs `each.snapshot`.
+  table_part part{};
+};
+
+/// Writes a table or view to one stream: whole rows, one header, and with several jobs in no set
+/// order. Any of the job's threads may call `sink`, one at a time. If one of them fails, all stop,
+/// its error is thrown, and the output is incomplete.
+PGFLUME_API job_stats export_table(const connector& connect, const table_selection& table,
+                                   byte_sink& sink, const table_export_options& options = {});
+
+/// Writes tables, as of one moment, to a directory of parts. Its manifest comes last, and a failure
+/// removes the parts. Throws `usage_error` unless the directory is new, is empty, or holds only
+/// other shares of the same export.
+PGFLUME_API job_stats export_tables(const connector& connect,
+                                    const std::vector<table_selection>& tables,
+                                    const std::filesystem::path& directory, compression packing,
+                                    const table_export_options& options = {});
+
+/// Locks tables against TRUNCATE and ALTER, then exports a snapshot, and holds both in a
+/// transaction on `db` while it lives. `db` must be outside any transaction, and outlive it.
+class PGFLUME_API snapshot_holder {
+ public:
+  snapshot_holder(connection& db, const std::vector<std::string>& tables);
+  snapshot_holder(const snapshot_holder&) = delete;
+  snapshot_holder& operator=(const snapshot_holder&) = delete;
+  ~snapshot_holder();
+
+  /// For `export_options::snapshot`, in any process.
+  const std::string& id() const noexcept;
+  /// Ends the transaction. Throws if it had not lasted until now.
+  void release();
+
+ private:
+  struct state;
+  std::unique_ptr<state> state_;
+};
+
+}  // namespace pgflume

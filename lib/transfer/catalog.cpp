@@ -1,0 +1,105 @@
+#include "transfer/catalog.hpp"
+
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+namespace pgflume::transfer {
+namespace {
+
+// Syntax errors share the SQLSTATE, and the message may be translated.
+bool is_about_several_statements(const server_error& cause) {
+  return cause.sqlstate() == "42601" && cause.fields().source_function == "exec_parse_message";
+}
+
+std::vector<std::int64_t> types_of(const column_list& columns) {
+  std::vector<std::int64_t> types;
+  for (const column& each : columns) types.push_back(each.type_oid());
+  return types;
+}
+
+}  // namespace
+
+column_list describe_result(connection& db, const query& statement) {
+  try {
+    if (std::optional<column_list> columns = db.describe(statement)) return std::move(*columns);
+  } catch (const server_error& cause) {
+    if (!is_about_several_statements(cause)) throw;
+    throw usage_error{
+        "the query holds multiple statements, so none was run: give one, and put any settings in "
+        "PGOPTIONS, as in PGOPTIONS='-c search_path=sales'"};
+  }
+  throw usage_error{
+      "the statement is empty or returns no rows, so it was not run: add RETURNING, or use psql"};
+}
+
+format::session_settings read_settings(connection& db) {
+  const row values = db.fetch_one(
+      "select pg_catalog.current_setting('DateStyle'), pg_catalog.current_setting('TimeZone'), "
+      "pg_catalog.current_setting('IntervalStyle'), pg_catalog.current_setting('bytea_output'), "
+      "pg_catalog.current_setting('extra_float_digits')::pg_catalog.int4, "
+      "pg_catalog.current_setting('server_version_num')::pg_catalog.int4");
+  return {values[0].as<std::string>(),
+          values[1].as<std::string>(),
+          values[2].as<std::string>(),
+          values[3].as<std::string>(),
+          values[4].as<int>(),
+          values[5].as<int>(),
+          db.reported_setting("client_encoding").value_or("")};
+}
+
+std::vector<std::string> type_names(connection& db, const column_list& columns) {
+  std::vector<std::int32_t> modifiers;
+  for (const column& each : columns) modifiers.push_back(each.type_modifier());
+  return db.fetch<std::string>(
+      {"select pg_catalog.format_type(type::pg_catalog.oid, modifier) "
+       "from rows from (pg_catalog.unnest($1), pg_catalog.unnest($2)) "
+       "with ordinality as given (type, modifier, place) order by place",
+       types_of(columns), modifiers});
+}
+
+std::vector<bool> have_binary_form(connection& db, const column_list& columns) {
+  // One round trip for each level of nesting: a recursive query's estimate would set off JIT.
+  std::vector<bool> sendable(columns.size(), true);
+  std::vector<std::int64_t> types = types_of(columns);
+  std::vector<std::int64_t> owners;
+  while (owners.size() < types.size()) owners.push_back(std::ssize(owners));
+  while (!types.empty()) {
+    const query level{
+        "select owner, typsend::pg_catalog.oid <> 0, array[typelem, typbasetype] "
+        "|| array(select atttypid from pg_catalog.pg_attribute where attrelid = typrelid and "
+        "attnum > 0) "
+        "|| array(select rngsubtype from pg_catalog.pg_range where rngtypid = t.oid) "
+        "from rows from (pg_catalog.unnest($1), pg_catalog.unnest($2)) as given (type, owner) "
+        "join pg_catalog.pg_type t on t.oid = type::pg_catalog.oid",
+        std::exchange(types, {}), std::exchange(owners, {})};
+    db.for_each(level, [&](std::int64_t owner, bool sends, const std::vector<std::int64_t>& parts) {
+      if (!sends) sendable.at(static_cast<std::size_t>(owner)) = false;
+      for (const std::int64_t part : parts) {
+        if (part == 0) continue;
+        types.push_back(part);
+        owners.push_back(owner);
+      }
+    });
+  }
+  return sendable;
+}
+
+void import_snapshot(connection& db, const std::string& snapshot) {
+  // The command takes no parameter, so nothing but an identifier's own characters may reach it.
+  if (snapshot.empty() ||
+      snapshot.find_first_not_of("0123456789ABCDEFabcdef-") != std::string::npos) {
+    throw usage_error{
+        "a snapshot's identifier is made of hexadecimal digits and dashes, as in "
+        "00000003-0000001B-1"};
+  }
+  try {
+    db.execute("set transaction snapshot '" + snapshot + '\'');
+  } catch (const server_error& cause) {
+    if (cause.sqlstate() != "22023" && cause.sqlstate() != "42704") throw;
+    throw usage_error{"this server has no snapshot " + snapshot +
+                      ": the transaction that exported it must stay open"};
+  }
+}
+
+}  // namespace pgflume::transfer

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <pgflume/export.hpp>
+
+namespace pgflume::transfer {
+
+/// Throws `usage_error` for what the server's COPY cannot do.
+void check_copy_can_run(const query& statement, const export_options& options);
+
+/// `COPY (statement) TO STDOUT`, with all the options but the header.
+query copy_statement(const query& statement, const format_options& options);
+
+/// Any text as an SQL string, right in every encoding and under every setting. For the commands
+/// that take no parameters.
+std::string quote_literal(std::string_view text);
+
+}  // namespace pgflume::transfer

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include <pgflume/table_export.hpp>
+
+#include "transfer/file_descriptor.hpp"
+
+namespace pgflume::transfer {
+
+/// One share's right to write to a directory. A hidden, locked file, whose name tells the shares
+/// of one export from those of another.
+class directory_claim {
+ public:
+  /// Makes the directory if need be. All shares of an export have the same `identity`. Throws
+  /// `usage_error` if it holds anything else, or if this share is written or being written.
+  directory_claim(const std::filesystem::path& directory, std::string_view identity,
+                  table_part share);
+  directory_claim(const directory_claim&) = delete;
+  directory_claim& operator=(const directory_claim&) = delete;
+  ~directory_claim();
+
+  /// Leaves the file for shares that start later.
+  void keep() noexcept { is_kept_ = true; }
+
+ private:
+  std::filesystem::path path_;
+  file_descriptor file_;
+  bool is_kept_ = false;
+};
+
+}  // namespace pgflume::transfer

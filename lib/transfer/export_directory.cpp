@@ -1,0 +1,163 @@
+#include "transfer/export_directory.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include <pgflume/output_file.hpp>
+
+namespace pgflume::transfer {
+namespace {
+
+namespace fs = std::filesystem;
+
+manifest describe(const std::deque<table_source>& sources, const std::string& snapshot,
+                  table_part share, compression packing) {
+  const format::output_layout& common = sources.front().plan().layout();
+  manifest described{snapshot, share, common.options, packing, common.settings.client_encoding, {}};
+  for (const table_source& source : sources) {
+    manifest_table& table = described.tables.emplace_back();
+    table.name = source.selection().name;
+    for (const format::output_column& column : source.plan().layout().columns) {
+      table.columns.push_back({column.name, column.type_name});
+    }
+  }
+  return described;
+}
+
+// All that the shares of one export have in common.
+std::string identity_of(manifest described, const std::deque<table_source>& sources) {
+  described.share.number = 1;
+  std::string identity = print_manifest(described);
+  for (const table_source& source : sources) {
+    identity += '\0' + source.selection().where;
+    for (const std::string& value : source.selection().parameters) identity += '\0' + value;
+  }
+  return identity;
+}
+
+// Only a hint for people: the table's position makes the name unique, whatever the file system.
+std::string safe_name(std::string name) {
+  constexpr std::size_t longest = 100;
+  std::erase(name, '"');
+  name.resize(std::min(name.size(), longest));
+  for (char& byte : name) {
+    const bool is_plain = (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') ||
+                          (byte >= '0' && byte <= '9') || byte == '.';
+    if (!is_plain) byte = '_';
+  }
+  return name;
+}
+
+std::string extension(file_format format, compression packing) {
+  const std::string plain = format == file_format::text    ? ".tsv"
+                            : format == file_format::csv   ? ".csv"
+                            : format == file_format::jsonl ? ".jsonl"
+                                                           : ".bin";
+  return plain + (packing == compression::gzip   ? ".gz"
+                  : packing == compression::zstd ? ".zst"
+                                                 : "");
+}
+
+}  // namespace
+
+class export_directory::part_writer final : public piece_writer {
+ public:
+  explicit part_writer(export_directory& directory) : directory_(directory) {}
+
+  void begin_piece(std::size_t table) override {
+    if (open_ && table == table_) return;
+    finish();
+    table_ = table;
+    part_ = &directory_.add_part(table);
+    open_ =
+        std::make_unique<open_part>(directory_.path_ / part_->file, directory_.manifest_.packing);
+    plan().write_header(*this);
+  }
+
+  void write(std::string_view bytes) override { open_->packed.write(bytes); }
+  void end_piece(std::uint64_t rows) override { part_->rows += rows; }
+
+  void finish() override {
+    if (!open_) return;
+    plan().write_trailer(*this);
+    open_->packed.finish();
+    open_->file.commit();
+    open_.reset();
+    const fs::path path = directory_.path_ / part_->file;
+    std::error_code failure;
+    part_->bytes = fs::file_size(path, failure);
+    if (failure) throw file_error{"cannot measure \"" + path.string() + '"', failure};
+  }
+
+ private:
+  struct open_part {
+    open_part(const fs::path& name, compression packing) : file(name), packed(file, packing) {}
+    output_file file;
+    compressing_sink packed;
+  };
+
+  const export_plan& plan() const { return directory_.sources_[table_].plan(); }
+
+  export_directory& directory_;
+  std::size_t table_ = 0;
+  manifest_part* part_ = nullptr;
+  std::unique_ptr<open_part> open_;
+};
+
+export_directory::export_directory(fs::path path, const std::deque<table_source>& sources,
+                                   const std::string& snapshot, table_part share,
+                                   compression packing)
+    : path_(std::move(path)),
+      sources_(sources),
+      manifest_(describe(sources, snapshot, share, packing)),
+      claim_(path_, identity_of(manifest_, sources), share),
+      parts_(sources.size()) {
+  remove_parts();  // Those of an attempt that was killed.
+}
+
+export_directory::~export_directory() {
+  if (!is_committed_) remove_parts();
+}
+
+std::unique_ptr<piece_writer> export_directory::make_writer() {
+  return std::make_unique<part_writer>(*this);
+}
+
+std::string export_directory::part_prefix(std::size_t table) const {
+  return std::to_string(table + 1) + '-' + safe_name(manifest_.tables[table].name) +
+         share_suffix(manifest_.share) + '-';
+}
+
+manifest_part& export_directory::add_part(std::size_t table) {
+  const std::lock_guard lock{mutex_};
+  std::deque<manifest_part>& parts = parts_[table];
+  parts.push_back({part_prefix(table) + std::to_string(parts.size() + 1) +
+                   extension(manifest_.format.format, manifest_.packing)});
+  return parts.back();
+}
+
+void export_directory::remove_parts() const {
+  std::vector<std::string> prefixes;
+  for (std::size_t table = 0; table < parts_.size(); ++table)
+    prefixes.push_back(part_prefix(table));
+  std::error_code failure;
+  for (fs::directory_iterator at{path_, failure}, end; !failure && at != end;
+       at.increment(failure)) {
+    const std::string name = at->path().filename();
+    const auto starts_it = [&](const std::string& prefix) { return name.starts_with(prefix); };
+    if (std::any_of(prefixes.begin(), prefixes.end(), starts_it)) ::unlink(at->path().c_str());
+  }
+}
+
+void export_directory::commit() {
+  for (std::size_t table = 0; table < parts_.size(); ++table) {
+    manifest_.tables[table].parts.assign(parts_[table].begin(), parts_[table].end());
+  }
+  output_file file{path_ / manifest_name(manifest_.share)};
+  file.write(print_manifest(manifest_));
+  file.commit();
+  is_committed_ = true;
+  if (manifest_.share.count > 1) claim_.keep();
+}
+
+}  // namespace pgflume::transfer

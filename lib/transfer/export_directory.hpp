@@ -1,0 +1,47 @@
+#pragma once
+
+#include <deque>
+#include <filesystem>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "transfer/directory_claim.hpp"
+#include "transfer/manifest.hpp"
+#include "transfer/piece_writer.hpp"
+#include "transfer/table_source.hpp"
+
+namespace pgflume::transfer {
+
+/// One share's files in a directory: a part for each thread and table, then the manifest.
+class export_directory {
+ public:
+  /// `sources` must outlive it. Throws as `directory_claim` does.
+  export_directory(std::filesystem::path path, const std::deque<table_source>& sources,
+                   const std::string& snapshot, table_part share, compression packing);
+  export_directory(const export_directory&) = delete;
+  export_directory& operator=(const export_directory&) = delete;
+  /// Without a commit, removes the share's parts.
+  ~export_directory();
+
+  /// Thread-safe.
+  std::unique_ptr<piece_writer> make_writer();
+  void commit();
+
+ private:
+  class part_writer;
+  std::string part_prefix(std::size_t table) const;
+  manifest_part& add_part(std::size_t table);
+  void remove_parts() const;
+
+  std::filesystem::path path_;
+  const std::deque<table_source>& sources_;
+  manifest manifest_;
+  directory_claim claim_;
+  std::mutex mutex_;
+  /// By table. A writer keeps a reference to its own.
+  std::vector<std::deque<manifest_part>> parts_;
+  bool is_committed_ = false;
+};
+
+}  // namespace pgflume::transfer

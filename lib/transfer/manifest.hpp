@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <pgflume/table_export.hpp>
+
+// The record of a directory of parts. It is a stored format, described in docs/parallel.md: every
+// release must read what earlier ones wrote.
+namespace pgflume::transfer {
+
+struct manifest_column {
+  std::string name;
+  std::string type;
+  bool operator==(const manifest_column&) const = default;
+};
+
+struct manifest_part {
+  /// A name in the manifest's directory.
+  std::string file;
+  std::uint64_t rows = 0;
+  /// The file's size, after any compression.
+  std::uint64_t bytes = 0;
+};
+
+struct manifest_table {
+  /// As SQL reads it, with its schema.
+  std::string name;
+  std::vector<manifest_column> columns;
+  std::vector<manifest_part> parts;
+};
+
+struct manifest {
+  std::string snapshot;
+  table_part share;
+  format_options format;
+  compression packing = compression::none;
+  /// Of the parts, and of the names here.
+  std::string encoding;
+  std::vector<manifest_table> tables;
+};
+
+/// As in "-2-of-4", or nothing for the only share.
+std::string share_suffix(table_part share);
+std::string manifest_name(table_part share);
+
+std::string print_manifest(const manifest& described);
+/// Throws `value_error`, saying what is wrong.
+manifest parse_manifest(std::string_view text);
+
+/// The whole export in a directory, as one share. Throws unless all its shares are there and agree,
+/// and each part has its recorded size.
+manifest read_export(const std::filesystem::path& directory);
+
+}  // namespace pgflume::transfer

@@ -1,0 +1,89 @@
+#include <pgflume/table_export.hpp>
+
+#include <mutex>
+
+#include "transfer/export_directory.hpp"
+#include "transfer/table_job.hpp"
+
+namespace pgflume {
+namespace {
+
+struct shared_stream {
+  byte_sink& sink;
+  std::mutex mutex{};
+  bool ends_mid_row = false;
+};
+
+/// Has the stream to itself from its first write until that ends with a whole row.
+class turn_taker final : public transfer::piece_writer {
+ public:
+  explicit turn_taker(shared_stream& stream)
+      : stream_(stream), turn_(stream.mutex, std::defer_lock) {}
+
+  void write(std::string_view bytes) override {
+    if (!turn_) {
+      turn_.lock();
+      if (std::exchange(stream_.ends_mid_row, true)) throw error{"another worker failed mid-row"};
+    }
+    stream_.sink.write(bytes);
+  }
+
+  void on_whole_rows() override {
+    if (!turn_) return;
+    stream_.ends_mid_row = false;
+    turn_.unlock();
+  }
+
+ private:
+  shared_stream& stream_;
+  std::unique_lock<std::mutex> turn_;
+};
+
+void check_request(const connector& connect, const table_export_options& options) {
+  if (!connect) throw usage_error{"the connector is empty"};
+  if (options.jobs == 0) throw usage_error{"an export needs at least one job"};
+  const table_part part = options.part;
+  if (part.number == 0 || part.number > part.count) {
+    throw usage_error{"there is no share " + std::to_string(part.number) + " of " +
+                      std::to_string(part.count) + ": shares are numbered from 1 to their count"};
+  }
+  if (part.count > 1 && options.each.snapshot.empty()) {
+    throw usage_error{"shares add up only under one snapshot: give each the same one"};
+  }
+  format::check_options(options.each.format);
+}
+
+}  // namespace
+
+job_stats export_table(const connector& connect, const table_selection& table, byte_sink& sink,
+                       const table_export_options& options) {
+  check_request(connect, options);
+  const detail::job_handle job{options.each.monitor};
+  job->begin();
+  transfer::table_job reading{connect, {table}, options, *job};
+  const transfer::export_plan& plan = reading.sources().front().plan();
+  shared_stream stream{sink};
+  plan.write_header(sink);
+  reading.run([&] { return std::make_unique<turn_taker>(stream); });
+  plan.write_trailer(sink);
+  return job->end();
+}
+
+job_stats export_tables(const connector& connect, const std::vector<table_selection>& tables,
+                        const std::filesystem::path& directory, compression packing,
+                        const table_export_options& options) {
+  check_request(connect, options);
+  if (tables.empty()) throw usage_error{"there is no table to export"};
+  const detail::job_handle job{options.each.monitor};
+  job->begin();
+  transfer::table_job reading{connect, tables, options, *job};
+  const std::string& given = options.each.snapshot;
+  transfer::export_directory output{directory, reading.sources(),
+                                    given.empty() ? reading.snapshot_id() : given, options.part,
+                                    packing};
+  reading.run([&] { return output.make_writer(); });
+  output.commit();
+  return job->end();
+}
+
+}  // namespace pgflume

@@ -1,0 +1,162 @@
+#include "transfer/table_job.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <system_error>
+#include <utility>
+
+#include "transfer/catalog.hpp"
+
+namespace pgflume::transfer {
+namespace {
+
+// Which server and role this is, and all that shapes values or the meaning of a condition.
+std::string describe_session(connection& db) {
+  return db.fetch_value<std::string>(
+      "select (pg_catalog.pg_postmaster_start_time(), current_user, "
+      "array(select pg_catalog.current_setting(name) from pg_catalog.unnest('{client_encoding, "
+      "DateStyle, TimeZone, IntervalStyle, bytea_output, extra_float_digits, lc_monetary, "
+      "search_path, row_security}'::pg_catalog.text[]) as name))::pg_catalog.text");
+}
+
+// Or the planner may scan the whole table for each range.
+void prefer_range_scans(connection& db) {
+  db.execute_script(
+      "set local enable_seqscan = off; set local max_parallel_workers_per_gather = 0; "
+      "set local jit = off");
+}
+
+}  // namespace
+
+table_job::table_job(const connector& connect, const std::vector<table_selection>& tables,
+                     const table_export_options& options, detail::job_state& job)
+    : connect_(connect),
+      options_(options),
+      job_(job),
+      leader_(connect()),
+      enrolled_(job, leader_),
+      snapshot_((job.check(), leader_), tables, options.each.snapshot) {
+  std::uint64_t expected = 0;
+  bool knows_rows = true;
+  for (const found_table& table : snapshot_.tables()) {
+    job.check();
+    const table_source& source = sources_.emplace_back(leader_, table, options, job);
+    knows_rows &= source.expected_rows().has_value();
+    expected += source.expected_rows().value_or(0);
+  }
+  if (knows_rows) job.expect_rows(expected);
+
+  // Whole tables go first: they may be long, and must not be planned as ranges are.
+  for (const bool split : {false, true}) {
+    for (std::size_t table = 0; table < sources_.size(); ++table) {
+      if (sources_[table].is_split() != split) continue;
+      for (std::size_t at = 0; at < sources_[table].pieces(); ++at) queue_.push_back({table, at});
+    }
+  }
+}
+
+const std::string& table_job::snapshot_id() {
+  if (snapshot_id_.empty()) snapshot_id_ = snapshot_.export_id();
+  return snapshot_id_;
+}
+
+void table_job::run(const writer_maker& make_writer) {
+  crew team;
+  try {
+    hire_workers(team, make_writer);
+    serve(team, leader_, make_writer);
+  } catch (...) {
+    team.fail();
+  }
+  team.finish();
+  job_.check();
+  snapshot_.commit();
+}
+
+void table_job::hire_workers(crew& team, const writer_maker& make_writer) {
+  const std::size_t workers = std::min<std::size_t>(options_.jobs, queue_.size()) - 1;
+  const auto is_temporary = [](const table_source& each) { return each.is_temporary(); };
+  if (workers == 0 || std::any_of(sources_.begin(), sources_.end(), is_temporary)) return;
+  snapshot_id();
+  session_ = describe_session(leader_);
+  try {
+    for (std::size_t hired = 0; hired < workers; ++hired) {
+      team.hire([this, &team, &make_writer] { work(team, make_writer); });
+    }
+  } catch (const std::system_error& cause) {
+    job_.warn(std::string{"going on with fewer workers, for want of threads: "} + cause.what());
+  }
+}
+
+void table_job::work(crew& team, const writer_maker& make_writer) noexcept {
+  try {
+    std::optional<connection> db;
+    std::optional<crew::application> waiting;
+    std::optional<transaction> reading;
+    try {
+      waiting.emplace(team, db.emplace(connect_()));
+      reading.emplace(begin_reading(*db));
+      join_snapshot(*db);
+      if (!waiting->is_accepted()) return;
+    } catch (const std::exception& cause) {
+      // One that is cut off at the end has no fault to report, unless it never connected.
+      if (db && team.is_finishing()) return;
+      return job_.warn(std::string{"going on without a worker that could not start: "} +
+                       cause.what());
+    }
+    waiting.reset();
+    const detail::job_state::enrolment enrolled{job_, *db};
+    serve(team, *db, make_writer);
+    team.check();
+    reading->commit();
+  } catch (...) {
+    team.fail();
+  }
+}
+
+void table_job::join_snapshot(connection& db) const {
+  import_snapshot(db, snapshot_id_);
+  if (describe_session(db) != session_) {
+    throw error{"its server, role or settings differ from the first connection's"};
+  }
+  // Unlike LOCK NOWAIT, this also covers indexes, materialized views and a condition's tables.
+  limit_lock_waits(db, lock_patience::joining_worker);
+  for (const table_source& source : sources_) db.execute(locking_query(source.selection()));
+  limit_lock_waits(db, lock_patience::reading);
+}
+
+void table_job::serve(crew& team, connection& db, const writer_maker& make_writer) {
+  const crew::shift at_work{team, db};
+  // It goes after a failure is recorded, since that may make others fail.
+  std::unique_ptr<piece_writer> writer;
+  try {
+    writer = make_writer();
+    read_pieces(team, db, *writer);
+  } catch (...) {
+    team.fail();
+  }
+}
+
+void table_job::read_pieces(crew& team, connection& db, piece_writer& writer) {
+  const run_options each_piece{failure_policy::cancel, [&] {
+                                 writer.on_whole_rows();
+                                 team.check();
+                               }};
+  std::vector<bool> has_read(sources_.size());
+  bool prefers_ranges = false;
+  for (std::size_t at = next_++; at < queue_.size(); at = next_++) {
+    team.check();
+    const auto [table, number] = queue_[at];
+    const table_source& source = sources_[table];
+    if (source.is_split() && !std::exchange(prefers_ranges, true)) prefer_range_scans(db);
+    writer.begin_piece(table);
+    writer.end_piece(source.plan().write_rows(db, source.piece(number), writer, each_piece));
+    has_read[table] = true;
+  }
+  for (std::size_t table = 0; table < sources_.size(); ++table) {
+    if (has_read[table]) sources_[table].plan().check_settings(db);
+  }
+  writer.finish();
+}
+
+}  // namespace pgflume::transfer

@@ -1,0 +1,144 @@
+#include "transfer/table_snapshot.hpp"
+
+#include <pgflume/identifier.hpp>
+
+#include "transfer/catalog.hpp"
+
+namespace pgflume::transfer {
+namespace {
+
+found_table find_table(connection& db, table_selection selection) {
+  // Casting from text keeps a name made of digits from being taken for an OID.
+  selection.name = db.fetch_value<std::string>(
+      {"select identity from pg_catalog.pg_identify_object("
+       "'pg_catalog.pg_class'::pg_catalog.regclass, $1::pg_catalog.text::pg_catalog.regclass, 0)",
+       selection.name});
+  return {std::move(selection)};
+}
+
+query with_parameters(const std::string& sql, const table_selection& selection) {
+  query bound{sql};
+  for (const std::string& value : selection.parameters) bound.bind(value);
+  return bound;
+}
+
+std::string where_clause(const table_selection& selection, const std::string& condition) {
+  std::string clause = condition.empty() ? "" : " where " + condition;
+  if (selection.where.empty()) return clause;
+  // The line break ends a trailing comment.
+  return clause + (condition.empty() ? " where (" : " and (") + selection.where + "\n)";
+}
+
+// `a) or (b` would escape its parentheses, and so come once for each range. Bare, it cannot parse.
+void check_is_one_condition(connection& db, const table_selection& selection) {
+  if (selection.where.empty()) return;
+  describe_result(db, with_parameters("select from " + selection.name + " where " + selection.where,
+                                      selection));
+}
+
+// LOCK refuses materialized views, foreign tables, and those who may read only some columns.
+bool try_lock(connection& db, transaction& within, const std::string& name) {
+  savepoint attempt{within};
+  try {
+    db.execute("lock table " + name + " in access share mode");
+  } catch (const server_error& cause) {
+    if (cause.sqlstate() != "42501" && cause.sqlstate() != "42809") throw;
+    return false;
+  }
+  attempt.release();
+  return true;
+}
+
+// The snapshot sees the file that a table had then, and the function the one that it has now.
+std::vector<std::string> rewritten_since_snapshot(connection& db) {
+  return db.fetch<std::string>(
+      "select oid::pg_catalog.regclass::pg_catalog.text from pg_catalog.pg_class "
+      "where oid = any (array(select relation from pg_catalog.pg_locks "
+      "where pid = pg_catalog.pg_backend_pid())) "
+      "and relkind in ('r', 'm') and relfilenode <> 0 "
+      "and relfilenode <> pg_catalog.pg_relation_filenode(oid)");
+}
+
+}  // namespace
+
+query select_from(const std::string& source, const table_selection& selection,
+                  const std::string& condition) {
+  std::string list;
+  for (const std::string& name : selection.columns) {
+    list.append(list.empty() ? "" : ", ").append(quote_identifier(name));
+  }
+  return with_parameters("select " + (list.empty() ? "*" : list) + " from " + source +
+                             where_clause(selection, condition),
+                         selection);
+}
+
+query locking_query(const table_selection& selection) {
+  // No columns, since a holder may be allowed only some.
+  return with_parameters("select from " + selection.name + where_clause(selection, {}) + " limit 0",
+                         selection);
+}
+
+transaction begin_reading(connection& db) {
+  transaction begun{db, {isolation_level::repeatable_read}};
+  db.execute("set local idle_in_transaction_session_timeout = 0");
+  return begun;
+}
+
+void limit_lock_waits(connection& db, lock_patience patience) {
+  db.execute(patience == lock_patience::joining_worker   ? "set local lock_timeout = '10ms'"
+             : patience == lock_patience::joining_export ? "set local lock_timeout = '2s'"
+                                                         : "set local lock_timeout = '30s'");
+}
+
+table_snapshot::table_snapshot(connection& db, const std::vector<table_selection>& tables,
+                               const std::string& given)
+    : db_(db) {
+  // Not in the transaction, whose first query takes its snapshot.
+  for (const table_selection& each : tables) tables_.push_back(find_table(db, each));
+
+  // What LOCK refuses is locked only after the snapshot, so a new one may have to be taken.
+  for (int attempts_left = given.empty() ? 3 : 1;;) {
+    lock_and_look(given);
+    const std::vector<std::string> rewritten = rewritten_since_snapshot(db);
+    if (rewritten.empty()) return;
+    if (--attempts_left == 0) {
+      throw error{"the table " + rewritten.front() +
+                  " was truncated or rewritten after the snapshot was taken: whoever holds a "
+                  "snapshot must lock its tables first"};
+    }
+    transaction_.reset();
+  }
+}
+
+void table_snapshot::lock_and_look(const std::string& given) {
+  transaction_.emplace(begin_reading(db_));
+  if (!given.empty()) {
+    import_snapshot(db_, given);
+    limit_lock_waits(db_, lock_patience::joining_export);
+  }
+  const std::string* awaited = nullptr;
+  try {
+    for (found_table& each : tables_) {
+      awaited = &each.selection.name;
+      each.is_locked_whole = try_lock(db_, *transaction_, each.selection.name);
+    }
+    for (const found_table& each : tables_) {
+      awaited = &each.selection.name;
+      check_is_one_condition(db_, each.selection);
+      db_.execute(locking_query(each.selection));
+    }
+  } catch (const server_error& cause) {
+    if (given.empty() || cause.sqlstate() != "55P03") throw;
+    throw error{"cannot lock " + *awaited +
+                ": another session holds or awaits an exclusive lock, as for ALTER TABLE, and may "
+                "itself be waiting for the snapshot's holder. Cancel that session's statement, or "
+                "start again with a new snapshot"};
+  }
+  if (!given.empty()) limit_lock_waits(db_, lock_patience::reading);
+}
+
+std::string table_snapshot::export_id() const {
+  return db_.fetch_value<std::string>("select pg_catalog.pg_export_snapshot()");
+}
+
+}  // namespace pgflume::transfer
