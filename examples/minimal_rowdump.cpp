@@ -14,9 +14,7 @@ int main(int argc, char** argv) try {
   }
   pgflume::connection db{argv[1]};
   pgflume::output_file output = pgflume::output_file::standard_output();
-  pgflume::row_writer writer{output};
-  for (const pgflume::batch_view batch : db.batches(argv[2])) writer.write(batch);
-  writer.finish();
+  pgflume::export_query(db, argv[2], output);
   output.commit();
 } catch (const std::exception& failure) {
   std::cerr << failure.what() << '\n';

@@ -101,7 +101,7 @@ TEST_CASE("output that cannot be written is an error that names the file", "[row
   }
   check_error(in_shell("\"$@\" >&-", rowdump_command({"-c", "select 1"})), "standard output: Bad");
   check_error(rowdump_command({"-c", "select 1", "-o", old.directory / "no/file"}), "no/file\"");
-  check_error(rowdump_command({"-c", "select 1", "-o", old.directory.path()}), "Is a directory");
+  check_error(rowdump_command({"-c", "select 1", "-o", old.directory.path()}), "is a directory");
   check_error(
       in_shell("ulimit -f 8; \"$@\"", rowdump_command({"-c", endless_query, "-o", old.path})),
       "out.tsv\": File too large");
@@ -152,6 +152,56 @@ TEST_CASE("a closed pipe stops the query and prints nothing", "[rowdump]") {
   CHECK(piped.out == "1\n");
   CHECK(piped.err.empty());
   CHECK(eventually_sessions("0"));
+}
+
+// More than a pipe holds, even when compressed.
+arguments large_table(arguments flags) {
+  shared_server().psql(
+      "create table if not exists large as select i, md5(i::text) from generate_series(1, 200000) "
+      "i;"
+      "analyze large");
+  flags.insert(flags.end(), {"-t", "large"});
+  return flags;
+}
+
+TEST_CASE("workers and the compressor stop as one connection does", "[rowdump]") {
+  const arguments flags = large_table(GENERATE(arguments{"-j2"}, arguments{"--compress=gzip"},
+                                               arguments{"-j2", "--compress=zstd"}));
+  CAPTURE(flags);
+  const temp_directory directory;
+  const std::string fifo = directory / "fifo";
+  REQUIRE(::mkfifo(fifo.c_str(), 0600) == 0);
+  process dumping{in_shell("exec \"$@\" 1<>" + fifo, rowdump_command(flags))};
+  output_of({"head", "-c1", fifo});
+  dumping.signal(SIGINT);
+  const process_result stopped = dumping.wait();
+  CHECK(stopped.signal == SIGINT);
+  CHECK(contains(stopped.err, "the output is incomplete"));
+
+  const process_result piped = run(in_shell("\"$@\" | head -c1", rowdump_command(flags)));
+  CHECK(piped.status == 128 + SIGPIPE);
+  CHECK(piped.err.empty());
+  check_fails(run(in_shell("\"$@\" >/dev/full", rowdump_command(flags))), 1, "No space left");
+  CHECK(eventually_sessions("0"));
+}
+
+TEST_CASE("a failed worker or a signal leaves no file and no manifest", "[rowdump]") {
+  const old_file old;
+  const temp_directory parts;
+  for (const std::string& output : {old.path, parts.path().string()}) {
+    const auto where = [&](const char* condition) {
+      return large_table({"-j2", "--compress=zstd", "-o", output, "--where", condition});
+    };
+    check_fails(rowdump(where("1 / (i - 150000) < 9")), 1, "division by zero");
+
+    process dumping{rowdump_command(where("i <> 150000 or pg_sleep(600) is null"))};
+    wait_until_server_is_in("PgSleep");
+    dumping.signal(SIGTERM);
+    CHECK(dumping.wait().signal == SIGTERM);
+    CHECK(eventually_sessions("0"));
+  }
+  old.check_survives();
+  CHECK(output_of({"find", parts.path(), "-name", "manifest*"}).empty());
 }
 
 TEST_CASE("a killed backend is a failure, and a killed rowdump leaves no file", "[rowdump]") {

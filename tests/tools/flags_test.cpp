@@ -19,13 +19,6 @@ namespace {
 
 using namespace std::string_literals;
 
-void check_fails(const process_result& ended, int status, const std::string& message) {
-  CAPTURE(message, ended.err);
-  CHECK(ended.status == status);
-  CHECK(contains(ended.err, message));
-  CHECK(ended.out.empty());
-}
-
 // A conninfo's ending for a user whose password is "secret".
 const std::string& guarded_user() {
   static const std::string keywords = [] {
@@ -48,6 +41,10 @@ class terminal {
 
   arguments running(const arguments& command) const {
     return in_shell("exec \"$@\" <>"s + ::ptsname(master_), command);
+  }
+  arguments showing(const std::string& redirections, const arguments& command) const {
+    return in_shell("TERM=xterm exec \"$@\" 2<>"s + ::ptsname(master_) + ' ' + redirections,
+                    command);
   }
   const std::string& screen() {
     std::array<char, 256> block{};
@@ -87,6 +84,34 @@ TEST_CASE("a mistake on the command line gets a hint", "[rowdump]") {
   check_fails(rowdump({"-c", "select 1", "-s", "--mode", "full"}), 1, "only one of");
   check_fails(rowdump({"-c", "select 1", "-o", ""}), 1, "is empty");
   check_fails(rowdump({"-c", "select 1", "-w", "-W"}), 1, "only one of -w and -W");
+}
+
+TEST_CASE("a senseless combination gets a hint", "[rowdump]") {
+  const std::pair<arguments, const char*> mistakes[] = {
+      {{"-F", "xml"}, "text, csv, jsonl or binary"},
+      {{"-o", "absent/x.xlsx"}, "say the format with -F"},
+      {{"--quote", "'"}, "use -F csv"},
+      {{"--spreadsheet", "-Fjsonl"}, "use -F csv"},
+      {{"--header", "-Fbinary"}, "only for text and CSV"},
+      {{"--delimiter", "||"}, "one-byte"},
+      {{"--compress=zstd", "-o", "absent/x.gz"}, "contradicts"},
+      {{"--columns", "a,,b"}, "takes names"},
+      {{"--where", ""}, "is empty"},
+      {{"--param", "1"}, "--where"},
+      {{"--wire=copy", "-Fjsonl"}, "use --wire auto"},
+      {{"-j0"}, "from 1 to"},
+      {{"--part", "0/2"}, "from 1 to N"},
+      {{"--part", "1/2"}, "needs --snapshot"},
+      {{"--snapshot", ""}, "is empty"},
+      {{"-t", "other"}, "-o DIRECTORY/"},
+      {{"--hold", "-j2"}, "belongs to the command"},
+      {{"--hold", "--"}, "no command"}};
+  for (auto [flags, hint] : mistakes) {
+    flags.insert(flags.begin(), {"-t", "item"});
+    check_fails(rowdump(flags), 1, hint);
+  }
+  check_fails(rowdump({"-c", "select 1", "--where", "true"}), 1, "go with -t");
+  check_fails(rowdump({"--hold"}), 1, "add -t");
 }
 
 TEST_CASE("a misplaced password is not repeated", "[rowdump]") {
@@ -165,6 +190,16 @@ TEST_CASE("a password is asked for on the terminal", "[rowdump]") {
     CHECK(asking.wait().out == "guarded\n");
     CHECK(!contains(tty.screen(), "secret"));
   }
+  SECTION("once, however many connections there are") {
+    const std::string user = guarded_user();
+    shared_server().psql(
+        "create table shown as select generate_series(1, 200000); analyze shown;"
+        "grant select on shown to guarded");
+    process asking{tty.running(rowdump_command({"-t", "shown", "-j3"}, user))};
+    tty.answer_prompt("secret\n");
+    CHECK(contains(asking.wait().err, "200,000 rows"));
+    CHECK(tty.screen().find("Password") == tty.screen().rfind("Password"));
+  }
   SECTION("always with -W, where Ctrl-C restores the echo") {
     process asking{tty.running(rowdump_command({"-W", "-c", "select user"}))};
     tty.answer_prompt("\x03");
@@ -178,11 +213,47 @@ TEST_CASE("a password is asked for on the terminal", "[rowdump]") {
   }
 }
 
+TEST_CASE("a summary follows the rows, and --stats names the limit", "[rowdump]") {
+  CHECK(rowdump({"-c", "select 'ab' from generate_series(1, 1000)"})
+            .err.starts_with("rowdump: 1,000 rows, 3,000 bytes in "));
+  CHECK(rowdump({"-qc", "select 1"}).err.empty());
+  CHECK(contains(rowdump({"--stats", "-c", "select pg_sleep(0.3)"}).err,
+                 "The limit is waiting for the server. "));
+  const arguments large = rowdump_command({"--stats", "-c", "select repeat('x', 300000)"});
+  CHECK(contains(run(in_shell("\"$@\" | (read -n1; sleep 0.5; wc -c)", large)).err,
+                 "The limit is writing. Try"));
+}
+
+TEST_CASE("a terminal shows progress, unless it also gets the rows", "[rowdump]") {
+  shared_server().psql(R"(
+    create or replace function slow() returns int language plpgsql as
+    $$ begin perform pg_sleep(0.7); raise notice 'awake'; return 1; end $$)");
+  terminal tty;
+  const auto screen_after = [&](const std::string& redirections, const arguments& flags) {
+    run(tty.showing(redirections, rowdump_command(flags)));
+    for (std::size_t seen = std::string::npos; seen != tty.screen().size();) {
+      seen = tty.screen().size();
+    }
+    return tty.screen();
+  };
+  SECTION("a notice and the summary each get a clean line") {
+    const std::string screen = screen_after("", {"-c", "select slow()"});
+    CHECK(contains(screen, "0 rows  0.0 MB/s"));
+    CHECK(contains(screen, "\r\033[KNOTICE:  awake\r\n"));
+    CHECK(contains(screen, "\r\033[Krowdump: 1 row, "));
+  }
+  SECTION("-q") { CHECK(screen_after("", {"-qc", "select slow()"}) == "NOTICE:  awake\r\n"); }
+  SECTION("the rows") {
+    CHECK(screen_after(">&2", {"-c", "select slow()"}).starts_with("NOTICE:  awake\r\n1\r\nrow"));
+    CHECK(contains(screen_after(">&2", {"-Fbinary", "-c", "select 1"}), "garble the terminal"));
+  }
+}
+
 TEST_CASE("notices go to standard error", "[rowdump]") {
   shared_server().psql(
       "create function noisy(i int) returns int language plpgsql as "
       "$$ begin raise notice 'row %', i; return i; end $$");
-  const process_result dumped = rowdump({"-c", "select noisy(i) from generate_series(1, 2) i"});
+  const process_result dumped = rowdump({"-qc", "select noisy(i) from generate_series(1, 2) i"});
   CHECK(dumped.out == "1\n2\n");
   CHECK(dumped.err == "NOTICE:  row 1\nNOTICE:  row 2\n");
 }

@@ -1,9 +1,14 @@
 tools_sources = files(
   'ending_test.cpp',
   'flags_test.cpp',
+  'formats_test.cpp',
   'output_test.cpp',
+  'parallel_test.cpp',
   'typed_examples_test.cpp',
 )
+if has_http_example
+  tools_sources += files('http_example_test.cpp')
+endif
 
 test('tools',
   executable('tools_tests', tools_sources,

@@ -34,23 +34,37 @@ void check_equals_copy(const std::string& sql, const std::string& conninfo_extra
   check_every_mode({"-c", sql}, shared_server().copy_out(sql, conninfo_extra), conninfo_extra);
 }
 
-// Gives the number of tables and views.
-int check_whole_schema(const std::string& schema, const std::string& conninfo_extra = "") {
-  std::istringstream names{
+std::vector<std::string> tables_and_views(const std::string& schema,
+                                          const std::string& conninfo_extra = "") {
+  std::istringstream lines{
       shared_server().psql("select oid::regclass from pg_class where relkind in ('r','p','v','m') "
                            "and relnamespace = '" +
                                schema + "'::regnamespace",
                            conninfo_extra)};
-  int count = 0;
-  for (std::string name; std::getline(names, name); ++count) {
-    const std::string expected = shared_server().copy_out("table " + name, conninfo_extra);
-    check_every_mode({"-t", name}, expected, conninfo_extra);
-  }
-  return count;
+  std::vector<std::string> names;
+  for (std::string name; std::getline(lines, name);) names.push_back(name);
+  return names;
+}
+
+void check_text_and_csv(const std::string& table, const std::string& conninfo_extra = "") {
+  process text{rowdump_command({"-t", table}, conninfo_extra)};
+  process csv{rowdump_command({"-t", table, "-Fcsv"}, conninfo_extra)};
+  const std::string copy = "copy (table " + table + ") to stdout";
+  const std::string expected = shared_server().psql(copy + ';' + copy + " csv", conninfo_extra);
+  const process_result as_text = text.wait();
+  const process_result as_csv = csv.wait();
+  CAPTURE(table, as_text.err, as_csv.err);
+  CHECK(as_text.status + as_csv.status == 0);
+  CHECK((as_text.out + as_csv.out == expected));
 }
 
 TEST_CASE("the edge values equal COPY", "[rowdump]") {
-  CHECK(check_whole_schema("edge") >= 7);
+  const std::vector<std::string> names = tables_and_views("edge");
+  CHECK(names.size() >= 7);
+  for (const std::string& name : names) {
+    check_every_mode({"-t", name}, shared_server().copy_out("table " + name));
+    check_text_and_csv(name);
+  }
   check_equals_copy("select * from edge.times, edge.floats, edge.texts",
                     "options='-c extra_float_digits=0 -c bytea_output=escape -c DateStyle=German "
                     "-c IntervalStyle=iso_8601 -c TimeZone=Europe/Amsterdam'");
@@ -63,6 +77,7 @@ TEST_CASE("odd shapes of result equal COPY", "[rowdump]") {
         "values (1)", "select '=r/postgres'::aclitem",
         "select 1, repeat(E'ab\\\\\\n', 500000), null, '' from generate_series(1, 2)"}) {
     check_equals_copy(sql);
+    CHECK((rowdump({"-c", sql, "-Fcsv", "--header"}).out == copy_with("format csv, header", sql)));
   }
 }
 
@@ -104,12 +119,22 @@ TEST_CASE("encodings whose characters hold a backslash byte equal COPY", "[rowdu
         "where encoding = '" +
             encoding + "'",
         "client_encoding=" + encoding);
+    const std::string sql = "select sample from encoded where encoding = '" + encoding + "'";
+    CHECK(rowdump({"-c", sql, "-Fcsv", "--force-quote=*", "--escape=\\"},
+                  "client_encoding=" + encoding)
+              .out ==
+          copy_with("format csv, force_quote *, escape '\\'", sql, "client_encoding=" + encoding));
   }
 }
 
 TEST_CASE("bytes that are not UTF-8 pass from a SQL_ASCII database", "[rowdump]") {
   shared_server().psql("create database bytes encoding 'SQL_ASCII' template template0");
   check_every_mode({"-c", R"(select E'\xff\\\x95')"}, "\xff\\\\\x95\n", "dbname=bytes");
+  const std::string sql = R"(select E'\xff' as odd)";
+  CHECK(rowdump({"-c", sql, "-Fcsv"}, "dbname=bytes").out == "\xff\n");
+  const process_result as_json = rowdump({"-c", sql, "-Fjsonl"}, "dbname=bytes");
+  check_fails(as_json, 1, "row 1");
+  CHECK(contains(as_json.err, "odd"));
 }
 
 TEST_CASE("a query that changes the encoding fails", "[rowdump]") {
@@ -144,7 +169,7 @@ TEST_CASE("a table is named as in SQL and gives what select * does", "[rowdump]"
   }
 }
 
-TEST_CASE("every table and view of pagila equals COPY", "[rowdump]") {
+TEST_CASE("every table and view of pagila equals COPY in text and CSV", "[rowdump]") {
   const std::filesystem::path pagila = source_path("../shared/outside/pagila");
   if (!std::filesystem::exists(pagila)) {
     WARN("skipped: the pagila sample database is not in " << pagila);
@@ -155,7 +180,9 @@ TEST_CASE("every table and view of pagila equals COPY", "[rowdump]") {
       output_of({"gzip", "-dc", pagila / "pagila-schema.sql.gz", pagila / "pagila-data.sql.gz"}) +
           "refresh materialized view public.rental_by_category; analyze",
       "dbname=pagila");
-  CHECK(check_whole_schema("public", "dbname=pagila") >= 30);
+  const std::vector<std::string> names = tables_and_views("public", "dbname=pagila");
+  CHECK(names.size() >= 30);
+  for (const std::string& name : names) check_text_and_csv(name, "dbname=pagila");
 }
 
 TEST_CASE("a row writer refuses a binary column, also in a later result", "[row_writer]") {

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "support/catch.hpp"
 #include "support/process.hpp"
 #include "support/server.hpp"
 
@@ -30,6 +31,19 @@ inline arguments in_shell(const std::string& script, arguments command) {
 
 inline bool contains(const std::string& text, const std::string& part) {
   return text.find(part) != std::string::npos;
+}
+
+inline void check_fails(const process_result& ended, int status, const std::string& message) {
+  CAPTURE(message, ended.err);
+  CHECK(ended.status == status);
+  CHECK(contains(ended.err, message));
+  CHECK(ended.out.empty());
+}
+
+/// What the server's `COPY (sql) TO STDOUT (options)` prints.
+inline std::string copy_with(const std::string& options, const std::string& sql,
+                             const std::string& conninfo_extra = "") {
+  return shared_server().psql("copy (" + sql + "\n) to stdout (" + options + ')', conninfo_extra);
 }
 
 }  // namespace pgflume::test

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <map>
+#include <mutex>
+#include <optional>
 #include <string>
 
 #include <pgflume/connection.hpp>
@@ -17,7 +19,27 @@ struct login {
   password_prompt prompt = password_prompt::if_needed;
 };
 
-/// Connects as psql would, and sends notices to standard error. Throws `connect_error`.
-connection connect(const login& given, const std::string& program_name);
+/// `utf8` overrides a database's encoding, but not SQL_ASCII and not the user's own choice.
+enum class preferred_encoding { database, utf8 };
+
+/// Gives connections that are all alike, and send their notices to standard error.
+class connection_source {
+ public:
+  /// Makes the first one at once, as psql would. Only this may prompt. Throws `connect_error`.
+  connection_source(const login& given, const std::string& program_name,
+                    preferred_encoding encoding = preferred_encoding::database);
+
+  /// Safe on any thread. Throws `connect_error`.
+  connection take();
+
+ private:
+  connection connect() const;
+  connection connect_with_prompt(password_prompt prompt);
+
+  std::string database_;
+  connection_options options_;
+  std::mutex mutex_;
+  std::optional<connection> first_;
+};
 
 }  // namespace pgflume::tools

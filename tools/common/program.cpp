@@ -37,14 +37,13 @@ void die_by(int signal_number) {
   std::_Exit(128 + signal_number);
 }
 
-exit_status run_program(std::string_view name, const std::function<void()>& work) {
+int run_program(std::string_view name, const std::function<int()>& work) {
   reserve_standard_descriptors();
   // As errors from write(), these leave time to stop the query and clean up.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   try {
-    work();
-    return success;
+    return work();
   } catch (const stopped_by_signal& stop) {
     die_by(stop.number);
   } catch (const connect_error& cause) {

@@ -22,7 +22,8 @@ struct stopped_by_signal {
 /// Ends the process as the signal would have, so that a shell's loop stops too.
 [[noreturn]] void die_by(int signal_number);
 
-/// Prepares the process, runs `work`, reports what it throws, and gives the exit status.
-exit_status run_program(std::string_view name, const std::function<void()>& work);
+/// Prepares the process, runs `work`, reports what it throws, and gives the exit status:
+/// that of `work`, if it returns.
+int run_program(std::string_view name, const std::function<int()>& work);
 
 }  // namespace pgflume::tools

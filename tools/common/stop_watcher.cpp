@@ -58,6 +58,24 @@ stop_watcher::~stop_watcher() {
   for (const int end : wake_pipe) ::close(end);
 }
 
+stop_watcher::interruptible::interruptible(stop_watcher& watcher) : watcher_(watcher) {
+  // The library's threads may block every signal.
+  thread_local bool takes_nudges = false;
+  if (!std::exchange(takes_nudges, true)) {
+    sigset_t only_nudge;
+    sigemptyset(&only_nudge);
+    sigaddset(&only_nudge, nudge_signal);
+    ::pthread_sigmask(SIG_UNBLOCK, &only_nudge, nullptr);
+  }
+  const std::lock_guard lock{watcher_.guest_mutex_};
+  watcher_.guest_ = ::pthread_self();
+}
+
+stop_watcher::interruptible::~interruptible() {
+  const std::lock_guard lock{watcher_.guest_mutex_};
+  watcher_.guest_.reset();
+}
+
 int stop_watcher::reason() noexcept { return stop_reason; }
 
 void stop_watcher::watch(int output_descriptor) const {
@@ -75,13 +93,19 @@ void stop_watcher::watch(int output_descriptor) const {
   stop_work();
 }
 
+void stop_watcher::nudge() const {
+  ::pthread_kill(worker_, nudge_signal);
+  const std::lock_guard lock{guest_mutex_};
+  if (guest_) ::pthread_kill(*guest_, nudge_signal);
+}
+
 // Once is not enough: a cancel misses a query that is about to start, and a signal a write.
 void stop_watcher::stop_work() const {
   const auto deadline = std::chrono::steady_clock::now() + cancel_timeout + 1s;
   while (!is_done_) {
     if (std::chrono::steady_clock::now() > deadline) die_by(stop_reason);
     stop_();
-    ::pthread_kill(worker_, nudge_signal);
+    nudge();
     std::this_thread::sleep_for(10ms);
   }
 }

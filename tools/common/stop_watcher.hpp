@@ -6,6 +6,7 @@
 #include <chrono>
 #include <functional>
 #include <list>
+#include <mutex>
 #include <optional>
 #include <thread>
 
@@ -28,15 +29,30 @@ class stop_watcher {
   stop_watcher& operator=(const stop_watcher&) = delete;
   ~stop_watcher();
 
+  /// While it lives, that signal also reaches the thread that made it. One at a time.
+  class interruptible {
+   public:
+    explicit interruptible(stop_watcher& watcher);
+    interruptible(const interruptible&) = delete;
+    interruptible& operator=(const interruptible&) = delete;
+    ~interruptible();
+
+   private:
+    stop_watcher& watcher_;
+  };
+
   /// The signal that asked for the stop, SIGPIPE for a reader that left, or 0.
   static int reason() noexcept;
 
  private:
   void watch(int output_descriptor) const;
   void stop_work() const;
+  void nudge() const;
 
   std::function<void()> stop_;
   pthread_t worker_ = ::pthread_self();
+  mutable std::mutex guest_mutex_;
+  std::optional<pthread_t> guest_;
   std::atomic<bool> is_done_ = false;
   std::list<signal_handler> handlers_;
   std::thread thread_;

@@ -1,55 +1,66 @@
 #include "rowdump/dump.hpp"
 
+#include <unistd.h>
+
 #include <csignal>
-#include <iostream>
 
-#include <pgflume/pgflume.hpp>
+#include <pgflume/output_file.hpp>
 
+#include "common/console.hpp"
 #include "common/program.hpp"
+#include "common/progress_bar.hpp"
 #include "common/stop_watcher.hpp"
+#include "rowdump/advice.hpp"
 #include "rowdump/query_file.hpp"
-#include "rowdump/statement_check.hpp"
 
 namespace pgflume::tools {
 namespace {
 
-void write_rows(connection& db, const query& statement, fetch_mode mode, row_writer& writer) {
-  switch (mode) {
-    case fetch_mode::full:
-      for (const row_view view : db.fetch(statement)) writer.write(view);
-      break;
-    case fetch_mode::single:
-      for (const row& owned : db.rows(statement)) writer.write(owned.view());
-      break;
-    case fetch_mode::zero_copy:
-      for (const batch_view batch : db.batches(statement)) {
-        writer.write(batch);
-        writer.flush();  // The next batch may be long in coming.
-      }
-      break;
+constexpr const char* program = "rowdump";
+
+// A worker's or the compressor's thread may be the one that blocks in a write.
+class stoppable_sink final : public byte_sink {
+ public:
+  stoppable_sink(output_file& output, stop_watcher& watcher) : output_(output), watcher_(watcher) {}
+
+  void write(std::string_view bytes) override {
+    const stop_watcher::interruptible scope{watcher_};
+    output_.write(bytes);
   }
+
+ private:
+  output_file& output_;
+  stop_watcher& watcher_;
+};
+
+connection_source log_in(const dump_options& options) {
+  const format_options& format = options.job.each.format;
+  const bool needs_utf8 = format.format == file_format::jsonl || format.spreadsheet;
+  return {options.server, program,
+          needs_utf8 ? preferred_encoding::utf8 : preferred_encoding::database};
 }
 
-void write_result(connection& db, const query& statement, fetch_mode mode, output_file& output) {
-  const std::optional<std::string> encoding = db.reported_setting("client_encoding");
-  row_writer writer{output};
-  try {
-    write_rows(db, statement, mode, writer);
-  } catch (const file_error&) {
-    throw;
-  } catch (const error&) {
-    // As with COPY, the rows before the error are delivered, and the last one is whole.
-    if (output.is_in_place()) writer.flush();
-    throw;
+std::vector<table_selection> selections(const dump_options& options) {
+  std::vector<table_selection> all;
+  for (const std::string& name : options.tables) {
+    all.push_back({name, options.columns, options.where, options.parameters});
   }
-  writer.finish();
-  if (const auto now = db.reported_setting("client_encoding"); now != encoding) {
-    throw refusal{"the query changed client_encoding from " + encoding.value_or("") + " to " +
-                  now.value_or("") +
-                  " while it ran, so its rows are not what COPY would write: set the encoding when "
-                  "connecting instead"};
+  return all;
+}
+
+job_stats export_rows(const dump_options& options, const std::optional<std::string>& sql,
+                      connection_source& source, byte_sink& sink) {
+  if (!sql) {
+    return export_table([&] { return source.take(); }, selections(options).front(), sink,
+                        options.job);
   }
-  output.commit();
+  if (options.job.jobs > 1) {
+    warning_printer(program)("a query cannot be split, so it runs on one connection: -j needs -t");
+  }
+  query statement{*sql};
+  for (const std::string& value : options.parameters) statement.bind(value);
+  connection db = source.take();
+  return export_query(db, statement, sink, options.job.each);
 }
 
 int signal_behind(const std::exception& cause) {
@@ -58,34 +69,77 @@ int signal_behind(const std::exception& cause) {
   return stop_watcher::reason();
 }
 
-}  // namespace
+// As by a syntax error or an unknown name, after which nobody expects output.
+bool was_refused(const std::exception& cause, const job_stats& so_far) {
+  const auto* const of_server = dynamic_cast<const server_error*>(&cause);
+  return so_far.bytes == 0 && (dynamic_cast<const usage_error*>(&cause) != nullptr ||
+                               (of_server != nullptr && of_server->sqlstate().starts_with("42")));
+}
 
-void dump(const dump_options& options) {
+job_stats dump_to_stream(const dump_options& options, job_monitor& monitor) {
   const std::optional<std::string> sql =
       options.query_file ? read_query_file(*options.query_file) : options.sql;
   // First, so that a name such as /dev/fd/4 cannot mean a descriptor of the connection.
   output_file output =
       options.output == "-" ? output_file::standard_output() : output_file{options.output};
-  connection db = connect(options.server, "rowdump");
-  const stop_watcher watcher{output.native_handle(), [&] {
-                               output.cancel();
-                               db.cancel();
-                             }};
-  bool has_started = false;
+  const bool is_terminal = ::isatty(output.native_handle()) == 1;
+  if (is_terminal && (options.packing != compression::none ||
+                      options.job.each.format.format == file_format::binary)) {
+    throw refusal{"binary or compressed output would garble the terminal: use -o FILE or a pipe"};
+  }
+  connection_source source = log_in(options);
+  stop_watcher watcher{output.native_handle(), [&] {
+                         output.cancel();
+                         monitor.cancel();
+                       }};
   try {
-    const query statement = sql ? query{*sql} : select_all(db, options.table.value_or(""));
-    if (sql) require_result(db, statement);
-    has_started = true;
-    write_result(db, statement, options.mode, output);
+    std::optional<progress_bar> bar;
+    if (!options.report.quiet && !is_terminal) bar.emplace(monitor);
+    stoppable_sink stoppable{output, watcher};
+    compressing_sink packed{stoppable, options.packing};
+    job_stats done = export_rows(options, sql, source, packed);
+
+    const auto last_row_at = std::chrono::steady_clock::now();
+    packed.finish();
+    output.commit();
+    const auto closing = std::chrono::steady_clock::now() - last_row_at;
+    done.elapsed += closing;
+    done.in_files += closing;
+    return done;
   } catch (const std::exception& cause) {
     const int signal_number = signal_behind(cause);
     // A reader such as `head` leaves on purpose.
-    if (has_started && output.is_in_place() && signal_number != SIGPIPE) {
-      std::cerr << "rowdump: the output is incomplete\n";
+    if (output.is_in_place() && signal_number != SIGPIPE && !was_refused(cause, monitor.stats())) {
+      print_lines("rowdump: the output is incomplete\n");
     }
     if (signal_number != 0) throw stopped_by_signal{signal_number};
     throw;
   }
+}
+
+job_stats dump_to_directory(const dump_options& options, job_monitor& monitor) {
+  connection_source source = log_in(options);
+  const stop_watcher watcher{std::nullopt, [&] { monitor.cancel(); }};
+  try {
+    std::optional<progress_bar> bar;
+    if (!options.report.quiet) bar.emplace(monitor);
+    return export_tables([&] { return source.take(); }, selections(options), options.output,
+                         options.packing, options.job);
+  } catch (const std::exception&) {
+    if (const int reason = stop_watcher::reason(); reason != 0) throw stopped_by_signal{reason};
+    throw;
+  }
+}
+
+}  // namespace
+
+void dump(const dump_options& given) {
+  job_monitor monitor{warning_printer(program)};
+  dump_options options = given;
+  options.job.each.monitor = &monitor;
+  const job_stats done =
+      options.is_directory ? dump_to_directory(options, monitor) : dump_to_stream(options, monitor);
+  print_report(program, done, options.report, advice_for(options));
 }
 
 }  // namespace pgflume::tools

@@ -5,6 +5,6 @@
 namespace pgflume::tools {
 
 /// Writes the whole result, or throws.
-void dump(const dump_options& options);
+void dump(const dump_options& given);
 
 }  // namespace pgflume::tools

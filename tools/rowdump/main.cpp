@@ -1,10 +1,14 @@
 #include "common/program.hpp"
 #include "rowdump/dump.hpp"
+#include "rowdump/hold.hpp"
 #include "rowdump/options.hpp"
 
 int main(int argc, char** argv) {
   namespace tools = pgflume::tools;
-  return tools::run_program("rowdump", [&] {
-    if (const auto options = tools::parse_options(argc, argv)) tools::dump(*options);
+  return tools::run_program("rowdump", [&]() -> int {
+    const auto options = tools::parse_options(argc, argv);
+    if (options && options->hold) return tools::hold(*options);
+    if (options) tools::dump(*options);
+    return tools::success;
   });
 }

@@ -1,131 +1,120 @@
 #include "rowdump/options.hpp"
 
-#include <map>
-#include <set>
-#include <span>
-#include <vector>
+#include <algorithm>
+#include <filesystem>
 
 #include <pgflume/version.hpp>
 
+#include "common/command_line.hpp"
 #include "common/login_flags.hpp"
-#include "common/program.hpp"
+#include "rowdump/flags.hpp"
 
 namespace pgflume::tools {
 namespace {
 
 constexpr const char* footer = R"(Examples:
   rowdump -d shop -c "select * from item" > item.tsv
-  rowdump -d postgresql://ann@localhost/shop -t 'sales."Odd name"' -o odd.tsv
+  rowdump -d shop -t item --where 'price < $1' --param 10 --header -o cheap.csv.gz
+  rowdump -d shop -t item -t sale -j 4 -F csv -o shop/
+  rowdump -d shop --hold -t sale -- parallel \
+    'rowdump -d shop -t sale --snapshot $PGFLUME_SNAPSHOT --part {}/3 -o sale-{}.csv' ::: 1 2 3
 
 The PG* variables, ~/.pgpass and service files work as in psql.
 Exit status: 0 for a whole result, 1 for a failure, 2 for no connection.)";
 
-[[noreturn]] void refuse(const std::string& problem) {
-  throw refusal{problem + "\nTry \"rowdump --help\"."};
-}
-
-void add_source_flags(CLI::App& app, dump_options& options) {
-  const auto add = [&](const char* flags, std::optional<std::string>& value, const char* help) {
-    // Bound directly, an empty argument would count as none.
-    const auto store = [&value](const std::string& given) { value = given; };
-    return app.add_option_function<std::string>(flags, store, help)->group("What to dump (one of)");
-  };
-  add("-c,--command", options.sql, "The rows of this statement")->type_name("SQL");
-  add("--query-file", options.query_file, "The same, from a file; - is standard input")
-      ->type_name("FILE");
-  add("-t,--table", options.table, "A table or view, named as in SQL")->type_name("TABLE");
-}
-
-void add_mode_flags(CLI::App& app, std::set<fetch_mode>& modes) {
-  const std::string group = "How to fetch";
-  const auto add = [&](const char* flag, fetch_mode mode, const char* help) {
-    const auto store = [&modes, mode] { modes.insert(mode); };
-    app.add_flag_callback(flag, store, help)->group(group);
-  };
-  add("-f", fetch_mode::full, "The full result into memory, then write it");
-  add("-s", fetch_mode::single, "A single row at a time");
-  add("-z", fetch_mode::zero_copy, "Zero copy, the fastest (default)");
-
-  const auto store_named = [&modes](const std::string& name) {
-    const std::map<std::string, fetch_mode> named{{"full", fetch_mode::full},
-                                                  {"single", fetch_mode::single},
-                                                  {"zero-copy", fetch_mode::zero_copy}};
-    if (!named.contains(name)) refuse("--mode is full, single or zero-copy, not \"" + name + '"');
-    modes.insert(named.at(name));
-  };
-  app.add_option_function<std::string>("--mode", store_named, "full, single or zero-copy")
-      ->type_name("MODE")
-      ->group(group);
-}
-
-// A misplaced argument may be a conninfo or a URI, and hold a password.
-std::string without_secrets(const std::string& argument) {
-  const std::size_t sign = argument.find_first_of("=:");
-  return sign == std::string::npos ? argument : argument.substr(0, sign + 1) + "...";
-}
-
-// CLI11 would quote the password, and take the next argument for an empty value.
-void refuse_misread_values(std::span<const char* const> arguments) {
-  for (const std::string_view argument : arguments) {
-    if (argument.starts_with("--password=")) {
-      refuse("--password takes no value: it prompts. Scripts can use PGPASSWORD or ~/.pgpass");
-    }
-    if (argument.starts_with("--") && argument.find_first_of("= \n") == argument.size() - 1 &&
-        argument.ends_with('=')) {
-      refuse("the value after " + std::string{argument} + " is empty");
-    }
-  }
+// Only after --hold, since elsewhere "--" may be a value.
+std::vector<std::string> take_command(std::vector<std::string>& arguments) {
+  const auto hold = std::find(arguments.begin(), arguments.end(), "--hold");
+  const auto dashes = std::find(hold, arguments.end(), "--");
+  if (dashes == arguments.end()) return {};
+  std::vector<std::string> command(dashes + 1, arguments.end());
+  if (command.empty()) throw mistake{"no command follows --"};
+  arguments.erase(dashes, arguments.end());
+  return command;
 }
 
 void refuse_leftovers(const CLI::App& app) {
-  const std::vector<std::string> leftovers = app.remaining();
+  std::vector<std::string> leftovers = app.remaining();
+  std::erase(leftovers, "--");
   if (leftovers.empty()) return;
   const std::string first = without_secrets(leftovers.front());
   if (first.starts_with("--") || (first.starts_with('-') && first != "-" && app.count("-f") == 0)) {
-    refuse("unknown option " + first);
+    throw mistake{"unknown option " + first};
   }
   if (app.count("-f") > 0) {
-    refuse("-f fetches the full result and, unlike psql's, takes no file: use --query-file " +
-           first.substr(first.starts_with('-') ? 1 : 0));
+    throw mistake{
+        "-f fetches the full result and, unlike psql's, takes no file: use --query-file " +
+        first.substr(first.starts_with('-') ? 1 : 0)};
   }
-  refuse("unexpected argument \"" + first +
-         "\": a database follows -d, a table -t, and a query -c, in quotes");
+  throw mistake{"unexpected argument \"" + first + "\": " +
+                (app.count("--hold") > 0
+                     ? "a table follows -t, and a command --"
+                     : "a database follows -d, a table -t, and a query -c, in quotes")};
 }
 
-}  // namespace
+void check_hold(const CLI::App& app) {
+  for (const CLI::Option* flag : app.get_options()) {
+    const std::string name = flag->get_name();
+    if (flag->count() == 0 || flag->get_group() == "Connection") continue;
+    if (name == "--hold" || name == "--table" || name == "--quiet") continue;
+    throw mistake{"--hold dumps nothing, so " + name + " belongs to the command after --"};
+  }
+  if (app.count("-t") == 0) throw mistake{"--hold needs the tables to lock: add -t TABLE"};
+}
 
-std::optional<dump_options> parse_options(int argc, const char* const* argv) {
+bool names_directory(const std::string& output) {
+  std::error_code absent;
+  return output != "-" && (output.ends_with('/') || std::filesystem::is_directory(output, absent));
+}
+
+std::optional<dump_options> parse(std::vector<std::string> arguments) {
   dump_options options;
+  format_request format;
   std::set<fetch_mode> modes;
-  CLI::App app{"Writes the rows of a PostgreSQL query or table as COPY text.", "rowdump"};
+  CLI::App app{"Writes the rows of a PostgreSQL query or table as text, CSV, JSON Lines or binary.",
+               "rowdump"};
+  const std::string general_group = app.option_defaults()->get_group();
   add_source_flags(app, options);
-  app.add_option("-o,--output", options.output, "Write to a file, which appears only when whole")
-      ->type_name("FILE")
-      ->group("Output");
-  add_mode_flags(app, modes);
+  add_output_flags(app, options.output, format);
+  add_fetch_flags(app, options.job.each.wire, modes);
+  add_parallel_flags(app, options);
+  add_report_flags(app, options.report);
+  app.option_defaults()->group(general_group);
   add_login_flags(app, options.server);
   app.set_version_flag("-V,--version", "rowdump (pgflume) " + std::string{version()},
                        "Show the version");
   app.footer(footer);
   app.allow_extras();
 
-  refuse_misread_values({argv, static_cast<std::size_t>(argc)});
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::Success& answer) {
-    app.exit(answer);
-    return std::nullopt;
-  } catch (const CLI::ParseError& mistake) {
-    refuse(mistake.what());
+  options.command = take_command(arguments);
+  if (!parse_arguments(app, arguments)) return std::nullopt;
+  refuse_leftovers(app);
+  if (options.hold) {
+    check_hold(app);
+    return options;
   }
 
-  refuse_leftovers(app);
-  const std::size_t sources = app.count("-c") + app.count("--query-file") + app.count("-t");
-  if (sources != 1) refuse("give exactly one of -c SQL, --query-file FILE and -t TABLE");
-  if (modes.size() > 1) refuse("give only one of -f, -s, -z and --mode");
-  if (options.output.empty()) refuse("the file name after -o is empty");
-  if (!modes.empty()) options.mode = *modes.begin();
+  if (app.count("-c") + app.count("--query-file") + (options.tables.empty() ? 0 : 1) != 1) {
+    throw mistake{"give exactly one of -c SQL, --query-file FILE and -t TABLE"};
+  }
+  if (modes.size() > 1) throw mistake{"give only one of -f, -s, -z and --mode"};
+  if (!modes.empty()) options.job.each.fetch = *modes.begin();
+  options.is_directory = names_directory(options.output);
+  const file_kind kind = settle_file_kind(format, options.is_directory ? "" : options.output);
+  options.job.each.format = kind.options;
+  options.packing = kind.packing;
+  check_combination(options);
   return options;
+}
+
+}  // namespace
+
+std::optional<dump_options> parse_options(int argc, const char* const* argv) {
+  try {
+    return parse({argv + std::min(argc, 1), argv + argc});
+  } catch (const mistake& cause) {
+    throw refusal{std::string{cause.what()} + "\nTry \"rowdump --help\"."};
+  }
 }
 
 }  // namespace pgflume::tools

@@ -2,25 +2,42 @@
 
 #include <optional>
 #include <string>
+#include <vector>
+
+#include <pgflume/table_export.hpp>
 
 #include "common/login.hpp"
+#include "common/report.hpp"
 
 namespace pgflume::tools {
 
-enum class fetch_mode { full, single, zero_copy };
-
 struct dump_options {
   login server;
-  /// Exactly one of these three is set.
+  /// Exactly one of these three is given.
   std::optional<std::string> sql;
   std::optional<std::string> query_file;
-  std::optional<std::string> table;
+  std::vector<std::string> tables;
+
+  std::vector<std::string> columns;
+  std::string where;
+  std::vector<std::string> parameters;
+
   /// "-" is standard output.
   std::string output = "-";
-  fetch_mode mode = fetch_mode::zero_copy;
+  bool is_directory = false;
+  compression packing = compression::none;
+  table_export_options job;
+  report_options report;
+
+  /// Hold a snapshot of `tables` instead of dumping them, while `command` runs if there is one.
+  bool hold = false;
+  std::vector<std::string> command;
 };
 
 /// Nothing if it has answered --help or --version. Throws `refusal`.
 std::optional<dump_options> parse_options(int argc, const char* const* argv);
+
+/// Throws `mistake` if the options of a dump make no sense together.
+void check_combination(const dump_options& options);
 
 }  // namespace pgflume::tools

@@ -1,0 +1,52 @@
+#pragma once
+
+// CLI11 compiles slowly: include this in only one source file of a tool.
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include <CLI/CLI.hpp>
+
+#include "common/flag_values.hpp"
+
+namespace pgflume::tools {
+
+/// A misplaced argument may be a conninfo or a URI, and hold a password.
+inline std::string without_secrets(const std::string& argument) {
+  const std::size_t sign = argument.find_first_of("=:");
+  return sign == std::string::npos ? argument : argument.substr(0, sign + 1) + "...";
+}
+
+/// False if it has answered --help or --version. Throws `mistake`.
+inline bool parse_arguments(CLI::App& app, const std::vector<std::string>& given) {
+  // CLI11 would quote the password, and take the next argument for an empty value.
+  std::vector<std::string> arguments;
+  for (const std::string& argument : given) {
+    if (argument.starts_with("--password=")) {
+      throw mistake{
+          "--password takes no value: it prompts. Scripts can use PGPASSWORD or ~/.pgpass"};
+    }
+    if (argument == "--null=" || argument == "--param=") {
+      arguments.push_back(argument.substr(0, argument.size() - 1));
+      arguments.emplace_back();
+    } else if (argument.starts_with("--") && argument.ends_with('=') &&
+               argument.find_first_of("= \n") == argument.size() - 1) {
+      throw mistake{"the value after " + argument + " is empty"};
+    } else {
+      arguments.push_back(argument);
+    }
+  }
+  std::reverse(arguments.begin(), arguments.end());
+  try {
+    app.parse(arguments);
+    return true;
+  } catch (const CLI::Success& answer) {
+    app.exit(answer);
+    return false;
+  } catch (const CLI::ParseError& cause) {
+    throw mistake{cause.what()};
+  }
+}
+
+}  // namespace pgflume::tools

@@ -1,0 +1,44 @@
+#pragma once
+
+// Reading what follows a flag. All throw `mistake`.
+
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "common/program.hpp"
+
+namespace pgflume::tools {
+
+/// A refusal of the command line itself, to which the tool adds where to find help.
+class mistake : public refusal {
+ public:
+  using refusal::refusal;
+};
+
+template <class T>
+T choose(std::string_view flag, const std::string& given,
+         std::initializer_list<std::pair<std::string_view, T>> choices) {
+  std::string names;
+  for (const auto& choice : choices) {
+    if (choice.first == given) return choice.second;
+    if (!names.empty()) names += &choice == choices.end() - 1 ? " or " : ", ";
+    names += choice.first;
+  }
+  throw mistake{std::string{flag} + " is " + names + ", not \"" + given + '"'};
+}
+
+/// One byte; `\t` and `tab` are a tab.
+char parse_byte(std::string_view flag, const std::string& given);
+
+/// Exact names between commas. One that holds a comma, a quote or outer spaces is quoted as in SQL.
+std::vector<std::string> parse_names(std::string_view flag, std::string_view given);
+
+/// Nothing unless it is all digits, and from 1 up.
+std::optional<std::uint32_t> parse_count(std::string_view given);
+
+}  // namespace pgflume::tools

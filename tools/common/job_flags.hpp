@@ -1,0 +1,62 @@
+#pragma once
+
+// CLI11 compiles slowly: include this in only one source file of a tool.
+
+#include <functional>
+#include <string>
+#include <utility>
+
+#include <CLI/CLI.hpp>
+
+#include "common/file_kind.hpp"
+#include "common/flag_values.hpp"
+#include "common/report.hpp"
+
+namespace pgflume::tools {
+
+/// Adds a flag whose value reaches `store` as typed: CLI11's own conversions give "", "{}" and
+/// "[a,b]" meanings. Follow it with `take_all()` if it may be repeated.
+inline CLI::Option* add_value(CLI::App& app, const char* flags, const char* value_name,
+                              const char* help, const std::function<void(std::string)>& store) {
+  const CLI::callback_t ignore = [](const CLI::results_t& /*values*/) { return true; };
+  return app.add_option(flags, ignore, help)->type_name(value_name)->each(store);
+}
+
+/// Adds the flags that describe a file, whether it is written or read.
+inline void add_format_flags(CLI::App& app, format_request& given) {
+  app.option_defaults()->group("Format");
+  add_value(app, "-F,--format", "FORMAT", "text, csv, jsonl or binary; else by the file's name",
+            [&given](const std::string& name) {
+              given.format = choose<file_format>("--format", name,
+                                                 {{"text", file_format::text},
+                                                  {"csv", file_format::csv},
+                                                  {"jsonl", file_format::jsonl},
+                                                  {"binary", file_format::binary}});
+            });
+  add_value(app, "--compress", "METHOD", "gzip, zstd or none; else by .gz or .zst",
+            [&given](const std::string& name) {
+              given.packing = choose<compression>("--compress", name,
+                                                  {{"gzip", compression::gzip},
+                                                   {"zstd", compression::zstd},
+                                                   {"none", compression::none}});
+            });
+  format_options& options = given.options;
+  const auto add_byte = [&app](const char* flag, std::optional<char>& byte, const char* help) {
+    add_value(app, flag, "CHAR", help,
+              [flag, &byte](const std::string& text) { byte = parse_byte(flag, text); });
+  };
+  app.add_flag("--header", options.header, "The first line holds the columns' names");
+  add_byte("--delimiter", options.delimiter, "Between fields; \"tab\" is a tab");
+  add_value(app, "--null", "TEXT", "What stands for NULL",
+            [&options](std::string text) { options.null = std::move(text); });
+  add_byte("--quote", options.quote, "CSV's quote");
+  add_byte("--escape", options.escape, "What precedes a quote inside quotes");
+}
+
+inline void add_report_flags(CLI::App& app, report_options& wanted) {
+  app.option_defaults()->group("Messages");
+  app.add_flag("-q,--quiet", wanted.quiet, "No progress bar and no summary");
+  app.add_flag("--stats", wanted.stats, "Say where the time went, and what to try");
+}
+
+}  // namespace pgflume::tools

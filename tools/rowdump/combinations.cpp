@@ -1,0 +1,51 @@
+#include "common/flag_values.hpp"
+#include "rowdump/options.hpp"
+
+namespace pgflume::tools {
+namespace {
+
+void check_query(const dump_options& options) {
+  if (!options.columns.empty() || !options.where.empty()) {
+    throw mistake{"--columns and --where go with -t: a query says both in its SQL"};
+  }
+  if (options.job.part.count > 1) throw mistake{"--part goes with -t: a query cannot be split"};
+  if (options.is_directory) {
+    throw mistake{'"' + options.output +
+                  "\" is a directory, which takes tables (-t): give a file's name for a query"};
+  }
+}
+
+void check_tables(const dump_options& options) {
+  if (!options.parameters.empty() && options.where.empty()) {
+    throw mistake{"--param gives the values of $1, $2 and so on in a query or in --where"};
+  }
+  if (options.job.part.count > 1 && options.job.each.snapshot.empty()) {
+    throw mistake{"--part needs --snapshot, or the shares would not add up: --hold gives one"};
+  }
+  if (options.tables.size() == 1) return;
+  if (!options.is_directory) throw mistake{"several tables go to a directory: add -o DIRECTORY/"};
+  if (!options.columns.empty() || !options.where.empty()) {
+    throw mistake{
+        "--columns and --where go with one table: dump each on its own, under one --snapshot"};
+  }
+}
+
+void check_copy(const dump_options& options) {
+  const export_options& each = options.job.each;
+  const auto cannot = [](const std::string& flag, bool is_given) {
+    if (is_given) throw mistake{"--wire copy cannot do " + flag + ": use --wire auto or text"};
+  };
+  cannot("-F jsonl", each.format.format == file_format::jsonl);
+  cannot("--spreadsheet", each.format.spreadsheet);
+  cannot("--param", !options.parameters.empty());
+  cannot("-f or -s", each.fetch != fetch_mode::zero_copy);
+}
+
+}  // namespace
+
+void check_combination(const dump_options& options) {
+  options.tables.empty() ? check_query(options) : check_tables(options);
+  if (options.job.each.wire == wire_mode::copy) check_copy(options);
+}
+
+}  // namespace pgflume::tools
