@@ -12,6 +12,7 @@
 #include <pgflume/batch_range.hpp>
 #include <pgflume/connection_options.hpp>
 #include <pgflume/connection_state.hpp>
+#include <pgflume/copy_options.hpp>
 #include <pgflume/detail/api.hpp>
 #include <pgflume/detail/blocking_exchange.hpp>
 #include <pgflume/notification.hpp>
@@ -25,6 +26,9 @@
 
 namespace pgflume {
 
+template <class... Ts>
+class copy_writer;
+
 /// A blocking connection. It runs one query at a time, on one thread at a time; only `cancel()` may
 /// be called from another. However a query ends, the connection is then ready or closed, and
 /// `state()` says which.
@@ -33,6 +37,7 @@ class PGFLUME_API connection {
   /// Takes any libpq conninfo, URI or database name; "" uses the PG* variables. Throws
   /// `connect_error`.
   explicit connection(std::string_view conninfo, const connection_options& options = {});
+  explicit connection(std::nullptr_t, const connection_options& = {}) = delete;
   /// Running ranges go with the connection. The moved-from one is closed.
   connection(connection&& other) noexcept;
   connection& operator=(connection&& other) noexcept;
@@ -119,6 +124,19 @@ class PGFLUME_API connection {
 
   /// Views of all the rows that each read brings.
   batch_range batches(const query& statement) { return start(statement, {}); }
+
+  /// Starts a bulk load of the columns with these exact names, or else of all that are not
+  /// generated. The table's name is read as SQL reads it. Throws `type_error` unless `Ts` suit the
+  /// columns. Defined in `<pgflume/copy_writer.hpp>`.
+  template <class T, class... Ts>
+  copy_writer<T, Ts...> copy_in(std::string_view table,
+                                const std::vector<std::string>& columns = {},
+                                const copy_options& options = {});
+
+  /// The same for another connection's rows. `columns` default to the names in `source`.
+  copy_writer<> copy_in(std::string_view table, const column_list& source,
+                        const std::vector<std::string>& columns = {},
+                        const copy_options& options = {});
 
   /// Has the server parse a statement once, for many runs. Its options carry over to each. This is
   /// session state, so it does not work through a pooler in transaction mode.

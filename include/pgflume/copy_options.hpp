@@ -1,0 +1,14 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+
+namespace pgflume {
+
+struct copy_options {
+  /// For the whole load, from its start. Past it, the next call that reaches the server throws
+  /// `timeout_error`, and nothing is loaded.
+  std::optional<std::chrono::milliseconds> timeout{};
+};
+
+}  // namespace pgflume

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <pgflume/format_options.hpp>
+
+namespace pgflume {
+
+enum class header_line { detect, present, absent };
+enum class date_order { day_month_year, month_day_year, year_month_day };
+enum class decimal_mark { point, comma };
+
+/// Unquoted text that stands for NULL, such as "NA".
+struct null_spelling {
+  std::string text;
+  /// The table's columns in which it does. None means all.
+  std::vector<std::string> columns{};
+};
+
+struct column_rename {
+  std::string in_file;
+  std::string in_table;
+};
+
+/// How to read a file. What is left unset is detected, as far as the table's columns confirm it.
+struct input_options {
+  std::optional<file_format> format{};
+  header_line header = header_line::detect;
+  std::optional<char> delimiter{};
+  /// As COPY's options.
+  std::optional<std::string> null{};
+  std::optional<char> quote{};
+  std::optional<char> escape{};
+  /// One of PostgreSQL's names, or UTF-16LE or UTF-16BE. Empty means what a byte order mark says,
+  /// or else the connection's.
+  std::string encoding{};
+
+  /// The table's column for each of the file's, in the file's order. This overrules a header.
+  std::vector<std::string> columns{};
+  std::vector<column_rename> renames{};
+  /// The file's columns to leave out.
+  std::vector<std::string> omitted{};
+
+  std::optional<date_order> dates{};
+  std::optional<decimal_mark> decimals{};
+  std::vector<null_spelling> more_nulls{};
+
+  /// Take a binary file that records no types to have the table's.
+  bool assume_types = false;
+  std::size_t max_record_size = std::size_t{16} << 20;
+};
+
+}  // namespace pgflume

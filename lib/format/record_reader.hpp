@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <pgflume/byte_source.hpp>
+#include <pgflume/input_options.hpp>
+
+#include "format/records.hpp"
+
+namespace pgflume::format {
+
+/// What a reader has settled about its file.
+struct input_layout {
+  file_format format = file_format::text;
+  char delimiter = '\t';
+  /// The columns that the file gives values for, in the order of a batch's fields.
+  std::vector<table_column> columns;
+  /// PostgreSQL's name for the encoding of the fields' text.
+  std::string encoding;
+  /// What must come before and after raw records for them to be a file like this one.
+  std::string raw_header{};
+  std::string raw_trailer{};
+};
+
+/// Splits one file into records, in flat memory. The fields of a binary file are binary, and all
+/// others are text.
+class record_reader {
+ public:
+  record_reader() = default;
+  record_reader(const record_reader&) = delete;
+  record_reader& operator=(const record_reader&) = delete;
+  virtual ~record_reader() = default;
+
+  virtual const input_layout& layout() const noexcept = 0;
+  /// Refills the batch from about 256 KiB of the file, or returns false at its end. Throws
+  /// `value_error`, naming the line, for a fault after which no record's start can be trusted.
+  virtual bool next(record_batch& batch) = 0;
+};
+
+/// Reads the start of `source`, which must outlive the reader, and matches it to the table. Throws
+/// `usage_error`, `type_error` or `value_error` where they do not fit.
+std::unique_ptr<record_reader> open_records(byte_source& source, const input_options& options,
+                                            const std::vector<table_column>& table,
+                                            const std::string& client_encoding,
+                                            const note_handler& note);
+
+}  // namespace pgflume::format

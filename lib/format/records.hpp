@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <pgflume/column.hpp>
+
+// What passes from a file's reader to the encoder of a COPY.
+namespace pgflume::format {
+
+/// A column of the table that is loaded.
+struct table_column {
+  std::string name;
+  /// Under any domains.
+  oid type = 0;
+  std::int32_t modifier = -1;
+  /// The declared type, as `format_type()` gives it, with its modifier.
+  std::string type_name{};
+  /// The same for `type`, without the modifier.
+  std::string base_type_name{};
+  /// `pg_type.typcategory` of `type`.
+  char category = 'U';
+  bool is_domain = false;
+  bool is_generated = false;
+  bool has_binary_input = true;
+};
+
+/// Gets what was detected or skipped, in words for the user.
+using note_handler = std::function<void(std::string_view)>;
+
+/// This many bytes after any field may be read.
+inline constexpr std::size_t field_padding = 64;
+
+/// A value with its quotes and escapes undone.
+struct input_field {
+  const char* data = nullptr;
+  std::uint32_t size = 0;
+  bool is_null = false;
+
+  std::string_view bytes() const noexcept { return {data, size}; }
+};
+
+struct input_record {
+  /// Where it starts, from 1. In a binary file, its number.
+  std::uint64_t line = 0;
+  /// As it was read, with its line ending.
+  std::string_view raw{};
+};
+
+/// A record that cannot be loaded.
+struct record_fault {
+  /// In its batch.
+  std::size_t index = 0;
+  /// The cause, the column and the value, and the option that settles it. Not the line.
+  std::string reason;
+};
+
+/// Some whole records. It owns all that its views point to, also after a move, and may be reused.
+struct record_batch {
+  std::span<const input_field> fields_of(std::size_t index) const noexcept {
+    return {fields.data() + index * width, width};
+  }
+
+  std::vector<input_record> records;
+  /// `width` for each record, in the order of the loaded columns. Those of a faulty one are NULL.
+  std::vector<input_field> fields;
+  std::size_t width = 0;
+  /// In order of index.
+  std::vector<record_fault> faults;
+  std::vector<std::vector<char>> storage;
+};
+
+}  // namespace pgflume::format
