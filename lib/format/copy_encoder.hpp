@@ -26,6 +26,8 @@ class respeller {
   respeller& operator=(const respeller&) = delete;
   ~respeller();
 
+  /// Adds a block to the batch's storage if it changes a value. Throws `value_error`, naming both
+  /// lines, where a decimal comma casts doubt on a number that has already passed.
   void respell(record_batch& batch);
 
  private:

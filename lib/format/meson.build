@@ -12,6 +12,16 @@ library_sources += files(
   'row_writer.cpp',
   'scalar_escaper.cpp',
   'text_encoder.cpp',
+  'values/convert_number.cpp',
+  'values/convert_numeric.cpp',
+  'values/convert_time.cpp',
+  'values/converter.cpp',
+  'values/copy_encoder.cpp',
+  'values/date_column.cpp',
+  'values/date_spelling.cpp',
+  'values/number_column.cpp',
+  'values/number_spelling.cpp',
+  'values/respeller.cpp',
   'vector_escaper.cpp',
 )
 library_dependencies += dependency('libhwy', version: '>=1.0.3', include_type: 'system')

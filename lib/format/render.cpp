@@ -46,16 +46,6 @@ char* render_uuid(std::string_view binary, char* out) noexcept {
   return out;
 }
 
-// Zones whose offset is zero at every moment, in every release of the time zone database. The last
-// is what SET TIME ZONE 0 reports.
-bool is_utc(std::string_view zone) noexcept {
-  constexpr auto names =
-      std::to_array<std::string_view>({"UTC", "UCT", "Universal", "Zulu", "GMT", "GMT0", "GMT+0",
-                                       "GMT-0", "Greenwich", "<+00>-00"});
-  if (zone.starts_with("Etc/")) zone.remove_prefix(4);
-  return std::find(names.begin(), names.end(), zone) != names.end();
-}
-
 renderer interval_renderer(const session_settings& settings) noexcept {
   // Before 15 the server could not print every interval that it could send.
   if (settings.interval_style != "postgres" || settings.server_version < 150'000) return nullptr;
@@ -63,6 +53,15 @@ renderer interval_renderer(const session_settings& settings) noexcept {
 }
 
 }  // namespace
+
+bool is_utc(std::string_view zone) noexcept {
+  // The last is what SET TIME ZONE 0 reports.
+  constexpr auto names =
+      std::to_array<std::string_view>({"UTC", "UCT", "Universal", "Zulu", "GMT", "GMT0", "GMT+0",
+                                       "GMT-0", "Greenwich", "<+00>-00"});
+  if (zone.starts_with("Etc/")) zone.remove_prefix(4);
+  return std::find(names.begin(), names.end(), zone) != names.end();
+}
 
 renderer renderer_for(oid type, const session_settings& settings) noexcept {
   const bool shortest_floats =

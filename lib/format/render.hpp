@@ -29,6 +29,9 @@ inline constexpr std::size_t render_room = 128;
 /// input is followed by `detail::row_padding` readable bytes.
 using renderer = char* (*)(std::string_view binary, char* out) noexcept;
 
+/// Whether the zone's offset is zero at every moment, in every release of the time zone database.
+bool is_utc(std::string_view zone) noexcept;
+
 /// Null unless the client's text is provably the server's under these settings.
 renderer renderer_for(oid type, const session_settings& settings) noexcept;
 

@@ -1,0 +1,116 @@
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include <pgflume/detail/oids.hpp>
+
+#include "format/copy_encoder.hpp"
+#include "format/values/ascii.hpp"
+#include "format/values/column_respeller.hpp"
+
+namespace pgflume::format {
+namespace {
+
+namespace oids = detail::oids;
+
+bool is_number(oid type) noexcept {
+  return type == oids::int2 || type == oids::int4 || type == oids::int8 || type == oids::float4 ||
+         type == oids::float8 || type == oids::numeric;
+}
+
+bool is_date(oid type) noexcept {
+  return type == oids::date || type == oids::timestamp || type == oids::timestamptz;
+}
+
+}  // namespace
+
+std::string naming(std::string_view column, std::string_view value) {
+  constexpr std::size_t longest = 100;
+  std::string text = "column \"" + std::string{column} + "\": \"";
+  text += value.substr(0, longest);
+  return text + (value.size() > longest ? "...\"" : "\"");
+}
+
+class respeller::state {
+ public:
+  state(const input_layout& layout, const input_options& options, note_handler note)
+      : file_{layout.encoding, options.dates, options.decimals, std::move(note)} {
+    if (layout.format != file_format::csv) return;
+    for (std::size_t at = 0; at < layout.columns.size(); ++at) {
+      const table_column& column = layout.columns[at];
+      if (is_number(column.type)) numbers_.emplace_back(at, number_column{column, file_});
+      if (is_date(column.type)) dates_.emplace_back(at, date_column{column, file_});
+    }
+  }
+
+  // Record by record, so that what is known at a value does not depend on where batches end.
+  void respell(record_batch& batch) {
+    if (numbers_.empty() && dates_.empty()) return;
+    edits_.clear();
+    spellings_.clear();
+    const auto earlier_faults = std::ssize(batch.faults);
+    for (std::size_t index = 0; index < batch.records.size(); ++index) {
+      const std::size_t earlier_edits = edits_.size();
+      if (read_all(numbers_, batch, index) && read_all(dates_, batch, index)) continue;
+      edits_.resize(earlier_edits);
+      std::fill_n(&batch.fields[index * batch.width], batch.width, input_field{.is_null = true});
+      batch.faults.push_back({index, result_});
+    }
+    std::inplace_merge(
+        batch.faults.begin(), batch.faults.begin() + earlier_faults, batch.faults.end(),
+        [](const record_fault& a, const record_fault& b) { return a.index < b.index; });
+    if (!edits_.empty()) apply_edits(batch);
+  }
+
+ private:
+  template <class Column>
+  using placed = std::vector<std::pair<std::size_t, Column>>;
+
+  struct edit {
+    std::size_t field = 0;
+    std::size_t offset = 0;
+    std::size_t size = 0;
+  };
+
+  // False at a fault, whose reason is in `result_`.
+  template <class Column>
+  bool read_all(placed<Column>& columns, const record_batch& batch, std::size_t index) {
+    for (auto& [place, column] : columns) {
+      const std::size_t at = index * batch.width + place;
+      const input_field field = batch.fields[at];
+      if (field.is_null || !column.needs_look(field)) continue;
+      const verdict outcome =
+          column.look(ascii::trimmed(field.bytes()), batch.records[index].line, result_);
+      if (outcome == verdict::faulty) return false;
+      if (outcome == verdict::unchanged) continue;
+      edits_.push_back({at, spellings_.size(), result_.size()});
+      spellings_ += result_;
+    }
+    return true;
+  }
+
+  void apply_edits(record_batch& batch) const {
+    std::vector<char>& kept = batch.storage.emplace_back(spellings_.size() + field_padding);
+    std::copy(spellings_.begin(), spellings_.end(), kept.begin());
+    for (const edit& each : edits_) {
+      batch.fields[each.field] = {kept.data() + each.offset, static_cast<std::uint32_t>(each.size)};
+    }
+  }
+
+  file_spelling file_;
+  placed<number_column> numbers_;
+  placed<date_column> dates_;
+  std::vector<edit> edits_;
+  std::string spellings_;
+  std::string result_;
+};
+
+respeller::respeller(const input_layout& layout, const input_options& options,
+                     const input_settings& /*settings*/, note_handler note)
+    : state_(std::make_unique<state>(layout, options, std::move(note))) {}
+
+respeller::~respeller() = default;
+
+void respeller::respell(record_batch& batch) { state_->respell(batch); }
+
+}  // namespace pgflume::format
