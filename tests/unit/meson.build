@@ -1,6 +1,8 @@
 unit_sources = files(
   'codec/value_input_test.cpp',
   'format/binary_header_test.cpp',
+  'format/copy_encoder_test.cpp',
+  'format/respeller_test.cpp',
   'format/text_encoder_test.cpp',
   'io/coalescer_test.cpp',
   'session/machine_test.cpp',

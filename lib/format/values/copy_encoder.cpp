@@ -46,7 +46,9 @@ char* pass_on(std::string_view binary, const conversion_rules& /*rules*/, char* 
 class copy_encoder::state {
  public:
   state(const input_layout& layout, const input_settings& settings)
-      : escaper_(fastest_escaper(layout.encoding)) {
+      : escaper_(fastest_escaper(layout.encoding)),
+        has_wide_backslash_(layout.encoding == "SHIFT_JIS_2004" &&
+                            settings.server_encoding == "UTF8") {
     for (const table_column& column : layout.columns) {
       conversions_.push_back(layout.format == file_format::binary
                                  ? column_conversion{pass_on}
@@ -86,8 +88,7 @@ class copy_encoder::state {
         *out++ = '\\';
         *out++ = 'N';
       } else if (field.size != 0) {
-        const char* const end = field.data + field.size;
-        out = escaper_.write_part(style_, {field.data, out}, end, end).out;
+        out = escape(field.bytes(), out);
       }
       *out++ = '\t';
     }
@@ -97,8 +98,21 @@ class copy_encoder::state {
   }
 
  private:
+  char* escape(std::string_view text, char* out) const noexcept {
+    const char* const end = text.data() + text.size();
+    cursor at{text.data(), out};
+    if (!has_wide_backslash_) return escaper_.write_part(style_, at, end, end).out;
+    while (at.in != end) {
+      if (std::string_view{at.in, end}.starts_with("\x81\x5f")) *at.out++ = '\\';
+      at = escaper_.write_part(style_, at, at.in + 1, end);
+    }
+    return at.out;
+  }
+
   std::vector<column_conversion> conversions_;
   text_escaper escaper_;
+  // A character of two bytes that the server recodes as a backslash before it undoes escapes.
+  bool has_wide_backslash_;
   line_style style_;
 };
 

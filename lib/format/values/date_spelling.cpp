@@ -29,9 +29,16 @@ int number_of(std::string_view word, std::span<const std::string_view> names) no
 
 bool joins_parts(char byte) noexcept { return byte == '/' || byte == '-' || byte == '.'; }
 
+std::string_view take_offset(std::string_view& text) noexcept {
+  const char* const start = text.data();
+  ascii::take_sign(text);
+  ascii::take_while(text, [](char byte) { return ascii::is_digit(byte) || byte == ':'; });
+  return {start, text.data()};
+}
+
 std::string_view without_lead_in(std::string_view time) noexcept {
-  if (time.size() > 1 && ascii::lower(time[0]) == 't' && ascii::is_digit(time[1])) return time;
-  if (time.size() > 2 && number_of(time.substr(0, 2), fillers) != 0 && !ascii::is_letter(time[2])) {
+  if (number_of(time.substr(0, 2), fillers) != 0 &&
+      (time.size() == 2 || !ascii::is_letter(time[2]))) {
     time.remove_prefix(2);
   }
   if (time == "." || time.starts_with(". ") || time.starts_with(".,") || time.starts_with(':')) {
@@ -54,10 +61,12 @@ bool date_spelling::read(std::string_view text) {
       if (!take_number(text, before)) return false;
     } else if (ascii::is_letter(text.front())) {
       take_word(text);
+    } else if (text.front() == '+' || (text.front() == '-' && count_ == 0)) {
+      keep(take_offset(text));
     } else {
-      // The server skips any punctuation here. A sign before the first part is another matter.
+      // The server skips any punctuation here.
       before = text.front();
-      if ((before & 0x80) != 0 || before == '+' || (before == '-' && count_ == 0)) return false;
+      if ((before & 0x80) != 0) return false;
       text.remove_prefix(1);
     }
   }
@@ -72,8 +81,8 @@ bool date_spelling::take_number(std::string_view& text, char before) {
   if (text.starts_with(':') && digits.size() <= 2 && !joins_parts(before)) {
     ascii::take_while(text, [](char byte) { return !ascii::is_space(byte) && byte != ','; });
     if (text.starts_with(" +") || text.starts_with(" -")) {
-      text.remove_prefix(2);
-      ascii::take_while(text, [](char byte) { return ascii::is_digit(byte) || byte == ':'; });
+      text.remove_prefix(1);
+      take_offset(text);
     }
     keep({start, text.data()});
   } else if (digits.size() == 6 && count_ == 0 && (text.empty() || !joins_parts(text.front()))) {
@@ -88,6 +97,11 @@ bool date_spelling::take_number(std::string_view& text, char before) {
 }
 
 void date_spelling::take_word(std::string_view& text) {
+  if (ascii::is_word(text.substr(1, 3), ".m.")) {
+    keep(text.substr(0, 4));
+    text.remove_prefix(4);
+    return;
+  }
   const std::string_view word = ascii::take_while(text, ascii::is_letter);
   if (const int month = number_of(word, months)) {
     parts_[count_++] = {month, 0};
