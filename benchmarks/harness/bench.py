@@ -9,6 +9,7 @@ from .contender import Contender, Output, require_agreement
 from .progress import say
 from .report import Report
 from .results import Results
+from .server_cpu import ServerCpu
 from .workloads import Workload
 
 
@@ -52,7 +53,9 @@ class Bench:
     def unknown_contenders(self) -> list[str]:
         return [name for name in self.options.contender or [] if name not in self.offered]
 
-    def time(self, contenders: list[Contender], works: list[Workload], runs: int) -> Results:
+    def time(
+        self, contenders: list[Contender], works: list[Workload], runs: int, *, with_server=False
+    ) -> Results:
         """Runs all contenders in turn, so that a slow spell of the machine hits them alike."""
         results = Results([each.name for each in contenders], [work.name for work in works])
         if not contenders:
@@ -64,7 +67,10 @@ class Bench:
                 # Shuffled, so that nobody always follows the same neighbour.
                 for each in random.sample(contenders, len(contenders)):
                     prints_json = each.output is not Output.COPY_TEXT
+                    server = ServerCpu() if with_server else None
                     sample = process.measure(launcher, each.command(work), prints_json=prints_json)
+                    if server:
+                        sample["both_cpu"] = sample["cpu"] + server.seconds()
                     results.add(each.name, work.name, sample)
                 compare_checksums(results, work)
         return results

@@ -9,6 +9,7 @@ from .targets import Verdict
 METRICS = {
     "user": ("user time, s", 1, 3),
     "cpu": ("total CPU (user + system), s", 1, 3),
+    "both_cpu": ("CPU of client and server, s", 1, 2),
     "wall": ("wall time, s", 1, 3),
     "memory": ("peak memory, MB", 1e6, 1),
     "wire_bytes": ("bytes on the wire, MB", 1e6, 1),

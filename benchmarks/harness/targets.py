@@ -1,7 +1,7 @@
 """Holds figures against their targets. Figures are a dict by workload, empty if not measured."""
 
 import statistics
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 Figures = dict[str, float]
 
@@ -36,6 +36,12 @@ def times_less(what: str, ours: Figures, theirs: Figures, goal: float, each: flo
     mean, worst = statistics.geometric_mean(gains.values()), min(gains, key=gains.get)
     met = mean >= goal and gains[worst] >= each
     return Verdict(what, target, f"{mean:.2f}×", f"{gains[worst]:.2f}× ({worst})", met)
+
+
+def times_faster(what: str, ours: Figures, theirs: Figures, goal: float) -> Verdict:
+    """For wall time: `goal` times faster on every workload."""
+    verdict = times_less(what, ours, theirs, goal, each=goal)
+    return replace(verdict, target=f"{goal:g}× faster")
 
 
 def at_most(what: str, ours: Figures, theirs: Figures, limit: float, on_each=False) -> Verdict:
