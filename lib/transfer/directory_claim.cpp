@@ -50,7 +50,7 @@ void check_has_no_stranger(const fs::path& directory, const std::string& ours) {
   if (const std::string name = find_stranger(directory, ours); !name.empty()) {
     refuse(directory, "it holds \"" + name +
                           "\", which is not of this export. Give an empty or new directory, and "
-                          "all shares the same snapshot, tables and options");
+                          "all shares the same snapshot, tables, options and session settings");
   }
 }
 

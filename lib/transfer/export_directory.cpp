@@ -28,6 +28,12 @@ manifest describe(const std::deque<table_source>& sources, const std::string& sn
 std::string identity_of(manifest described, const std::deque<table_source>& sources) {
   described.share.number = 1;
   std::string identity = print_manifest(described);
+  // These shape the values, and what a condition means.
+  const format::session_settings& set = sources.front().plan().layout().settings;
+  for (const std::string& value : {set.date_style, set.time_zone, set.interval_style,
+                                   set.bytea_output, std::to_string(set.extra_float_digits)}) {
+    identity += '\0' + value;
+  }
   for (const table_source& source : sources) {
     identity += '\0' + source.selection().where;
     for (const std::string& value : source.selection().parameters) identity += '\0' + value;

@@ -150,7 +150,11 @@ void table_job::read_pieces(crew& team, connection& db, piece_writer& writer) {
     const table_source& source = sources_[table];
     if (source.is_split() && !std::exchange(prefers_ranges, true)) prefer_range_scans(db);
     writer.begin_piece(table);
-    writer.end_piece(source.plan().write_rows(db, source.piece(number), writer, each_piece));
+    try {
+      writer.end_piece(source.plan().write_rows(db, source.piece(number), writer, each_piece));
+    } catch (const value_error& cause) {
+      throw value_error{source.describe_piece(number) + ": " + cause.what()};
+    }
     has_read[table] = true;
   }
   for (std::size_t table = 0; table < sources_.size(); ++table) {

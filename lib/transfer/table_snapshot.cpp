@@ -90,6 +90,22 @@ void limit_lock_waits(connection& db, lock_patience patience) {
                                                          : "set local lock_timeout = '30s'");
 }
 
+void explain_lock_timeout(const server_error& cause, const std::string& awaited) {
+  if (cause.sqlstate() != "55P03") return;
+  throw error{"cannot lock " + awaited +
+              ": another session holds or awaits an exclusive lock, as for ALTER TABLE, and may "
+              "itself be waiting for the snapshot's holder. Cancel that session's statement, or "
+              "start again with a new snapshot"};
+}
+
+void check_none_was_rewritten(connection& db) {
+  const std::vector<std::string> rewritten = rewritten_since_snapshot(db);
+  if (rewritten.empty()) return;
+  throw error{"the table " + rewritten.front() +
+              " was truncated or rewritten after the snapshot was taken: whoever holds a "
+              "snapshot must lock its tables first"};
+}
+
 table_snapshot::table_snapshot(connection& db, const std::vector<table_selection>& tables,
                                const std::string& given)
     : db_(db) {
@@ -97,17 +113,13 @@ table_snapshot::table_snapshot(connection& db, const std::vector<table_selection
   for (const table_selection& each : tables) tables_.push_back(find_table(db, each));
 
   // What LOCK refuses is locked only after the snapshot, so a new one may have to be taken.
-  for (int attempts_left = given.empty() ? 3 : 1;;) {
+  for (int spare_attempts = given.empty() ? 2 : 0; spare_attempts > 0; --spare_attempts) {
     lock_and_look(given);
-    const std::vector<std::string> rewritten = rewritten_since_snapshot(db);
-    if (rewritten.empty()) return;
-    if (--attempts_left == 0) {
-      throw error{"the table " + rewritten.front() +
-                  " was truncated or rewritten after the snapshot was taken: whoever holds a "
-                  "snapshot must lock its tables first"};
-    }
+    if (rewritten_since_snapshot(db).empty()) return;
     transaction_.reset();
   }
+  lock_and_look(given);
+  check_none_was_rewritten(db);
 }
 
 void table_snapshot::lock_and_look(const std::string& given) {
@@ -128,11 +140,8 @@ void table_snapshot::lock_and_look(const std::string& given) {
       db_.execute(locking_query(each.selection));
     }
   } catch (const server_error& cause) {
-    if (given.empty() || cause.sqlstate() != "55P03") throw;
-    throw error{"cannot lock " + *awaited +
-                ": another session holds or awaits an exclusive lock, as for ALTER TABLE, and may "
-                "itself be waiting for the snapshot's holder. Cancel that session's statement, or "
-                "start again with a new snapshot"};
+    if (!given.empty()) explain_lock_timeout(cause, *awaited);
+    throw;
   }
   if (!given.empty()) limit_lock_waits(db_, lock_patience::reading);
 }

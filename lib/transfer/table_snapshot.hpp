@@ -33,6 +33,12 @@ transaction begin_reading(connection& db);
 /// server sees no deadlock in that, so those who read under another's snapshot limit their waits.
 enum class lock_patience { joining_worker, joining_export, reading };
 void limit_lock_waits(connection& db, lock_patience patience);
+/// Call it in a handler. If that limit was the cause, throws an error that says what to do.
+void explain_lock_timeout(const server_error& cause, const std::string& awaited);
+
+/// Throws if a table that the transaction has locked is no longer the one that its snapshot saw.
+/// The server would read it as empty, with no error.
+void check_none_was_rewritten(connection& db);
 
 /// A transaction in which tables cannot be emptied or altered, and are as its snapshot saw them.
 class table_snapshot {

@@ -52,4 +52,10 @@ query table_source::piece(std::size_t number) const {
   return select_from(selection_.name, selection_, condition + "')");
 }
 
+std::string table_source::describe_piece(std::size_t number) const {
+  if (!is_split()) return selection_.name;
+  return selection_.name + ", pages " + std::to_string(ranges_[number].first) + " to " +
+         std::to_string(ranges_[number].end - 1);
+}
+
 }  // namespace pgflume::transfer

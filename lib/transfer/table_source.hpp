@@ -30,6 +30,8 @@ class table_source {
   bool is_split() const noexcept { return !ranges_.empty(); }
   std::size_t pieces() const noexcept { return is_split() ? ranges_.size() : 1; }
   query piece(std::size_t number) const;
+  /// For an error, whose row number counts from the start of its piece.
+  std::string describe_piece(std::size_t number) const;
 
  private:
   void split(const table_export_options& options, detail::job_state& job);

@@ -134,6 +134,18 @@ TEST_CASE_METHOD(parallel_fixture, "A table that changed since a given snapshot 
   CHECK(mentions(thrown_by<error>([&] { run(selection); }), words));
 }
 
+TEST_CASE_METHOD(parallel_fixture, "A query does not read a truncated table as empty",
+                 "[parallel]") {
+  admin.execute("create table child () inherits (item)");
+  connection holding{conninfo};
+  const snapshot_holder without_locks{holding, {}};
+  admin.execute(GENERATE("truncate item", "truncate child"));
+  CHECK(mentions(thrown_by<error>([&] {
+                   export_query(admin, "table item", *this, {.snapshot = without_locks.id()});
+                 }),
+                 "truncated or rewritten"));
+}
+
 TEST_CASE_METHOD(parallel_fixture, "A share does not queue for ever behind an ALTER",
                  "[parallel]") {
   std::future<void> altering;
@@ -144,6 +156,8 @@ TEST_CASE_METHOD(parallel_fixture, "A share does not queue for ever behind an AL
   altering = start(conninfo, "alter table item add more int");
   await_queued_lock();
   CHECK(mentions(thrown_by<error>([&] { run({"item"}); }), "cannot lock parallel.item"));
+  CHECK(mentions(thrown_by<error>([&] { export_query(admin, "table item", *this, options.each); }),
+                 "cannot lock a table of the query"));
   holder.release();
   altering.get();
 }

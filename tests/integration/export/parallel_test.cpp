@@ -170,6 +170,12 @@ for path in pathlib.Path(sys.argv[1]).glob("manifest-?-of-2.json"):
   options.each.format.null = "other";
   CHECK(mentions(thrown_by<usage_error>([&] { write_share(1); }), "not of this export"));
   options.each.format.null.reset();
+  options.part = {1, 2};
+  const connector elsewhere = connect("options='-csearch_path=parallel -ctimezone=Asia/Tokyo'");
+  CHECK(mentions(thrown_by<usage_error>([&] {
+                   export_tables(elsewhere, tables, directory.path(), compression::gzip, options);
+                 }),
+                 "session settings"));
   write_share(1);
   CHECK(same_rows(rows_of("0"), copy("table item")));
   CHECK(rows_of("1") == "1\n");
