@@ -72,6 +72,12 @@ void check_options(const format_options& options) {
   if (csv) check_csv(options, delimiter, null);
 }
 
+bool can_convert_binary(const output_column& column, const output_layout& layout) {
+  if (renderer_for(column.type, layout.settings) != nullptr) return true;
+  return prints_as_hex(column.type, layout.settings) &&
+         leaves_hex_bare(layout.options, column.name);
+}
+
 std::unique_ptr<encoder> make_encoder(byte_sink& sink, const output_layout& layout) {
   check_options(layout.options);
   if (layout.options.format == file_format::binary) return make_binary_encoder(sink, layout);

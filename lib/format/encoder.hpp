@@ -50,11 +50,13 @@ class encoder {
 /// Throws `usage_error` for options that COPY would refuse, or that do not suit the format.
 void check_options(const format_options& options);
 
+/// Whether text, CSV or JSON Lines can be made of this column's binary form, exactly.
+bool can_convert_binary(const output_column& column, const output_layout& layout);
+
 /// Also throws `usage_error` for a column that it cannot write in its wire format.
 std::unique_ptr<encoder> make_encoder(byte_sink& sink, const output_layout& layout);
 
-/// How a column of this type must arrive for JSON Lines.
-enum class json_source { text, binary_or_text, server_to_json };
-json_source json_source_for(oid type, const session_settings& settings) noexcept;
+/// Whether a column of this type must pass through the server's `to_json()` for JSON Lines.
+bool needs_server_json(oid type, const session_settings& settings) noexcept;
 
 }  // namespace pgflume::format

@@ -84,9 +84,8 @@ void check_encoding(const std::string& encoding) {
 
 }  // namespace
 
-json_source json_source_for(oid type, const session_settings& settings) noexcept {
-  if (kind_of(type, settings) == json_kind::unknown) return json_source::server_to_json;
-  return renderer_for(type, settings) != nullptr ? json_source::binary_or_text : json_source::text;
+bool needs_server_json(oid type, const session_settings& settings) noexcept {
+  return kind_of(type, settings) == json_kind::unknown;
 }
 
 std::vector<json_column> plan_json_columns(const output_layout& layout) {
@@ -99,10 +98,12 @@ std::vector<json_column> plan_json_columns(const output_layout& layout) {
       throw value_error{"the name of column " + std::to_string(at + 1) +
                         " is not UTF-8, which JSON Lines needs"};
     }
-    const json_kind kind = kind_of(column.type, layout.settings);
     const bool is_binary = column.wire == wire_format::binary;
+    const json_kind kind = is_binary && prints_as_hex(column.type, layout.settings)
+                               ? json_kind::bytes
+                               : kind_of(column.type, layout.settings);
     const renderer render = is_binary ? renderer_for(column.type, layout.settings) : nullptr;
-    if (kind == json_kind::unknown || (is_binary && render == nullptr)) {
+    if (kind == json_kind::unknown || (is_binary && !can_convert_binary(column, layout))) {
       throw usage_error{"cannot make JSON from the " + std::string{is_binary ? "binary" : "text"} +
                         " form of the column \"" + column.name + "\" (" +
                         detail::sql_type_name(column.type) + ')'};

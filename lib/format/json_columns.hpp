@@ -9,15 +9,15 @@
 
 namespace pgflume::format {
 
-/// How a type's text becomes what `to_json()` gives.
-enum class json_kind { number, boolean, string, date, timestamp, json, unknown };
+/// How a type's text becomes what `to_json()` gives. `bytes` is a binary bytea.
+enum class json_kind { number, boolean, string, bytes, date, timestamp, json, unknown };
 
 struct json_column {
   /// The comma, if one is due, the quoted name and the colon. Padded by `detail::row_padding`.
   std::string key;
   std::size_t key_size = 0;
   json_kind kind = json_kind::unknown;
-  /// Null if the column arrives as text.
+  /// Null if the column arrives as text or is `bytes`.
   renderer render = nullptr;
   std::string name;
 };

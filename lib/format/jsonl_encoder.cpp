@@ -58,8 +58,8 @@ class jsonl_encoder final : public encoder {
         }
         const std::string_view field{in, static_cast<std::size_t>(length)};
         in += length;
-        out = column.render != nullptr ? from_binary(column, field, out)
-                                       : from_text(column, field, out);
+        out = column.render != nullptr ? rendered(column, field, out)
+                                       : unrendered(column, field, out);
       }
       end_ = out = write_text("}\n", out);
     }
@@ -98,22 +98,21 @@ class jsonl_encoder final : public encoder {
     return end;
   }
 
-  char* from_binary(const json_column& column, std::string_view field, char* out) const {
+  char* rendered(const json_column& column, std::string_view field, char* out) const {
     if (column.kind == json_kind::number) {
       char* end = render(column, field, out);
       if (is_digit(end[-1])) return end;
-    } else if (column.kind == json_kind::boolean) {
-      render(column, field, out);
-      return write_boolean(*out, out);
     }
     *out++ = '"';
     char* end = render(column, field, out);
     return write_text("\"", column.kind == json_kind::timestamp ? to_iso_8601(out, end) : end);
   }
 
-  char* from_text(const json_column& column, std::string_view field, char* out) {
-    if (checks_utf8_) check_utf8(column, field);
+  char* unrendered(const json_column& column, std::string_view field, char* out) {
+    if (checks_utf8_ && column.kind != json_kind::bytes) check_utf8(column, field);
     switch (column.kind) {
+      case json_kind::bytes:
+        return write_text("\"", in_pieces<write_hex>(field, write_text(R"("\\x)", out)));
       case json_kind::boolean:
         return write_boolean(*field.data(), out);
       case json_kind::json:

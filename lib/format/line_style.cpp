@@ -57,11 +57,12 @@ column_style style_of(const output_column& column, const output_layout& layout) 
         is_number(column.type) ? guarded_values::minus_infinity : guarded_values::formulas;
   }
   if (column.wire == wire_format::text) return style;
-  style.render = renderer_for(column.type, layout.settings);
-  if (style.render == nullptr) {
+  if (!can_convert_binary(column, layout)) {
     throw usage_error{"cannot write the column \"" + column.name +
                       "\" as text: the query asked for it in binary"};
   }
+  style.render = renderer_for(column.type, layout.settings);
+  if (style.render == nullptr) style.path = column_path::hex;
   return style;
 }
 
@@ -87,7 +88,9 @@ line_style make_line_style(const output_layout& layout) {
   }
   for (column_style& column : style.columns) {
     const bool is_special = column.force_quote || column.guarded != guarded_values::none;
-    if (column.render != nullptr) {
+    if (column.path == column_path::hex) {
+      style.is_plain = false;
+    } else if (column.render != nullptr) {
       const bool is_safe = !is_special && rendered_text_is_safe(style);
       column.path = is_safe ? column_path::rendered : column_path::general;
       style.is_plain = false;
@@ -98,6 +101,18 @@ line_style make_line_style(const output_layout& layout) {
   }
   if (!style.is_plain) style.extra_room += style.columns.size() * style.null.size();
   return style;
+}
+
+bool leaves_hex_bare(const format_options& options, const std::string& column) {
+  // The text format quotes nothing, and allows none of these bytes as its delimiter.
+  if (options.format != file_format::csv) return true;
+  const line_style style = syntax_of(options);
+  const auto is_in_hex = [](char byte) {
+    return std::string_view{"\\x0123456789abcdef"}.find(byte) != std::string_view::npos;
+  };
+  const std::vector<std::string>& forced = options.force_quote;
+  return !options.force_quote_all && std::count(forced.begin(), forced.end(), column) == 0 &&
+         !is_in_hex(style.delimiter) && !is_in_hex(style.quote) && !style.null.starts_with("\\x");
 }
 
 bool needs_formula_guard(guarded_values guarded, std::string_view value) noexcept {

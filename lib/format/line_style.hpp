@@ -34,6 +34,7 @@ enum class guarded_values : std::uint8_t { none, formulas, minus_infinity };
 enum class column_path : std::uint8_t {
   text,      ///< Only escaped or quoted.
   rendered,  ///< Its text can hold nothing to escape or quote.
+  hex,       ///< A binary bytea, whose text needs no quotes.
   general,
 };
 
@@ -60,6 +61,9 @@ struct line_style {
   /// What NULLs and rendered values may add to a row's `room_for`.
   std::size_t extra_room = 0;
 
+  /// What precedes the digits of a bytea. It is shorter than the length that precedes its bytes.
+  std::string_view hex_prefix() const noexcept { return csv ? R"(\x)" : R"(\\x)"; }
+
   column_style column(std::size_t at) const noexcept {
     return is_plain ? column_style{} : columns[at];
   }
@@ -67,6 +71,14 @@ struct line_style {
 
 /// Throws `usage_error` where the options, which have been checked, do not suit the columns.
 line_style make_line_style(const output_layout& layout);
+
+/// Whether these options never quote the hex form of a bytea in the column of this name.
+bool leaves_hex_bare(const format_options& options, const std::string& column);
+
+inline char* write_hex_value(const line_style& style, std::string_view bytes, char* out) noexcept {
+  const std::string_view prefix = style.hex_prefix();
+  return write_hex(bytes, out + prefix.copy(out, prefix.size()));
+}
 
 bool needs_formula_guard(guarded_values guarded, std::string_view value) noexcept;
 

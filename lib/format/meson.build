@@ -8,6 +8,7 @@ library_sources += files(
   'line_style.cpp',
   'render.cpp',
   'render_float.cpp',
+  'render_network.cpp',
   'render_time.cpp',
   'row_writer.cpp',
   'scalar_escaper.cpp',

@@ -15,11 +15,10 @@ namespace {
 
 namespace oids = detail::oids;
 
-char* render_bool(std::string_view binary, char* out) noexcept {
-  if (binary.size() != 1 || static_cast<unsigned char>(binary[0]) > 1) return nullptr;
-  *out = "ft"[static_cast<unsigned char>(binary[0])];
-  return out + 1;
-}
+constexpr oid cidr = 650;
+constexpr oid macaddr8 = 774;
+constexpr oid macaddr = 829;
+constexpr oid inet = 869;
 
 template <class Integer>
 char* render_integer(std::string_view binary, char* out) noexcept {
@@ -63,17 +62,12 @@ bool is_utc(std::string_view zone) noexcept {
   return std::find(names.begin(), names.end(), zone) != names.end();
 }
 
+// The server prints boolean, smallint, integer and numeric faster than it sends them in binary.
 renderer renderer_for(oid type, const session_settings& settings) noexcept {
   const bool shortest_floats =
       settings.extra_float_digits > 0 && settings.server_version >= 120'000;
   const bool iso_dates = settings.date_style.starts_with("ISO");
   switch (type) {
-    case oids::boolean:
-      return render_bool;
-    case oids::int2:
-      return render_integer<std::int16_t>;
-    case oids::int4:
-      return render_integer<std::int32_t>;
     case oids::int8:
       return render_integer<std::int64_t>;
     case oids::oid_type:
@@ -96,9 +90,31 @@ renderer renderer_for(oid type, const session_settings& settings) noexcept {
       return iso_dates && is_utc(settings.time_zone) ? render_utc_timestamp : nullptr;
     case oids::interval:
       return interval_renderer(settings);
+    case inet:
+    case cidr:
+      return render_address;
+    case macaddr:
+    case macaddr8:
+      return render_mac_address;
     default:
       return nullptr;
   }
+}
+
+bool prints_as_hex(oid type, const session_settings& settings) noexcept {
+  return type == oids::bytea && settings.bytea_output == "hex";
+}
+
+char* write_hex(std::string_view bytes, char* out) noexcept {
+  // Computed rather than looked up, so that the compiler can use vectors.
+  const auto digit = [](unsigned char value) {
+    return static_cast<char>(value + (value < 10 ? '0' : 'a' - 10));
+  };
+  for (const char byte : bytes) {
+    *out++ = digit(static_cast<unsigned char>(byte) >> 4);
+    *out++ = digit(static_cast<unsigned char>(byte) & 15);
+  }
+  return out;
 }
 
 }  // namespace pgflume::format

@@ -32,7 +32,14 @@ using renderer = char* (*)(std::string_view binary, char* out) noexcept;
 /// Whether the zone's offset is zero at every moment, in every release of the time zone database.
 bool is_utc(std::string_view zone) noexcept;
 
-/// Null unless the client's text is provably the server's under these settings.
+/// Null unless binary saves time, and the client's text is provably the server's under these
+/// settings.
 renderer renderer_for(oid type, const session_settings& settings) noexcept;
+
+/// Whether the text is `\x`, then what `write_hex` makes of the binary value. That has any length,
+/// so it is no renderer's work.
+bool prints_as_hex(oid type, const session_settings& settings) noexcept;
+/// Writes two digits for each byte, and returns their end.
+char* write_hex(std::string_view bytes, char* out) noexcept;
 
 }  // namespace pgflume::format

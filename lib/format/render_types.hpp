@@ -14,6 +14,10 @@ char* render_timetz(std::string_view binary, char* out) noexcept;
 char* render_timestamp(std::string_view binary, char* out) noexcept;
 char* render_utc_timestamp(std::string_view binary, char* out) noexcept;
 
+/// For inet and cidr, and for macaddr and macaddr8.
+char* render_address(std::string_view binary, char* out) noexcept;
+char* render_mac_address(std::string_view binary, char* out) noexcept;
+
 /// Before PostgreSQL 17, the bytes that now mean infinity were ordinary values.
 char* render_finite_interval(std::string_view binary, char* out) noexcept;
 char* render_interval(std::string_view binary, char* out) noexcept;

@@ -23,8 +23,7 @@ format::output_layout layout_of(const column_list& columns, const format_options
                         "\" as text: the query asked for it in binary"};
     }
     if (options.format == file_format::jsonl &&
-        format::json_source_for(each.type_oid(), layout.settings) ==
-            format::json_source::server_to_json) {
+        format::needs_server_json(each.type_oid(), layout.settings)) {
       throw usage_error{"cannot write the column \"" + each.name() + "\" (" +
                         detail::sql_type_name(each.type_oid()) +
                         ") as JSON: select to_json() of it, or use export_query"};

@@ -53,6 +53,7 @@ bool needs_quotes(const line_style& style, std::string_view value) noexcept {
 template <character_size SizeOf>
 char* write_value(const line_style& style, const column_style& column, std::string_view value,
                   char* out) noexcept {
+  if (column.path == column_path::hex) return write_hex_value(style, value, out);
   std::array<char, render_room> text;
   if (column.render != nullptr) {
     const char* const end = column.render(value, text.data());

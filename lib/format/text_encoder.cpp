@@ -82,7 +82,7 @@ std::optional<std::size_t> text_encoder::write_by_fields(const char* message) {
       if (end == nullptr) return at;
       value = {text.data(), end};
     }
-    write_value(column, value);
+    column.path == column_path::hex ? write_as_hex(value) : write_value(column, value);
   }
   append("\n");
   return std::nullopt;
@@ -110,6 +110,16 @@ void text_encoder::write_escaped(std::string_view value) {
     const cursor reached = escaper_.write_part(style_, {in, out_}, in + part, end);
     in = reached.in;
     out_ = reached.out;
+  }
+}
+
+void text_encoder::write_as_hex(std::string_view bytes) {
+  append(style_.hex_prefix());
+  while (!bytes.empty()) {
+    if (room() < 2) flush();
+    const std::string_view part = bytes.substr(0, room() / 2);
+    out_ = write_hex(part, out_);
+    bytes.remove_prefix(part.size());
   }
 }
 

@@ -33,6 +33,7 @@ class text_encoder final : public encoder {
   std::optional<std::size_t> write_by_fields(const char* message);
   void write_value(const column_style& column, std::string_view value);
   void write_escaped(std::string_view value);
+  void write_as_hex(std::string_view bytes);
   void append(std::string_view bytes);
   [[noreturn]] void refuse(const char* first, const char* message, std::uint64_t first_row,
                            std::size_t column) const;

@@ -24,6 +24,7 @@ constexpr std::size_t null_length = UINT32_MAX;
 template <syntax Syntax>
 HWY_NOINLINE char* write_general(const line_style& style, const column_style& column,
                                  std::string_view value, char* out) {
+  if (column.path == column_path::hex) return write_hex_value(style, value, out);
   std::array<char, render_room + detail::row_padding> text{};
   if (column.render != nullptr) {
     const char* const end = column.render(value, text.data());

@@ -1,6 +1,7 @@
 #include "session/sql_shape.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace pgflume::session {
 namespace {
@@ -49,8 +50,8 @@ bool skip_dollar_string(std::string_view& sql) {
   return true;
 }
 
-// The next word or semicolon outside quotes and comments. Empty at the end.
-std::string_view take_token(std::string_view& sql) {
+// The next word or one of `marks`, outside quotes and comments. Empty at the end.
+std::string_view take_token(std::string_view& sql, std::string_view marks = ";") {
   while (!sql.empty()) {
     if (sql.starts_with("/*")) {
       skip_nested_comment(sql);
@@ -60,16 +61,17 @@ std::string_view take_token(std::string_view& sql) {
       skip_escape_string(sql);
     } else if (sql.front() == '\'' || sql.front() == '"') {
       skip_past(sql, sql.substr(0, 1));
-    } else if (sql.front() == ';' || is_word_byte(sql.front())) {
+    } else if (marks.find(sql.front()) != std::string_view::npos) {
+      sql.remove_prefix(1);
+      return {sql.data() - 1, 1};
+    } else if (is_word_byte(sql.front())) {
       break;
     } else if (sql.front() != '$' || !skip_dollar_string(sql)) {
       sql.remove_prefix(1);
     }
   }
   const auto continues = [](char byte) { return is_word_byte(byte) || byte == '$'; };
-  const std::string_view token{
-      sql.begin(),
-      sql.starts_with(';') ? sql.begin() + 1 : std::find_if_not(sql.begin(), sql.end(), continues)};
+  const std::string_view token{sql.begin(), std::find_if_not(sql.begin(), sql.end(), continues)};
   sql.remove_prefix(token.size());
   return token;
 }
@@ -107,6 +109,26 @@ std::string_view without_semicolons(std::string_view sql) noexcept {
   for (; token == ";"; token = take_token(rest)) sql = rest;
   while (!token.empty() && token != ";") token = take_token(rest);
   return {sql.begin(), token.begin()};
+}
+
+std::size_t size_of_writing_with(std::string_view sql) noexcept {
+  constexpr std::string_view marks = "(),";
+  std::string_view rest = sql;
+  if (!is(take_token(rest, marks), "with")) return 0;
+  bool writes = false;
+  std::string_view previous;
+  std::string_view token = take_token(rest, marks);
+  for (int depth = 0; !token.empty(); previous = std::exchange(token, take_token(rest, marks))) {
+    // A list of columns is followed by AS, and a query by a comma or a clause of its own.
+    if (depth == 0 && previous == ")" && token != "," && !is(token, "as") && !is(token, "search") &&
+        !is(token, "cycle")) {
+      break;
+    }
+    writes |= depth == 1 && (previous == "(" || previous == ")") && is_write(token);
+    depth += token == "(" ? 1 : token == ")" ? -1 : 0;
+  }
+  const bool is_found = !token.empty() && (writes || is_write(token));
+  return is_found ? static_cast<std::size_t>(token.data() - sql.data()) : 0;
 }
 
 bool is_client_copy(std::string_view sql) noexcept {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <string_view>
 
 // A glance at SQL text. No answer is needed for safety: the server's replies decide.
@@ -16,6 +17,10 @@ bool is_client_copy(std::string_view sql) noexcept;
 bool is_subquery(std::string_view sql) noexcept;
 bool is_write(std::string_view sql) noexcept;
 bool is_call(std::string_view sql) noexcept;
+
+/// The size of the WITH clause that starts a statement which writes, in that clause or after it.
+/// Otherwise 0.
+std::size_t size_of_writing_with(std::string_view sql) noexcept;
 
 /// One statement without the semicolons around it. It may end in a line comment.
 std::string_view without_semicolons(std::string_view sql) noexcept;

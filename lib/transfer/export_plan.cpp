@@ -21,7 +21,21 @@ bool is_in_transaction(const connection& db) { return db.state() != connection_s
 // Whether the text of a binary column of this type could differ between the two.
 bool renders_alike(const output_column& column, const format::session_settings& planned,
                    const format::session_settings& now) {
-  return format::renderer_for(column.type, planned) == format::renderer_for(column.type, now);
+  return format::renderer_for(column.type, planned) == format::renderer_for(column.type, now) &&
+         format::prints_as_hex(column.type, planned) == format::prints_as_hex(column.type, now);
+}
+
+// Selects `values` from a statement's rows, whose columns get `names`.
+std::string select_around(std::string_view statement, const std::string& names,
+                          const std::string& values) {
+  const std::string sql{session::without_semicolons(statement)};
+  // A subquery streams, but only the outermost WITH can hold a write.
+  const std::size_t own_with = session::size_of_writing_with(sql);
+  if (own_with == 0 && session::is_subquery(sql)) {
+    return "select " + values + " from (" + sql + "\n) as pgflume_rows (" + names + ')';
+  }
+  return (own_with == 0 ? "with" : sql.substr(0, own_with) + ',') + " pgflume_rows (" + names +
+         ") as (" + sql.substr(own_with) + "\n) select " + values + " from pgflume_rows";
 }
 
 }  // namespace
@@ -44,6 +58,13 @@ export_plan::export_plan(connection& db, const query& sample, const export_optio
     choose_for_binary_file(db, columns);
   } else {
     choose_for_text_file(options.wire == wire_mode::automatic && is_in_transaction(db));
+  }
+  if (!sent_as_json_.empty() && !session::is_subquery(sample.sql()) &&
+      !session::is_write(sample.sql())) {
+    const std::size_t at = sent_as_json_.front();
+    throw usage_error{"only the server can make JSON of the column \"" + columns[at].name() +
+                      "\" (" + names[at] +
+                      "), and only from SELECT, VALUES, TABLE, or a write with RETURNING"};
   }
   discarding_sink nowhere;
   format::make_encoder(nowhere, layout_);  // Refuses now what it would refuse later.
@@ -69,13 +90,10 @@ void export_plan::choose_for_text_file(bool may_render) {
   const bool is_json = layout_.options.format == file_format::jsonl;
   for (std::size_t at = 0; at < layout_.columns.size(); ++at) {
     output_column& column = layout_.columns[at];
-    const auto source = is_json ? format::json_source_for(column.type, layout_.settings)
-                                : format::json_source::binary_or_text;
-    if (source == format::json_source::server_to_json) {
+    if (is_json && format::needs_server_json(column.type, layout_.settings)) {
       column.type = detail::oids::json;
       sent_as_json_.push_back(at);
-    } else if (source == format::json_source::binary_or_text && may_render &&
-               format::renderer_for(column.type, layout_.settings) != nullptr) {
+    } else if (may_render && format::can_convert_binary(column, layout_)) {
       column.wire = wire_format::binary;
     }
   }
@@ -98,14 +116,9 @@ query export_plan::adapt(const query& statement) const {
     values.append(at == 0 ? "" : ", ")
         .append(converted ? "pg_catalog.to_json(" + name + ')' : name);
   }
-  const std::string inner{session::without_semicolons(statement.sql())};
   detail::query_state& state = access::state(adapted);
   state.prepared.reset();
-  // A subquery streams, but only WITH can hold an INSERT, UPDATE or DELETE.
-  state.sql = session::is_subquery(inner)
-                  ? "select " + values + " from (" + inner + "\n) as pgflume_rows (" + names + ')'
-                  : "with pgflume_rows (" + names + ") as (" + inner + "\n) select " + values +
-                        " from pgflume_rows";
+  state.sql = select_around(statement.sql(), names, values);
   return adapted;
 }
 

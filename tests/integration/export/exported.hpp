@@ -9,12 +9,14 @@
 
 namespace pgflume::test {
 
+struct collector final : byte_sink {
+  void write(std::string_view bytes) override { all.append(bytes); }
+  std::string all;
+};
+
 /// All that `export_query` writes.
 inline std::string exported(connection& db, const query& statement, const export_options& options) {
-  struct collector final : byte_sink {
-    void write(std::string_view bytes) override { all.append(bytes); }
-    std::string all;
-  } sink;
+  collector sink;
   export_query(db, statement, sink, options);
   return std::move(sink.all);
 }

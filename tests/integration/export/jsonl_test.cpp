@@ -2,6 +2,7 @@
 
 #include <pgflume/export.hpp>
 #include <pgflume/pgflume.hpp>
+#include <pgflume/table_export.hpp>
 
 #include "integration/export/exported.hpp"
 #include "support/catch.hpp"
@@ -55,6 +56,27 @@ TEST_CASE("JSON Lines keep the kind of the rarer types", "[export][jsonl]") {
   check_equals_server(db, "select t from pg_type t where typname = 'int4'");
 }
 
+TEST_CASE("JSON Lines hold an array from every statement that allows it", "[export][jsonl]") {
+  connection db{shared_server().conninfo()};
+  db.execute_script(R"(create temp table kept (a int[]);
+      create procedure pg_temp.p(inout a int[]) language sql as 'select a')");
+  for (const char* sql : {
+           "insert into kept values ('{1}') returning a;",
+           "with gone as (delete from kept returning a) table gone -- note",
+           "with \"x)\" (a) as (select '{1}'::int[]) /* ( */ insert into kept table \"x)\" "
+           "returning a",
+           "with recursive values as materialized (select ')'), delete (a) as (with none_ as "
+           "(select) "
+           "update kept set a = a returning a) -- note\n (select a from delete) order by 1",
+           "with locked as (select a from kept for update) select a from locked",
+       }) {
+    INFO(sql);
+    CHECK(json_lines(db, sql) == "{\"a\":[1]}\n");
+  }
+  CHECK(mentions(thrown_by<usage_error>([&] { json_lines(db, "call pg_temp.p('{1}')"); }),
+                 "column \"a\" (integer[])"));
+}
+
 TEST_CASE("JSON strings are escaped at every length and place", "[export][jsonl]") {
   connection db{shared_server().conninfo()};
   check_equals_server(db,
@@ -62,7 +84,8 @@ TEST_CASE("JSON strings are escaped at every length and place", "[export][jsonl]
                       "repeat(chr(code + 1), place % 10) as text "
                       "from generate_series(1, 300) code, generate_series(0, 20) place");
   check_equals_server(db, R"(select repeat(chr(1), size) a, repeat(E'a"\n🙂', size) b,
-      ('[' || repeat(E'1,\n', size) || '1]')::json c, repeat('9', least(size, 99999))::numeric d
+      ('[' || repeat(E'1,\n', size) || '1]')::json c, repeat('9', least(size, 99999))::numeric d,
+      convert_to(repeat('é', size), 'UTF8') e, inet '::1' + size f
       from unnest(array[4095, 4096, 4097, 8192, 300000]) size)");
 }
 
@@ -89,6 +112,19 @@ TEST_CASE("JSON Lines are UTF-8 or an error", "[export][jsonl]") {
   }
   CHECK(mentions(thrown_by<value_error>([&] { json_lines(db, "select 1 as \"\xff\""); }),
                  "name of column 1"));
+  db.execute("create table bad as select E'\\xff' as note");
+  const auto connect = [] {
+    return connection{shared_server().conninfo(route::unix_socket, "jsonl_bytes") +
+                      " client_encoding=SQL_ASCII"};
+  };
+  collector sink;
+  CHECK(mentions(thrown_by<value_error>([&] {
+                   export_table(connect, {"bad"}, sink,
+                                {.each = {{file_format::jsonl}}, .jobs = 2});
+                 }),
+                 db.fetch_value<int>("select current_setting('server_version_num')::int4") < 140'000
+                     ? "public.bad: row 1"
+                     : "public.bad, pages 0 to 0: row 1"));
   db.execute("set client_encoding = 'LATIN1'");
   CHECK(mentions(thrown_by<usage_error>([&] { json_lines(db, "select 1"); }), "LATIN1"));
 }

@@ -78,9 +78,10 @@ bool is_rendered(const std::string& setup, const std::string& value) {
   db.execute("set timezone = 'UTC'");
   db.execute(setup);
   const query statement{"select " + value};
-  const std::string text = exported(db, statement, {.wire = wire_mode::copy});
+  const format_options bare{file_format::csv};
+  const std::string text = exported(db, statement, {bare, wire_mode::copy});
   relay.take_recording();
-  CHECK(exported(db, statement, {}) == text);
+  CHECK(exported(db, statement, {bare}) == text);
   // A row of one field ends with the field's length and its bytes.
   const std::string row_end = std::string{"\0\1\0\0\0", 5} + static_cast<char>(text.size() - 1) +
                               text.substr(0, text.size() - 1);
@@ -109,7 +110,7 @@ TEST_CASE("rendered floats equal COPY", "[export][render]") {
   }
 }
 
-TEST_CASE("rendered integers, booleans and uuids equal COPY", "[export][render]") {
+TEST_CASE("integers, booleans and uuids equal COPY", "[export][render]") {
   connection db{shared_server().conninfo()};
   db.execute(random_integers);
   check_equals_copy(db,
@@ -154,15 +155,62 @@ TEST_CASE("rendered dates, times and intervals equal COPY", "[export][render]") 
   }
 }
 
-TEST_CASE("values travel in binary only where their text is provable", "[export][render]") {
+TEST_CASE("rendered addresses equal COPY", "[export][render]") {
+  connection db{shared_server().conninfo()};
+  // Every pattern of zero, one, all ones and other groups that decides how IPv6 is shortened.
+  check_equals_copy(db, R"(
+    select six, six::cidr, set_masklen(six, i % 129), set_masklen(six::cidr, i % 129),
+           four, four::cidr, set_masklen(four, i % 33), set_masklen(four::cidr, i % 33),
+           left(md5(i::text), 12)::macaddr, left(md5(i::text), 16)::macaddr8
+    from generate_series(0, 65535) i, lateral (select
+      inet '0.0.0.0' + (hashint4(i)::int8 + 2147483648 >> i % 32) as four,
+      string_agg((array['0', '1', 'ffff', left(md5((i + place)::text), 1 + (i + place) % 4)])
+                 [(i >> 2 * place & 3) + 1], ':')::inet as six
+      from generate_series(0, 7) place) made)");
+}
+
+TEST_CASE("a rendered bytea equals COPY at every length", "[export][render]") {
+  connection db{shared_server().conninfo()};
+  db.execute(R"(create temp table blobs as
+    select substr(decode(repeat(md5(size::text), size / 16 + 1), 'hex'), 1, size) as a, null::bytea b
+    from (select generate_series(0, 300) union all values (4097), (65500), (70000), (400001))
+      sizes (size))");
+  constexpr file_format csv = file_format::csv;
+  for (const char* encoding : {"UTF8", "SJIS"}) {
+    db.execute({"select set_config('client_encoding', $1, false)", encoding});
+    for (const format_options& format : std::vector<format_options>{
+             {},
+             {.delimiter = 'X', .null = "\\x"},
+             {.format = csv, .escape = '\\'},
+             {.format = csv, .delimiter = 'a'},
+             {.format = csv, .quote = '\\'},
+             {.format = csv, .null = "\\x"},
+             {.format = csv, .force_quote = {"a"}},
+             {.format = csv, .force_quote_all = true},
+         }) {
+      for (const char* sql : {"select a from blobs", "select a, b, a as c from blobs"}) {
+        CHECK(first_difference(exported(db, sql, {format}),
+                               exported(db, sql, {format, wire_mode::copy})) == "");
+      }
+    }
+  }
+  CHECK_THROWS_AS(exported(db, "select set_config('bytea_output', 'escape', true), 'a'::bytea", {}),
+                  error);
+}
+
+TEST_CASE("values travel in binary only where that is faster and provable", "[export][render]") {
   for (const char* value :
-       {"true", "12::int2", "12", "12::int8", "12::oid", "1.5::float4", "1.5::float8",
-        "md5('')::uuid", "date '2024-02-29'", "time '12:00'", "timetz '12:00+01'",
-        "timestamp '2024-02-29'", "timestamptz '2024-02-29'", "interval '1 day'"}) {
+       {"12::int8", "12::oid", "1.5::float4", "1.5::float8", "md5('')::uuid", "date '2024-02-29'",
+        "time '12:00'", "timetz '12:00+01'", "timestamp '2024-02-29'", "timestamptz '2024-02-29'",
+        "interval '1 day'", "inet '::1'", "cidr '10/8'", "macaddr '0123456789ab'",
+        "macaddr8 '0123456789ab'", "'a'::bytea"}) {
     INFO(value);
     CHECK(is_rendered("set datestyle = 'ISO'", value));
   }
-  CHECK_FALSE(is_rendered("set datestyle = 'ISO'", "1.5::numeric"));
+  for (const char* value : {"true", "12::int2", "12", "1.5::numeric"}) {
+    CHECK_FALSE(is_rendered("set datestyle = 'ISO'", value));
+  }
+  CHECK_FALSE(is_rendered("set bytea_output = 'escape'", "'a'::bytea"));
   CHECK_FALSE(is_rendered("set extra_float_digits = 0", "1.5::float8"));
   CHECK_FALSE(is_rendered("set datestyle = 'German'", "date '2024-02-29'"));
   CHECK_FALSE(is_rendered("set timezone = 'Europe/London'", "timestamptz '2024-02-29'"));

@@ -92,7 +92,7 @@ output_layout mixed_layout(const format_options& options) {
   output_layout layout{options, {}, {}};
   layout.settings.client_encoding = "UTF8";
   layout.columns = {{"a", detail::oids::text},
-                    {"n", detail::oids::int4, wire_format::binary},
+                    {"n", detail::oids::oid_type, wire_format::binary},
                     {"b", detail::oids::text}};
   return layout;
 }
