@@ -6,21 +6,15 @@
 // target: revenue (sale_id bigint, day date, cents bigint, coupon text)
 
 #include <chrono>
-#include <cstddef>
 #include <cstdint>
 #include <exception>
 #include <iostream>
 #include <optional>
-#include <string>
-#include <tuple>
-#include <utility>
-#include <vector>
+#include <string_view>
 
 #include <pgflume/pgflume.hpp>
 
 using namespace std::chrono;
-
-using revenue = std::tuple<std::int64_t, sys_days, std::int64_t, std::string>;
 
 int main(int argc, char** argv) try {
   if (argc != 3) {
@@ -29,28 +23,16 @@ int main(int argc, char** argv) try {
   }
   pgflume::connection source{argv[1]};
   pgflume::connection target{argv[2]};
-  pgflume::transaction load{target};  // Any exception below rolls it back.
-
-  // Memory stays flat, however many sales there are.
-  constexpr std::size_t rows_per_write = 1000;
-  std::vector<revenue> pending;
-  std::uint64_t written = 0;
-  const auto write_pending = [&] {
-    written += target.execute_many("insert into revenue values ($1, $2, $3, $4)", pending).rows;
-    pending.clear();
-  };
+  // Any exception below leaves the load unfinished, and so the target as it was.
+  auto load = target.copy_in<std::int64_t, sys_days, std::int64_t, std::string_view>("revenue");
 
   source.for_each({"select id, at, price * quantity, coupon from sale where quantity > $1", 0},
                   [&](std::int64_t id, sys_time<microseconds> at, const pgflume::decimal& total,
-                      std::optional<std::string> coupon) {
-                    pending.emplace_back(id, floor<days>(at), total.to_units(2),
-                                         std::move(coupon).value_or("none"));
-                    if (pending.size() == rows_per_write) write_pending();
+                      std::optional<std::string_view> coupon) {
+                    load.write(id, floor<days>(at), total.to_units(2), coupon.value_or("none"));
                   });
-  write_pending();
-
-  load.commit();
-  std::cout << "loaded " << written << " rows\n";
+  const pgflume::summary done = load.finish();
+  std::cout << "loaded " << done.rows << " rows\n";
 } catch (const std::exception& failure) {
   std::cerr << failure.what() << '\n';
   return 1;

@@ -3,13 +3,14 @@ peer_libpq = dependency('libpq')
 executable('measure', 'measure.cpp')
 executable('pgflume_client', 'pgflume_client.cpp', dependencies: pgflume_dep)
 executable('pgflume_typed', 'pgflume_typed.cpp', dependencies: pgflume_dep)
+executable('pgflume_load', 'pgflume_load.cpp', dependencies: pgflume_dep)
 executable('libpq_client', 'libpq_client.cpp', dependencies: peer_libpq)
 executable('libpq_typed', 'libpq_typed.cpp', dependencies: peer_libpq)
 executable('libpq_dump', 'libpq_dump.cpp', dependencies: peer_libpq)
 executable('floor_client', 'floor_client.cpp', dependencies: [peer_libpq, pgflume_internal_dep])
 
 peer_libpqxx = dependency('libpqxx', include_type: 'system')
-foreach name : ['pqxx_client', 'pqxx_typed']
+foreach name : ['pqxx_client', 'pqxx_load', 'pqxx_typed']
   executable(name, name + '.cpp',
     dependencies: [peer_libpqxx, peer_libpq],
     # Debian's libpqxx 6 was configured without std::optional, and would crash on a NULL.

@@ -4,6 +4,7 @@
 
 #include <pgflume/compression.hpp>
 #include <pgflume/connection.hpp>
+#include <pgflume/copy_writer.hpp>
 #include <pgflume/error.hpp>
 #include <pgflume/export.hpp>
 #include <pgflume/identifier.hpp>

@@ -6,6 +6,8 @@
 #include <pgflume/detail/parameters.hpp>
 #include <pgflume/error.hpp>
 
+#include "codec/conversions.hpp"
+
 namespace pgflume::detail {
 namespace {
 
@@ -22,34 +24,10 @@ bool has_backslash_after_high_byte(std::string_view text) noexcept {
   return false;
 }
 
-bool is_number(oid type) noexcept {
-  return is_sql_integer(type) || type == oids::numeric || type == oids::float4 ||
-         type == oids::float8;
-}
-
-bool is_text(oid type) noexcept {
-  return type == oids::text || type == oids::varchar || type == oids::bpchar;
-}
-
-bool keeps_scalar(oid sent, oid fixed) noexcept {
-  if (sent == 0 || is_text(sent)) return true;
-  if (is_text(fixed)) return is_number(sent) || sent == oids::boolean || sent == oids::uuid;
-  return (is_number(sent) && is_number(fixed)) || (sent == oids::date && fixed == oids::timestamp);
-}
-
-bool keeps_value(oid sent, std::size_t dimensions, oid fixed) noexcept {
-  // Only the catalog knows a later type, such as a domain of the user's or of information_schema.
-  constexpr oid first_unlisted_oid = 10000;
-  if (fixed == 0 || fixed >= first_unlisted_oid) return true;
-  if (dimensions == 0) return keeps_scalar(sent, fixed);
-  const oid element = oids::element_of(fixed);
-  return element != 0 && keeps_scalar(oids::element_of(sent), element);
-}
-
 }  // namespace
 
 void require_convertible(std::size_t position, oid sent, std::size_t dimensions, oid fixed) {
-  if (keeps_value(sent, dimensions, fixed)) return;
+  if (codecs::keeps_value(sent, dimensions, fixed)) return;
   const std::string name = sql_type_name(sent == 0 ? oids::array_of(oids::text) : sent);
   throw type_error{failure_of(position, "it is " + name + ", and the prepared statement takes " +
                                             sql_type_name(fixed) + ": cast $" +

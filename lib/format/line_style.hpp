@@ -7,22 +7,10 @@
 #include <string_view>
 #include <vector>
 
+#include "base/copy_format.hpp"
 #include "format/encoder.hpp"
 
 namespace pgflume::format {
-
-/// What follows the backslash for each byte that COPY text always escapes, and 0 for the rest.
-inline constexpr std::array<char, 256> text_escapes = [] {
-  std::array<char, 256> letters{};
-  letters['\b'] = 'b';
-  letters['\t'] = 't';
-  letters['\n'] = 'n';
-  letters['\v'] = 'v';
-  letters['\f'] = 'f';
-  letters['\r'] = 'r';
-  letters['\\'] = '\\';
-  return letters;
-}();
 
 /// Put before a value that a spreadsheet would take for a formula.
 inline constexpr char formula_guard = '\'';

@@ -3,6 +3,7 @@
 
 #include <pgflume/error.hpp>
 
+#include "base/encodings.hpp"
 #include "wire/row_scan.hpp"
 
 namespace pgflume::session {
@@ -24,13 +25,10 @@ void machine::start(const request& wanted) {
 void machine::check_encoding(const detail::parameter_list& parameters) const {
   if (!parameters.needs_ascii_safe_encoding) return;
   const std::string_view encoding = settings_.get("client_encoding").value_or("");
-  for (const std::string_view unsafe :
-       {"SJIS", "SHIFT_JIS_2004", "BIG5", "GBK", "UHC", "GB18030", "JOHAB"}) {
-    if (encoding != unsafe) continue;
-    throw usage_error{
-        "an array parameter with these characters cannot be sent in the client encoding " +
-        std::string{encoding} + ": connect with client_encoding=UTF8"};
-  }
+  if (is_ascii_safe(encoding)) return;
+  throw usage_error{
+      "an array parameter with these characters cannot be sent in the client encoding " +
+      std::string{encoding} + ": connect with client_encoding=UTF8"};
 }
 
 action machine::next() {
@@ -94,8 +92,8 @@ bool machine::take_rows() {
 void machine::stop(stop_reason reason) noexcept {
   if (!busy() || verdict_.interrupted()) return;
   verdict_.stop = reason;
-  const bool spares_transaction = !verdict_.interrupted() && state_ != connection_state::idle &&
-                                  plan_.goal != purpose::copy_in;
+  const bool spares_transaction =
+      !verdict_.interrupted() && state_ != connection_state::idle && plan_.goal != purpose::copy_in;
   verdict_.cancel_wanted = plan_.goal != purpose::await_notification && !spares_transaction;
 }
 

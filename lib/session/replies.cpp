@@ -3,6 +3,7 @@
 
 #include <pgflume/error.hpp>
 
+#include "base/result_columns.hpp"
 #include "session/machine.hpp"
 #include "wire/backend.hpp"
 
@@ -17,6 +18,13 @@ using wire::backend;
 
 void expect(wire::message message, backend type) {
   if (message.type != type) throw_out_of_order(message.type);
+}
+
+detail::date_text date_text_under(const settings& reported) noexcept {
+  return reported.get("DateStyle").value_or("").starts_with("ISO") &&
+                 reported.get("IntervalStyle") != "sql_standard"
+             ? detail::date_text::portable
+             : detail::date_text::depends_on_settings;
 }
 
 }  // namespace
@@ -103,7 +111,8 @@ std::optional<action> machine::handle_description(wire::message message) {
   expect(message, backend::row_description);
   const std::vector<wire_format>& formats = plan_.formats_to_count;
   columns_ = detail::make_shared_columns(
-      wire::parse_columns(message, settings_.get("client_encoding").value_or(""), formats));
+      wire::parse_columns(message, settings_.get("client_encoding").value_or(""), formats),
+      date_text_under(settings_));
   if (!formats.empty() && formats.size() != columns_->size()) {
     verdict_.client_failure = std::make_exception_ptr(
         type_error{"the result has " + std::to_string(columns_->size()) +

@@ -2,6 +2,7 @@ asio_sources = files(
   'convention_test.cpp',
   'drivers.cpp',
   'interruption_test.cpp',
+  'load_test.cpp',
   'loop_test.cpp',
   'operations.cpp',
   'pool_test.cpp',

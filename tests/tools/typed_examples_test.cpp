@@ -4,6 +4,7 @@
 #include <string>
 
 #include "support/catch.hpp"
+#include "support/files.hpp"
 #include "support/process.hpp"
 #include "support/server.hpp"
 
@@ -30,13 +31,26 @@ TEST_CASE("the ETL example loads all rows or none", "[examples]") {
   const std::string loaded = "select * from etl.revenue order by sale_id";
   CHECK(shared_server().copy_out(loaded) == expected);
 
-  // This comes after two writes, which must be undone.
+  // This comes after rows have been sent, which must not stay.
   shared_server().psql("insert into etl.sale values (2501, 'infinity', 1, 1)");
   const process_result failed = run({example("etl"), conninfo, conninfo});
   CHECK(failed.status == 1);
   CHECK(failed.err.find("infinity") != std::string::npos);
   CHECK(shared_server().copy_out(loaded) == expected);
   shared_server().psql("drop schema etl cascade");
+}
+
+TEST_CASE("the copying example moves a table between two servers", "[examples]") {
+  const server target;
+  target.psql(read_file(source_path("tests/support/edge-values.sql")));
+  for (const std::string table : {"edge.times", "edge.others"}) {
+    target.psql("truncate " + table);
+    const process_result copied =
+        run({example("copy_table"), shared_server().conninfo(), target.conninfo(), table});
+    CHECK(copied.status == 0);
+    CHECK(copied.err.ends_with("trying text\n") == (table == "edge.others"));
+    CHECK(target.copy_out("table " + table) == shared_server().copy_out("table " + table));
+  }
 }
 
 TEST_CASE("the codec example sends and reads an enum", "[examples]") {

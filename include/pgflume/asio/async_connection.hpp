@@ -8,7 +8,9 @@
 #include <tuple>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
+#include <pgflume/asio/async_copy_writer.hpp>
 #include <pgflume/asio/async_range.hpp>
 #include <pgflume/asio/async_transaction.hpp>
 #include <pgflume/connection.hpp>
@@ -107,6 +109,31 @@ class async_connection {
   template <class... Ts, class Token>
   auto async_stream(const query& statement, Token&& token) {
     return open<detail::row_type<Ts...>>(statement, std::forward<Token>(token));
+  }
+
+  /// These complete with an `async_copy_writer`.
+  template <class T, class... Ts, class Token>
+  auto async_copy_in(std::string_view table, const std::vector<std::string>& columns,
+                     const copy_options& options, Token&& token) {
+    return start<detail::open_load_job<async_copy_writer<T, Ts...>>>(
+        std::forward<Token>(token),
+        detail::load_buffer{table, columns, detail::load_shape<T, Ts...>::types, options});
+  }
+  template <class T, class... Ts, class Token>
+  auto async_copy_in(std::string_view table, const std::vector<std::string>& columns,
+                     Token&& token) {
+    return async_copy_in<T, Ts...>(table, columns, copy_options{}, std::forward<Token>(token));
+  }
+  template <class Token>
+  auto async_copy_in(std::string_view table, const column_list& source,
+                     const std::vector<std::string>& columns, const copy_options& options,
+                     Token&& token) {
+    return start<detail::open_load_job<async_copy_writer<>>>(
+        std::forward<Token>(token), detail::load_buffer{table, columns, source, options});
+  }
+  template <class Token>
+  auto async_copy_in(std::string_view table, const column_list& source, Token&& token) {
+    return async_copy_in(table, source, {}, copy_options{}, std::forward<Token>(token));
   }
 
   template <class Token>

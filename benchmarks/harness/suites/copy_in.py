@@ -1,0 +1,52 @@
+"""Loads C++ values into tables like `events` and `lineitem`, beside libpqxx's `stream_to`."""
+
+from .. import process
+from ..bench import Bench
+from ..contender import Output, require_agreement
+from ..progress import say
+from ..targets import times_less, under_megabytes
+from ..workloads import PSQL
+from .typed import TABLES
+
+SAMPLE_ROWS = 5000  # As in clients/load_sample.hpp.
+ROWS_AT_SCALE_1 = 2_000_000
+
+
+def run(bench: Bench) -> None:
+    report = bench.report
+    works = [work for work in bench.workloads(bench.options.scale) if work.name in TABLES]
+    if not works:
+        report.note("Skipped: --only leaves out both tables.")
+        return
+
+    def contenders(repeat: int):
+        flags = ["--repeat", str(repeat)]
+        return [
+            bench.client("copy_in", "pgflume_load", "copy_in", *flags, output=Output.ROW_COUNT),
+            bench.client("libpqxx", "pqxx_load", "stream_to", *flags, output=Output.ROW_COUNT),
+        ]
+
+    say("verifying")
+    for work in works:
+        dump = [*PSQL, work.conninfo(), "--command"]
+        sample = f"copy ({work.sql} limit {SAMPLE_ROWS}) to stdout"
+        hashes = [("source", process.hash_output([*dump, sample]))]
+        for each in contenders(1):
+            process.run(each.command(work))
+            hashes.append((each.name, process.hash_output([*dump, "copy copied to stdout"])))
+        require_agreement("loaded rows", work, hashes)
+    report.note(
+        f"Each writes a sample of {SAMPLE_ROWS} rows over and over. libpqxx is given uuids, dates,\n"
+        "timestamps and numerics as ready text; pgflume converts them from C++ values."
+    )
+
+    repeat = max(1, round(ROWS_AT_SCALE_1 * bench.options.scale / SAMPLE_ROWS))
+    results = bench.time(bench.choose(contenders(repeat)), works, bench.options.runs)
+    report.results("Typed loads", results)
+    cpu = results.medians("copy_in", "cpu"), results.best(["libpqxx"], "cpu")
+    report.targets(
+        [
+            times_less("CPU, against libpqxx", *cpu, 3, each=3),
+            under_megabytes("peak memory", results.medians("copy_in", "memory"), 64),
+        ]
+    )

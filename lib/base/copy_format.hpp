@@ -1,0 +1,26 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+// Facts of COPY's formats that both its readers and its writers need.
+namespace pgflume {
+
+/// What follows the backslash for each byte that COPY text always escapes, and 0 for the rest.
+inline constexpr std::array<char, 256> text_escapes = [] {
+  std::array<char, 256> letters{};
+  letters['\b'] = 'b';
+  letters['\t'] = 't';
+  letters['\n'] = 'n';
+  letters['\v'] = 'v';
+  letters['\f'] = 'f';
+  letters['\r'] = 'r';
+  letters['\\'] = '\\';
+  return letters;
+}();
+
+/// The signature, no flags and an empty extension area.
+inline constexpr std::string_view plain_binary_header{"PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0", 19};
+inline constexpr std::string_view binary_trailer = "\xff\xff";
+
+}  // namespace pgflume

@@ -1,0 +1,41 @@
+#include <pgflume/detail/blocking_load.hpp>
+
+#include <utility>
+
+#include <pgflume/copy_writer.hpp>
+
+namespace pgflume {
+
+copy_writer<> connection::copy_in(std::string_view table, const column_list& source,
+                                  const std::vector<std::string>& columns,
+                                  const copy_options& options) {
+  return copy_writer<>{detail::blocking_load{*this, {table, columns, source, options}}};
+}
+
+namespace detail {
+
+blocking_load::blocking_load(connection& db, load_buffer buffer) : buffer_(std::move(buffer)) {
+  const query copy = buffer_.plan(db.fetch(buffer_.lookup()));
+  running_ =
+      std::make_unique<blocking_exchange>(access::state(db), purpose::copy_in, access::state(copy));
+  buffer_.confirm(running_->columns());
+  running_->wait();
+}
+
+blocking_exchange& blocking_load::running() const {
+  if (!running_) throw usage_error{"the load has been moved from"};
+  return *running_;
+}
+
+void blocking_load::flush() {
+  buffer_.send(running());
+  running_->wait();
+}
+
+summary blocking_load::finish() {
+  buffer_.send_last(running());
+  return running_->finish();
+}
+
+}  // namespace detail
+}  // namespace pgflume
