@@ -25,12 +25,14 @@ struct notice_slot {
     return std::exchange(handler, std::move(next));
   }
   void call(const diagnostic& notice) {
+    if (muted) return;
     std::unique_lock lock{mutex};
     const std::shared_ptr<const notice_handler> current = handler;
     lock.unlock();
     if (current) (*current)(notice);
   }
 
+  bool muted = false;  // For the operation that has the connection.
   std::mutex mutex;
   std::shared_ptr<const notice_handler> handler;
 };
@@ -43,6 +45,8 @@ struct async_link::state {
   std::shared_ptr<connect_attempt> attempt;
   std::shared_ptr<notice_slot> notices = std::make_shared<notice_slot>();
   std::atomic<connection_state> published = connection_state::closed;
+  bool in_transaction = false;
+  std::chrono::milliseconds cancel_timeout{};
 
   // Guards changes of these two, and their use by other threads.
   std::mutex mutex;
@@ -60,6 +64,7 @@ void async_link::begin_connect(std::string conninfo, connection_options options)
   if (state_->driven && state_->driven->state() != connection_state::closed) {
     throw usage_error{"the connection is open already"};
   }
+  state_->cancel_timeout = options.cancel_timeout;
   auto attempt = std::make_shared<connect_attempt>();
   try {
     io::run_in_background([attempt, signal = state_->signal, conninfo = std::move(conninfo),
@@ -98,7 +103,18 @@ const std::shared_ptr<engine>& async_link::driven() const {
   return state_->driven;
 }
 
-void async_link::on_resume() noexcept { state_->signal->clear(); }
+void async_link::on_resume() noexcept {
+  state_->signal->clear();
+  state_->notices->muted = false;
+}
+
+void async_link::drop_notices() noexcept { state_->notices->muted = true; }
+
+std::chrono::milliseconds async_link::cancel_timeout() const noexcept {
+  return state_->cancel_timeout;
+}
+
+bool async_link::in_transaction() const noexcept { return state_->in_transaction; }
 
 bool async_link::arm() {
   if (state_->attempt) {
@@ -117,7 +133,12 @@ void async_link::close() noexcept {
 
 void async_link::publish() noexcept {
   if (!state_->driven) return;
-  state_->published = state_->driven->state();
+  const connection_state now = state_->driven->state();
+  state_->published = now;
+  if (now != connection_state::busy) {
+    state_->in_transaction =
+        now == connection_state::in_transaction || now == connection_state::failed_transaction;
+  }
   const session::settings& current = state_->driven->protocol().reported();
   const std::lock_guard lock{state_->mutex};
   try {

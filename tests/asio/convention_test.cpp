@@ -1,3 +1,4 @@
+#include <type_traits>
 #include <utility>
 
 #include <boost/asio/bind_executor.hpp>
@@ -133,6 +134,74 @@ TEST_CASE("a range from before a reconnect cannot cancel a later query", "[conve
   late->signal.emit(asio::cancellation_type::terminal);
   CHECK_THROWS_AS(await(with.io, late), connection_error);
   CHECK(await(with.io, next(rows)).size() == 1);
+}
+
+TEST_CASE("a range that is destroyed fails its pending pull, and lends no batch", "[conventions]") {
+  client with;
+  // The server's buffer holds back the end of the first row while it sleeps before the second.
+  const char* stalling = "select repeat('x', 9000), pg_sleep(i) from (values (0), (600)) v (i)";
+  const bool waiting = GENERATE(false, true);
+  view_range rows = await(with.io, stream(with.db, waiting ? stalling : "select 1"));
+  const auto pull = next(rows);
+  if (waiting) step(with.io);
+  rows = {};
+  CHECK_THROWS_AS(await(with.io, pull), cancelled_error);
+  CHECK(with.text("select 'next'") == "next");
+}
+
+TEST_CASE("the columns of a temporary range outlive it", "[conventions]") {
+  client with;
+  const column_list& columns = await(with.io, stream(with.db, "select 1 as one")).columns();
+  with.text("select 'the range has gone'");
+  CHECK(columns[0].name() == "one");
+  STATIC_REQUIRE(std::is_same_v<decltype(view_range{}.columns()), column_list>);
+}
+
+TEST_CASE("a cleanup, which has no handler's executor, passes on no notice", "[conventions]") {
+  client with;
+  await(with.io, execute(with.db,
+                         "create function pg_temp.noisy() returns int language plpgsql as "
+                         "$$ begin raise notice 'n'; return 1; end $$"));
+  int notices = 0;
+  with.db.on_notice([&](const diagnostic&) { ++notices; });
+  const async_transaction work = await(with.io, begin(with.db));
+  await(with.io, stream(with.db, "select pg_temp.noisy() from generate_series(1, 3)"));
+  with.text("select pg_temp.noisy()");
+  CHECK(notices == 1);
+}
+
+TEST_CASE("an operation behind an endless cleanup still ends", "[conventions]") {
+  client with;
+  async_transaction work = await(with.io, begin(with.db));
+  await(with.io, stream(with.db, endless_rows));
+  const query brief = query{"select 1"}.with_timeout(5ms);
+  CHECK_THROWS_AS(await(with.io, execute(with.db, brief)), timeout_error);
+  CHECK_THROWS_AS(await(with.io, stream(with.db, brief)), timeout_error);
+
+  const auto patient =
+      fetch_text(with.db, query{"select 'ok'"}.with_timeout(std::chrono::milliseconds::max()));
+  SECTION("cancelled") {
+    with.db.cancel();
+    CHECK(mentions(thrown_by<cancelled_error>([&] { await(with.io, patient); }), "cancelled"));
+    await(with.io, started([&](auto done) { work.async_rollback(done); }));
+    CHECK(with.db.state() == connection_state::idle);
+  }
+  SECTION("given its turn") {
+    work = {};
+    CHECK(await(with.io, patient) == "ok");
+  }
+}
+
+TEST_CASE("closing fails a connect that waits for a cleanup, but no later one", "[conventions]") {
+  client with;
+  await(with.io, begin(with.db));
+  with.db.close();
+  const auto connecting = connect(with.db, shared_server().conninfo());
+  const bool closed_again = GENERATE(false, true);
+  if (closed_again) with.db.close();
+  while (!connecting->done) step(with.io);
+  CHECK((connecting->failure != nullptr) == closed_again);
+  CHECK(with.db.is_open() != closed_again);
 }
 
 }  // namespace

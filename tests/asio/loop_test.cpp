@@ -78,5 +78,17 @@ TEST_CASE("destroying a connection stops its query, though the loop never runs a
   CHECK(eventually([&] { return wait_event(pid) != "PgSleep"; }));
 }
 
+TEST_CASE("a background rollback gives up on a stalled link", "[loop]") {
+  proxy link{shared_server()};
+  asio::io_context io;
+  async_connection db{io.get_executor()};
+  const connection_options hasty{.cancel_timeout = 20ms};
+  await(io, started([&](auto done) { db.async_connect(link.conninfo(), hasty, done); }));
+  async_transaction work = await(io, begin(db));
+  link.stall();
+  work = {};
+  CHECK_THROWS_AS(await(io, execute(db, "select 1")), connection_error);
+}
+
 }  // namespace
 }  // namespace pgflume::test

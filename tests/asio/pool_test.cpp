@@ -17,6 +17,11 @@ struct pooled {
   std::optional<connection_pool> pool;
 };
 
+void terminate(const std::string& pid) {
+  observer().execute({"select pg_terminate_backend($1)", pid});
+  REQUIRE(eventually([&] { return wait_event(pid) == "gone"; }));
+}
+
 TEST_CASE("a full pool serves its waiters in order, but for those who gave up", "[pool]") {
   pooled with{2};
   pooled_connection first = with.lease();
@@ -43,7 +48,7 @@ TEST_CASE("a pool replaces a connection that is not fit to use", "[pool]") {
   const std::string pid = with.pid(db);
   async_transaction work;
   view_range rows;
-  SECTION("killed") { observer().execute({"select pg_terminate_backend($1, 10000)", pid}); }
+  SECTION("killed") { terminate(pid); }
   SECTION("closed") { db->close(); }
   SECTION("in a transaction") { await(*with.io, execute(*db, "begin")); }
   SECTION("under a guard") { work = await(*with.io, begin(*db)); }
@@ -133,6 +138,33 @@ TEST_CASE("a destroyed pool fails its waiters, and its leases go on", "[pool]") 
   const std::string pid = with.pid(db);
   db = {};
   CHECK(eventually([&] { return wait_event(pid) == "gone"; }));
+}
+
+TEST_CASE("a transaction left behind a cleanup ends without waiting for an acquire", "[pool]") {
+  pooled with{1};
+  pooled_connection db = with.lease();
+  const std::string pid = with.pid(db);
+  await(*with.io, execute(*db, "begin"));
+  const bool endless = GENERATE(false, true);
+  await(*with.io, stream(*db, endless ? endless_rows : "select 1"));
+  db = {};
+  with.io->restart();
+  with.io->run_for(std::chrono::seconds{20});
+  REQUIRE(with.io->stopped());
+  CHECK(eventually([&] { return wait_event(pid) == "gone"; }));
+}
+
+TEST_CASE("an acquire tries one idle connection, as each may take long to fail", "[pool]") {
+  pooled with{2};
+  pooled_connection older = with.lease();
+  pooled_connection newer = with.lease();
+  const std::string spared = with.pid(older);
+  terminate(with.pid(newer));
+  older = {};
+  newer = {};
+  newer = with.lease();
+  CHECK(with.pid(newer) != spared);
+  CHECK(with.pid(with.lease()) == spared);
 }
 
 }  // namespace

@@ -75,15 +75,21 @@ class async_range {
     return *this;
   }
   ~async_range() {
-    if (open_ && !open_->ended) detail::clean_up_later<detail::leave_job>(*core_, open_);
+    if (!open_ || open_->ended) return;
+    open_->dropped = true;
+    core_->link.wake();
+    detail::clean_up_later<detail::leave_job>(*core_, open_);
   }
 
   /// Known even if there are no rows. Valid as long as the range.
-  const column_list& columns() const { return opened()->running->columns(); }
+  const column_list& columns() const& { return opened()->running->columns(); }
+  /// A temporary gives a copy.
+  column_list columns() const&& { return columns(); }
 
   /// Completes with `(std::exception_ptr, row_batch_view<Row>)`. Cancelling it cancels the query.
+  /// If the range is destroyed meanwhile, it completes with `cancelled_error`.
   template <class Token>
-  auto async_next(Token&& token) {
+  auto async_next(Token&& token) & {
     using job = detail::next_batch_job<row_batch_view<Row>, reader>;
     return detail::launch(core_, std::make_unique<job>(opened(), read_),
                           std::forward<Token>(token));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <memory>
 #include <optional>
 #include <string>
@@ -36,6 +37,11 @@ class PGFLUME_API async_link {
   const std::shared_ptr<engine>& driven() const;
   /// Call first on each resumption, before looking at what a `wake()` may have been for.
   void on_resume() noexcept;
+  /// Until the next `on_resume()`.
+  void drop_notices() noexcept;
+  std::chrono::milliseconds cancel_timeout() const noexcept;
+  /// As of the last `publish()` between two queries.
+  bool in_transaction() const noexcept;
   /// After a `must_wait`: sets the descriptor up, or says false if there is only a turn to give.
   bool arm();
   void close() noexcept;

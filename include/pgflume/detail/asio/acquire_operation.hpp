@@ -9,7 +9,8 @@
 
 namespace pgflume::detail {
 
-/// Waits for a seat, then tries the idle connections, and makes a new one if none answers.
+/// Waits for a seat, then tries an idle connection, and makes a new one unless that answers. The
+/// others are left alone: after a failover, each could take seconds to fail.
 template <class Lease>
 class acquire_operation {
  public:
@@ -47,7 +48,7 @@ class acquire_operation {
     try {
       if (is_cancelled(self)) throw_cancelled("the wait for a pooled connection was cancelled");
       if (pool_->is_closed()) throw connect_error{"the connection pool has been destroyed"};
-      seat_->connection = pool_->take_idle();
+      if (!std::exchange(has_tried_idle_, true)) seat_->connection = pool_->take_idle();
       if (!seat_->connection) seat_->connection.emplace(pool_->executor);
     } catch (...) {
       return complete(self, std::current_exception());
@@ -68,6 +69,7 @@ class acquire_operation {
 
   std::shared_ptr<pool_state> pool_;
   std::unique_ptr<pool_seat> seat_;
+  bool has_tried_idle_ = false;
 };
 
 }  // namespace pgflume::detail

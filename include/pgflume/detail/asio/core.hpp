@@ -44,6 +44,7 @@ class async_core : public std::enable_shared_from_this<async_core> {
     }
     cancel_requested_ = false;
     if (holder_ == holder::cleanup) {
+      closed_while_queued_ = false;
       queued_ = place = std::make_shared<waiter>(ready.get_executor());
       return admission::queued;
     }
@@ -63,6 +64,10 @@ class async_core : public std::enable_shared_from_this<async_core> {
     std::unique_lock lock{mutex_};
     if (close_requested_.exchange(false)) link.close();
     link.publish();
+    if (cleanups_.empty() && std::exchange(handed_back_, false) && link.in_transaction()) {
+      link.close();
+      link.publish();
+    }
     pass_on(std::move(lock));
   }
 
@@ -88,6 +93,7 @@ class async_core : public std::enable_shared_from_this<async_core> {
       link.publish();
     } else {
       close_requested_ = true;
+      closed_while_queued_ = queued_ != nullptr;
       link.interrupt();  // The loop may never run again.
       link.wake();
     }
@@ -102,14 +108,18 @@ class async_core : public std::enable_shared_from_this<async_core> {
     return holder_ == holder::user || queued_ ? connection_state::busy : link.published_state();
   }
 
-  /// Idle, or on its way there through cleanups.
-  bool may_become_idle() const {
+  /// For a pool: says whether it is idle, or has only cleanups left. If those leave a transaction
+  /// open, it then closes.
+  bool hand_back() {
     const std::lock_guard lock{mutex_};
     if (close_requested_ || holder_ == holder::user || queued_) return false;
-    return holder_ == holder::cleanup || link.published_state() == connection_state::idle;
+    if (holder_ == holder::nobody) return link.published_state() == connection_state::idle;
+    handed_back_ = true;
+    link.wake();
+    return true;
   }
 
-  /// For a transaction whose guard has been dropped. The note lapses with its cleanup.
+  /// For a transaction that is about to be rolled back. The note lapses with `scope`.
   void note_dropped(std::weak_ptr<const transaction_scope> scope) noexcept {
     const std::lock_guard lock{mutex_};
     std::erase_if(dropped_, [](const auto& earlier) { return earlier.expired(); });
@@ -120,10 +130,11 @@ class async_core : public std::enable_shared_from_this<async_core> {
     link.wake();
   }
 
-  /// Whether a cleanup will roll the current transaction back, so that one before it need not spare
-  /// the transaction. For the operation that has the link.
+  /// Whether the current transaction will be rolled back, so that a cleanup need not spare it. For
+  /// the operation that has the link.
   bool rollback_due() const {
     const std::lock_guard lock{mutex_};
+    if (handed_back_ && link.in_transaction()) return true;
     return std::any_of(dropped_.begin(), dropped_.end(), [](const auto& noted) {
       const std::shared_ptr<const transaction_scope> scope = noted.lock();
       return scope && scope->undoing_sql();
@@ -139,6 +150,7 @@ class async_core : public std::enable_shared_from_this<async_core> {
   void pass_on(std::unique_lock<std::mutex> lock) {
     if (cleanups_.empty()) {
       holder_ = queued_ ? holder::user : holder::nobody;
+      if (queued_ && closed_while_queued_) close_requested_ = true;
       if (queued_) std::exchange(queued_, nullptr)->wake();
       return;
     }
@@ -152,6 +164,8 @@ class async_core : public std::enable_shared_from_this<async_core> {
   mutable std::mutex mutex_;
   holder holder_ = holder::nobody;
   std::shared_ptr<waiter> queued_;
+  bool closed_while_queued_ = false;
+  bool handed_back_ = false;
   std::deque<cleanup> cleanups_;
   std::vector<std::weak_ptr<const transaction_scope>> dropped_;
   std::atomic<bool> cancel_requested_ = false;

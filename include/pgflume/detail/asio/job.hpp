@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
+#include <chrono>
 #include <exception>
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include <pgflume/detail/asio/core.hpp>
@@ -34,16 +37,18 @@ class job {
   /// Asks for the link. Returns where to wait for it, if anywhere.
   std::shared_ptr<waiter> enter() {
     if (!has_link_) has_link_ = core_->admit(claim(), place_) == async_core::admission::granted;
+    if (place_) on_queued();
     return place_;
   }
 
   /// Works on as far as it can without waiting. `cancelled` is the operation's own signal.
   job_need resume(bool cancelled) {
-    const bool was_queued = place_ != nullptr;
-    if (was_queued) has_link_ = core_->leave_queue(std::exchange(place_, nullptr));
-    if (!has_link_) was_queued ? throw_not_started() : throw_busy();
+    if (place_) end_wait(cancelled);
+    if (!has_link_) throw_busy();
 
     core_->link.on_resume();
+    // A cleanup has no completion handler, on whose executor the user's callbacks belong.
+    if (is_cleanup_) core_->link.drop_notices();
     if (core_->close_requested()) on_close();
     if (!is_cleanup_ && (cancelled || core_->cancel_requested())) on_cancel();
     started_ = true;
@@ -66,10 +71,21 @@ class job {
  protected:
   virtual job_need step() = 0;
   virtual async_core::claim claim() const noexcept { return async_core::claim::new_query; }
+  /// The job is about to wait behind a cleanup.
+  virtual void on_queued() {}
   virtual void on_close() { core_->link.close(); }
   virtual void on_cancel() {
     if (!started_) throw_not_started();
     core_->link.interrupt();
+  }
+
+  /// For `on_queued()`: the wait ends at a query's timeout, and is taken off it.
+  void time_wait_by(std::optional<std::chrono::milliseconds>& timeout) {
+    if (!timeout) return;
+    timeout_ = &*timeout;
+    *timeout_ = std::clamp<std::chrono::milliseconds>(*timeout_, {}, std::chrono::years{100});
+    queued_at_ = std::chrono::steady_clock::now();
+    place_->give_up_after(*timeout_);
   }
 
   [[noreturn]] static void throw_not_started() {
@@ -77,8 +93,26 @@ class job {
   }
 
  private:
+  void end_wait(bool cancelled) {
+    has_link_ = core_->leave_queue(std::exchange(place_, nullptr));
+    if (timeout_ != nullptr) {
+      const auto waited = std::chrono::steady_clock::now() - queued_at_;
+      *timeout_ -= std::chrono::duration_cast<std::chrono::milliseconds>(waited);
+    }
+    if (has_link_) return;
+    if (cancelled || timeout_ == nullptr || timeout_->count() > 0) throw_not_started();
+    diagnostic fields;
+    fields.severity = "ERROR";
+    fields.sqlstate = "57014";
+    fields.message =
+        "the query reached its timeout before it started, behind a dropped range or transaction";
+    throw timeout_error{std::move(fields), statement_outcome::aborted};
+  }
+
   std::shared_ptr<async_core> core_;
   std::shared_ptr<waiter> place_;
+  std::chrono::milliseconds* timeout_ = nullptr;
+  std::chrono::steady_clock::time_point queued_at_;
   bool has_link_ = false;
   bool started_ = false;
   bool is_cleanup_ = false;

@@ -53,7 +53,7 @@ class pool_state {
 
   /// Closes a connection that is of no use, so that its locks do not wait for the next acquire.
   void give_back(std::optional<async_connection> used) {
-    if (used && !(used->is_open() && access::state(*used)->may_become_idle())) used.reset();
+    if (used && !(used->is_open() && access::state(*used)->hand_back())) used.reset();
     if (used) used->on_notice({});
     const std::lock_guard lock{mutex_};
     if (used && !closed_) idle_.push_back(std::move(*used));

@@ -52,6 +52,11 @@ class request_job : public job {
  protected:
   virtual void on(progress /*reached*/) {}
 
+  void on_queued() override {
+    // For a notification, the end of the limit is no error.
+    if (goal_ != purpose::await_notification) time_wait_by(access::state(statement_).timeout);
+  }
+
   job_need step() override {
     if (!running_)
       running_.emplace(core().link.driven(), goal_, access::state(statement_), formats_);

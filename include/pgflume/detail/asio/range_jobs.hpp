@@ -28,6 +28,8 @@ struct open_exchange {
   std::optional<exchange> running;
   /// For a destructor, which may run while an operation has the exchange.
   std::atomic<bool> ended = false;
+  /// The range has gone, and with it all that a batch would borrow.
+  std::atomic<bool> dropped = false;
 };
 
 /// An operation on an `open_exchange`. Cancelling it cancels the whole query.
@@ -70,6 +72,7 @@ class next_batch_job final : public continuing_job {
 
  private:
   job_need step() override {
+    if (open_->dropped) throw_cancelled("the range was destroyed before its next batch came");
     const progress reached = open_->advance();
     if (reached == progress::must_wait) return job_need::descriptor;
     if (reached == progress::rows) batch_ = open_->running->batch();
@@ -90,6 +93,8 @@ class open_job final : public job {
   }
 
  private:
+  void on_queued() override { time_wait_by(access::state(statement_).timeout); }
+
   job_need step() override {
     if (!open_->running) {
       open_->running.emplace(core().link.driven(), purpose::read_rows, access::state(statement_),

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -24,10 +25,14 @@ class scope_job : public job {
   void take() const noexcept {}
 
  protected:
+  virtual std::optional<std::chrono::milliseconds> timeout() const { return std::nullopt; }
   /// Says whether the exchange has ended.
   bool run(purpose goal, const std::string& sql) {
-    const query statement{sql};
-    if (!running_) running_.emplace(scope().driven(), goal, access::state(statement));
+    if (!running_) {
+      query statement{sql};
+      access::state(statement).timeout = timeout();
+      running_.emplace(scope().driven(), goal, access::state(statement));
+    }
     return running_->advance() == progress::done;
   }
   job_need end_scope() noexcept {
@@ -63,6 +68,16 @@ class undo_job : public scope_job {
     if (!sql_) sql_ = scope().undoing_sql();
     return !sql_ || run(purpose::script, *sql_) ? end_scope() : job_need::descriptor;
   }
+
+ private:
+  // A dropped range ahead of this job need not be read to its end. The note lapses with the job.
+  void on_queued() override {
+    if (scope().is_savepoint()) return;
+    note_ = {std::make_shared<std::shared_ptr<shared_scope>>(shared_), &scope()};
+    core().note_dropped(note_);
+  }
+
+  std::shared_ptr<const transaction_scope> note_;
 };
 
 /// Later work must never commit what a guard meant to undo.
@@ -71,6 +86,11 @@ class undo_or_close_job final : public undo_job {
   using undo_job::undo_job;
 
  private:
+  // Nobody can cancel a cleanup.
+  std::optional<std::chrono::milliseconds> timeout() const override {
+    return core().link.cancel_timeout();
+  }
+
   job_need step() override {
     try {
       return undo_job::step();

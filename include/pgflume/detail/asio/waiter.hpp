@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <memory>
 #include <mutex>
 #include <utility>
@@ -12,8 +13,8 @@ namespace pgflume::detail {
 
 namespace asio = boost::asio;
 
-/// Parks one operation until any thread wakes it. A timer that never expires holds the operation,
-/// so that Asio itself cancels it, and destroys it with the loop.
+/// Parks one operation until any thread wakes it. A timer holds the operation, so that Asio itself
+/// cancels it, and destroys it with the loop.
 class waiter {
  public:
   explicit waiter(const asio::any_io_executor& executor)
@@ -28,6 +29,12 @@ class waiter {
     } else {
       place->timer_.async_wait(std::forward<Operation>(operation));
     }
+  }
+
+  /// Before `park`. Without it, the wait has no end of its own.
+  void give_up_after(std::chrono::milliseconds limit) {
+    const std::lock_guard lock{mutex_};
+    timer_.expires_after(limit);
   }
 
   void wake() {
