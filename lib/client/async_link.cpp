@@ -155,6 +155,13 @@ void async_link::interrupt() noexcept {
   if (state_->driven) state_->driven->cancels().interrupt();
 }
 
+void async_link::interrupt_for_good() noexcept {
+  const std::lock_guard lock{state_->mutex};
+  if (!state_->driven) return;
+  state_->driven->cancels().send_again_later();
+  state_->driven->cancels().interrupt();
+}
+
 connection_state async_link::published_state() const noexcept { return state_->published; }
 
 std::optional<std::string> async_link::published_setting(std::string_view name) const {

@@ -1,6 +1,8 @@
 #include "io/canceller.hpp"
 
 #include <array>
+#include <chrono>
+#include <thread>
 
 #include "io/background.hpp"
 
@@ -47,6 +49,23 @@ void canceller::interrupt() noexcept {
 void canceller::send() noexcept {
   const std::lock_guard lock{mutex_};
   if (target_ != nullptr) send_locked();
+}
+
+void canceller::send_again_later() noexcept {
+  const std::lock_guard lock{mutex_};
+  if (target_ == nullptr) return;
+  try {
+    run_in_background([requests = std::array{make_request(target_), make_request(target_)}] {
+      constexpr int growth = 9;
+      std::chrono::milliseconds pause{100};
+      for (const auto& request : requests) {
+        std::this_thread::sleep_for(pause);
+        pause *= growth;
+        if (request) deliver(request.get());
+      }
+    });
+  } catch (const std::exception&) {  // The first request has to do.
+  }
 }
 
 void canceller::send_locked() noexcept {

@@ -28,6 +28,9 @@ class canceller : public std::enable_shared_from_this<canceller> {
   /// Sends a request unless one is on its way. One that cannot be sent is lost like one that the
   /// server ignores: the caller repeats it, and gives up in the end.
   void send() noexcept;
+  /// For a connection that is closing, and so has no later query to hit: sends two more requests
+  /// within a second, since a backend ignores one that comes before it has begun the query.
+  void send_again_later() noexcept;
   bool in_flight() const noexcept { return in_flight_.load(); }
 
   wakeup& signal() const noexcept { return *wakeup_; }

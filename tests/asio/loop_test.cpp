@@ -71,11 +71,16 @@ TEST_CASE("a range that is not pulled holds the server back", "[loop]") {
 TEST_CASE("destroying a connection stops its query, though the loop never runs again", "[loop]") {
   client with;
   const std::string pid = with.text(own_pid);
-  execute(with.db, endless_sleep);
+  // As a backend does if the request comes before it has begun the query.
+  const char* ignores_a_cancel =
+      "do $$ begin perform pg_sleep(600); "
+      "exception when query_canceled then perform pg_sleep(600); end $$";
+  const bool stubborn = GENERATE(false, true);
+  execute(with.db, stubborn ? ignores_a_cancel : endless_sleep);
   step(with.io);
   REQUIRE(eventually([&] { return wait_event(pid) == "PgSleep"; }));
   with.db = async_connection{with.io.get_executor()};
-  CHECK(eventually([&] { return wait_event(pid) != "PgSleep"; }));
+  CHECK(eventually([&] { return wait_event(pid) == "ClientRead"; }));
 }
 
 TEST_CASE("a background rollback gives up on a stalled link", "[loop]") {

@@ -53,6 +53,8 @@ class PGFLUME_API async_link {
   void wake() noexcept;
   /// Cancels the running query, if any.
   void interrupt() noexcept;
+  /// The same before a close, after which no operation is left to repeat the request.
+  void interrupt_for_good() noexcept;
   connection_state published_state() const noexcept;
   std::optional<std::string> published_setting(std::string_view name) const;
   void on_notice(notice_handler handler);

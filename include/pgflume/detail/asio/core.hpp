@@ -94,7 +94,7 @@ class async_core : public std::enable_shared_from_this<async_core> {
     } else {
       close_requested_ = true;
       closed_while_queued_ = queued_ != nullptr;
-      link.interrupt();  // The loop may never run again.
+      link.interrupt_for_good();  // The loop may never run again.
       link.wake();
     }
   }
