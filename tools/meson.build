@@ -18,14 +18,26 @@ rowdump_options = static_library('rowdump_options', 'rowdump/options.cpp',
   dependencies: [pgflume_dep.partial_dependency(includes: true), cli11_dep],
   override_options: ['optimization=0'])
 
+module_dir = get_option('prefix') / get_option('libdir') / 'pgflume'
+
 rowdump = executable('rowdump', tools_common_sources,
   'rowdump/advice.cpp',
+  'rowdump/arrow_flags.cpp',
+  'rowdump/arrow_loader.cpp',
   'rowdump/combinations.cpp',
   'rowdump/dump.cpp',
   'rowdump/hold.cpp',
   'rowdump/main.cpp',
   'rowdump/query_file.cpp',
   link_with: rowdump_options,
-  dependencies: pgflume_dep,
+  dependencies: [pgflume_dep, dependency('dl')],
+  cpp_args: [
+    '-DPGFLUME_PROGRAM_DIR="@0@"'.format(get_option('prefix') / get_option('bindir')),
+    '-DPGFLUME_MODULE_DIR="@0@"'.format(module_dir),
+  ],
   install_rpath: get_option('prefix') / get_option('libdir'),
   install: true)
+
+if not get_option('arrow').disabled()
+  subdir('arrow')
+endif

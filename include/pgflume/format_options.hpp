@@ -11,7 +11,17 @@ enum class file_format {
   csv,     ///< COPY's CSV.
   jsonl,   ///< One JSON object a line.
   binary,  ///< COPY binary, with the columns' names and types in its header.
+  // Only the calls of <pgflume/arrow_export.hpp> take these.
+  arrow,         ///< Arrow's IPC file.
+  arrow_stream,  ///< Arrow's IPC stream, which can be read from a pipe.
+  parquet,
 };
+
+/// Whether it is made from Arrow batches.
+constexpr bool is_columnar(file_format format) noexcept {
+  return format == file_format::arrow || format == file_format::arrow_stream ||
+         format == file_format::parquet;
+}
 
 /// As the options of COPY, with its defaults. What COPY would refuse is a `usage_error`.
 struct format_options {

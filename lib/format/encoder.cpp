@@ -55,6 +55,8 @@ void check_csv(const format_options& options, char delimiter, std::string_view n
 }  // namespace
 
 void check_options(const format_options& options) {
+  require(!is_columnar(options.format),
+          "Arrow and Parquet can only be written, and only through <pgflume/arrow_export.hpp>");
   check_format_takes(options);
   check_ascii("delimiter", options.delimiter);
   check_ascii("quote", options.quote);

@@ -49,25 +49,6 @@ json_kind kind_of(oid type, const session_settings& settings) noexcept {
   }
 }
 
-std::vector<std::string> distinct_names(const std::vector<output_column>& columns) {
-  std::map<std::string, int> last_suffix;  // 0 until the name itself is used.
-  for (const output_column& column : columns) last_suffix[column.name] = 0;
-  std::vector<std::string> names;
-  for (const output_column& column : columns) {
-    int& suffix = last_suffix[column.name];
-    std::string name = column.name;
-    if (suffix == 0) {
-      suffix = 1;
-    } else {
-      do {
-        name = column.name + '_' + std::to_string(++suffix);
-      } while (!last_suffix.emplace(name, 1).second);
-    }
-    names.push_back(std::move(name));
-  }
-  return names;
-}
-
 std::string key_for(const std::string& name) {
   const std::string padded = name + std::string(detail::row_padding, '\0');
   std::string key(1 + json_room_for(name.size()), '"');
@@ -86,6 +67,25 @@ void check_encoding(const std::string& encoding) {
 
 bool needs_server_json(oid type, const session_settings& settings) noexcept {
   return kind_of(type, settings) == json_kind::unknown;
+}
+
+std::vector<std::string> distinct_names(const std::vector<output_column>& columns) {
+  std::map<std::string, int> last_suffix;  // 0 until the name itself is used.
+  for (const output_column& column : columns) last_suffix[column.name] = 0;
+  std::vector<std::string> names;
+  for (const output_column& column : columns) {
+    int& suffix = last_suffix[column.name];
+    std::string name = column.name;
+    if (suffix == 0) {
+      suffix = 1;
+    } else {
+      do {
+        name = column.name + '_' + std::to_string(++suffix);
+      } while (!last_suffix.emplace(name, 1).second);
+    }
+    names.push_back(std::move(name));
+  }
+  return names;
 }
 
 std::vector<json_column> plan_json_columns(const output_layout& layout) {

@@ -22,8 +22,10 @@ struct json_column {
   std::string name;
 };
 
-/// A repeated name gets the first free suffix of `_2`, `_3` and so on. Throws as
-/// `make_jsonl_encoder` does.
+/// A repeated name gets the first free suffix of `_2`, `_3` and so on.
+std::vector<std::string> distinct_names(const std::vector<output_column>& columns);
+
+/// Throws as `make_jsonl_encoder` does.
 std::vector<json_column> plan_json_columns(const output_layout& layout);
 
 }  // namespace pgflume::format

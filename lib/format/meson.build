@@ -1,3 +1,5 @@
+subdir('arrow')
+
 library_sources += files(
   'binary_encoder.cpp',
   'binary_header.cpp',

@@ -11,9 +11,11 @@ namespace {
 namespace fs = std::filesystem;
 
 manifest describe(const std::deque<table_source>& sources, const std::string& snapshot,
-                  table_part share, compression packing) {
+                  table_part share, compression packing,
+                  const std::optional<columnar_parts>& columnar) {
   const format::output_layout& common = sources.front().plan().layout();
   manifest described{snapshot, share, common.options, packing, common.settings.client_encoding, {}};
+  if (columnar) described.format.format = columnar->format;
   for (const table_source& source : sources) {
     manifest_table& table = described.tables.emplace_back();
     table.name = source.selection().name;
@@ -55,6 +57,8 @@ std::string safe_name(std::string name) {
 }
 
 std::string extension(file_format format, compression packing) {
+  if (format == file_format::parquet) return ".parquet";
+  if (is_columnar(format)) return format == file_format::arrow ? ".arrow" : ".arrows";
   const std::string plain = format == file_format::text    ? ".tsv"
                             : format == file_format::csv   ? ".csv"
                             : format == file_format::jsonl ? ".jsonl"
@@ -89,10 +93,7 @@ class export_directory::part_writer final : public piece_writer {
     open_->packed.finish();
     open_->file.commit();
     open_.reset();
-    const fs::path path = directory_.path_ / part_->file;
-    std::error_code failure;
-    part_->bytes = fs::file_size(path, failure);
-    if (failure) throw file_error{"cannot measure \"" + path.string() + '"', failure};
+    directory_.measure(*part_);
   }
 
  private:
@@ -112,11 +113,12 @@ class export_directory::part_writer final : public piece_writer {
 
 export_directory::export_directory(fs::path path, const std::deque<table_source>& sources,
                                    const std::string& snapshot, table_part share,
-                                   compression packing)
+                                   compression packing,
+                                   const std::optional<columnar_parts>& columnar)
     : path_(std::move(path)),
       sources_(sources),
-      manifest_(describe(sources, snapshot, share, packing)),
-      claim_(path_, identity_of(manifest_, sources), share),
+      manifest_(describe(sources, snapshot, share, packing, columnar)),
+      claim_(path_, identity_of(manifest_, sources) + (columnar ? columnar->identity : ""), share),
       parts_(sources.size()) {
   remove_parts();  // Those of an attempt that was killed.
 }
@@ -140,6 +142,13 @@ manifest_part& export_directory::add_part(std::size_t table) {
   parts.push_back({part_prefix(table) + std::to_string(parts.size() + 1) +
                    extension(manifest_.format.format, manifest_.packing)});
   return parts.back();
+}
+
+void export_directory::measure(manifest_part& written) const {
+  const fs::path path = path_ / written.file;
+  std::error_code failure;
+  written.bytes = fs::file_size(path, failure);
+  if (failure) throw file_error{"cannot measure \"" + path.string() + '"', failure};
 }
 
 void export_directory::remove_parts() const {

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include "transfer/directory_claim.hpp"
@@ -13,12 +14,20 @@
 
 namespace pgflume::transfer {
 
+/// Parts that the caller writes, and not the sources' plans.
+struct columnar_parts {
+  file_format format;
+  /// What else the shares must agree on.
+  std::string identity;
+};
+
 /// One share's files in a directory: a part for each thread and table, then the manifest.
 class export_directory {
  public:
   /// `sources` must outlive it. Throws as `directory_claim` does.
   export_directory(std::filesystem::path path, const std::deque<table_source>& sources,
-                   const std::string& snapshot, table_part share, compression packing);
+                   const std::string& snapshot, table_part share, compression packing,
+                   const std::optional<columnar_parts>& columnar = {});
   export_directory(const export_directory&) = delete;
   export_directory& operator=(const export_directory&) = delete;
   /// Without a commit, removes the share's parts.
@@ -26,12 +35,14 @@ class export_directory {
 
   /// Thread-safe.
   std::unique_ptr<piece_writer> make_writer();
+  /// Lists a new part, for the caller to write, count the rows of and measure. Thread-safe.
+  manifest_part& add_part(std::size_t table);
+  void measure(manifest_part& written) const;
   void commit();
 
  private:
   class part_writer;
   std::string part_prefix(std::size_t table) const;
-  manifest_part& add_part(std::size_t table);
   void remove_parts() const;
 
   std::filesystem::path path_;

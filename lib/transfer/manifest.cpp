@@ -15,7 +15,8 @@ using json = nlohmann::ordered_json;
 
 constexpr std::uint64_t version = 1;
 // In the order of their enumerations.
-constexpr std::array<std::string_view, 4> format_names{"text", "csv", "jsonl", "binary"};
+constexpr std::array<std::string_view, 7> format_names{"text",  "csv",          "jsonl",  "binary",
+                                                       "arrow", "arrow_stream", "parquet"};
 constexpr std::array<std::string_view, 3> compression_names{"none", "gzip", "zstd"};
 
 // A JSON string must be UTF-8, so other text is an array of its bytes.

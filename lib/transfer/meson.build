@@ -1,3 +1,5 @@
+subdir('arrow')
+
 library_sources += files(
   'catalog.cpp',
   'copy_statement.cpp',
@@ -6,6 +8,7 @@ library_sources += files(
   'export_rows.cpp',
   'job_state.cpp',
   'output_file.cpp',
+  'query_scope.cpp',
   'staged_file.cpp',
   'table.cpp',
 )

@@ -39,25 +39,11 @@ class turn_taker final : public transfer::piece_writer {
   std::unique_lock<std::mutex> turn_;
 };
 
-void check_request(const connector& connect, const table_export_options& options) {
-  if (!connect) throw usage_error{"the connector is empty"};
-  if (options.jobs == 0) throw usage_error{"an export needs at least one job"};
-  const table_part part = options.part;
-  if (part.number == 0 || part.number > part.count) {
-    throw usage_error{"there is no share " + std::to_string(part.number) + " of " +
-                      std::to_string(part.count) + ": shares are numbered from 1 to their count"};
-  }
-  if (part.count > 1 && options.each.snapshot.empty()) {
-    throw usage_error{"shares add up only under one snapshot: give each the same one"};
-  }
-  format::check_options(options.each.format);
-}
-
 }  // namespace
 
 job_stats export_table(const connector& connect, const table_selection& table, byte_sink& sink,
                        const table_export_options& options) {
-  check_request(connect, options);
+  transfer::check_request(connect, options);
   const detail::job_handle job{options.each.monitor};
   job->begin();
   transfer::table_job reading{connect, {table}, options, *job};
@@ -72,7 +58,7 @@ job_stats export_table(const connector& connect, const table_selection& table, b
 job_stats export_tables(const connector& connect, const std::vector<table_selection>& tables,
                         const std::filesystem::path& directory, compression packing,
                         const table_export_options& options) {
-  check_request(connect, options);
+  transfer::check_request(connect, options);
   if (tables.empty()) throw usage_error{"there is no table to export"};
   const detail::job_handle job{options.each.monitor};
   job->begin();

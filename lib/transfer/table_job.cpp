@@ -28,6 +28,20 @@ void prefer_range_scans(connection& db) {
 
 }  // namespace
 
+void check_request(const connector& connect, const table_export_options& options) {
+  if (!connect) throw usage_error{"the connector is empty"};
+  if (options.jobs == 0) throw usage_error{"an export needs at least one job"};
+  const table_part part = options.part;
+  if (part.number == 0 || part.number > part.count) {
+    throw usage_error{"there is no share " + std::to_string(part.number) + " of " +
+                      std::to_string(part.count) + ": shares are numbered from 1 to their count"};
+  }
+  if (part.count > 1 && options.each.snapshot.empty()) {
+    throw usage_error{"shares add up only under one snapshot: give each the same one"};
+  }
+  format::check_options(options.each.format);
+}
+
 table_job::table_job(const connector& connect, const std::vector<table_selection>& tables,
                      const table_export_options& options, detail::job_state& job)
     : connect_(connect),
@@ -151,7 +165,7 @@ void table_job::read_pieces(crew& team, connection& db, piece_writer& writer) {
     if (source.is_split() && !std::exchange(prefers_ranges, true)) prefer_range_scans(db);
     writer.begin_piece(table);
     try {
-      writer.end_piece(source.plan().write_rows(db, source.piece(number), writer, each_piece));
+      writer.end_piece(writer.read_piece(source.plan(), db, source.piece(number), each_piece));
     } catch (const value_error& cause) {
       throw value_error{source.describe_piece(number) + ": " + cause.what()};
     }

@@ -14,6 +14,9 @@
 
 namespace pgflume::transfer {
 
+/// Throws `usage_error` for what no job could do.
+void check_request(const connector& connect, const table_export_options& options);
+
 /// Reads tables under one snapshot. Its pieces form one queue, which the leader, the connection
 /// that holds the snapshot, serves like any worker. So no worker is required.
 class table_job {
@@ -23,6 +26,8 @@ class table_job {
             const table_export_options& options, detail::job_state& job);
 
   const std::deque<table_source>& sources() const noexcept { return sources_; }
+  /// To ask more about the tables, before `run()`.
+  connection& leader() noexcept { return leader_; }
   /// The snapshot as the leader exports it. For the leader's thread, before `run()` ends.
   const std::string& snapshot_id();
 

@@ -88,7 +88,7 @@ TEST_CASE("a mistake on the command line gets a hint", "[rowdump]") {
 
 TEST_CASE("a senseless combination gets a hint", "[rowdump]") {
   const std::pair<arguments, const char*> mistakes[] = {
-      {{"-F", "xml"}, "text, csv, jsonl or binary"},
+      {{"-F", "xml"}, "text, csv, jsonl, binary, parquet, arrow or arrows"},
       {{"-o", "absent/x.xlsx"}, "say the format with -F"},
       {{"--quote", "'"}, "use -F csv"},
       {{"--spreadsheet", "-Fjsonl"}, "use -F csv"},

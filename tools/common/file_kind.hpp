@@ -14,12 +14,17 @@ struct format_request {
   std::optional<compression> packing;
   /// Its `format` is not yet set.
   format_options options;
+  /// The tool knows Arrow and Parquet.
+  bool allows_columnar = false;
 };
 
 struct file_kind {
   format_options options;
   compression packing = compression::none;
 };
+
+/// Reads what follows -F. Throws `mistake`.
+file_format parse_format(const format_request& request, const std::string& name);
 
 /// Settles what the flags leave open by a file's name, which may be empty. Throws `mistake` for
 /// flags that do not suit each other or the name.

@@ -25,14 +25,11 @@ inline CLI::Option* add_value(CLI::App& app, const char* flags, const char* valu
 /// Adds the flags that describe a file, whether it is written or read.
 inline void add_format_flags(CLI::App& app, format_request& given) {
   app.option_defaults()->group("Format");
-  add_value(app, "-F,--format", "FORMAT", "text, csv, jsonl or binary; else by the file's name",
-            [&given](const std::string& name) {
-              given.format = choose<file_format>("--format", name,
-                                                 {{"text", file_format::text},
-                                                  {"csv", file_format::csv},
-                                                  {"jsonl", file_format::jsonl},
-                                                  {"binary", file_format::binary}});
-            });
+  add_value(app, "-F,--format", "FORMAT",
+            given.allows_columnar
+                ? "text, csv, jsonl, binary, parquet, arrow or arrows; else by name"
+                : "text, csv, jsonl or binary; else by the file's name",
+            [&given](const std::string& name) { given.format = parse_format(given, name); });
   add_value(app, "--compress", "METHOD", "gzip, zstd or none; else by .gz or .zst",
             [&given](const std::string& name) {
               given.packing = choose<compression>("--compress", name,

@@ -23,10 +23,16 @@ std::string if_converting(const dump_options& options) {
   if (options.job.each.fetch != fetch_mode::zero_copy) return "Try -z, which copies no row.";
   const bool is_binary = options.job.each.format.format == file_format::binary;
   return "Try " + more_connections(options) +
-         (is_binary ? "." : ", or -F binary, which converts nothing.");
+         (is_binary || is_columnar(options.job.each.format.format)
+              ? "."
+              : ", or -F binary, which converts nothing.");
 }
 
 std::string if_writing(const dump_options& options) {
+  if (is_columnar(options.job.each.format.format)) {
+    return "That includes encoding. Try -t with -j into a directory, where each connection encodes "
+           "its own parts.";
+  }
   if (options.packing == compression::none) {
     return "Try a faster disk or reader, or --compress zstd to write less.";
   }

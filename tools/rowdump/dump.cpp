@@ -35,7 +35,8 @@ class stoppable_sink final : public byte_sink {
 
 connection_source log_in(const dump_options& options) {
   const format_options& format = options.job.each.format;
-  const bool needs_utf8 = format.format == file_format::jsonl || format.spreadsheet;
+  const bool needs_utf8 =
+      format.format == file_format::jsonl || format.spreadsheet || is_columnar(format.format);
   return {options.server, program,
           needs_utf8 ? preferred_encoding::utf8 : preferred_encoding::database};
 }
@@ -50,9 +51,12 @@ std::vector<table_selection> selections(const dump_options& options) {
 
 job_stats export_rows(const dump_options& options, const std::optional<std::string>& sql,
                       connection_source& source, byte_sink& sink) {
+  const arrow_output& arrow = options.arrow;
   if (!sql) {
-    return export_table([&] { return source.take(); }, selections(options).front(), sink,
-                        options.job);
+    const auto connect = [&] { return source.take(); };
+    const table_selection table = selections(options).front();
+    return arrow.make_encoder ? export_table_as_arrow(connect, table, sink, arrow, options.job)
+                              : export_table(connect, table, sink, options.job);
   }
   if (options.job.jobs > 1) {
     warning_printer(program)("a query cannot be split, so it runs on one connection: -j needs -t");
@@ -60,7 +64,8 @@ job_stats export_rows(const dump_options& options, const std::optional<std::stri
   query statement{*sql};
   for (const std::string& value : options.parameters) statement.bind(value);
   connection db = source.take();
-  return export_query(db, statement, sink, options.job.each);
+  return arrow.make_encoder ? export_query_as_arrow(db, statement, sink, arrow, options.job.each)
+                            : export_query(db, statement, sink, options.job.each);
 }
 
 int signal_behind(const std::exception& cause) {
@@ -83,7 +88,7 @@ job_stats dump_to_stream(const dump_options& options, job_monitor& monitor) {
   output_file output =
       options.output == "-" ? output_file::standard_output() : output_file{options.output};
   const bool is_terminal = ::isatty(output.native_handle()) == 1;
-  if (is_terminal && (options.packing != compression::none ||
+  if (is_terminal && (options.packing != compression::none || options.arrow.make_encoder ||
                       options.job.each.format.format == file_format::binary)) {
     throw refusal{"binary or compressed output would garble the terminal: use -o FILE or a pipe"};
   }
@@ -123,8 +128,13 @@ job_stats dump_to_directory(const dump_options& options, job_monitor& monitor) {
   try {
     std::optional<progress_bar> bar;
     if (!options.report.quiet) bar.emplace(monitor);
-    return export_tables([&] { return source.take(); }, selections(options), options.output,
-                         options.packing, options.job);
+    const auto connect = [&] { return source.take(); };
+    if (options.arrow.make_encoder) {
+      return export_tables_as_arrow(connect, selections(options), options.output, options.arrow,
+                                    options.job);
+    }
+    return export_tables(connect, selections(options), options.output, options.packing,
+                         options.job);
   } catch (const std::exception&) {
     if (const int reason = stop_watcher::reason(); reason != 0) throw stopped_by_signal{reason};
     throw;

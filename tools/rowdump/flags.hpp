@@ -6,6 +6,7 @@
 #include <string>
 
 #include "common/job_flags.hpp"
+#include "rowdump/arrow_flags.hpp"
 #include "rowdump/options.hpp"
 
 namespace pgflume::tools {
@@ -45,6 +46,12 @@ inline void add_output_flags(CLI::App& app, std::string& output, format_request&
             });
   app.add_flag("--spreadsheet", format.options.spreadsheet,
                "CSV for Excel: marked as UTF-8, and text is never a formula");
+}
+
+inline void add_cast_flag(CLI::App& app, arrow_options& options) {
+  add_value(app, "--cast", "COLUMN=TYPE", "In Arrow or Parquet: text, double or decimal(P,S)",
+            [&](const std::string& given) { options.casts.push_back(parse_cast(given)); })
+      ->take_all();
 }
 
 inline void add_fetch_flags(CLI::App& app, wire_mode& wire, std::set<fetch_mode>& modes) {

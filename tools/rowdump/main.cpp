@@ -1,4 +1,5 @@
 #include "common/program.hpp"
+#include "rowdump/arrow_loader.hpp"
 #include "rowdump/dump.hpp"
 #include "rowdump/hold.hpp"
 #include "rowdump/options.hpp"
@@ -6,8 +7,11 @@
 int main(int argc, char** argv) {
   namespace tools = pgflume::tools;
   return tools::run_program("rowdump", [&]() -> int {
-    const auto options = tools::parse_options(argc, argv);
+    auto options = tools::parse_options(argc, argv);
     if (options && options->hold) return tools::hold(*options);
+    if (options && is_columnar(options->job.each.format.format)) {
+      tools::load_arrow_encoder(*options, argv);
+    }
     if (options) tools::dump(*options);
     return tools::success;
   });

@@ -70,12 +70,16 @@ bool names_directory(const std::string& output) {
 std::optional<dump_options> parse(std::vector<std::string> arguments) {
   dump_options options;
   format_request format;
+  format.allows_columnar = true;
   std::set<fetch_mode> modes;
-  CLI::App app{"Writes the rows of a PostgreSQL query or table as text, CSV, JSON Lines or binary.",
-               "rowdump"};
+  CLI::App app{
+      "Writes the rows of a PostgreSQL query or table as text, CSV, JSON Lines, binary, Arrow or "
+      "Parquet.",
+      "rowdump"};
   const std::string general_group = app.option_defaults()->get_group();
   add_source_flags(app, options);
   add_output_flags(app, options.output, format);
+  add_cast_flag(app, options.arrow.options);
   add_fetch_flags(app, options.job.each.wire, modes);
   add_parallel_flags(app, options);
   add_report_flags(app, options.report);
@@ -102,7 +106,12 @@ std::optional<dump_options> parse(std::vector<std::string> arguments) {
   options.is_directory = names_directory(options.output);
   const file_kind kind = settle_file_kind(format, options.is_directory ? "" : options.output);
   options.job.each.format = kind.options;
-  options.packing = kind.packing;
+  if (is_columnar(kind.options.format)) {
+    options.inner_packing = format.packing;
+  } else {
+    options.packing = kind.packing;
+  }
+  check_arrow_flags(options);
   check_combination(options);
   return options;
 }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <pgflume/arrow_export.hpp>
 #include <pgflume/table_export.hpp>
 
 #include "common/login.hpp"
@@ -26,6 +27,10 @@ struct dump_options {
   std::string output = "-";
   bool is_directory = false;
   compression packing = compression::none;
+  /// Arrow and Parquet compress inside the file instead.
+  std::optional<compression> inner_packing;
+  /// Has an encoder, once that is loaded, only for those formats.
+  arrow_output arrow;
   table_export_options job;
   report_options report;
 

@@ -1,0 +1,85 @@
+#include "format/arrow/batch_builder.hpp"
+
+#include <array>
+#include <string>
+
+namespace pgflume::format::arrow {
+namespace {
+
+// Each column makes a pass over these rows, so they should stay in the processor's nearest cache.
+constexpr std::size_t rows_at_once = 128;
+// A batch being filled, one in a queue and two in a consumer's hands, each with room to spare.
+constexpr std::size_t pooled_batches = 8;
+
+std::size_t widest_value(const field& column) {
+  return column.values == kind::decimal && column.precision > decimal128_digits ? 32 : 16;
+}
+
+std::string way_out(const field& column) {
+  const std::string option = " (arrow_options::casts, or rowdump --cast \"" + column.source.name;
+  if (column.values == kind::decimal) {
+    return "cast the column to text, a double or a wider decimal" + option + "=text\")";
+  }
+  if (column.is_list || (column.values != kind::text && column.values != kind::json)) {
+    return "cast the column to text" + option + "=text\")";
+  }
+  return "select it as a bytea, with convert_to(), or repair it";
+}
+
+}  // namespace
+
+batch_builder::batch_builder(const std::vector<field>& fields, std::size_t batch_bytes)
+    : fields_(fields),
+      batch_bytes_(batch_bytes),
+      pool_(std::make_shared<block_pool>(pooled_batches * batch_bytes)) {
+  for (const field& column : fields) {
+    columns_.push_back(column.is_list ? make_list_builder(column, pool_)
+                                      : make_value_builder(column, pool_));
+    row_growth_ += widest_value(column);
+  }
+}
+
+std::size_t batch_builder::size_bytes() const noexcept {
+  std::size_t bytes = columns_.empty() ? rows_ : 0;
+  for (const auto& column : columns_) bytes += column->size_bytes();
+  return bytes;
+}
+
+void batch_builder::append(std::string_view& messages, std::uint64_t& row_count) {
+  std::array<const char*, rows_at_once> rows;
+  while (!messages.empty()) {
+    std::size_t count = 0;
+    for (std::size_t bytes = size_bytes(); count < rows.size() && !messages.empty(); ++count) {
+      const std::size_t size = detail::message_size(messages.data());
+      bytes += size + row_growth_;
+      if (bytes > batch_bytes_ && rows_ + count != 0) break;
+      rows[count] = messages.data() + detail::row_header_size;
+      messages.remove_prefix(size);
+    }
+    if (count == 0) return;
+    append_columns({rows.data(), count}, row_count);
+    rows_ += count;
+    row_count += count;
+  }
+}
+
+void batch_builder::append_columns(cursors rows, std::uint64_t rows_before) {
+  for (std::size_t at = 0; at < columns_.size(); ++at) {
+    try {
+      columns_[at]->append(rows);
+    } catch (const unfit_value& cause) {
+      const field& column = fields_[at];
+      throw value_error{"the row at index " + std::to_string(rows_before + cause.cursor) +
+                        ", column \"" + column.source.name + "\" (" + column.source.type_name +
+                        "): " + cause.what() + ": " + way_out(column)};
+    }
+  }
+}
+
+owned_array batch_builder::finish() {
+  array_contents batch{std::exchange(rows_, 0)};
+  for (const auto& column : columns_) batch.children.push_back(column->finish());
+  return make_array(std::move(batch));
+}
+
+}  // namespace pgflume::format::arrow

@@ -1,0 +1,126 @@
+#include "format/arrow/c_data.hpp"
+
+#include <array>
+#include <iterator>
+#include <string>
+#include <string_view>
+
+namespace pgflume::format::arrow {
+namespace {
+
+using metadata = std::vector<std::pair<std::string, std::string>>;
+
+struct array_owner {
+  array_contents contents;
+  std::vector<const void*> buffers{};
+  std::vector<ArrowArray*> children{};
+};
+
+struct schema_contents {
+  std::string format;
+  std::string name;
+  metadata notes{};
+  std::vector<owned_schema> children{};
+  std::int64_t flags = ARROW_FLAG_NULLABLE;
+};
+
+struct schema_owner {
+  schema_contents contents;
+  std::string notes{};
+  std::vector<ArrowSchema*> children{};
+};
+
+template <class Owner, class Structure>
+void release(Structure* structure) noexcept {
+  delete static_cast<Owner*>(structure->private_data);
+  structure->release = nullptr;
+}
+
+// Counts and lengths are 32-bit words in the host's byte order.
+std::string pack(const metadata& notes) {
+  std::string packed;
+  const auto add_word = [&](std::size_t number) {
+    const auto word = static_cast<std::int32_t>(number);
+    packed.append(reinterpret_cast<const char*>(&word), sizeof word);
+  };
+  add_word(notes.size());
+  for (const auto& [key, value] : notes) {
+    add_word(key.size());
+    packed += key;
+    add_word(value.size());
+    packed += value;
+  }
+  return packed;
+}
+
+owned_schema make_node(schema_contents contents) {
+  auto owner = std::make_unique<schema_owner>(schema_owner{std::move(contents)});
+  schema_contents& held = owner->contents;
+  owner->notes = pack(held.notes);
+  for (owned_schema& child : held.children) owner->children.push_back(&*child);
+  return owned_schema{{held.format.c_str(), held.name.c_str(),
+                       held.notes.empty() ? nullptr : owner->notes.data(), held.flags,
+                       std::ssize(owner->children), owner->children.data(), nullptr,
+                       release<schema_owner>, owner.release()}};
+}
+
+std::string format_of(const field& column) {
+  if (column.values == kind::decimal) {
+    return std::string{"d:"}
+        .append(std::to_string(column.precision) + ',' + std::to_string(column.scale))
+        .append(column.precision > decimal128_digits ? ",256" : "");
+  }
+  // In the order of `kind`.
+  constexpr auto formats =
+      std::to_array<const char*>({"b", "s", "i", "l", "I", "f", "g", "tdD", "ttu",
+                                  "tsu:", "tsu:UTC", "tin", "+s", "w:16", "z", "u", "u", "", "g"});
+  static_assert(formats.size() == static_cast<std::size_t>(kind::numeric_as_float64) + 1);
+  return formats.at(static_cast<std::size_t>(column.values));
+}
+
+schema_contents describe_values(const field& column) {
+  schema_contents values{format_of(column), column.is_list ? "item" : column.source.name};
+  if (column.values == kind::uuid || column.values == kind::json) {
+    values.notes = {
+        {"ARROW:extension:name", column.values == kind::uuid ? "arrow.uuid" : "arrow.json"},
+        {"ARROW:extension:metadata", ""}};
+  } else if (column.values == kind::interval_parts) {
+    values.children.push_back(make_node({"i", "months"}));
+    values.children.push_back(make_node({"i", "days"}));
+    values.children.push_back(make_node({"l", "microseconds"}));
+  }
+  return values;
+}
+
+owned_schema describe(const field& column) {
+  schema_contents whole = describe_values(column);
+  if (column.is_list) {
+    schema_contents list{"+l", column.source.name};
+    list.children.push_back(make_node(std::move(whole)));
+    whole = std::move(list);
+  }
+  whole.notes.emplace_back("pgflume.sql_type", column.source.type_name);
+  return make_node(std::move(whole));
+}
+
+}  // namespace
+
+owned_array make_array(array_contents contents) {
+  auto owner = std::make_unique<array_owner>(array_owner{std::move(contents)});
+  array_contents& held = owner->contents;
+  if (held.nulls == 0) owner->buffers.push_back(nullptr);
+  for (const buffer& each : held.buffers) owner->buffers.push_back(each.data());
+  for (owned_array& child : held.children) owner->children.push_back(&*child);
+  return owned_array{{static_cast<std::int64_t>(held.length), static_cast<std::int64_t>(held.nulls),
+                      0, std::ssize(owner->buffers), std::ssize(owner->children),
+                      owner->buffers.data(), owner->children.data(), nullptr, release<array_owner>,
+                      owner.release()}};
+}
+
+owned_schema make_schema(const std::vector<field>& fields) {
+  schema_contents row{.format = "+s", .name = "", .flags = 0};
+  for (const field& column : fields) row.children.push_back(describe(column));
+  return make_node(std::move(row));
+}
+
+}  // namespace pgflume::format::arrow

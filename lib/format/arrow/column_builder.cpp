@@ -1,0 +1,204 @@
+#include "format/arrow/column_builder.hpp"
+
+#include <cstring>
+#include <limits>
+#include <type_traits>
+
+#include "format/arrow/numerics.hpp"
+#include "format/arrow/values.hpp"
+#include "format/json_text.hpp"
+
+namespace pgflume::format::arrow {
+namespace {
+
+using pool_pointer = std::shared_ptr<block_pool>;
+using std::string_view;
+
+template <class Convert>
+class fixed_builder final : public column_builder {
+ public:
+  fixed_builder(const pool_pointer& pool, Convert convert)
+      : column_builder(pool), values_(pool), convert_(convert) {}
+
+  void append(cursors fields) override {
+    using value = std::invoke_result_t<Convert, string_view>;
+    auto* out = reinterpret_cast<value*>(values_.extend(fields.size() * sizeof(value)));
+    for_each(
+        fields, [&out, convert = convert_](string_view bytes) { *out++ = convert(bytes); },
+        [&out] { *out++ = {}; });
+  }
+  std::size_t size_bytes() const noexcept override { return values_.size(); }
+
+ private:
+  void move_values(array_contents& into) override { into.buffers.push_back(values_.take()); }
+
+  buffer values_;
+  Convert convert_;
+};
+
+template <class Convert>
+std::unique_ptr<column_builder> fixed(const pool_pointer& pool, Convert convert) {
+  return std::make_unique<fixed_builder<Convert>>(pool, convert);
+}
+
+template <auto Convert>
+std::unique_ptr<column_builder> fixed(const pool_pointer& pool) {
+  return fixed(pool, [](string_view bytes) { return Convert(bytes); });
+}
+
+class boolean_builder final : public column_builder {
+ public:
+  explicit boolean_builder(const pool_pointer& pool) : column_builder(pool), bits_(pool) {}
+
+  void append(cursors fields) override {
+    std::size_t index = length();
+    bits_.fill_to((index + fields.size() + 7) / 8, 0);
+    char* const bits = bits_.data();
+    const auto add = [&](string_view bytes) {
+      const int is_true = detail::read_fixed_width<std::uint8_t>(bytes) != 0 ? 1 : 0;
+      bits[index / 8] = static_cast<char>(bits[index / 8] | is_true << index % 8);
+      ++index;
+    };
+    for_each(fields, add, [&] { ++index; });
+  }
+  std::size_t size_bytes() const noexcept override { return bits_.size(); }
+
+ private:
+  void move_values(array_contents& into) override { into.buffers.push_back(bits_.take()); }
+
+  buffer bits_;
+};
+
+class bytes_builder final : public column_builder {
+ public:
+  bytes_builder(const pool_pointer& pool, const field& column)
+      : column_builder(pool),
+        ends_(pool),
+        bytes_(pool),
+        checks_utf8_(column.checks_utf8 && column.values != kind::binary) {}
+
+  void append(cursors fields) override {
+    std::size_t total = 0;
+    for (const char* each : fields) {
+      total += static_cast<std::size_t>(std::max(detail::load_big_endian<std::int32_t>(each), 0));
+    }
+    if (bytes_.size() + total > std::numeric_limits<std::int32_t>::max()) {
+      throw unfit_value{"Arrow's strings end at 2 GiB", fields.size() - 1};
+    }
+    auto end = static_cast<std::int32_t>(bytes_.size());
+    bytes_.extend(total, detail::row_padding);
+    std::int32_t* ends = ends_.extend(fields.size());
+    const auto add = [&, start = bytes_.data(), checks = checks_utf8_](string_view bytes) {
+      if (checks && find_invalid_utf8(bytes) != string_view::npos) {
+        detail::reject("the text is not UTF-8");
+      }
+      // A size that is known here makes it one or two instructions.
+      if (bytes.size() <= detail::row_padding) {
+        std::memcpy(start + end, bytes.data(), detail::row_padding);
+      } else {
+        std::memcpy(start + end, bytes.data(), bytes.size());
+      }
+      *ends++ = end += static_cast<std::int32_t>(bytes.size());
+    };
+    for_each(fields, add, [&] { *ends++ = end; });
+  }
+  std::size_t size_bytes() const noexcept override { return ends_.size_bytes() + bytes_.size(); }
+
+ private:
+  void move_values(array_contents& into) override {
+    into.buffers.push_back(ends_.take());
+    into.buffers.push_back(bytes_.take());
+  }
+
+  offsets ends_;
+  buffer bytes_;
+  bool checks_utf8_;
+};
+
+class interval_parts_builder final : public column_builder {
+ public:
+  explicit interval_parts_builder(const pool_pointer& pool)
+      : column_builder(pool),
+        parts_{fixed(pool, [](string_view bytes) { return to_interval_parts(bytes).months; }),
+               fixed(pool, [](string_view bytes) { return to_interval_parts(bytes).days; }),
+               fixed(pool, [](string_view bytes) { return to_interval_parts(bytes).time; })} {}
+
+  void append(cursors fields) override {
+    for (const auto& part : parts_) {
+      again_.assign(fields.begin(), fields.end());
+      part->append(again_);
+    }
+    for_each(
+        fields, [](string_view) {}, [] {});
+  }
+  std::size_t size_bytes() const noexcept override { return length() * sizeof(interval_value); }
+
+ private:
+  void move_values(array_contents& into) override {
+    for (const auto& part : parts_) into.children.push_back(part->finish());
+  }
+
+  std::array<std::unique_ptr<column_builder>, 3> parts_;
+  std::vector<const char*> again_;
+};
+
+}  // namespace
+
+void column_builder::mark_null(std::size_t index) {
+  validity_.fill_to(index / 8 + 1, 0xff);
+  char& bits = validity_.data()[index / 8];
+  bits = static_cast<char>(bits & ~(1 << index % 8));
+  ++nulls_;
+}
+
+owned_array column_builder::finish() {
+  array_contents contents{std::exchange(length_, 0), std::exchange(nulls_, 0)};
+  if (contents.nulls != 0) {
+    validity_.fill_to((contents.length + 7) / 8, 0xff);
+    contents.buffers.push_back(validity_.take());
+  }
+  move_values(contents);
+  return make_array(std::move(contents));
+}
+
+std::unique_ptr<column_builder> make_value_builder(const field& column, const pool_pointer& pool) {
+  switch (column.values) {
+    case kind::boolean:
+      return std::make_unique<boolean_builder>(pool);
+    case kind::int16:
+      return fixed<detail::read_fixed_width<std::uint16_t>>(pool);
+    case kind::int32:
+    case kind::uint32:
+    case kind::float32:
+      return fixed<detail::read_fixed_width<std::uint32_t>>(pool);
+    case kind::int64:
+    case kind::float64:
+      return fixed<detail::read_fixed_width<std::uint64_t>>(pool);
+    case kind::date:
+      return fixed<to_date>(pool);
+    case kind::time:
+      return fixed<to_time>(pool);
+    case kind::timestamp:
+    case kind::timestamp_utc:
+      return fixed<to_timestamp>(pool);
+    case kind::interval:
+      return fixed<to_interval>(pool);
+    case kind::interval_parts:
+      return std::make_unique<interval_parts_builder>(pool);
+    case kind::uuid:
+      return fixed<to_uuid>(pool);
+    case kind::numeric_as_float64:
+      return fixed<numeric_to_double>(pool);
+    case kind::decimal:
+      return column.precision > decimal128_digits
+                 ? fixed(pool, to_decimal<4>{column.precision, column.scale})
+                 : fixed(pool, to_decimal<2>{column.precision, column.scale});
+    case kind::binary:
+    case kind::text:
+    case kind::json:
+      break;
+  }
+  return std::make_unique<bytes_builder>(pool, column);
+}
+
+}  // namespace pgflume::format::arrow

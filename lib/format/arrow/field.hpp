@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <pgflume/arrow_options.hpp>
+#include <pgflume/column.hpp>
+
+namespace pgflume::format::arrow {
+
+enum class kind {
+  boolean,
+  int16,
+  int32,
+  int64,
+  uint32,
+  float32,
+  float64,
+  date,
+  time,
+  timestamp,
+  timestamp_utc,
+  interval,
+  interval_parts,
+  uuid,
+  binary,
+  text,
+  json,
+  decimal,
+  numeric_as_float64,
+};
+
+inline constexpr int decimal128_digits = 38;
+inline constexpr int decimal256_digits = 76;
+
+/// What the catalog says of a column.
+struct sql_column {
+  std::string name;
+  /// As `format_type()` prints it.
+  std::string type_name;
+  /// Of the column's values, or of an array's elements, with any domain taken off.
+  oid value_type = 0;
+  std::int32_t value_modifier = -1;
+  bool is_array = false;
+};
+
+/// How a column travels, and what it becomes.
+struct field {
+  sql_column source;
+  kind values = kind::text;
+  bool is_list = false;
+  wire_format wire = wire_format::text;
+  /// The server does not vouch for the text being UTF-8.
+  bool checks_utf8 = true;
+  int precision = 0;
+  int scale = 0;
+};
+
+/// Throws `usage_error` for options that no column could satisfy.
+void check_options(const arrow_options& options);
+
+/// Throws `usage_error` for a cast that does not suit the column or an encoding that does not suit
+/// Arrow, and `value_error` for a name that is not UTF-8.
+std::vector<field> choose_fields(const std::vector<sql_column>& columns,
+                                 const std::string& encoding, const arrow_options& options);
+
+}  // namespace pgflume::format::arrow

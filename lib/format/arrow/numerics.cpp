@@ -1,0 +1,74 @@
+#include "format/arrow/numerics.hpp"
+
+#include <charconv>
+#include <string>
+
+#include <pgflume/error.hpp>
+
+namespace pgflume::format::arrow {
+namespace {
+
+using words = std::array<std::uint64_t, 4>;
+constexpr std::size_t npos = std::string_view::npos;
+
+void append_digit(words& number, char digit) noexcept {
+  auto carry = static_cast<std::uint64_t>(digit - '0');
+  for (std::uint64_t& word : number) {
+    const std::uint64_t low = (word & 0xffff'ffff) * 10 + carry;
+    const std::uint64_t high = (word >> 32) * 10 + (low >> 32);
+    word = high << 32 | (low & 0xffff'ffff);
+    carry = high >> 32;
+  }
+}
+
+void negate(words& number) noexcept {
+  bool carry = true;
+  for (std::uint64_t& word : number) {
+    word = ~word + (carry ? 1 : 0);
+    carry = carry && word == 0;
+  }
+}
+
+bool is_digits(std::string_view text) { return text.find_first_not_of("0123456789") == npos; }
+
+}  // namespace
+
+double numeric_to_double(std::string_view text) {
+  double value = 0;
+  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (failure != std::errc{} || end != text.data() + text.size()) {
+    throw value_error{"the number is beyond the range of a double"};
+  }
+  return value;
+}
+
+words numeric_to_units(std::string_view text, int precision, int scale) {
+  const auto refuse = [&](const std::string& what) {
+    throw value_error{"a decimal(" + std::to_string(precision) + ',' + std::to_string(scale) +
+                      ") cannot hold " + what};
+  };
+  const std::string_view magnitude = text.substr(text.starts_with('-') ? 1 : 0);
+  const std::size_t point = magnitude.find('.');
+  std::string_view whole = magnitude.substr(0, point);
+  std::string_view fraction = point == npos ? "" : magnitude.substr(point + 1);
+  if (whole.empty() || !is_digits(whole) || !is_digits(fraction)) {
+    refuse(std::string{text.substr(0, std::string_view{"-Infinity"}.size())});
+  }
+  while (whole.starts_with('0')) whole.remove_prefix(1);
+  while (fraction.ends_with('0')) fraction.remove_suffix(1);
+  if (std::ssize(whole) > precision - scale) {
+    refuse(std::to_string(whole.size()) + " digits before the point");
+  }
+  if (std::ssize(fraction) > scale) {
+    refuse(std::to_string(fraction.size()) + " digits after the point");
+  }
+
+  words number{};
+  for (const char digit : whole) append_digit(number, digit);
+  for (const char digit : fraction) append_digit(number, digit);
+  for (auto place = std::ssize(fraction); place < scale; ++place) append_digit(number, '0');
+  if (text.starts_with('-')) negate(number);
+  return number;
+}
+
+}  // namespace pgflume::format::arrow

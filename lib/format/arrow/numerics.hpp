@@ -1,0 +1,62 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+// From the text of a numeric, which costs the server less than its binary form. All throw
+// `value_error` with the reason.
+namespace pgflume::format::arrow {
+
+/// The nearest double.
+double numeric_to_double(std::string_view text);
+
+/// The number times ten to the `scale`, in two's complement, with the lowest word first.
+std::array<std::uint64_t, 4> numeric_to_units(std::string_view text, int precision, int scale);
+
+/// Makes Arrow's decimal of `Words` 64-bit words.
+template <std::size_t Words>
+struct to_decimal {
+  int precision;
+  int scale;
+
+  std::array<std::uint64_t, Words> operator()(std::string_view text) const {
+    std::array<std::uint64_t, Words> words;
+    if (std::int64_t units = 0; read_short(text, units)) {
+      words.fill(static_cast<std::uint64_t>(units >> 63));
+      words[0] = static_cast<std::uint64_t>(units);
+    } else {
+      std::copy_n(numeric_to_units(text, precision, scale).begin(), Words, words.begin());
+    }
+    if constexpr (std::endian::native == std::endian::big) std::reverse(words.begin(), words.end());
+    return words;
+  }
+
+  /// False unless the text has exactly this scale and surely fits.
+  bool read_short(std::string_view text, std::int64_t& units) const noexcept {
+    const bool is_negative = text.starts_with('-');
+    text.remove_prefix(is_negative ? 1 : 0);
+    const int digits = static_cast<int>(text.size()) - (scale != 0 ? 1 : 0);
+    const int point = digits - scale;
+    if (point < 1 || digits > std::min(precision, 18)) return false;
+    if (scale != 0 && text[static_cast<std::size_t>(point)] != '.') return false;
+    std::uint64_t sum = 0;
+    bool is_number = true;
+    const auto add = [&](const char* first, int count) {
+      for (const char* at = first; at != first + count; ++at) {
+        const unsigned digit = static_cast<unsigned char>(*at) - unsigned{'0'};
+        is_number &= digit <= 9;
+        sum = sum * 10 + digit;
+      }
+    };
+    add(text.data(), point);
+    add(text.data() + text.size() - scale, scale);
+    units = static_cast<std::int64_t>(is_negative ? 0 - sum : sum);
+    return is_number;
+  }
+};
+
+}  // namespace pgflume::format::arrow

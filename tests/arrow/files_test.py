@@ -1,0 +1,118 @@
+"""Files, directories, flags and failures, and how rowdump finds its module."""
+
+import json
+import os
+import shutil
+import subprocess
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from oracle import read, require_equal
+from support import ROWDUMP, DumpTest, environment, psql, rowdump
+
+BUILD = os.environ["PGFLUME_BUILD"]
+# Several batches of rows, and then an error.
+FAILS_LATE = "select repeat('x', 1000), 1 / (20000 - i) from generate_series(1, 20000) i"
+
+
+def setUpModule():
+    psql(
+        "create table item as select i, nullif(i % 3, 2) = 1 as flag, repeat(md5(i::text), i % 40) as name, "
+        "(i / 8.0)::numeric(9, 3) as price, array_fill(i, array[i % 3]) as list from generate_series(1, 20000) i;"
+        "create table late as select i, case when i = 20000 then date 'infinity' end as day, name from item"
+    )
+
+
+class Files(DumpTest):
+    def test_jobs_fill_one_file(self):
+        for name in ("out.parquet", "out.arrows"):
+            path = self.dump(name, "-t", "item", "-j", "3")
+            self.assertEqual(require_equal([path], "table item", [read]), 20000)
+
+    def test_shares_add_up_in_a_directory(self):
+        hold = [ROWDUMP, "-q", "--hold", "-t", "item"]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with subprocess.Popen(hold, env=environment(), text=True, **pipes) as holder:
+            flags = ["-t", "item", "-F", "parquet", "-j", "2", "--snapshot", holder.stdout.readline().strip()]
+            folder = self.dump("all/", *flags, "--part", "1/2")
+            self.refuse(str(folder), "all/", *flags, "--part", "2/2", "--cast", "price=double")
+            self.dump("all/", *flags, "--part", "2/2")
+        manifests = [json.loads(path.read_text()) for path in folder.glob("manifest-*.json")]
+        self.assertEqual([(m["format"]["name"], m["compression"]) for m in manifests], [("parquet", "none")] * 2)
+        parts = [part for each in manifests for part in each["tables"][0]["parts"]]
+        for part in parts:
+            path = folder / part["file"]
+            self.assertEqual((read(path).num_rows, path.stat().st_size), (part["rows"], part["bytes"]))
+        require_equal(list(folder.glob("*.parquet")), "table item", [read])
+
+    def test_compression_is_inside(self):
+        for flags, codec in (([], "ZSTD"), (["--compress=gzip"], "GZIP"), (["--compress=none"], "UNCOMPRESSED")):
+            path = self.dump("out.parquet", "-c", "select 1", *flags)
+            self.assertEqual(pq.read_metadata(path).row_group(0).column(0).compression, codec)
+        plain = self.dump("plain.arrow", "-t", "item")
+        packed = self.dump("packed.arrow", "-t", "item", "--compress=zstd")
+        self.assertLess(packed.stat().st_size * 4, plain.stat().st_size)
+        self.assertEqual(read(packed), read(plain))
+
+    def test_wide_rows_end_a_row_group(self):
+        path = self.dump("out.parquet", "-c", "select repeat('x', 100000) from generate_series(1, 1000)")
+        self.assertEqual((pq.read_metadata(path).num_row_groups, pq.read_metadata(path).num_rows), (2, 1000))
+
+    def test_a_failure_leaves_no_file(self):
+        old = self.dump("old.parquet", "-c", "select 7 as a")
+        self.refuse("division by zero", "old.parquet", "-c", FAILS_LATE)
+        self.assertEqual(read(old).to_pylist(), [{"a": 7}])
+        for name in ("late.arrow", "late/"):
+            self.refuse('column "day"', name, "-F", "arrow", "-t", "late", "-j", "2")
+        full = rowdump("-t", "item", "-F", "parquet", "-o", "/dev/full")
+        self.assertEqual(full.returncode, 1)
+        self.assertIn(b"No space left", full.stderr)
+
+    def test_a_pipe_is_readable_only_if_whole(self):
+        readers = {"parquet": pq.ParquetFile, "arrow": pa.ipc.open_file, "arrows": pa.ipc.open_stream}
+        for kind, reader in readers.items():
+
+            def rows(output: bytes) -> int:
+                opened = reader(pa.BufferReader(output))
+                return (opened.read() if kind == "parquet" else opened.read_all()).num_rows
+
+            self.assertEqual(rows(rowdump("-F", kind, "-t", "item").stdout), 20000)
+            failed = rowdump("-F", kind, "-c", FAILS_LATE)
+            self.assertIn(b"the output is incomplete", failed.stderr)
+            self.assertRaises((pa.ArrowInvalid, OSError), rows, failed.stdout)
+
+    def test_mistakes(self):
+        for words, name, *flags in [
+            ("only for text and CSV", "x.parquet", "--header"),
+            ("compress inside", "x.parquet.gz"),
+            ("no gzip", "x.arrow", "--compress=gzip"),
+            ("not for Arrow", "x.arrow", "--wire=copy"),
+            ("only for Arrow", "x.csv", "--cast=i=text"),
+            ("COLUMN=decimal(P,S)", "x.arrow", "--cast=price=decimal(9,3"),
+            ("precision from 1 to 76", "x.arrow", "--cast=price=decimal(77,3)"),
+            ('no column "nope"', "x.arrow", "--cast=nope=text"),
+        ]:
+            self.refuse(words, name, "-t", "item", *flags)
+
+    def test_a_query_on_standard_input_and_tls_survive_the_restart(self):
+        command = [ROWDUMP, "-q", "-F", "arrows", "--query-file=-", "-d", "host=127.0.0.1 sslmode=require"]
+        sql = b"select ssl from pg_stat_ssl where pid = pg_backend_pid()"
+        output = subprocess.check_output(command, input=sql, env=environment())
+        self.assertEqual(pa.ipc.open_stream(output).read_all().to_pylist(), [{"ssl": True}])
+
+    def test_only_these_formats_load_arrow(self):
+        for kind, loads in (("csv", False), ("parquet", True)):
+            loaded = rowdump("-F", kind, "-c", "select 1", LD_DEBUG="files").stderr
+            self.assertEqual(b"libarrow" in loaded, loads)
+
+    def test_installed_with_and_without_the_module(self):
+        tree = self.folder / "tree"
+        install = ["meson", "install", "-C", BUILD, "--no-rebuild", "--quiet", "--destdir", tree]
+        subprocess.run([*install, "--tags", "runtime"], check=True, stdout=subprocess.DEVNULL)
+        module = next(tree.rglob("rowdump-arrow.so")).parent
+        installed = {"program": next(tree.rglob("rowdump")), "LD_LIBRARY_PATH": str(module.parent)}
+        self.assertEqual(read(self.dump("x.parquet", "-t", "item", **installed)).num_rows, 20000)
+        shutil.rmtree(module)
+        self.refuse("scripts/build-arrow", "y.parquet", "-t", "item", **installed)
+        self.dump("x.csv", "-t", "item", **installed)

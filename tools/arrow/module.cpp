@@ -1,0 +1,137 @@
+// The only code that links Apache Arrow. Its headers compile slowly, so this is one source file.
+#include "module.hpp"
+
+#include <future>
+#include <limits>
+#include <utility>
+
+#include <arrow/c/bridge.h>
+#include <arrow/ipc/writer.h>
+#include <arrow/record_batch.h>
+#include <arrow/util/byte_size.h>
+#include <parquet/arrow/writer.h>
+
+#include "sink_stream.hpp"
+
+namespace pgflume::tools {
+namespace {
+
+// Parquet's writer holds a whole row group. This bounds it, as the batches count bytes.
+constexpr std::int64_t row_group_bytes = std::int64_t{64} << 20;
+
+arrow::Compression::type codec_for(compression packing) {
+  return packing == compression::zstd   ? arrow::Compression::ZSTD
+         : packing == compression::gzip ? arrow::Compression::GZIP
+                                        : arrow::Compression::UNCOMPRESSED;
+}
+
+/// Encodes each batch on another thread, so that the server need not wait meanwhile.
+class file_encoder final : public arrow_encoder {
+ public:
+  file_encoder(file_format format, std::optional<compression> packing, ArrowSchema& schema,
+               byte_sink& sink)
+      : format_(format),
+        output_(std::make_shared<sink_stream>(sink)),
+        schema_(value_of(arrow::ImportSchema(&schema))) {
+    format == file_format::parquet ? open_parquet(packing.value_or(compression::zstd))
+                                   : open_ipc(packing.value_or(compression::none));
+  }
+
+  ~file_encoder() override {
+    if (pending_.valid()) pending_.wait();
+    // A stream that just stops would pass for whole, so it gets the start of another message.
+    if (format_ == file_format::arrow_stream && has_batches_ && !is_finished_) {
+      static_cast<void>(output_->Write("\377\377\377\377\10\0\0\0", 8) & output_->Flush());
+    }
+    output_->cut_off();  // Parquet's writer would add its footer.
+  }
+
+  void write(ArrowArray& batch) override {
+    auto imported = value_of(arrow::ImportRecordBatch(&batch, schema_));
+    await_pending();
+    has_batches_ = true;
+    // Where no thread can start, it runs when it is awaited.
+    pending_ = std::async(std::launch::async | std::launch::deferred,
+                          [this, rows = std::move(imported)] { return encode(*rows); });
+  }
+
+  void finish() override {
+    await_pending();
+    check(parquet_ ? parquet_->Close() : ipc_->Close());
+    check(output_->Flush());
+    is_finished_ = true;
+  }
+
+ private:
+  void open_parquet(compression packing) {
+    parquet::WriterProperties::Builder file;
+    file.compression(codec_for(packing))->enable_store_decimal_as_integer();
+    // Arrow's own level for gzip is the slowest.
+    if (packing == compression::gzip) file.compression_level(6);
+    parquet::ArrowWriterProperties::Builder columns;
+    columns.store_schema();  // With the fields' metadata.
+    parquet_ = value_of(parquet::arrow::FileWriter::Open(*schema_, arrow::default_memory_pool(),
+                                                         output_, file.build(), columns.build()));
+  }
+
+  void open_ipc(compression packing) {
+    auto options = arrow::ipc::IpcWriteOptions::Defaults();
+    options.use_threads = false;
+    options.codec = value_of(arrow::util::Codec::Create(codec_for(packing)));
+    ipc_ = value_of(format_ == file_format::arrow
+                        ? arrow::ipc::MakeFileWriter(output_, schema_, options)
+                        : arrow::ipc::MakeStreamWriter(output_, schema_, options));
+  }
+
+  arrow::Status encode(const arrow::RecordBatch& rows) {
+    if (ipc_) {
+      ARROW_RETURN_NOT_OK(ipc_->WriteRecordBatch(rows));
+      return output_->Flush();
+    }
+    // The writer also starts one by itself, at about a million rows.
+    if (group_bytes_ >= row_group_bytes) {
+      ARROW_RETURN_NOT_OK(parquet_->NewBufferedRowGroup());
+      group_bytes_ = 0;
+    }
+    group_bytes_ += arrow::util::TotalBufferSize(rows);
+    return parquet_->WriteRecordBatch(rows);
+  }
+
+  void await_pending() {
+    if (pending_.valid()) check(pending_.get());
+  }
+
+  void check(const arrow::Status& status) const {
+    output_->rethrow_failure();
+    if (!status.ok()) throw error{"Apache Arrow could not write the file: " + status.ToString()};
+  }
+
+  template <class T>
+  T value_of(arrow::Result<T> result) const {
+    if (!result.ok()) check(result.status());
+    return std::move(result).ValueUnsafe();
+  }
+
+  file_format format_;
+  std::shared_ptr<sink_stream> output_;
+  std::shared_ptr<arrow::Schema> schema_;
+  /// One of these two is set.
+  std::unique_ptr<parquet::arrow::FileWriter> parquet_;
+  std::shared_ptr<arrow::ipc::RecordBatchWriter> ipc_;
+  std::future<arrow::Status> pending_;
+  std::int64_t group_bytes_ = 0;
+  bool has_batches_ = false;
+  bool is_finished_ = false;
+};
+
+std::unique_ptr<arrow_encoder> make_encoder(file_format format, std::optional<compression> packing,
+                                            ArrowSchema& schema, byte_sink& sink) {
+  return std::make_unique<file_encoder>(format, packing, schema, sink);
+}
+
+}  // namespace
+
+extern "C" [[gnu::visibility("default")]] const arrow_module pgflume_arrow_module{PGFLUME_VERSION,
+                                                                                  make_encoder};
+
+}  // namespace pgflume::tools
