@@ -27,4 +27,5 @@ library_sources += files(
   'values/respeller.cpp',
   'vector_escaper.cpp',
 )
+subdir('input')
 library_dependencies += dependency('libhwy', version: '>=1.0.3', include_type: 'system')

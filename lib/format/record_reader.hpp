@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <memory>
 #include <string>
 #include <vector>
@@ -22,6 +23,10 @@ struct input_layout {
   /// What must come before and after raw records for them to be a file like this one.
   std::string raw_header{};
   std::string raw_trailer{};
+  /// In a binary file, the places in `columns` whose fields are text all the same, since their type
+  /// has no binary form. No binary COPY takes those into the table itself: copy the records into a
+  /// staging table where these columns are `text`, and cast them from there.
+  std::vector<std::size_t> stored_as_text{};
 };
 
 /// Splits one file into records, in flat memory. The fields of a binary file are binary, and all
@@ -44,6 +49,7 @@ class record_reader {
 std::unique_ptr<record_reader> open_records(byte_source& source, const input_options& options,
                                             const std::vector<table_column>& table,
                                             const std::string& client_encoding,
-                                            const note_handler& note);
+                                            const note_handler& note,
+                                            std::size_t block_size = std::size_t{256} << 10);
 
 }  // namespace pgflume::format

@@ -1,0 +1,71 @@
+#include "format/input/block_reader.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <pgflume/error.hpp>
+
+namespace pgflume::format {
+namespace {
+
+constexpr std::uint64_t blank_lines_named = 3;
+
+}  // namespace
+
+bool block_reader::next(record_batch& batch) {
+  batch.records.clear();
+  batch.fields.clear();
+  batch.faults.clear();
+  batch.width = layout_.columns.size();
+  batch.storage.resize(2);
+  // Two bytes more show whether a record of the largest size ends, and a binary file's trailer.
+  const std::size_t largest = input_.options.max_record_size + 2;
+  std::size_t size = std::min(input_.block_size, largest);
+  while (batch.records.empty() && !has_finished_) {
+    const std::string_view bytes = input_.window->peek(size);
+    if (bytes.empty()) {
+      finish();
+      has_finished_ = true;
+      if (blank_lines_ > blank_lines_named) {
+        input_.note("skipped " + std::to_string(blank_lines_) + " blank lines in all");
+      }
+      break;
+    }
+    std::vector<char>& copy = batch.storage.front();
+    resize_buffer(copy, bytes.size() + field_padding);
+    std::fill_n(std::copy(bytes.begin(), bytes.end(), copy.begin()), field_padding, '\0');
+    const std::size_t used = split({{copy.data(), bytes.size()}, bytes.size() < size}, batch);
+    input_.window->consume(used);
+    if (used != 0) continue;
+    if (size == largest) refuse_size();
+    size = 3 * size < largest ? 2 * size : largest;
+  }
+  return !batch.records.empty();
+}
+
+void block_reader::reject_last(record_batch& batch, std::string reason) {
+  const std::size_t index = batch.records.size() - 1;
+  batch.fields.resize(index * batch.width);
+  batch.fields.resize((index + 1) * batch.width, {batch.storage.front().data(), 0, true});
+  batch.faults.push_back({index, std::move(reason)});
+}
+
+void block_reader::fail(const std::string& reason) const {
+  const char* const unit = layout_.format == file_format::binary ? "record " : "line ";
+  throw value_error{unit + std::to_string(line_) + ": " + reason};
+}
+
+void block_reader::refuse_size() const {
+  const char* const suspect = layout_.format == file_format::csv ? "look for an unclosed quote, or "
+                              : layout_.format == file_format::binary ? "the file is damaged, or "
+                                                                      : "";
+  fail("the record is over the limit of " + std::to_string(input_.options.max_record_size) +
+       " bytes: " + suspect + "raise --max-record-size");
+}
+
+void block_reader::skip_blank_line() {
+  if (++blank_lines_ > blank_lines_named) return;
+  input_.note("skipped line " + std::to_string(line_) + ", which is blank");
+}
+
+}  // namespace pgflume::format

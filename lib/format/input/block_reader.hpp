@@ -1,0 +1,96 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "format/input/input_window.hpp"
+#include "format/record_reader.hpp"
+
+namespace pgflume::format {
+
+/// A file whose start is being examined, and all that bears on how to read it.
+struct opened_input {
+  /// Each feeds the next, and the last shows the file's text. Decoding UTF-16 takes two.
+  std::unique_ptr<input_window> undecoded;
+  std::unique_ptr<byte_source> decoder;
+  std::unique_ptr<input_window> window;
+
+  input_options options;
+  std::vector<table_column> table;
+  /// Of the names in `table` and `options`.
+  std::string client_encoding;
+  /// Of the bytes in `window`.
+  std::string encoding;
+  /// What a file of raw records must start with to be read in `encoding`.
+  std::string byte_order_mark;
+  note_handler note;
+  std::size_t block_size = 0;
+};
+
+/// How much of a file's start decides its shape, unless its first records are longer.
+inline constexpr std::size_t sample_size = std::size_t{256} << 10;
+
+/// What all formats share: each batch gets its own copy of a block of the file, which grows until
+/// it holds a whole record.
+class block_reader : public record_reader {
+ public:
+  const input_layout& layout() const noexcept final { return layout_; }
+  bool next(record_batch& batch) final;
+
+ protected:
+  /// Bytes that start at a record's edge, followed by `field_padding` zeros.
+  struct block {
+    std::string_view bytes;
+    bool is_last = false;
+  };
+
+  explicit block_reader(opened_input input) : input_(std::move(input)) {}
+
+  /// Adds whole records until the batch `is_full`, and says how many bytes it used.
+  virtual std::size_t split(block from, record_batch& batch) = 0;
+  /// Called once, when all bytes are used.
+  virtual void finish() {}
+
+  /// Room for values that differ from their bytes in the file.
+  static std::vector<char>& scratch_of(record_batch& batch) noexcept { return batch.storage[1]; }
+  /// Short records must not make a block take many times its size.
+  static bool is_full(const record_batch& batch) noexcept {
+    return batch.fields.size() + batch.records.size() >= (std::size_t{1} << 16) ||
+           batch.faults.size() >= 1024;
+  }
+  /// Makes the batch's last record a faulty one.
+  static void reject_last(record_batch& batch, std::string reason);
+  void check_size(std::size_t record_size) const {
+    if (record_size > input_.options.max_record_size) [[unlikely]] {
+      refuse_size();
+    }
+  }
+  /// Throws `value_error` for the record at `line_`.
+  [[noreturn]] void fail(const std::string& reason) const;
+  void skip_blank_line();
+
+  opened_input input_;
+  input_layout layout_;
+  /// Where the next record starts.
+  std::uint64_t line_ = 1;
+
+ private:
+  [[noreturn]] void refuse_size() const;
+
+  std::uint64_t blank_lines_ = 0;
+  bool has_finished_ = false;
+};
+
+std::unique_ptr<record_reader> open_binary(opened_input input);
+std::unique_ptr<record_reader> open_jsonl(opened_input input);
+/// Text or CSV.
+std::unique_ptr<record_reader> open_delimited(opened_input input);
+
+/// Whether the first line is a JSON object with a key for one of the table's columns.
+bool starts_like_jsonl(opened_input& input);
+
+}  // namespace pgflume::format

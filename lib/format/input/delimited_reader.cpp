@@ -1,0 +1,196 @@
+#include <algorithm>
+#include <utility>
+
+#include "format/input/block_reader.hpp"
+#include "format/input/file_sample.hpp"
+#include "format/input/file_shape.hpp"
+#include "format/input/text_encoding.hpp"
+#include "format/json_text.hpp"
+
+namespace pgflume::format {
+namespace {
+
+const char* explain(flaw found) noexcept {
+  switch (found) {
+    case flaw::stray_quote:
+      return "has a quote inside an unquoted value: quote the value and double the quote, or name "
+             "another quote with --quote";
+    case flaw::text_after_quote:
+      return "goes on after its closing quote: double a quote inside quotes, or give --escape";
+    case flaw::stray_return:
+      return "holds a carriage return that is neither quoted nor escaped";
+    case flaw::end_marker:
+      return "holds \\. which COPY text allows only as a last line: if the file is CSV, give -F "
+             "csv";
+    default:
+      return "ends in a lone backslash";
+  }
+}
+
+struct extra_null {
+  std::size_t column;
+  std::string text;
+};
+
+class delimited_reader final : public block_reader {
+ public:
+  delimited_reader(opened_input input, file_shape shape, std::vector<extra_null> nulls)
+      : block_reader(std::move(input)),
+        binding_(std::move(shape.binding)),
+        nulls_(std::move(nulls)),
+        splitter_(shape.syntax, input_.encoding, binding_.file_width) {
+    layout_.format = shape.syntax.is_csv ? file_format::csv : file_format::text;
+    layout_.delimiter = shape.syntax.delimiter;
+    layout_.columns = binding_.columns;
+    layout_.encoding = input_.encoding;
+    layout_.raw_header = input_.byte_order_mark + shape.preamble;
+    line_ = shape.line;
+  }
+
+ private:
+  std::size_t split(block from, record_batch& batch) override {
+    resize_buffer(scratch_of(batch), from.bytes.size() + field_padding);
+    splitter_.start(from.bytes, from.is_last, scratch_of(batch).data());
+    const split_record& record = splitter_.record();
+    std::size_t clean_until = end_of_clean_text(from.bytes, 0);
+    while (!is_full(batch) && splitter_.next()) {
+      check_size(record.raw.size());
+      const bool is_clean = splitter_.used() <= clean_until;
+      if (is_clean && record.size == binding_.file_width && record.first_flaw == flaw::none &&
+          !record.has_odd_escape && binding_.unnamed.empty() && !has_ended_) [[likely]] {
+        add_record(batch);
+      } else {
+        add_unusual_record(batch);
+        if (!is_clean) clean_until = end_of_clean_text(from.bytes, splitter_.used());
+      }
+      line_ += record.lines;
+    }
+    return splitter_.used();
+  }
+
+  // One search of the whole block spares one for each field.
+  std::size_t end_of_clean_text(std::string_view text, std::size_t start) const noexcept {
+    text.remove_prefix(start);
+    if (layout_.encoding == "UTF8") text = text.substr(0, find_invalid_utf8(text));
+    return start + std::min(text.find('\0'), text.size());
+  }
+
+  void add_record(record_batch& batch) {
+    batch.records.push_back({line_, splitter_.record().raw});
+    const cell* const cells = splitter_.cells();
+    for (const std::size_t field : binding_.fields) {
+      const cell& value = cells[field];
+      input_field& added = batch.fields.emplace_back();
+      added.data = value.data;
+      added.size = value.is_null ? 0 : value.size;
+      added.is_null = value.is_null;
+    }
+    for (const extra_null& null : nulls_) {
+      const cell& value = cells[binding_.fields[null.column]];
+      if (!value.is_bare || value.bytes() != null.text) continue;
+      batch.fields[batch.fields.size() - batch.width + null.column] = {value.data, 0, true};
+    }
+  }
+
+  void add_unusual_record(record_batch& batch) {
+    const split_record& record = splitter_.record();
+    if (record.first_flaw == flaw::unclosed_quote) fail("a quote is never closed");
+    if (record.first_flaw == flaw::runaway_quote) {
+      fail("a quote is not closed at the end of a field, and runs on to line " +
+           std::to_string(line_ + record.lines - 1));
+    }
+    const std::string_view text = record.raw.substr(0, record.raw.find_last_not_of("\r\n") + 1);
+    if (has_ended_) {
+      if (!text.empty()) fail("data follows the end marker \\. and the server would drop it");
+      return;
+    }
+    has_ended_ = record.first_flaw == flaw::end_marker && text == "\\.";
+    if (has_ended_) return;
+    if (binding_.file_width == 0 && text.empty()) return add_record(batch);
+    const bool is_csv = layout_.format == file_format::csv;
+    if (is_csv && binding_.file_width > 1 && is_blank(record)) return skip_blank_line();
+
+    std::string reason = fault_of(record);
+    if (reason.empty()) return add_record(batch);
+    batch.records.push_back({line_, record.raw});
+    reject_last(batch, std::move(reason));
+  }
+
+  std::string fault_of(const split_record& record) const {
+    const cell* const cells = splitter_.cells();
+    if (record.first_flaw == flaw::other_line_ending) {
+      return "the line ends differently from the first, or holds a bare line break";
+    }
+    if (record.first_flaw != flaw::none && record.flawed_cell < binding_.file_width) {
+      return place_of(record.flawed_cell) + shown(cells[record.flawed_cell].bytes()) + ' ' +
+             explain(record.first_flaw);
+    }
+    for (const std::size_t field : binding_.fields) {
+      if (field >= record.size || cells[field].is_null) continue;
+      const std::string fault = text_fault(cells[field].bytes(), layout_.encoding);
+      if (!fault.empty()) return place_of(field) + fault;
+    }
+    if (record.size != binding_.file_width) return wrong_width(record);
+    for (const std::size_t field : binding_.unnamed) {
+      if (cells[field].is_null || cells[field].size == 0) continue;
+      return place_of(field) + shown(cells[field].bytes()) +
+             " has no name in the header: leave it out with --omit '', or give --columns";
+    }
+    if (record.has_odd_escape && layout_.encoding != "UTF8" && layout_.encoding != "SQL_ASCII") {
+      return "an escape for a byte above 127 means a byte of the server's encoding, not of " +
+             layout_.encoding + ": write the character itself";
+    }
+    return {};
+  }
+
+  std::string wrong_width(const split_record& record) const {
+    const std::string expected = std::to_string(binding_.file_width);
+    if (is_blank(record) && binding_.file_width > 1) {
+      return "the line is blank, where COPY text needs " + expected + " fields: -F csv skips it";
+    }
+    return "the record has " + std::to_string(record.size) +
+           (record.size == 1 ? " field" : " fields") + " instead of " + expected +
+           ": if all are like it, see --delimiter and --columns";
+  }
+
+  std::string place_of(std::size_t field) const {
+    const auto found = std::find(binding_.fields.begin(), binding_.fields.end(), field);
+    if (found == binding_.fields.end()) return "field " + std::to_string(field + 1) + ": ";
+    const auto index = static_cast<std::size_t>(found - binding_.fields.begin());
+    return "column " + shown(layout_.columns[index].name) + ": ";
+  }
+
+  column_binding binding_;
+  std::vector<extra_null> nulls_;
+  splitter splitter_;
+  bool has_ended_ = false;
+};
+
+std::vector<extra_null> extra_nulls(const opened_input& input, const column_names& names,
+                                    const std::vector<table_column>& loaded) {
+  std::vector<extra_null> nulls;
+  for (const null_spelling& spelling : input.options.more_nulls) {
+    std::vector<bool> applies(loaded.size(), spelling.columns.empty());
+    for (const std::string& name : spelling.columns) {
+      const table_column& named = input.table[names.column_for(name, "--null-also")];
+      for (std::size_t at = 0; at < loaded.size(); ++at) {
+        if (loaded[at].name == named.name) applies[at] = true;
+      }
+    }
+    for (std::size_t at = 0; at < loaded.size(); ++at) {
+      if (applies[at]) nulls.push_back({at, spelling.text});
+    }
+  }
+  return nulls;
+}
+
+}  // namespace
+
+std::unique_ptr<record_reader> open_delimited(opened_input input) {
+  const column_names names{input};
+  file_shape shape = settle_shape(input, names);
+  std::vector<extra_null> nulls = extra_nulls(input, names, shape.binding.columns);
+  return std::make_unique<delimited_reader>(std::move(input), std::move(shape), std::move(nulls));
+}
+
+}  // namespace pgflume::format

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "format/input/block_reader.hpp"
+#include "format/input/column_names.hpp"
+#include "format/input/splitter.hpp"
+
+namespace pgflume::format {
+
+/// Whether a record's values suit the types of the columns in whose places they stand.
+enum class type_evidence { none, fits, mixed, misfits };
+
+struct sampled_record {
+  /// NULL is empty.
+  std::vector<std::string> cells;
+  std::uint64_t line = 0;
+  std::uint64_t lines = 1;
+  /// Its bytes in the file.
+  std::size_t start = 0;
+  std::size_t end = 0;
+  /// How many cells are not empty.
+  std::size_t filled = 0;
+  bool is_blank = false;
+  /// It has the number of fields that a file without a header needs.
+  bool has_table_width = false;
+  type_evidence types = type_evidence::none;
+};
+
+/// A file's first records, as one dialect reads them.
+struct file_sample {
+  dialect syntax;
+  std::vector<sampled_record> records;
+};
+
+/// Starts at `offset`, where `line` is, and consumes nothing.
+file_sample take_sample(opened_input& input, const column_names& names, dialect syntax,
+                        std::size_t offset, std::uint64_t line);
+
+/// Whether a record is nothing but white space. A tab may be a delimiter.
+bool is_blank(const split_record& record) noexcept;
+
+}  // namespace pgflume::format

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+#include <vector>
+
+#include <pgflume/byte_source.hpp>
+
+namespace pgflume::format {
+
+/// The bytes of a source that are read but not yet used. What it shows depends only on the sizes
+/// asked for, never on how the source cuts its reads.
+class input_window {
+ public:
+  explicit input_window(byte_source& source) : source_(source) {}
+
+  /// The next `size` bytes, or fewer at the end. Valid until the next call.
+  std::string_view peek(std::size_t size);
+  void consume(std::size_t size) noexcept { start_ += size; }
+
+ private:
+  byte_source& source_;
+  std::vector<char> buffer_;
+  std::size_t start_ = 0;
+  std::size_t end_ = 0;
+  bool has_ended_ = false;
+};
+
+/// Resizes, and gives back the memory that a huge record took.
+void resize_buffer(std::vector<char>& buffer, std::size_t size);
+
+}  // namespace pgflume::format

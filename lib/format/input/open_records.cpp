@@ -1,0 +1,101 @@
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include <pgflume/error.hpp>
+
+#include "format/input/block_reader.hpp"
+#include "format/input/text_encoding.hpp"
+
+namespace pgflume::format {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::string_view utf8_mark = "\xef\xbb\xbf";
+// No value of the server's is larger.
+constexpr std::size_t largest_record = std::size_t{2} << 30;
+
+void check_options_suit(const input_options& options, std::string_view format) {
+  const char* const flag = options.delimiter             ? "--delimiter"
+                           : options.null                ? "--null"
+                           : options.quote               ? "--quote"
+                           : options.escape              ? "--escape"
+                           : !options.more_nulls.empty() ? "--null-also"
+                                                         : nullptr;
+  if (flag == nullptr) return;
+  throw usage_error{std::string{flag} + " is for text and CSV, not for " + std::string{format}};
+}
+
+// Consumes a byte order mark, and returns the encoding that it stands for.
+std::string_view read_byte_order_mark(input_window& window) {
+  const std::string_view start = window.peek(4);
+  if (start == "\xff\xfe\0\0"sv || start == "\0\0\xfe\xff"sv) {
+    throw usage_error{"the file is UTF-32, which cannot be read: save it as UTF-8"};
+  }
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 3> marks{
+      {{utf8_mark, "UTF8"}, {"\xff\xfe", "UTF-16LE"}, {"\xfe\xff", "UTF-16BE"}}};
+  for (const auto& [mark, encoding] : marks) {
+    if (!start.starts_with(mark)) continue;
+    window.consume(mark.size());
+    return encoding;
+  }
+  return {};
+}
+
+void settle_encoding(opened_input& input) {
+  const std::string_view marked = read_byte_order_mark(*input.window);
+  if (!marked.empty()) {
+    input.note("skipped a byte order mark, which says that the file is " + std::string{marked});
+    input.encoding = marked;
+    input.byte_order_mark = utf8_mark;
+  }
+  if (input.encoding.starts_with("UTF-16")) {
+    input.undecoded = std::move(input.window);
+    input.decoder = decode_utf16(*input.undecoded, input.encoding);
+    input.window = std::make_unique<input_window>(*input.decoder);
+    input.encoding = "UTF8";
+    input.byte_order_mark = utf8_mark;
+    return;
+  }
+  const std::string_view start = input.window->peek(4);
+  if (start.size() == 4 && std::count(start.begin(), start.end(), '\0') == 2 &&
+      (start[0] == '\0') == (start[2] == '\0')) {
+    throw usage_error{
+        std::string{"line 1: every other byte is NUL, as in UTF-16: give --encoding "} +
+        (start[0] == '\0' ? "UTF-16BE" : "UTF-16LE")};
+  }
+}
+
+}  // namespace
+
+std::unique_ptr<record_reader> open_records(byte_source& source, const input_options& options,
+                                            const std::vector<table_column>& table,
+                                            const std::string& client_encoding,
+                                            const note_handler& note, std::size_t block_size) {
+  opened_input input;
+  input.window = std::make_unique<input_window>(source);
+  input.options = options;
+  input.options.max_record_size = std::min(options.max_record_size, largest_record);
+  input.table = table;
+  input.client_encoding = client_encoding;
+  input.encoding =
+      options.encoding.empty() ? client_encoding : canonical_encoding(options.encoding);
+  input.note = note ? note : [](std::string_view) {};
+  input.block_size = block_size;
+
+  constexpr std::string_view signature = "PGCOPY\n\377\r\n\0"sv;
+  const bool is_binary = input.window->peek(signature.size()) == signature;
+  if (is_binary && options.format.value_or(file_format::binary) != file_format::binary) {
+    throw usage_error{"the file is COPY binary: give -F binary"};
+  }
+  if (is_binary || options.format == file_format::binary) {
+    check_options_suit(options, "COPY binary");
+    if (input.encoding.starts_with("UTF-16")) throw usage_error{"COPY binary cannot be UTF-16"};
+    return open_binary(std::move(input));
+  }
+  settle_encoding(input);
+  return open_delimited(std::move(input));
+}
+
+}  // namespace pgflume::format
