@@ -1,6 +1,6 @@
 cli11_dep = dependency('CLI11', version: '>=2.1', include_type: 'system')
 
-tools_common_sources = files(
+tools_common = static_library('tools_common',
   'common/console.cpp',
   'common/file_kind.cpp',
   'common/flag_values.cpp',
@@ -11,7 +11,7 @@ tools_common_sources = files(
   'common/report.cpp',
   'common/stop_watcher.cpp',
   'common/units.cpp',
-)
+  dependencies: pgflume_dep.partial_dependency(includes: true))
 
 # Parsing arguments takes no time to run, but CLI11 takes long to optimize.
 rowdump_options = static_library('rowdump_options', 'rowdump/options.cpp',
@@ -20,7 +20,7 @@ rowdump_options = static_library('rowdump_options', 'rowdump/options.cpp',
 
 module_dir = get_option('prefix') / get_option('libdir') / 'pgflume'
 
-rowdump = executable('rowdump', tools_common_sources,
+rowdump = executable('rowdump',
   'rowdump/advice.cpp',
   'rowdump/arrow_flags.cpp',
   'rowdump/arrow_loader.cpp',
@@ -29,12 +29,22 @@ rowdump = executable('rowdump', tools_common_sources,
   'rowdump/hold.cpp',
   'rowdump/main.cpp',
   'rowdump/query_file.cpp',
-  link_with: rowdump_options,
+  link_with: [rowdump_options, tools_common],
   dependencies: [pgflume_dep, dependency('dl')],
   cpp_args: [
     '-DPGFLUME_PROGRAM_DIR="@0@"'.format(get_option('prefix') / get_option('bindir')),
     '-DPGFLUME_MODULE_DIR="@0@"'.format(module_dir),
   ],
+  install_rpath: get_option('prefix') / get_option('libdir'),
+  install: true)
+
+rowload_options = static_library('rowload_options', 'rowload/options.cpp',
+  dependencies: [pgflume_dep.partial_dependency(includes: true), cli11_dep],
+  override_options: ['optimization=0'])
+
+rowload = executable('rowload', 'rowload/load.cpp', 'rowload/main.cpp',
+  link_with: [rowload_options, tools_common],
+  dependencies: pgflume_dep,
   install_rpath: get_option('prefix') / get_option('libdir'),
   install: true)
 

@@ -8,6 +8,7 @@
 #include <pgflume/error.hpp>
 #include <pgflume/export.hpp>
 #include <pgflume/identifier.hpp>
+#include <pgflume/load.hpp>
 #include <pgflume/output_file.hpp>
 #include <pgflume/row_writer.hpp>
 #include <pgflume/table.hpp>

@@ -31,3 +31,5 @@ library_sources += files(
   'table_source.cpp',
 )
 library_dependencies += dependency('nlohmann_json', version: '>=3.9.0', include_type: 'system')
+
+subdir('load')

@@ -132,9 +132,10 @@ void write_buffer::sync() {
   end();
 }
 
-// The server holds a whole message in memory, and accepts none of 1 GiB.
+// The server holds a whole message in memory, and accepts none of 1 GiB. An empty one lets a load
+// with nothing to send look for an error.
 void write_buffer::copy_data(std::string_view bytes) {
-  for (std::size_t at = 0; at < bytes.size(); at += largest_copy_data) {
+  for (std::size_t at = 0; at == 0 || at < bytes.size(); at += largest_copy_data) {
     begin('d');
     bytes_ += bytes.substr(at, largest_copy_data);
     end();

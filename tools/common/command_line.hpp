@@ -27,7 +27,8 @@ inline bool parse_arguments(CLI::App& app, const std::vector<std::string>& given
       throw mistake{
           "--password takes no value: it prompts. Scripts can use PGPASSWORD or ~/.pgpass"};
     }
-    if (argument == "--null=" || argument == "--param=") {
+    if (argument == "--null=" || argument == "--null-also=" || argument == "--omit=" ||
+        argument == "--param=") {
       arguments.push_back(argument.substr(0, argument.size() - 1));
       arguments.emplace_back();
     } else if (argument.starts_with("--") && argument.ends_with('=') &&

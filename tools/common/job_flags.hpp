@@ -50,6 +50,16 @@ inline void add_format_flags(CLI::App& app, format_request& given) {
   add_byte("--escape", options.escape, "What precedes a quote inside quotes");
 }
 
+inline void add_jobs_flag(CLI::App& app, std::uint32_t& jobs, const char* help) {
+  add_value(app, "-j,--jobs", "N", help, [&jobs](const std::string& given) {
+    constexpr std::uint32_t most = 256;
+    jobs = parse_count(given).value_or(0);
+    if (jobs == 0 || jobs > most) {
+      throw mistake{"-j is from 1 to " + std::to_string(most) + ", not \"" + given + '"'};
+    }
+  });
+}
+
 inline void add_report_flags(CLI::App& app, report_options& wanted) {
   app.option_defaults()->group("Messages");
   app.add_flag("-q,--quiet", wanted.quiet, "No progress bar and no summary");

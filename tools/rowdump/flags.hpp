@@ -90,14 +90,7 @@ inline table_part parse_part(const std::string& given) {
 
 inline void add_parallel_flags(CLI::App& app, dump_options& options) {
   app.option_defaults()->group("In parallel");
-  add_value(app, "-j,--jobs", "N", "Read tables over N connections; rows come in no set order",
-            [&](const std::string& given) {
-              constexpr std::uint32_t most = 256;
-              options.job.jobs = parse_count(given).value_or(0);
-              if (options.job.jobs == 0 || options.job.jobs > most) {
-                throw mistake{"-j is from 1 to " + std::to_string(most) + ", not \"" + given + '"'};
-              }
-            });
+  add_jobs_flag(app, options.job.jobs, "Read tables over N connections; rows come in no set order");
   add_value(app, "--snapshot", "ID", "Read as of this snapshot", [&](const std::string& id) {
     if (id.empty()) throw mistake{"the id after --snapshot is empty: --hold gives one"};
     options.job.each.snapshot = id;

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <pgflume/byte_source.hpp>
+#include <pgflume/input_options.hpp>
+#include <pgflume/table_export.hpp>
+
+namespace pgflume {
+
+/// What to do with a row whose unique key is taken.
+enum class conflict_action {
+  fail,
+  skip,    ///< Of a key that the input repeats, the first row stays.
+  update,  ///< By the primary key, or else the only unique one. The last row of a key stays.
+};
+
+/// A record that a load left out. The views are valid during the call that gets it.
+struct rejected_record {
+  /// The file's name, "standard input", or "the input" for a `byte_source`.
+  std::string_view source;
+  /// Where it starts, from 1. In a binary file, its number.
+  std::uint64_t line = 0;
+  /// As it was read.
+  std::string_view bytes;
+  /// The place, the column, the value and the cause.
+  std::string_view message;
+};
+
+/// With a file or a handler, bad records are left out and the others load.
+struct reject_options {
+  /// Gets them as they were read, under the input's header. It is in place before the commit.
+  std::filesystem::path file{};
+  /// Calls come from the job's threads, one at a time. If one throws, the load fails.
+  std::function<void(const rejected_record&)> handler{};
+  /// One more than this fails the load.
+  std::optional<std::uint64_t> limit{};
+};
+
+struct load_options {
+  input_options input{};
+  /// Unless set, the first bytes tell.
+  std::optional<compression> packing{};
+  /// `automatic` or `text`. The values are the same, and a binary file always travels as it is.
+  wire_mode wire = wire_mode::automatic;
+  /// Empty the table first, in the same transaction.
+  bool truncate = false;
+  conflict_action on_conflict = conflict_action::fail;
+  reject_options rejects{};
+  /// Which of a directory's tables to read. Empty means its only one, or the target's namesake.
+  std::string exported_table{};
+  /// The most connections to use. They commit one after another once all have finished, which is
+  /// not atomic. More than 1 allows neither `truncate` nor `on_conflict`.
+  std::uint32_t jobs = 1;
+  /// It also gets what was detected or skipped, and word of sequences left behind.
+  job_monitor* monitor = nullptr;
+};
+
+/// What became of the records: `read` is the sum of the other three.
+struct load_summary {
+  std::uint64_t read = 0;
+  /// Inserted or updated.
+  std::uint64_t loaded = 0;
+  std::uint64_t rejected = 0;
+  /// Left out by `on_conflict`, or by a trigger that returned NULL.
+  std::uint64_t skipped = 0;
+  job_stats stats{};
+};
+
+/// A record failed a load. The message names the place, the column and the value.
+class PGFLUME_API record_error : public value_error {
+ public:
+  record_error(const std::string& message, std::uint64_t line, std::optional<diagnostic> fields);
+
+  /// As in `rejected_record`.
+  std::uint64_t line() const noexcept { return line_; }
+  /// The server's error, or null if the client found the fault. Valid as long as this error.
+  const diagnostic* fields() const noexcept { return fields_.get(); }
+
+ private:
+  std::uint64_t line_;
+  std::shared_ptr<const diagnostic> fields_;
+};
+
+/// Some of a load's connections committed, or may have, and others did not. The message says which,
+/// and lists the lines that are missing.
+class PGFLUME_API partial_commit_error : public error {
+ public:
+  using error::error;
+};
+
+/// Loads `source` into a table, named as SQL reads it, in a transaction of its own. If it throws
+/// anything but `partial_commit_error` or `commit_unknown_error`, nothing is loaded. Another thread
+/// reads `source`; a load that fails rolls back at once, but waits for a `read()` to return.
+PGFLUME_API load_summary load_table(const connector& connect, std::string_view table,
+                                    byte_source& source, const load_options& options = {});
+
+/// The same for files, in order and in one transaction. "-" is standard input, and a directory is
+/// what `export_tables()` wrote, checked against its manifest. Unless the options give a format, a
+/// file's name may.
+PGFLUME_API load_summary load_files(const connector& connect, std::string_view table,
+                                    const std::vector<std::filesystem::path>& files,
+                                    const load_options& options = {});
+
+}  // namespace pgflume

@@ -1,0 +1,109 @@
+#include "transfer/load/merge.hpp"
+
+#include <algorithm>
+
+#include <pgflume/identifier.hpp>
+
+namespace pgflume::transfer {
+namespace {
+
+constexpr const char* order_column = "\"pgflume: order\"";
+
+// Those that ON CONFLICT can name by their columns. `indnullsnotdistinct` is new in PostgreSQL 15.
+constexpr const char* keys_sql = R"(
+select array(select attname::pg_catalog.text from pg_catalog.pg_attribute
+             where attrelid = indrelid
+               and attnum = any ((indkey::pg_catalog.int2[])[:indnkeyatts - 1]) order by attnum),
+  indisprimary, coalesce(pg_catalog.to_jsonb(i) ->> 'indnullsnotdistinct' = 'true', false)
+from pg_catalog.pg_index i
+where indrelid = $1::pg_catalog.text::pg_catalog.regclass and indisunique and indisvalid
+  and indimmediate and indexprs is null and indpred is null)";
+
+constexpr const char* columns_sql = R"(
+select attname::pg_catalog.text, attidentity = 'a',
+  pg_catalog.format_type(atttypid, atttypmod) || case when attcollation = 0 then ''
+    else ' collate ' || attcollation::pg_catalog.regcollation::pg_catalog.text end
+from pg_catalog.pg_attribute
+where attrelid = $1::pg_catalog.text::pg_catalog.regclass and attnum > 0 and not attisdropped)";
+
+bool has(const std::vector<std::string>& names, const std::string& name) {
+  return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+}  // namespace
+
+std::string quoted_list(const std::vector<std::string>& names) {
+  std::string list;
+  for (const std::string& name : names) list += (list.empty() ? "" : ", ") + quote_identifier(name);
+  return list;
+}
+
+staging_table::staging_table(connection& db, const load_target& target, conflict_action action)
+    : db_(db), target_(target), action_(action) {
+  for (const row& each : db.rows({keys_sql, target.name.identity})) {
+    keys_.push_back(
+        {each[0].as<std::vector<std::string>>(), each[1].as<bool>(), each[2].as<bool>()});
+  }
+  std::string columns;
+  for (const row& each : db.rows({columns_sql, target.name.identity})) {
+    columns += quote_identifier(each[0].bytes()) + ' ' + each[2].as<std::string>() + ", ";
+    if (each[1].as<bool>()) fixed_identities_.push_back(each[0].as<std::string>());
+  }
+  db.execute(std::string{"create temporary table "} + identity + " (" + columns + order_column +
+             " pg_catalog.int8 generated always as identity (cache 10000)) on commit drop");
+}
+
+void staging_table::check(const std::vector<std::string>& columns) const {
+  if (action_ == conflict_action::update) key_among(columns);
+}
+
+const staging_table::unique_key& staging_table::key_among(
+    const std::vector<std::string>& columns) const {
+  const unique_key* chosen = nullptr;
+  bool has_rival = false;
+  for (const unique_key& key : keys_) {
+    const auto is_loaded = [&](const std::string& name) { return has(columns, name); };
+    if (!std::all_of(key.columns.begin(), key.columns.end(), is_loaded)) continue;
+    if (key.is_primary) return key;
+    has_rival |= chosen != nullptr && chosen->columns != key.columns;
+    chosen = &key;
+  }
+  if (chosen != nullptr && !has_rival) return *chosen;
+  throw usage_error{"to update on a conflict, the input must hold the primary key of " +
+                    target_.name.identity + " or exactly one of its unique keys, and it holds " +
+                    (has_rival ? "several of those" : "none") +
+                    " (a key that is deferrable, partial or on an expression does not count)"};
+}
+
+// One statement may not update a row twice, so only the last row of each key goes on.
+std::string staging_table::updating(const std::vector<std::string>& columns) const {
+  const unique_key& key = key_among(columns);
+  const std::string key_list = quoted_list(key.columns);
+  std::string changes;
+  for (const std::string& name : columns) {
+    if (has(key.columns, name) || has(fixed_identities_, name)) continue;
+    changes += changes.empty() ? "update set " : ", ";
+    changes += quote_identifier(name) + " = excluded." + quote_identifier(name);
+  }
+  return std::string{"(select *, pg_catalog.max("} + order_column + ") over (partition by " +
+         key_list + ") as \"pgflume: last\" from " + identity + ") as staged where " +
+         order_column + " = \"pgflume: last\"" +
+         (key.are_nulls_equal ? "" : " or pg_catalog.num_nulls(" + key_list + ") > 0") +
+         " order by " + order_column + " on conflict (" + key_list + ") do " +
+         (changes.empty() ? "nothing" : changes);
+}
+
+std::uint64_t staging_table::merge(const std::vector<std::string>& columns) {
+  const std::string list = quoted_list(columns);
+  const std::string rest =
+      action_ == conflict_action::update
+          ? updating(columns)
+          : std::string{identity} + " order by " + order_column + " on conflict do nothing";
+  const summary merged =
+      db_.execute("insert into " + target_.name.identity + " as \"pgflume: target\" (" + list +
+                  ") overriding system value select " + list + " from " + rest);
+  db_.execute(std::string{"truncate "} + identity);
+  return merged.rows;
+}
+
+}  // namespace pgflume::transfer

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "transfer/load/target.hpp"
+
+namespace pgflume::transfer {
+
+/// `"a", "b"`.
+std::string quoted_list(const std::vector<std::string>& names);
+
+/// A temporary table that ends with the transaction, from which rows go on with ON CONFLICT.
+class staging_table {
+ public:
+  static constexpr const char* bare_name = "pgflume_staging";
+  static constexpr const char* identity = "pg_temp.pgflume_staging";
+
+  /// Creates it. `target` must outlive this.
+  staging_table(connection& db, const load_target& target, conflict_action action);
+
+  /// Throws `usage_error` if these columns hold no one key to update by.
+  void check(const std::vector<std::string>& columns) const;
+  /// Moves the rows, which have these columns, and says how many were inserted or updated.
+  std::uint64_t merge(const std::vector<std::string>& columns);
+
+ private:
+  struct unique_key {
+    std::vector<std::string> columns;
+    bool is_primary = false;
+    bool are_nulls_equal = false;
+  };
+
+  const unique_key& key_among(const std::vector<std::string>& columns) const;
+  std::string updating(const std::vector<std::string>& columns) const;
+
+  connection& db_;
+  const load_target& target_;
+  conflict_action action_;
+  std::vector<unique_key> keys_;
+  std::vector<std::string> fixed_identities_;
+};
+
+}  // namespace pgflume::transfer

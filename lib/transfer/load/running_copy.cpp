@@ -1,0 +1,65 @@
+#include "transfer/load/running_copy.hpp"
+
+#include <pgflume/identifier.hpp>
+
+namespace pgflume::transfer {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::string_view binary_header = "PGCOPY\n\377\r\n\0\0\0\0\0\0\0\0\0"sv;
+constexpr std::string_view binary_trailer = "\377\377";
+constexpr const char* set_encoding = "select pg_catalog.set_config('client_encoding', $1, true)";
+
+}  // namespace
+
+running_copy::running_copy(destination& to, const open_input& input, wire_format format)
+    : to_(to), format_(format) {
+  for (const format::table_column& each : input.layout.columns) columns_.push_back(each.name);
+  if (to.staging) to.staging->check(columns_);
+  const std::string& encoding = input.layout.encoding;
+  const bool is_foreign = !encoding.empty() && encoding != to.target.client_encoding;
+
+  std::string sql = "copy " + (to.staging ? staging_table::identity : to.target.name.identity);
+  if (!columns_.empty()) sql += " (" + quoted_list(columns_) + ')';
+  sql += format == wire_format::binary ? " from stdin (format binary" : " from stdin (format text";
+  if (to.freezes) sql += ", freeze";
+  if (is_foreign && format == wire_format::text) sql += ", encoding " + quote_identifier(encoding);
+  sql += ')';
+  // Binary text is always read in the session's encoding.
+  if (is_foreign && format == wire_format::binary) sql = switch_encoding(encoding, sql);
+
+  const query statement{sql};
+  sending_.emplace(detail::access::state(to.db), detail::purpose::copy_in,
+                   detail::access::state(statement));
+  if (format == wire_format::binary) sending_->add_copy_data(binary_header);
+}
+
+// Gives the statement in the new encoding.
+std::string running_copy::switch_encoding(const std::string& encoding, const std::string& sql) {
+  const query converting{"select pg_catalog.convert_to($1, $2)", sql, encoding};
+  const row converted = to_.db.fetch_one(converting.with_result_formats({wire_format::binary}));
+  to_.db.execute({set_encoding, encoding});
+  has_switched_encoding_ = true;
+  return std::string{converted[0].bytes()};
+}
+
+void running_copy::send(std::string_view rows) {
+  constexpr std::size_t most_at_once = std::size_t{256} << 10;
+  do {
+    const std::string_view some = rows.substr(0, most_at_once);
+    sending_->add_copy_data(some);
+    sending_->wait();
+    rows.remove_prefix(some.size());
+  } while (!rows.empty());
+}
+
+std::uint64_t running_copy::finish() {
+  if (format_ == wire_format::binary) sending_->add_copy_data(binary_trailer);
+  sending_->end_data();
+  const std::uint64_t copied = sending_->finish().rows;
+  if (has_switched_encoding_) to_.db.execute({set_encoding, to_.target.client_encoding});
+  return to_.staging ? to_.staging->merge(columns_) : copied;
+}
+
+}  // namespace pgflume::transfer

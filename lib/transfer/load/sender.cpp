@@ -1,0 +1,91 @@
+#include "transfer/load/sender.hpp"
+
+namespace pgflume::transfer {
+namespace {
+
+using clock = detail::job_state::clock;
+
+// Converted in less time than the server takes for what the socket holds.
+constexpr std::size_t slice_size = std::size_t{64} << 10;
+
+/// Adds its lifetime to one of a job's times.
+class stopwatch {
+ public:
+  stopwatch(detail::job_state& job, std::chrono::nanoseconds job_stats::*time)
+      : job_(job), time_(time) {}
+  stopwatch(const stopwatch&) = delete;
+  stopwatch& operator=(const stopwatch&) = delete;
+  ~stopwatch() {
+    job_stats spent;
+    spent.*time_ = clock::now() - start_;
+    job_.add(spent);
+  }
+
+ private:
+  detail::job_state& job_;
+  std::chrono::nanoseconds job_stats::*time_;
+  clock::time_point start_ = clock::now();
+};
+
+}  // namespace
+
+wire_format sender::best_format(const open_input& input) const {
+  const bool converts = wire_ == wire_mode::automatic && to_.target.needs_one_statement.empty() &&
+                        input.layout.encoding == to_.target.client_encoding &&
+                        input.encoder.can_send_binary();
+  return converts || input.is_binary() ? wire_format::binary : wire_format::text;
+}
+
+void sender::encode(record_place from, std::uint64_t most, wire_format format) {
+  const stopwatch timed{job_, &job_stats::converting};
+  const format::record_batch& batch = from.holder->batch;
+  const std::size_t limit =
+      from.index + std::min<std::uint64_t>(most, from.holder->size() - from.index);
+  std::size_t last = from.index;
+  for (std::size_t bytes = 0; last < limit && bytes < slice_size; ++last) {
+    bytes += batch.records[last].raw.size();
+  }
+  rows_.clear();
+  std::size_t end = last;
+  if (format == wire_format::binary) {
+    end = from.input().encoder.append_binary(batch, from.index, last, rows_);
+  } else {
+    from.input().encoder.append_text(batch, from.index, last, rows_);
+  }
+  met_other_spelling_ = end < last;
+  reached_ += end - from.index;
+  // A record that is sent again is no progress.
+  if (reached_ > counted_) job_.add({.rows = reached_ - std::exchange(counted_, reached_)});
+}
+
+std::uint64_t sender::send(record_window& window, std::uint64_t first, std::uint64_t limit,
+                           wire_format format) {
+  const std::shared_ptr<const open_input> input = window[first].holder->input;
+  std::optional<running_copy> copy;
+  const std::function<void()> while_idle = [&] {
+    check_();
+    if (copy) copy->send({});
+  };
+  reached_ = first;
+  met_other_spelling_ = false;
+  while (!met_other_spelling_ && reached_ < limit && window.reach(reached_, while_idle)) {
+    check_();
+    const record_place next = window[reached_];
+    if (!next.input().is_like(*input)) break;
+    encode(next, limit - reached_, format);
+    if (reached_ == first) return 0;
+    const stopwatch timed{job_, &job_stats::waiting_for_server};
+    if (!copy) copy.emplace(to_, *input, format);
+    copy->send(rows_);
+  }
+  const stopwatch timed{job_, &job_stats::waiting_for_server};
+  return copy->finish();
+}
+
+refusal sender::refusal_in(const server_error& cause) const {
+  copy_position position = position_of(cause.fields(), to_.bare_name(), to_.target);
+  if (!is_about_data(cause.fields(), position)) throw;
+  return {cause.fields(), std::move(position)};
+}
+
+}  // namespace pgflume::transfer

@@ -1,0 +1,123 @@
+#pragma once
+
+// rowload's own flags. CLI11 compiles slowly: only options.cpp includes this.
+
+#include <charconv>
+#include <string>
+
+#include "common/job_flags.hpp"
+#include "rowload/options.hpp"
+
+namespace pgflume::tools {
+
+inline std::size_t parse_size(const std::string& given) {
+  std::size_t number = 0;
+  const char* const end = given.data() + given.size();
+  const auto parsed = std::from_chars(given.data(), end, number);
+  const std::string_view unit{parsed.ptr, end};
+  constexpr std::size_t largest = std::size_t{1} << 30;
+  for (const auto& [letter, shift] :
+       {std::pair{"", 0}, {"K", 10}, {"k", 10}, {"M", 20}, {"G", 30}}) {
+    const std::string name = letter;
+    if (unit != name && unit != name + 'B' && unit != name + "iB") continue;
+    if (number > 0 && number <= largest >> shift) return number << shift;
+  }
+  throw mistake{"--max-record-size is from 1 to 1G, such as 500K or 64M, not \"" + given + '"'};
+}
+
+inline std::uint64_t parse_limit(const std::string& given) {
+  const std::optional<std::uint32_t> count = given == "0" ? 0 : parse_count(given);
+  if (!count) throw mistake{"--reject-limit is a number of records, not \"" + given + '"'};
+  return *count;
+}
+
+// The last colon splits it, so text that holds one can end with another.
+inline null_spelling parse_null_spelling(const std::string& given) {
+  const std::size_t colon = given.rfind(':');
+  if (colon == std::string::npos || colon + 1 == given.size()) return {given.substr(0, colon)};
+  return {given.substr(0, colon), parse_names("--null-also", given.substr(colon + 1))};
+}
+
+inline column_rename parse_rename(const std::string& given) {
+  const std::size_t sign = given.rfind('=');
+  if (sign == std::string::npos || sign + 1 == given.size()) {
+    throw mistake{"--rename is FILE_NAME=COLUMN, not \"" + given + '"'};
+  }
+  return {given.substr(0, sign), given.substr(sign + 1)};
+}
+
+inline void add_target_flags(CLI::App& app, load_request& request) {
+  load_options& job = request.job;
+  app.option_defaults()->group("Where to load");
+  add_value(app, "-t,--table", "TABLE", "The table, named as in SQL",
+            [&](const std::string& name) { request.table = name; });
+  add_value(app, "--from-table", "TABLE", "Which of a directory's tables to read",
+            [&](const std::string& name) { job.exported_table = name; });
+  app.add_flag("--truncate", job.truncate, "Replace the table's rows, in the same transaction");
+  add_value(app, "--on-conflict", "ACTION", "Where a unique key is taken: skip or update",
+            [&](const std::string& name) {
+              job.on_conflict = choose<conflict_action>(
+                  "--on-conflict", name,
+                  {{"skip", conflict_action::skip}, {"update", conflict_action::update}});
+            });
+  add_value(app, "--reject-file", "FILE", "Load the good records, and save the bad ones here",
+            [&](const std::string& name) {
+              if (name.empty()) throw mistake{"the name after --reject-file is empty"};
+              job.rejects.file = name == "-" ? "/dev/stdout" : name;
+            });
+  add_value(app, "--reject-limit", "N", "Load nothing if more than N are bad",
+            [&](const std::string& given) { job.rejects.limit = parse_limit(given); });
+}
+
+inline void add_input_flags(CLI::App& app, format_request& format, input_options& input) {
+  add_format_flags(app, format);
+  app.add_flag_callback(
+      "--no-header", [&] { input.header = header_line::absent; }, "The first line is a record");
+  add_value(app, "--encoding", "NAME", "PostgreSQL's name for it, or UTF-16LE or UTF-16BE",
+            [&](const std::string& name) { input.encoding = name; });
+  add_value(app, "--max-record-size", "BYTES", "Refuse a longer record; the default is 16M",
+            [&](const std::string& given) { input.max_record_size = parse_size(given); });
+  app.add_flag("--assume-types", input.assume_types,
+               "A binary file that records no types has the table's");
+
+  app.option_defaults()->group("Columns and values");
+  add_value(app, "--columns", "A,B", "The table's column for each of the file's",
+            [&](const std::string& list) { input.columns = parse_names("--columns", list); });
+  add_value(app, "--rename", "FILE_NAME=COLUMN", "Load the file's column into this one; repeatable",
+            [&](const std::string& given) { input.renames.push_back(parse_rename(given)); })
+      ->take_all();
+  add_value(app, "--omit", "NAME", "Leave out the file's column; repeatable",
+            [&](const std::string& name) { input.omitted.push_back(name); })
+      ->take_all();
+  add_value(
+      app, "--null-also", "TEXT[:COLUMN,...]", "This is NULL too, such as NA; repeatable",
+      [&](const std::string& given) { input.more_nulls.push_back(parse_null_spelling(given)); })
+      ->take_all();
+  add_value(app, "--date-order", "ORDER", "How to read 03/04/2024: dmy, mdy or ymd",
+            [&](const std::string& name) {
+              input.dates = choose<date_order>("--date-order", name,
+                                               {{"dmy", date_order::day_month_year},
+                                                {"mdy", date_order::month_day_year},
+                                                {"ymd", date_order::year_month_day}});
+            });
+  add_value(app, "--decimal", "MARK", "What starts a fraction: point or comma",
+            [&](const std::string& name) {
+              input.decimals = choose<decimal_mark>(
+                  "--decimal", name,
+                  {{"point", decimal_mark::point}, {"comma", decimal_mark::comma}});
+            });
+}
+
+inline void add_sending_flags(CLI::App& app, load_options& job) {
+  app.option_defaults()->group("How to send");
+  add_value(app, "--wire", "MODE", "Who parses values: auto (default), or text for the server",
+            [&](const std::string& name) {
+              job.wire = choose<wire_mode>(
+                  "--wire", name, {{"auto", wire_mode::automatic}, {"text", wire_mode::text}});
+            });
+  add_jobs_flag(app, job.jobs,
+                "Load over N connections. This is not atomic: they commit in turn at the end, and "
+                "if a commit fails, the other shares stay loaded");
+}
+
+}  // namespace pgflume::tools

@@ -1,0 +1,81 @@
+#include "rowload/load.hpp"
+
+#include "common/console.hpp"
+#include "common/progress_bar.hpp"
+#include "common/stop_watcher.hpp"
+#include "common/units.hpp"
+
+namespace pgflume::tools {
+namespace {
+
+constexpr const char* program = "rowload";
+
+void say(std::string_view words) { print_lines(program + (": " + std::string{words}) + '\n'); }
+
+stats_wording advice_for(const load_options& job) {
+  const bool can_split = !job.truncate && job.on_conflict == conflict_action::fail;
+  std::string if_server = "Try building indexes and foreign keys after the load";
+  if (can_split) if_server += ", or -j " + std::to_string(job.jobs * 2) + ", which is not atomic";
+  if (job.wire == wire_mode::text) if_server = "Try --wire auto, which spares it most parsing";
+  return {"reading", if_server + '.', "Try a binary file, which needs no converting.",
+          "That includes decompressing. Try a faster disk or producer, or zstd for gzip."};
+}
+
+void account_for(const load_summary& done, const load_options& job) {
+  if (done.loaded == done.read) return;
+  std::string text =
+      count_of(done.read, "record") + " read: " + with_commas(done.loaded) + " loaded";
+  if (done.rejected > 0) {
+    text += ", " + with_commas(done.rejected) + " rejected (saved in " + job.rejects.file.string() +
+            ')';
+  }
+  if (done.skipped > 0) {
+    text += ", " + with_commas(done.skipped);
+    text += job.on_conflict == conflict_action::fail ? " dropped by a trigger"
+            : job.on_conflict == conflict_action::skip
+                ? " skipped (the key was taken, or a trigger dropped the row)"
+                : " skipped (a later row had the key, nothing was left to update, or a trigger "
+                  "dropped the row)";
+  }
+  say(text);
+}
+
+load_summary run(const load_request& request, const load_options& job) {
+  connection_source source{request.server, program};
+  const stop_watcher watcher{std::nullopt, [&] { job.monitor->cancel(); }};
+  try {
+    std::optional<progress_bar> bar;
+    if (!request.report.quiet) bar.emplace(*job.monitor);
+    return load_files([&] { return source.take(); }, request.table, request.files, job);
+  } catch (const partial_commit_error&) {
+    throw;
+  } catch (const commit_unknown_error&) {
+    throw;
+  } catch (const std::exception& cause) {
+    if (const int signal_number = stop_watcher::reason(); signal_number != 0) {
+      say("nothing was loaded");
+      throw stopped_by_signal{signal_number};
+    }
+    say(cause.what());
+    throw refusal{"nothing was loaded"};
+  }
+}
+
+}  // namespace
+
+exit_status load(const load_request& request) {
+  job_monitor monitor{[](std::string_view note) { say("note: " + std::string{note}); }};
+  load_options job = request.job;
+  job.monitor = &monitor;
+  if (!job.rejects.file.empty()) {
+    job.rejects.handler = [](const rejected_record& bad) {
+      say("rejected " + std::string{bad.message});
+    };
+  }
+  const load_summary done = run(request, job);
+  account_for(done, job);
+  print_report(program, done.stats, request.report, advice_for(job));
+  return done.rejected > 0 ? rows_rejected : success;
+}
+
+}  // namespace pgflume::tools

@@ -1,0 +1,10 @@
+#include "common/program.hpp"
+#include "rowload/load.hpp"
+
+int main(int argc, char** argv) {
+  namespace tools = pgflume::tools;
+  return tools::run_program("rowload", [&]() -> int {
+    const auto request = tools::parse_request(argc, argv);
+    return request ? tools::load(*request) : tools::success;
+  });
+}

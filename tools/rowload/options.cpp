@@ -1,0 +1,125 @@
+#include "rowload/options.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include <pgflume/output_file.hpp>
+#include <pgflume/version.hpp>
+
+#include "common/command_line.hpp"
+#include "common/login_flags.hpp"
+#include "rowload/flags.hpp"
+
+namespace pgflume::tools {
+namespace {
+
+constexpr const char* description =
+    R"(Loads text, CSV, JSON Lines or binary into a PostgreSQL table: all of it, or nothing.
+After the options come the files, or directories that rowdump wrote. - or none is standard input.)";
+
+constexpr const char* footer = R"(Examples:
+  rowload -d shop -t item item.csv
+  rowload -d shop -t item --on-conflict update --reject-file bad.csv prices.csv.gz
+  rowdump -d old -t item -F binary | rowload -d shop -t item -F binary --truncate
+
+The PG* variables, ~/.pgpass and service files work as in psql.
+Exit status: 0 for a whole load, 1 for a failure, 2 for no connection, 3 for rejected records.)";
+
+std::vector<std::filesystem::path> files_among(const std::vector<std::string>& leftovers) {
+  std::vector<std::filesystem::path> files;
+  bool options_ended = false;
+  for (const std::string& each : leftovers) {
+    if (each == "--" && !std::exchange(options_ended, true)) continue;
+    if (!options_ended && each.starts_with('-') && each != "-") {
+      throw mistake{"unknown option " + without_secrets(each)};
+    }
+    // Before connecting, so that /dev/fd/4 cannot come to mean the connection.
+    std::error_code failure;
+    if (each != "-" && !std::filesystem::exists(std::filesystem::status(each, failure))) {
+      const bool may_log_in =
+          each.find("://") != std::string::npos || each.find("password") != std::string::npos;
+      throw file_error{"cannot read \"" + (may_log_in ? without_secrets(each) : each) + '"',
+                       failure};
+    }
+    files.emplace_back(each);
+  }
+  if (files.empty() && ::isatty(STDIN_FILENO) == 1) {
+    throw mistake{"name the files to load, or - to type the rows"};
+  }
+  if (files.empty()) files.emplace_back("-");
+  if (std::count(files.begin(), files.end(), "-") > 1) throw mistake{"- can be read only once"};
+  return files;
+}
+
+void settle_input(const format_request& format, load_request& request) {
+  input_options& input = request.job.input;
+  if (format.options.header && input.header == header_line::absent) {
+    throw mistake{"give only one of --header and --no-header"};
+  }
+  for (const std::filesystem::path& file : request.files) {
+    // Where nothing names a format, the contents may yet be CSV.
+    format_request check = format;
+    check.packing.reset();
+    std::error_code absent;
+    const std::string name = std::filesystem::is_directory(file, absent) ? "" : file.string();
+    if (!format.format && settle_file_kind({}, name).options.format == file_format::text) {
+      check.format = file_format::csv;
+    }
+    settle_file_kind(check, name);
+  }
+  if (format.options.header) input.header = header_line::present;
+  input.format = format.format;
+  input.delimiter = format.options.delimiter;
+  input.null = format.options.null;
+  input.quote = format.options.quote;
+  input.escape = format.options.escape;
+  request.job.packing = format.packing;
+}
+
+void check_combination(const load_request& request) {
+  const load_options& job = request.job;
+  if (request.table.empty()) throw mistake{"name the table with -t TABLE"};
+  if (job.rejects.limit && job.rejects.file.empty()) {
+    throw mistake{"--reject-limit needs --reject-file, so that no record is lost"};
+  }
+  if (job.jobs > 1 && (job.truncate || job.on_conflict != conflict_action::fail)) {
+    throw mistake{std::string{job.truncate ? "--truncate" : "--on-conflict"} +
+                  " needs one transaction, and -j has one for each connection: leave out -j"};
+  }
+}
+
+std::optional<load_request> parse(const std::vector<std::string>& arguments) {
+  load_request request;
+  format_request format;
+  CLI::App app{description, "rowload"};
+  const std::string general_group = app.option_defaults()->get_group();
+  add_target_flags(app, request);
+  add_input_flags(app, format, request.job.input);
+  add_sending_flags(app, request.job);
+  add_report_flags(app, request.report);
+  app.option_defaults()->group(general_group);
+  add_login_flags(app, request.server);
+  app.set_version_flag("-V,--version", "rowload (pgflume) " + std::string{version()},
+                       "Show the version");
+  app.footer(footer);
+  app.allow_extras();
+
+  if (!parse_arguments(app, arguments)) return std::nullopt;
+  request.files = files_among(app.remaining());
+  check_combination(request);
+  settle_input(format, request);
+  return request;
+}
+
+}  // namespace
+
+std::optional<load_request> parse_request(int argc, const char* const* argv) {
+  try {
+    return parse({argv + std::min(argc, 1), argv + argc});
+  } catch (const mistake& cause) {
+    throw refusal{std::string{cause.what()} + "\nTry \"rowload --help\"."};
+  }
+}
+
+}  // namespace pgflume::tools
