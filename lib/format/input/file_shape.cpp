@@ -110,7 +110,7 @@ bool is_rather_csv(opened_input& input, const reading& text) {
 
 reading best_reading(opened_input& input, const column_names& names, std::size_t offset) {
   std::optional<reading> best;
-  std::optional<char> rival;
+  std::string rival;
   for (dialect& syntax : possible_dialects(input.options)) {
     reading next{take_sample(input, names, std::move(syntax), offset, offset == 0 ? 1 : 2), {}};
     next.header = find_header(input, names, next.sample);
@@ -120,16 +120,17 @@ reading best_reading(opened_input& input, const column_names& names, std::size_t
         (next.matches() == best->matches() && next.fit > best->fit && shows_delimiter(next) &&
          (best->sample.syntax.is_csv || delimiter != '\t'))) {
       best = std::move(next);
-      rival.reset();
+      rival.clear();
     } else if (best->sample.syntax.is_csv) {
-      if (!best->header && next.fit == best->fit && shows_delimiter(next)) rival = delimiter;
+      if (!best->header && next.fit == best->fit && shows_delimiter(next))
+        rival = name_of(delimiter);
     } else if (delimiter == '\t' && next.header && is_rather_csv(input, *best)) {
       best = std::move(next);
     }
   }
-  if (rival) {
+  if (!rival.empty()) {
     throw usage_error{"the fields could be separated by " + name_of(best->sample.syntax.delimiter) +
-                      " or by " + name_of(*rival) + ": give --delimiter"};
+                      " or by " + rival + ": give --delimiter"};
   }
   return std::move(*best);
 }
