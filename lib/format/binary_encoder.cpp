@@ -7,6 +7,7 @@
 #include <pgflume/detail/layout.hpp>
 #include <pgflume/error.hpp>
 
+#include "base/copy_format.hpp"
 #include "format/binary_header.hpp"
 
 namespace pgflume::format {
@@ -18,7 +19,7 @@ class binary_encoder final : public encoder {
       : sink_(sink), description_(std::move(description)) {}
 
   void write_header() override { append(make_binary_header(description_)); }
-  void write_trailer() override { append("\377\377"); }
+  void write_trailer() override { append(binary_trailer); }
 
   // After its type and length, a DataRow is already a tuple of the file.
   void write(std::string_view messages, std::uint64_t /*first_row*/) override {

@@ -7,6 +7,7 @@ library_sources += files(
   'coalescer.cpp',
   'conninfo.cpp',
   'engine.cpp',
+  'hang_up.cpp',
   'link.cpp',
   'plain_transport.cpp',
   'poller.cpp',

@@ -1,11 +1,11 @@
 #include "transfer/crew.hpp"
 
 #include <fcntl.h>
-#include <sys/socket.h>
 
 #include <chrono>
 
 #include "io/engine.hpp"
+#include "io/hang_up.hpp"
 
 namespace pgflume::transfer {
 
@@ -57,7 +57,7 @@ void crew::dismiss() noexcept {
     const std::lock_guard lock{mutex_};
     finishing_ = true;
     // A pooler need not answer a cancel for a client in its queue.
-    for (const int socket : waiting_sockets_) ::shutdown(socket, SHUT_RDWR);
+    for (const int socket : waiting_sockets_) io::hang_up(socket);
   }
   for (std::thread& each : threads_) each.join();
   threads_.clear();

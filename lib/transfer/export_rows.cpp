@@ -1,6 +1,7 @@
 // Running a plan's queries.
 #include <string>
 
+#include "base/copy_format.hpp"
 #include "transfer/copy_statement.hpp"
 #include "transfer/export_plan.hpp"
 #include "transfer/work_meter.hpp"
@@ -9,10 +10,6 @@ namespace pgflume::transfer {
 namespace {
 
 using detail::access;
-using namespace std::string_view_literals;
-
-constexpr std::string_view plain_binary_header = "PGCOPY\n\377\r\n\0\0\0\0\0\0\0\0\0"sv;
-constexpr std::string_view binary_trailer = "\377\377";
 
 std::string_view messages_of(batch_view rows) { return {access::message(rows), rows.size_bytes()}; }
 
