@@ -44,9 +44,9 @@ int main(int argc, char** argv) {
 
   std::FILE* report = std::fopen(argv[1], "w");
   if (report == nullptr) return failure(argv[1]);
-  std::fprintf(report, R"({"user": %f, "cpu": %f, "wall": %f, "memory": %ld})",
+  std::fprintf(report, R"({"user": %f, "cpu": %f, "wall": %f, "memory": %ld, "switches": %ld})",
                seconds(usage.ru_utime), seconds(usage.ru_utime) + seconds(usage.ru_stime),
-               wall.count(), usage.ru_maxrss * 1024);
+               wall.count(), usage.ru_maxrss * 1024, usage.ru_nvcsw + usage.ru_nivcsw);
   if (std::fclose(report) != 0) return failure(argv[1]);
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }

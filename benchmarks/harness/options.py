@@ -18,7 +18,7 @@ def positive(number_type):
 
 
 def describe(available: dict[str, ModuleType]) -> str:
-    lines = [f"  {name:8}{suite.__doc__}" for name, suite in available.items()]
+    lines = [f"  {name:11}{suite.__doc__}" for name, suite in available.items()]
     return "\n".join(["suites:", *lines])
 
 

@@ -36,7 +36,7 @@ def hash_output(command: Command) -> str:
 
 
 def measure(launcher: Path, command: Command, *, prints_json: bool) -> dict:
-    """`user`, `cpu` and `wall` in seconds and `memory` in bytes, with whatever the program reports.
+    """`user`, `cpu` and `wall` in seconds, `memory` in bytes, `switches`, and the program's report.
 
     Output that is not a report goes to /dev/null, so that no reader competes for the CPU.
     """

@@ -12,6 +12,7 @@ METRICS = {
     "both_cpu": ("CPU of client and server, s", 1, 2),
     "wall": ("wall time, s", 1, 3),
     "memory": ("peak memory, MB", 1e6, 1),
+    "switches": ("context switches of the client", 1, 0),
     "wire_bytes": ("bytes on the wire, MB", 1e6, 1),
     "timer_delay": ("delay of a 1 ms timer (p99), ms", 1e-3, 2),
     "row_time": ("CPU time a row, ns", 1e-9, 1),

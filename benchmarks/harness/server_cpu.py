@@ -15,12 +15,15 @@ def stat_fields(process: Path) -> list[str]:
     return (process / "stat").read_text().rpartition(")")[2].split()
 
 
+def postmaster_id() -> str:
+    return Path(os.environ["PGHOST"], "data/postmaster.pid").read_text().split()[0]
+
+
 class ServerCpu:
     """Counts from when it is made. Nobody else may use the server meanwhile."""
 
     def __init__(self):
-        pid_file = Path(os.environ["PGHOST"], "data/postmaster.pid")
-        self.postmaster = pid_file.read_text().split()[0]
+        self.postmaster = postmaster_id()
         self.start = self.settled_seconds()
 
     def seconds(self) -> float:
