@@ -13,6 +13,18 @@
 // What passes from a file's reader to the encoder of a COPY.
 namespace pgflume::format {
 
+/// How a type's text is put together, under any domains. JSON has its own forms for these.
+struct type_shape {
+  /// A `vector` is an `int2vector` or an `oidvector`.
+  enum kind_type { scalar, json, array, vector, composite, hstore } kind = scalar;
+  /// Between an array's elements.
+  char delimiter = ',';
+  /// An array's element, or a composite's attributes.
+  std::vector<type_shape> parts{};
+  /// Of an attribute.
+  std::string name{};
+};
+
 /// A column of the table that is loaded.
 struct table_column {
   std::string name;
@@ -28,6 +40,7 @@ struct table_column {
   bool is_domain = false;
   bool is_generated = false;
   bool has_binary_input = true;
+  type_shape shape{};
 };
 
 /// Gets what was detected or skipped, in words for the user.

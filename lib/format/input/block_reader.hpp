@@ -14,7 +14,7 @@ namespace pgflume::format {
 
 /// A file whose start is being examined, and all that bears on how to read it.
 struct opened_input {
-  /// Each feeds the next, and the last shows the file's text. Decoding UTF-16 takes two.
+  /// Each feeds the next, and the last shows the file's text. Recoding takes two.
   std::unique_ptr<input_window> undecoded;
   std::unique_ptr<byte_source> decoder;
   std::unique_ptr<input_window> window;
@@ -89,8 +89,5 @@ std::unique_ptr<record_reader> open_binary(opened_input input);
 std::unique_ptr<record_reader> open_jsonl(opened_input input);
 /// Text or CSV.
 std::unique_ptr<record_reader> open_delimited(opened_input input);
-
-/// Whether the first line is a JSON object with a key for one of the table's columns.
-bool starts_like_jsonl(opened_input& input);
 
 }  // namespace pgflume::format

@@ -5,6 +5,7 @@
 #include <pgflume/error.hpp>
 
 #include "format/input/block_reader.hpp"
+#include "format/input/jsonl_sample.hpp"
 #include "format/input/text_encoding.hpp"
 
 namespace pgflume::format {
@@ -16,13 +17,17 @@ constexpr std::string_view utf8_mark = "\xef\xbb\xbf";
 // No value of the server's is larger.
 constexpr std::size_t largest_record = std::size_t{2} << 30;
 
+// One of the given flags that only text and CSV take.
+const char* delimited_flag(const input_options& options) noexcept {
+  if (options.delimiter) return "--delimiter";
+  if (options.null) return "--null";
+  if (options.quote) return "--quote";
+  if (options.escape) return "--escape";
+  return options.more_nulls.empty() ? nullptr : "--null-also";
+}
+
 void check_options_suit(const input_options& options, std::string_view format) {
-  const char* const flag = options.delimiter             ? "--delimiter"
-                           : options.null                ? "--null"
-                           : options.quote               ? "--quote"
-                           : options.escape              ? "--escape"
-                           : !options.more_nulls.empty() ? "--null-also"
-                                                         : nullptr;
+  const char* const flag = delimited_flag(options);
   if (flag == nullptr) return;
   throw usage_error{std::string{flag} + " is for text and CSV, not for " + std::string{format}};
 }
@@ -43,6 +48,14 @@ std::string_view read_byte_order_mark(input_window& window) {
   return {};
 }
 
+void recode(opened_input& input) {
+  input.undecoded = std::move(input.window);
+  input.decoder = recode_as_utf8(*input.undecoded, input.encoding);
+  input.window = std::make_unique<input_window>(*input.decoder);
+  input.encoding = "UTF8";
+  input.byte_order_mark = utf8_mark;
+}
+
 void settle_encoding(opened_input& input) {
   const std::string_view marked = read_byte_order_mark(*input.window);
   if (!marked.empty()) {
@@ -50,14 +63,7 @@ void settle_encoding(opened_input& input) {
     input.encoding = marked;
     input.byte_order_mark = utf8_mark;
   }
-  if (input.encoding.starts_with("UTF-16")) {
-    input.undecoded = std::move(input.window);
-    input.decoder = decode_utf16(*input.undecoded, input.encoding);
-    input.window = std::make_unique<input_window>(*input.decoder);
-    input.encoding = "UTF8";
-    input.byte_order_mark = utf8_mark;
-    return;
-  }
+  if (input.encoding.starts_with("UTF-16")) return recode(input);
   const std::string_view start = input.window->peek(4);
   if (start.size() == 4 && std::count(start.begin(), start.end(), '\0') == 2 &&
       (start[0] == '\0') == (start[2] == '\0')) {
@@ -95,7 +101,17 @@ std::unique_ptr<record_reader> open_records(byte_source& source, const input_opt
     return open_binary(std::move(input));
   }
   settle_encoding(input);
-  return open_delimited(std::move(input));
+  const bool may_be_jsonl = !options.format && delimited_flag(options) == nullptr;
+  if (may_be_jsonl && starts_like_jsonl(input)) {
+    input.note("reading JSON Lines");
+  } else if (options.format != file_format::jsonl) {
+    return open_delimited(std::move(input));
+  }
+  check_options_suit(options, "JSON Lines");
+  // JSON is UTF-8 whatever the connection's encoding, and its escapes are undone as UTF-8.
+  if (!options.encoding.empty() && input.encoding != "UTF8") recode(input);
+  input.encoding = "UTF8";
+  return open_jsonl(std::move(input));
 }
 
 }  // namespace pgflume::format

@@ -96,10 +96,12 @@ class converter {
   iconv_t handle_;
 };
 
-class utf16_source final : public byte_source {
+class recoding_source final : public byte_source {
  public:
-  utf16_source(input_window& window, const char* encoding)
-      : window_(window), converter_("UTF-8", encoding) {}
+  recoding_source(input_window& window, const char* encoding)
+      : window_(window),
+        converter_("UTF-8", encoding),
+        unit_(std::string_view{encoding}.starts_with("UTF-16") ? 2 : 1) {}
 
   std::size_t read(std::span<char> room) override {
     if (ready_.empty()) refill();
@@ -118,7 +120,7 @@ class utf16_source final : public byte_source {
     while (!rest.empty()) {
       const int stop = converter_.convert(rest, out);
       if (stop == 0 || (stop == EINVAL && bytes.size() == step)) break;
-      rest.remove_prefix(std::min<std::size_t>(2, rest.size()));
+      rest.remove_prefix(std::min(unit_, rest.size()));
       out.front() = '\xff';
       out = out.subspan(1);
     }
@@ -128,7 +130,9 @@ class utf16_source final : public byte_source {
 
   input_window& window_;
   converter converter_;
-  std::vector<char> decoded_ = std::vector<char>(2 * step);
+  std::size_t unit_;
+  // No byte gives more than three.
+  std::vector<char> decoded_ = std::vector<char>(4 * step);
   std::string_view ready_;
 };
 
@@ -156,8 +160,8 @@ std::wstring characters_of(std::string_view text, std::string_view encoding) {
   return all;
 }
 
-std::unique_ptr<byte_source> decode_utf16(input_window& window, std::string_view encoding) {
-  return std::make_unique<utf16_source>(window, find_encoding(encoding).iconv_name);
+std::unique_ptr<byte_source> recode_as_utf8(input_window& window, std::string_view encoding) {
+  return std::make_unique<recoding_source>(window, find_encoding(encoding).iconv_name);
 }
 
 std::string shown(std::string_view text) {

@@ -16,9 +16,9 @@ std::string canonical_encoding(std::string_view name);
 /// The characters of a name. A byte that is not valid becomes U+DC00 plus its value.
 std::wstring characters_of(std::string_view text, std::string_view encoding);
 
-/// Gives the UTF-8 for the UTF-16 in `window`, which must outlive it. What is not UTF-16 becomes
-/// the byte 0xff, so that it is refused in its own line and column.
-std::unique_ptr<byte_source> decode_utf16(input_window& window, std::string_view encoding);
+/// Gives the UTF-8 for the text in `window`, which must outlive it. What is not valid becomes the
+/// byte 0xff, so that it is refused in its own line and column.
+std::unique_ptr<byte_source> recode_as_utf8(input_window& window, std::string_view encoding);
 
 /// For a message: in quotes, cut short, with `\xNN` for control bytes and what is not UTF-8.
 std::string shown(std::string_view text);

@@ -14,6 +14,7 @@ library_sources += files(
   'sifter.cpp',
   'spool.cpp',
   'target.cpp',
+  'type_shapes.cpp',
   'unpacking.cpp',
   'waiting_room.cpp',
   'window.cpp',

@@ -1,5 +1,7 @@
 #include "transfer/load/target.hpp"
 
+#include "transfer/load/type_shapes.hpp"
+
 namespace pgflume::transfer {
 namespace {
 
@@ -94,6 +96,7 @@ std::vector<format::table_column> read_columns(connection& db, const std::string
                        each[4].as<std::string>(), each[5].bytes().front(), each[6].as<bool>(),
                        each[7].as<bool>(), each[8].as<bool>()});
   }
+  read_type_shapes(db, columns);
   return columns;
 }
 

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace pgflume::format {
+
+/// Why one line of JSON cannot be loaded.
+struct json_fault : std::runtime_error {
+  using runtime_error::runtime_error;
+};
+
+/// Walks one line of JSON without building a tree, so that numbers and nested values keep their
+/// exact text. Each call passes over white space first, and throws `json_fault` for bad syntax.
+class json_scanner {
+ public:
+  explicit json_scanner(std::string_view text) noexcept
+      : start_(text.data()), at_(start_), end_(start_ + text.size()) {}
+
+  /// The next byte, or 0 at the end.
+  char peek() noexcept {
+    while (at_ != end_ && (*at_ == ' ' || *at_ == '\t' || *at_ == '\r' || *at_ == '\n')) ++at_;
+    return at_ == end_ ? '\0' : *at_;
+  }
+  /// Takes the byte if it is next.
+  bool take(char byte) noexcept {
+    if (peek() != byte) return false;
+    ++at_;
+    return true;
+  }
+  void expect_end();
+
+  /// A string's text: a view of the line, or of `room` if it has escapes.
+  std::string_view read_string(std::string& room);
+  /// Any value, as it is written.
+  std::string_view read_raw();
+
+  /// Calls `each()` at every element of an array, which must read it.
+  template <class Visitor>
+  void read_array(Visitor each) {
+    read_list('[', ']', each);
+  }
+  /// Calls `each(key)` at every value of an object, which must read it.
+  template <class Visitor>
+  void read_object(Visitor each) {
+    std::string room;
+    read_list('{', '}', [&] {
+      const std::string_view key = read_string(room);
+      expect(':');
+      each(key);
+    });
+  }
+
+ private:
+  template <class Visitor>
+  void read_list(char opening, char closing, Visitor each) {
+    expect(opening);
+    if (take(closing)) return;
+    do {
+      each();
+    } while (take(','));
+    expect(closing);
+  }
+
+  void expect(char byte) {
+    if (!take(byte)) refuse({'\'', byte, '\''});
+  }
+  bool take_here(std::string_view any_of) noexcept;
+  void skip_plain_text();
+  char32_t read_escape();
+  void read_character(std::string& out);
+  void skip_string();
+  void skip_digits();
+  void skip_scalar();
+  bool skip_opening(std::string& closings);
+  [[noreturn]] void refuse(const std::string& expected) const;
+
+  const char* start_;
+  const char* at_;
+  const char* end_;
+};
+
+}  // namespace pgflume::format
