@@ -19,6 +19,8 @@ class query_scope {
   void commit();
 
  private:
+  connection& db_;
+  bool imports_;
   failure_policy on_failure_ = failure_policy::cancel;
   std::optional<transaction> own_;
 };
