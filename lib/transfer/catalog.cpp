@@ -85,7 +85,7 @@ std::vector<bool> have_binary_form(connection& db, const column_list& columns) {
   return sendable;
 }
 
-void import_snapshot(connection& db, const std::string& snapshot) {
+bool try_import_snapshot(connection& db, const std::string& snapshot) {
   // The command takes no parameter, so nothing but an identifier's own characters may reach it.
   if (snapshot.empty() ||
       snapshot.find_first_not_of("0123456789ABCDEFabcdef-") != std::string::npos) {
@@ -96,10 +96,18 @@ void import_snapshot(connection& db, const std::string& snapshot) {
   try {
     db.execute("set transaction snapshot '" + snapshot + '\'');
   } catch (const server_error& cause) {
-    if (cause.sqlstate() != "22023" && cause.sqlstate() != "42704") throw;
-    throw usage_error{"this server has no snapshot " + snapshot +
-                      ": the transaction that exported it must stay open"};
+    // The last is for a transaction that has ended, and has left its snapshot's file behind.
+    const std::string_view code = cause.sqlstate();
+    if (code != "22023" && code != "42704" && code != "55000") throw;
+    return false;
   }
+  return true;
+}
+
+void import_snapshot(connection& db, const std::string& snapshot) {
+  if (try_import_snapshot(db, snapshot)) return;
+  throw usage_error{"this server has no snapshot " + snapshot +
+                    ": the transaction that exported it must stay open"};
 }
 
 }  // namespace pgflume::transfer

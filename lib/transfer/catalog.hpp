@@ -24,5 +24,7 @@ std::vector<bool> have_binary_form(connection& db, const column_list& columns);
 /// Makes the transaction that has just begun, as REPEATABLE READ, see this exported snapshot.
 /// Throws `usage_error` if it is malformed or gone.
 void import_snapshot(connection& db, const std::string& snapshot);
+/// The same, but false if it is gone. The transaction is then aborted.
+bool try_import_snapshot(connection& db, const std::string& snapshot);
 
 }  // namespace pgflume::transfer

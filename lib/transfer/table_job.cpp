@@ -43,7 +43,7 @@ void check_request(const connector& connect, const table_export_options& options
 }
 
 table_job::table_job(const connector& connect, const std::vector<table_selection>& tables,
-                     const table_export_options& options, detail::job_state& job)
+                     const table_export_options& options, detail::job_state& job) try
     : connect_(connect),
       options_(options),
       job_(job),
@@ -67,6 +67,12 @@ table_job::table_job(const connector& connect, const std::vector<table_selection
       for (std::size_t at = 0; at < sources_[table].pieces(); ++at) queue_.push_back({table, at});
     }
   }
+} catch (const server_error& cause) {
+  if (cause.fields().position == 0) throw;
+  // It counts the characters of a statement that the caller never saw.
+  diagnostic fields = cause.fields();
+  fields.position = 0;
+  throw server_error{std::move(fields)};
 }
 
 const std::string& table_job::snapshot_id() {
@@ -110,8 +116,7 @@ void table_job::work(crew& team, const writer_maker& make_writer) noexcept {
     try {
       waiting.emplace(team, db.emplace(connect_()));
       reading.emplace(begin_reading(*db));
-      join_snapshot(*db);
-      if (!waiting->is_accepted()) return;
+      if (!join_snapshot(*db, reading) || !waiting->is_accepted()) return;
     } catch (const std::exception& cause) {
       // One that is cut off at the end has no fault to report, unless it never connected.
       if (db && team.is_finishing()) return;
@@ -128,15 +133,18 @@ void table_job::work(crew& team, const writer_maker& make_writer) noexcept {
   }
 }
 
-void table_job::join_snapshot(connection& db) const {
-  import_snapshot(db, snapshot_id_);
+bool table_job::join_snapshot(connection& db, std::optional<transaction>& reading) const {
+  const bool has_snapshot = try_import_snapshot(db, snapshot_id_);
+  if (!has_snapshot) reading.reset();
   if (describe_session(db) != session_) {
     throw error{"its server, role or settings differ from the first connection's"};
   }
+  if (!has_snapshot) return false;
   // Unlike LOCK NOWAIT, this also covers indexes, materialized views and a condition's tables.
   limit_lock_waits(db, lock_patience::joining_worker);
   for (const table_source& source : sources_) db.execute(locking_query(source.selection()));
   limit_lock_waits(db, lock_patience::reading);
+  return true;
 }
 
 void table_job::serve(crew& team, connection& db, const writer_maker& make_writer) {

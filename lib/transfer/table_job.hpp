@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstddef>
 #include <deque>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -42,7 +43,8 @@ class table_job {
 
   void hire_workers(crew& team, const writer_maker& make_writer);
   void work(crew& team, const writer_maker& make_writer) noexcept;
-  void join_snapshot(connection& db) const;
+  /// False if the leader's transaction has ended: the job then fails with the leader's own cause.
+  bool join_snapshot(connection& db, std::optional<transaction>& reading) const;
   void serve(crew& team, connection& db, const writer_maker& make_writer);
   void read_pieces(crew& team, connection& db, piece_writer& writer);
 

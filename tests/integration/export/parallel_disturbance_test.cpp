@@ -64,6 +64,27 @@ TEST_CASE_METHOD(parallel_fixture, "A worker that cannot connect, or differs, is
   CHECK(warned(extra == "dbname=absent" ? "absent" : "settings differ"));
 }
 
+TEST_CASE_METHOD(parallel_fixture, "A worker is not blamed for a leader that failed first",
+                 "[parallel]") {
+  options.jobs = 2;
+  std::promise<void> leader_is_gone;
+  std::promise<void> worker_is_gone;
+  const connector plain = connect();
+  const connector late_worker = [&] {
+    if (connections == 0) return plain();
+    leader_is_gone.get_future().wait();
+    worker_is_gone.set_value_at_thread_exit();
+    return plain();
+  };
+  meanwhile = [&] {
+    kill("leader");
+    leader_is_gone.set_value();
+    worker_is_gone.get_future().wait();
+  };
+  CHECK_THROWS_AS(export_table(late_worker, {"item"}, *this, options), connection_error);
+  CHECK(warnings == "");
+}
+
 TEST_CASE_METHOD(parallel_fixture, "A killed worker or leader fails the export", "[parallel]") {
   const std::string victim = GENERATE("worker", "leader");
   meanwhile = [&] {

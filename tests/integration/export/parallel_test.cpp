@@ -42,6 +42,16 @@ TEST_CASE_METHOD(parallel_fixture, "Columns, a condition and its values select",
   CHECK_THROWS_AS(run({"item; select 1"}), server_error);
 }
 
+TEST_CASE_METHOD(parallel_fixture, "An error points at no place in SQL that the caller never saw",
+                 "[parallel]") {
+  for (const table_selection& faulty :
+       {table_selection{"item", {"absent"}}, table_selection{"item", {}, "absent > 1"}}) {
+    const auto failure = thrown_by<server_error>([&] { run(faulty); });
+    CHECK(failure.sqlstate() == "42703");
+    CHECK(failure.fields().position == 0);
+  }
+}
+
 TEST_CASE_METHOD(parallel_fixture, "Every kind of table gives its select *", "[parallel]") {
   admin.execute_script(R"(
     create table parted (id int, name text) partition by range (id);
