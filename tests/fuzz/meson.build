@@ -1,0 +1,9 @@
+# scripts/fuzz builds the targets itself, with Clang. This tells clang-tidy how to read them.
+static_library('fuzz_targets',
+  files(
+    'headers_fuzz.cpp',
+    'protocol_fuzz.cpp',
+    'values_fuzz.cpp',
+  ),
+  include_directories: [test_includes, public_includes, private_includes],
+  build_by_default: false)
