@@ -90,7 +90,8 @@ std::string value_of(record_place place, const std::string& column, bool is_read
     if (columns[at].name != column) continue;
     const format::input_field field = place.holder->batch.fields_of(place.index)[at];
     if (field.is_null) return "NULL";
-    const bool is_text = columns[at].category == 'S' || columns[at].category == 'E';
+    const bool is_text =
+        columns[at].category == 'S' || columns[at].category == 'E' || !columns[at].has_binary_input;
     return place.input().is_binary() && !is_text ? shown_binary(field.bytes(), columns[at])
                                                  : shown(field.bytes(), is_readable);
   }

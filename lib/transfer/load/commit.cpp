@@ -12,7 +12,7 @@ std::string lines_of(const share& part) {
       text += ", ";
     } else {
       text += "\n  " + each.input->name +
-              (each.input->is_binary() ? ", rows " : ", the records that start on lines ");
+              (each.input->is_binary() ? ", records " : ", the records that start on lines ");
     }
     text += std::to_string(each.first) + '-' + std::to_string(each.last);
   }

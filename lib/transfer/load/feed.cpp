@@ -40,7 +40,7 @@ class metered_source final : public byte_source {
 [[noreturn]] void rethrow_naming(const std::string& name) {
   const auto named = [&](const error& cause) {
     const std::string_view words = cause.what();
-    return name + (words.starts_with("line ") || words.starts_with("row ") ? ", " : ": ") +
+    return name + (words.starts_with("line ") || words.starts_with("record ") ? ", " : ": ") +
            cause.what();
   };
   try {

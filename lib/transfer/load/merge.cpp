@@ -30,6 +30,27 @@ bool has(const std::vector<std::string>& names, const std::string& name) {
   return std::find(names.begin(), names.end(), name) != names.end();
 }
 
+// Where the staging table keeps the text of the layout's column.
+std::string text_column(std::size_t place) { return "pgflume: text " + std::to_string(place); }
+
+bool is_stored_as_text(const format::input_layout& layout, std::size_t place) {
+  return std::ranges::count(layout.stored_as_text, place) > 0;
+}
+
+// The cast names no modifier, since it would cut a value short where the INSERT refuses it.
+std::string typed_rows(const format::input_layout& layout) {
+  std::string sql = "(select ";
+  std::size_t texts = 0;
+  for (std::size_t at = 0; at < layout.columns.size(); ++at) {
+    if (is_stored_as_text(layout, at)) {
+      sql += quote_identifier(text_column(texts++)) + "::" + layout.columns[at].base_type_name +
+             " as ";
+    }
+    sql += quote_identifier(layout.columns[at].name) + ", ";
+  }
+  return sql + order_column + " from " + staging_table::identity + ") as typed";
+}
+
 }  // namespace
 
 std::string quoted_list(const std::vector<std::string>& names) {
@@ -44,17 +65,29 @@ staging_table::staging_table(connection& db, const load_target& target, conflict
     keys_.push_back(
         {each[0].as<std::vector<std::string>>(), each[1].as<bool>(), each[2].as<bool>()});
   }
-  std::string columns;
   for (const row& each : db.rows({columns_sql, target.name.identity})) {
-    columns += quote_identifier(each[0].bytes()) + ' ' + each[2].as<std::string>() + ", ";
+    definition_ += quote_identifier(each[0].bytes()) + ' ' + each[2].as<std::string>() + ", ";
     if (each[1].as<bool>()) fixed_identities_.push_back(each[0].as<std::string>());
   }
-  db.execute(std::string{"create temporary table "} + identity + " (" + columns + order_column +
-             " pg_catalog.int8 generated always as identity (cache 10000)) on commit drop");
+  std::size_t texts = 0;
+  for (const format::table_column& each : target.columns) {
+    if (each.has_binary_input) continue;
+    definition_ += quote_identifier(text_column(texts++)) + " pg_catalog.text, ";
+  }
 }
 
-void staging_table::check(const std::vector<std::string>& columns) const {
+std::vector<std::string> staging_table::prepare(const format::input_layout& layout) {
+  std::vector<std::string> columns = names_of(layout.columns);
   if (action_ == conflict_action::update) key_among(columns);
+  // A rollback to a savepoint may have taken it away.
+  if (db_.fetch_value<bool>({"select pg_catalog.to_regclass($1) is null", identity})) {
+    db_.execute(std::string{"create temporary table "} + identity + " (" + definition_ +
+                order_column +
+                " pg_catalog.int8 generated always as identity (cache 10000)) on commit drop");
+  }
+  std::size_t texts = 0;
+  for (const std::size_t place : layout.stored_as_text) columns[place] = text_column(texts++);
+  return columns;
 }
 
 const staging_table::unique_key& staging_table::key_among(
@@ -76,7 +109,8 @@ const staging_table::unique_key& staging_table::key_among(
 }
 
 // One statement may not update a row twice, so only the last row of each key goes on.
-std::string staging_table::updating(const std::vector<std::string>& columns) const {
+std::string staging_table::updating(const std::string& rows,
+                                    const std::vector<std::string>& columns) const {
   const unique_key& key = key_among(columns);
   const std::string key_list = quoted_list(key.columns);
   std::string changes;
@@ -86,19 +120,20 @@ std::string staging_table::updating(const std::vector<std::string>& columns) con
     changes += quote_identifier(name) + " = excluded." + quote_identifier(name);
   }
   return std::string{"(select *, pg_catalog.max("} + order_column + ") over (partition by " +
-         key_list + ") as \"pgflume: last\" from " + identity + ") as staged where " +
-         order_column + " = \"pgflume: last\"" +
+         key_list + ") as \"pgflume: last\" from " + rows + ") as staged where " + order_column +
+         " = \"pgflume: last\"" +
          (key.are_nulls_equal ? "" : " or pg_catalog.num_nulls(" + key_list + ") > 0") +
          " order by " + order_column + " on conflict (" + key_list + ") do " +
          (changes.empty() ? "nothing" : changes);
 }
 
-std::uint64_t staging_table::merge(const std::vector<std::string>& columns) {
+std::uint64_t staging_table::merge(const format::input_layout& layout) {
+  const std::vector<std::string> columns = names_of(layout.columns);
   const std::string list = quoted_list(columns);
-  const std::string rest =
-      action_ == conflict_action::update
-          ? updating(columns)
-          : std::string{identity} + " order by " + order_column + " on conflict do nothing";
+  const std::string rows = typed_rows(layout);
+  std::string rest = action_ == conflict_action::update ? updating(rows, columns)
+                                                        : rows + " order by " + order_column;
+  if (action_ == conflict_action::skip) rest += " on conflict do nothing";
   const summary merged =
       db_.execute("insert into " + target_.name.identity + " as \"pgflume: target\" (" + list +
                   ") overriding system value select " + list + " from " + rest);

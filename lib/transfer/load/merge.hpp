@@ -10,19 +10,21 @@ namespace pgflume::transfer {
 /// `"a", "b"`.
 std::string quoted_list(const std::vector<std::string>& names);
 
-/// A temporary table that ends with the transaction, from which rows go on with ON CONFLICT.
+/// A temporary table that ends with the transaction, from which rows go on with ON CONFLICT, or
+/// with a cast of what a binary file holds as text.
 class staging_table {
  public:
   static constexpr const char* bare_name = "pgflume_staging";
   static constexpr const char* identity = "pg_temp.pgflume_staging";
 
-  /// Creates it. `target` must outlive this.
+  /// `target` must outlive this.
   staging_table(connection& db, const load_target& target, conflict_action action);
 
-  /// Throws `usage_error` if these columns hold no one key to update by.
-  void check(const std::vector<std::string>& columns) const;
-  /// Moves the rows, which have these columns, and says how many were inserted or updated.
-  std::uint64_t merge(const std::vector<std::string>& columns);
+  /// Creates it if need be, and gives its column for each of the layout's. Throws `usage_error` if
+  /// those hold no one key to update by.
+  std::vector<std::string> prepare(const format::input_layout& layout);
+  /// Moves the rows on, and says how many were inserted or updated.
+  std::uint64_t merge(const format::input_layout& layout);
 
  private:
   struct unique_key {
@@ -32,11 +34,12 @@ class staging_table {
   };
 
   const unique_key& key_among(const std::vector<std::string>& columns) const;
-  std::string updating(const std::vector<std::string>& columns) const;
+  std::string updating(const std::string& rows, const std::vector<std::string>& columns) const;
 
   connection& db_;
   const load_target& target_;
   conflict_action action_;
+  std::string definition_;
   std::vector<unique_key> keys_;
   std::vector<std::string> fixed_identities_;
 };

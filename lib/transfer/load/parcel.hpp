@@ -21,13 +21,14 @@ struct open_input {
   bool is_like(const open_input& other) const {
     return this == &other ||
            (is_binary() == other.is_binary() && layout.encoding == other.layout.encoding &&
+            layout.stored_as_text == other.layout.stored_as_text &&
             std::equal(layout.columns.begin(), layout.columns.end(), other.layout.columns.begin(),
                        other.layout.columns.end(),
                        [](const auto& a, const auto& b) { return a.name == b.name; }));
   }
 
   std::string place_of(std::uint64_t line) const {
-    return name + (is_binary() ? ", row " : ", line ") + std::to_string(line);
+    return name + (is_binary() ? ", record " : ", line ") + std::to_string(line);
   }
 
   std::string name;

@@ -14,16 +14,18 @@ constexpr const char* set_encoding = "select pg_catalog.set_config('client_encod
 }  // namespace
 
 running_copy::running_copy(destination& to, const open_input& input, wire_format format)
-    : to_(to), format_(format) {
-  for (const format::table_column& each : input.layout.columns) columns_.push_back(each.name);
-  if (to.staging) to.staging->check(columns_);
+    : to_(to), input_(input), format_(format) {
+  to.is_staged = to.on_conflict != conflict_action::fail || !input.layout.stored_as_text.empty();
+  if (to.is_staged && !to.staging) to.staging.emplace(to.db, to.target, to.on_conflict);
+  const std::vector<std::string> columns =
+      to.is_staged ? to.staging->prepare(input.layout) : names_of(input.layout.columns);
   const std::string& encoding = input.layout.encoding;
   const bool is_foreign = !encoding.empty() && encoding != to.target.client_encoding;
 
-  std::string sql = "copy " + (to.staging ? staging_table::identity : to.target.name.identity);
-  if (!columns_.empty()) sql += " (" + quoted_list(columns_) + ')';
+  std::string sql = "copy " + (to.is_staged ? staging_table::identity : to.target.name.identity);
+  if (!columns.empty()) sql += " (" + quoted_list(columns) + ')';
   sql += format == wire_format::binary ? " from stdin (format binary" : " from stdin (format text";
-  if (to.freezes) sql += ", freeze";
+  if (to.freezes && !to.is_staged) sql += ", freeze";
   if (is_foreign && format == wire_format::text) sql += ", encoding " + quote_identifier(encoding);
   sql += ')';
   // Binary text is always read in the session's encoding.
@@ -59,7 +61,7 @@ std::uint64_t running_copy::finish() {
   sending_->end_data();
   const std::uint64_t copied = sending_->finish().rows;
   if (has_switched_encoding_) to_.db.execute({set_encoding, to_.target.client_encoding});
-  return to_.staging ? to_.staging->merge(columns_) : copied;
+  return to_.is_staged ? to_.staging->merge(input_.layout) : copied;
 }
 
 }  // namespace pgflume::transfer

@@ -10,20 +10,23 @@ namespace pgflume::transfer {
 
 /// Where one connection's rows go.
 struct destination {
-  /// That of the table that COPY fills.
+  /// That of the table that the latest COPY filled.
   std::string_view bare_name() const noexcept {
-    return staging ? staging_table::bare_name : std::string_view{target.name.bare};
+    return is_staged ? staging_table::bare_name : std::string_view{target.name.bare};
   }
 
   connection& db;
   const load_target& target;
-  std::optional<staging_table> staging{};
+  conflict_action on_conflict = conflict_action::fail;
   bool freezes = false;
+  std::optional<staging_table> staging{};
+  bool is_staged = false;
 };
 
 /// One COPY FROM STDIN. Destroyed unfinished, it fails the transaction.
 class running_copy {
  public:
+  /// `to` and `input` must outlive it.
   running_copy(destination& to, const open_input& input, wire_format format);
 
   /// Returns when all is sent. Throws the server's error, if one has come. Nothing to send only
@@ -36,8 +39,8 @@ class running_copy {
   std::string switch_encoding(const std::string& encoding, const std::string& sql);
 
   destination& to_;
+  const open_input& input_;
   wire_format format_;
-  std::vector<std::string> columns_;
   bool has_switched_encoding_ = false;
   std::optional<detail::blocking_exchange> sending_;
 };

@@ -20,15 +20,14 @@ void share::truncate(const load_target& target) {
 void share::load(const load_context& context) {
   const load_options& options = context.options;
   const load_target& target = context.target;
-  destination to{db_, target};
-  if (options.on_conflict != conflict_action::fail)
-    to.staging.emplace(db_, target, options.on_conflict);
+  destination to{db_, target, options.on_conflict};
+  const bool merges = options.on_conflict != conflict_action::fail;
   // FREEZE needs the TRUNCATE in its own subtransaction, so it rules out pieces.
-  to.freezes = options.truncate && target.can_freeze && !to.staging && !context.rejects.is_open();
+  to.freezes = options.truncate && target.can_freeze && !merges && !context.rejects.is_open();
   // An error that names no line can be traced only while its record is at hand.
   const bool in_pieces =
       context.rejects.is_open() ||
-      ((to.staging || target.has_late_checks) && target.needs_one_statement.empty() && !to.freezes);
+      ((merges || target.has_late_checks) && target.needs_one_statement.empty() && !to.freezes);
 
   db_.execute("savepoint pgflume_start");
   if (options.truncate) truncate(target);

@@ -123,6 +123,13 @@ void read_traits(connection& db, load_target& target, conflict_action on_conflic
 
 }  // namespace
 
+std::vector<std::string> names_of(const std::vector<format::table_column>& columns) {
+  std::vector<std::string> names;
+  names.reserve(columns.size());
+  for (const format::table_column& each : columns) names.push_back(each.name);
+  return names;
+}
+
 target_name find_target(connection& db, std::string_view table) {
   const row found = db.fetch_one({name_sql, table});
   return {found[0].as<std::string>(), found[1].as<std::string>(), found[2].bytes().front(),

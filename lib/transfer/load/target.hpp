@@ -43,6 +43,8 @@ struct load_target {
   bool can_freeze = false;
 };
 
+std::vector<std::string> names_of(const std::vector<format::table_column>& columns);
+
 target_name find_target(connection& db, std::string_view table);
 
 enum class target_lock { to_add_rows, to_truncate };
