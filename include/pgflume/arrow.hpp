@@ -11,8 +11,8 @@
 // Whoever ends up with a stream must call its `release`, which stops the query. It is for one
 // thread at a time. Its schemas and batches may outlive it, and be released on any thread.
 //
-// What fails before the first row is thrown. Later, `get_next` fails for good, with EINVAL for a
-// value that its Arrow type cannot hold, ECANCELED, ENOMEM, or else EIO.
+// A bad option, or SQL that cannot be described, is thrown. Later, `get_next` fails for good, with
+// EINVAL for a value that its Arrow type cannot hold, ECANCELED, ENOMEM, or else EIO.
 namespace pgflume {
 
 /// A statement's rows. `db` must outlive the stream, and is busy until that ends. A write commits

@@ -20,7 +20,7 @@ class PGFLUME_API arrow_encoder {
   arrow_encoder() = default;
   arrow_encoder(const arrow_encoder&) = delete;
   arrow_encoder& operator=(const arrow_encoder&) = delete;
-  /// Without a `finish()`, it must not leave a file that looks whole.
+  /// The file's last four bytes reach the job's sink only if the whole export succeeds.
   virtual ~arrow_encoder() = default;
 
   /// May take the batch over, as Arrow moves it. Otherwise it is released after the call.

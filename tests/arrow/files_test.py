@@ -1,9 +1,12 @@
 """Files, directories, flags and failures, and how rowdump finds its module."""
 
+import contextlib
 import json
 import os
 import shutil
+import signal
 import subprocess
+import time
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -14,6 +17,20 @@ from support import ROWDUMP, DumpTest, environment, psql, rowdump
 BUILD = os.environ["PGFLUME_BUILD"]
 # Several batches of rows, and then an error.
 FAILS_LATE = "select repeat('x', 1000), 1 / (20000 - i) from generate_series(1, 20000) i"
+READERS = {"parquet": pq.ParquetFile, "arrow": pa.ipc.open_file, "arrows": pa.ipc.open_stream}
+UNREADABLE = (pa.ArrowInvalid, OSError)
+
+
+def count_rows(kind: str, output: bytes) -> int:
+    opened = READERS[kind](pa.BufferReader(output))
+    return (opened.read() if kind == "parquet" else opened.read_all()).num_rows
+
+
+@contextlib.contextmanager
+def snapshot(table: str):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([ROWDUMP, "-q", "--hold", "-t", table], env=environment(), text=True, **pipes) as holder:
+        yield holder.stdout.readline().strip()
 
 
 def setUpModule():
@@ -31,10 +48,8 @@ class Files(DumpTest):
             self.assertEqual(require_equal([path], "table item", [read]), 20000)
 
     def test_shares_add_up_in_a_directory(self):
-        hold = [ROWDUMP, "-q", "--hold", "-t", "item"]
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        with subprocess.Popen(hold, env=environment(), text=True, **pipes) as holder:
-            flags = ["-t", "item", "-F", "parquet", "-j", "2", "--snapshot", holder.stdout.readline().strip()]
+        with snapshot("item") as held:
+            flags = ["-t", "item", "-F", "parquet", "-j", "2", "--snapshot", held]
             folder = self.dump("all/", *flags, "--part", "1/2")
             self.refuse(str(folder), "all/", *flags, "--part", "2/2", "--cast", "price=double")
             self.dump("all/", *flags, "--part", "2/2")
@@ -59,6 +74,42 @@ class Files(DumpTest):
         path = self.dump("out.parquet", "-c", "select repeat('x', 100000) from generate_series(1, 1000)")
         self.assertEqual((pq.read_metadata(path).num_row_groups, pq.read_metadata(path).num_rows), (2, 1000))
 
+    def test_narrow_rows_fill_each_row_group(self):
+        sql = "select generate_series(1, 2200000), repeat('x', 40)"
+        file = pq.read_metadata(self.dump("out.parquet", "-c", sql, "--compress=none"))
+        groups = [file.row_group(at).num_rows for at in range(file.num_row_groups)]
+        self.assertEqual(groups, [2**20, 2**20, 2200000 - 2**21])
+
+    def test_a_write_commits_only_with_a_whole_file(self):
+        psql("create table once (i int unique deferrable initially deferred); insert into once values (1)")
+        for kind in READERS:
+            full = rowdump("-F", kind, "-c", "delete from once returning i", "-o", "/dev/full")
+            self.assertIn(b"No space left", full.stderr)
+            failed = rowdump("-F", kind, "-c", "insert into once values (1) returning i")
+            self.assertIn(b"duplicate key", failed.stderr)
+            self.assertRaises(UNREADABLE, count_rows, kind, failed.stdout)
+        self.assertEqual(psql("table once"), "1\n")
+
+    def test_a_query_does_not_read_a_truncated_table_as_empty(self):
+        psql("create table emptied as select 1")
+        with snapshot("item") as held:
+            psql("truncate emptied")
+            self.refuse("truncated or rewritten", "out.arrow", "-c", "table emptied", "--snapshot", held)
+
+    def test_a_stream_that_a_signal_cuts_short_is_unreadable(self):
+        sql = "select repeat('x', 100000), pg_sleep(case i when 50 then 100 else 0 end) from generate_series(1, 50) i"
+        for number in (signal.SIGINT, signal.SIGKILL):
+            path = self.folder / f"{number}.arrows"
+            with path.open("wb") as output:
+                command = [ROWDUMP, "-q", "-F", "arrows", "-c", sql]
+                dump = subprocess.Popen(command, stdout=output, stderr=subprocess.DEVNULL, env=environment())
+            while path.stat().st_size < 4_100_000:  # The first batch.
+                self.assertIsNone(dump.poll())
+                time.sleep(0.01)
+            dump.send_signal(number)
+            self.assertEqual(dump.wait(), -number)
+            self.assertRaises(UNREADABLE, count_rows, "arrows", path.read_bytes())
+
     def test_a_failure_leaves_no_file(self):
         old = self.dump("old.parquet", "-c", "select 7 as a")
         self.refuse("division by zero", "old.parquet", "-c", FAILS_LATE)
@@ -70,17 +121,11 @@ class Files(DumpTest):
         self.assertIn(b"No space left", full.stderr)
 
     def test_a_pipe_is_readable_only_if_whole(self):
-        readers = {"parquet": pq.ParquetFile, "arrow": pa.ipc.open_file, "arrows": pa.ipc.open_stream}
-        for kind, reader in readers.items():
-
-            def rows(output: bytes) -> int:
-                opened = reader(pa.BufferReader(output))
-                return (opened.read() if kind == "parquet" else opened.read_all()).num_rows
-
-            self.assertEqual(rows(rowdump("-F", kind, "-t", "item").stdout), 20000)
+        for kind in READERS:
+            self.assertEqual(count_rows(kind, rowdump("-F", kind, "-t", "item").stdout), 20000)
             failed = rowdump("-F", kind, "-c", FAILS_LATE)
             self.assertIn(b"the output is incomplete", failed.stderr)
-            self.assertRaises((pa.ArrowInvalid, OSError), rows, failed.stdout)
+            self.assertRaises(UNREADABLE, count_rows, kind, failed.stdout)
 
     def test_mistakes(self):
         for words, name, *flags in [

@@ -91,6 +91,9 @@ class Values(DumpTest):
             "'{3}'::edge.positive[]": pa.list_(pa.int32()),
             """'{"{1,2}"}'::prices[]""": pa.list_(pa.string()),
             "'{(1,1),(0,0);(3,3),(2,2)}'::frame[]": pa.string(),
+            "'{4}'::information_schema.cardinal_number[]": pa.list_(pa.int32()),
+            "array(select n from pg_namespace n limit 2)": pa.list_(pa.string()),
+            "array[row(1, 'a b')]": pa.list_(pa.string()),
             "'1 2'::int2vector": pa.string(),
             f"(-{'9' * 70}.123456)::numeric(76, 6)": pa.decimal256(76, 6),
             "(-1)::numeric(39, 0)": pa.decimal256(39, 0),
@@ -161,6 +164,8 @@ class Values(DumpTest):
             psql(f"create database {name} template template0 encoding '{encoding}'")
         sql = "select t from (values ('a'), (E'\\351')) v (t)"
         self.refuse('index 1, column "t" (text): the text is not UTF-8', "out.arrow", "-d", "ascii", "-c", sql)
+        listed = ["-d", "ascii", "-c", "select array[E'\\351'] as t"]
+        self.refuse("not UTF-8: select it as a bytea", "out.arrow", *listed)
         converted = read(self.dump("out.parquet", "-d", "latin", "-c", sql))
         self.assertEqual(converted["t"].to_pylist(), ["a", "é"])
         self.refuse("client_encoding=UTF8", "out.arrow", "-c", "select 1", PGCLIENTENCODING="SJIS")

@@ -2,7 +2,6 @@
 #include "module.hpp"
 
 #include <future>
-#include <limits>
 #include <utility>
 
 #include <arrow/c/bridge.h>
@@ -18,6 +17,7 @@ namespace {
 
 // Parquet's writer holds a whole row group. This bounds it, as the batches count bytes.
 constexpr std::int64_t row_group_bytes = std::int64_t{64} << 20;
+constexpr std::int64_t row_group_rows = std::int64_t{1} << 20;
 
 arrow::Compression::type codec_for(compression packing) {
   return packing == compression::zstd   ? arrow::Compression::ZSTD
@@ -39,17 +39,12 @@ class file_encoder final : public arrow_encoder {
 
   ~file_encoder() override {
     if (pending_.valid()) pending_.wait();
-    // A stream that just stops would pass for whole, so it gets the start of another message.
-    if (format_ == file_format::arrow_stream && has_batches_ && !is_finished_) {
-      static_cast<void>(output_->Write("\377\377\377\377\10\0\0\0", 8) & output_->Flush());
-    }
-    output_->cut_off();  // Parquet's writer would add its footer.
+    output_->cut_off();  // Parquet's writer would go on to its footer.
   }
 
   void write(ArrowArray& batch) override {
     auto imported = value_of(arrow::ImportRecordBatch(&batch, schema_));
     await_pending();
-    has_batches_ = true;
     // Where no thread can start, it runs when it is awaited.
     pending_ = std::async(std::launch::async | std::launch::deferred,
                           [this, rows = std::move(imported)] { return encode(*rows); });
@@ -59,13 +54,15 @@ class file_encoder final : public arrow_encoder {
     await_pending();
     check(parquet_ ? parquet_->Close() : ipc_->Close());
     check(output_->Flush());
-    is_finished_ = true;
   }
 
  private:
   void open_parquet(compression packing) {
     parquet::WriterProperties::Builder file;
     file.compression(codec_for(packing))->enable_store_decimal_as_integer();
+    file.max_row_group_length(row_group_rows);
+    // The writer would keep an entry for every page until the end.
+    file.disable_write_page_index();
     // Arrow's own level for gzip is the slowest.
     if (packing == compression::gzip) file.compression_level(6);
     parquet::ArrowWriterProperties::Builder columns;
@@ -88,12 +85,18 @@ class file_encoder final : public arrow_encoder {
       ARROW_RETURN_NOT_OK(ipc_->WriteRecordBatch(rows));
       return output_->Flush();
     }
-    // The writer also starts one by itself, at about a million rows.
     if (group_bytes_ >= row_group_bytes) {
       ARROW_RETURN_NOT_OK(parquet_->NewBufferedRowGroup());
-      group_bytes_ = 0;
+      group_bytes_ = group_rows_ = 0;
     }
-    group_bytes_ += arrow::util::TotalBufferSize(rows);
+    const std::int64_t bytes = arrow::util::TotalBufferSize(rows);
+    group_bytes_ += bytes;
+    group_rows_ += rows.num_rows();
+    // At its limit of rows, the writer starts the next group by itself, with the batch's rest.
+    if (group_rows_ >= row_group_rows) {
+      group_rows_ %= row_group_rows;
+      group_bytes_ = bytes * group_rows_ / rows.num_rows();
+    }
     return parquet_->WriteRecordBatch(rows);
   }
 
@@ -120,8 +123,7 @@ class file_encoder final : public arrow_encoder {
   std::shared_ptr<arrow::ipc::RecordBatchWriter> ipc_;
   std::future<arrow::Status> pending_;
   std::int64_t group_bytes_ = 0;
-  bool has_batches_ = false;
-  bool is_finished_ = false;
+  std::int64_t group_rows_ = 0;
 };
 
 std::unique_ptr<arrow_encoder> make_encoder(file_format format, std::optional<compression> packing,

@@ -15,15 +15,12 @@ std::size_t widest_value(const field& column) {
   return column.values == kind::decimal && column.precision > decimal128_digits ? 32 : 16;
 }
 
-std::string way_out(const field& column) {
-  const std::string option = " (arrow_options::casts, or rowdump --cast \"" + column.source.name;
-  if (column.values == kind::decimal) {
-    return "cast the column to text, a double or a wider decimal" + option + "=text\")";
-  }
-  if (column.is_list || (column.values != kind::text && column.values != kind::json)) {
-    return "cast the column to text" + option + "=text\")";
-  }
-  return "select it as a bytea, with convert_to(), or repair it";
+std::string way_out(const field& column, std::string_view reason) {
+  if (reason == not_utf8) return "select it as a bytea, with convert_to(), or repair it";
+  const bool is_decimal = column.values == kind::decimal && reason.starts_with("a decimal");
+  return std::string{"cast the column to text"} +
+         (is_decimal ? ", a double or a wider decimal" : "") +
+         " (arrow_options::casts, or rowdump --cast \"" + column.source.name + "=text\")";
 }
 
 }  // namespace
@@ -71,7 +68,7 @@ void batch_builder::append_columns(cursors rows, std::uint64_t rows_before) {
       const field& column = fields_[at];
       throw value_error{"the row at index " + std::to_string(rows_before + cause.cursor) +
                         ", column \"" + column.source.name + "\" (" + column.source.type_name +
-                        "): " + cause.what() + ": " + way_out(column)};
+                        "): " + cause.what() + ": " + way_out(column, cause.what())};
     }
   }
 }

@@ -90,7 +90,7 @@ class bytes_builder final : public column_builder {
     std::int32_t* ends = ends_.extend(fields.size());
     const auto add = [&, start = bytes_.data(), checks = checks_utf8_](string_view bytes) {
       if (checks && find_invalid_utf8(bytes) != string_view::npos) {
-        detail::reject("the text is not UTF-8");
+        detail::reject(not_utf8);
       }
       // A size that is known here makes it one or two instructions.
       if (bytes.size() <= detail::row_padding) {

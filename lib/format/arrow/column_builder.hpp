@@ -16,6 +16,8 @@ namespace pgflume::format::arrow {
 /// Each points at a field's length word, and `detail::row_padding` bytes follow each field.
 using cursors = std::span<const char*>;
 
+inline constexpr const char* not_utf8 = "the text is not UTF-8";
+
 /// The message is only the reason.
 class unfit_value : public value_error {
  public:

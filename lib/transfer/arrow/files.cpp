@@ -6,6 +6,7 @@
 
 #include "transfer/arrow/query_batches.hpp"
 #include "transfer/arrow/table_batches.hpp"
+#include "transfer/arrow/tail_keeper.hpp"
 #include "transfer/export_directory.hpp"
 
 namespace pgflume {
@@ -39,19 +40,22 @@ class batch_file {
  public:
   batch_file(const arrow_output& output, file_format format, const arrow_plan& plan,
              byte_sink& sink, detail::job_state& job)
-      : job_(job) {
+      : job_(job), sink_(sink) {
     if (format == file_format::parquet && plan.fields().empty()) {
       throw usage_error{"Parquet cannot count rows that have no columns: select at least one"};
     }
-    encoder_ = output.make_encoder(*format::arrow::make_schema(plan.fields()), sink);
+    encoder_ = output.make_encoder(*format::arrow::make_schema(plan.fields()), sink_);
     if (!encoder_) throw usage_error{"make_encoder returned no encoder"};
   }
 
   void write(owned_array batch) {
     in_turn([&] { encoder_->write(*batch); });
   }
-  void finish() {
+  /// `last_step` runs when all is written, and can still keep the file from being whole.
+  void finish(const std::function<void()>& last_step = [] {}) {
     in_turn([&] { encoder_->finish(); });
+    last_step();
+    in_turn([&] { sink_.release(); });
   }
 
  private:
@@ -71,6 +75,7 @@ class batch_file {
 
   detail::job_state& job_;
   std::mutex mutex_;
+  transfer::tail_keeper sink_;
   std::unique_ptr<arrow_encoder> encoder_;
   std::exception_ptr failure_;
 };
@@ -100,7 +105,8 @@ job_stats export_query_as_arrow(connection& db, const query& statement, byte_sin
   transfer::query_batches batches{db, statement, options, checked_options(output, options)};
   batch_file file{output, options.format.format, batches.plan(), sink, batches.job()};
   while (owned_array batch = batches.next()) file.write(std::move(batch));
-  file.finish();
+  // An encoder holds many rows back, which a DELETE … RETURNING would lose to a full disk.
+  file.finish([&] { batches.commit(); });
   return batches.job().end();
 }
 

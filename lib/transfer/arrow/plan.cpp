@@ -22,11 +22,15 @@ constexpr const char* inner_type_sql =
     "where t.oid = $1::pg_catalog.int8::pg_catalog.oid "
     "and (t.typtype = 'd' or (e.typarray = t.oid and e.typdelim = ','))";
 
+// The types that `initdb` makes, such as those of information_schema, have no fixed OID.
+bool is_known(oid type) {
+  return detail::oids::array_of(type) != 0 || detail::oids::element_of(type) != 0;
+}
+
 // The server has already taken off a column's own domain, but not that of an array's elements.
 void find_value_type(connection& db, sql_column& column) {
-  for (bool goes_on = true; goes_on;) {
+  for (bool goes_on = true; goes_on && !is_known(column.value_type);) {
     goes_on = false;
-    if (column.value_type < detail::oids::first_user_oid) break;
     db.for_each({inner_type_sql, std::int64_t{column.value_type}},
                 [&](std::int64_t inner, bool is_domain, std::int32_t modifier) {
                   if (!is_domain && std::exchange(column.is_array, true)) return;

@@ -5,7 +5,7 @@
 
 namespace pgflume::transfer {
 
-/// A whole export of one statement, batch by batch. Unless it reaches its end, it is rolled back.
+/// A whole export of one statement, batch by batch. Without `commit()`, it is rolled back.
 class query_batches {
  public:
   query_batches(connection& db, const query& statement, const export_options& reading,
@@ -23,13 +23,18 @@ class query_batches {
   const arrow_plan& plan() const noexcept { return plan_; }
   detail::job_state& job() const noexcept { return *job_; }
 
-  /// The first call runs the statement. The last gives nothing, once that has committed.
+  /// The first call runs the statement. The last gives nothing.
   format::arrow::owned_array next() {
     if (!cursor_) cursor_.emplace(plan_, db_, statement_, *job_, run_options{scope_.on_failure()});
     cursor_->fill(batch_);
-    if (!batch_.empty()) return take_batch(batch_, *job_);
+    if (batch_.empty()) return {};
+    return take_batch(batch_, *job_);
+  }
+
+  /// After the last batch.
+  void commit() {
+    job_->check();
     scope_.commit();
-    return {};
   }
 
  private:

@@ -17,16 +17,33 @@ using format::arrow::owned_array;
 class query_source final : public transfer::batch_source {
  public:
   query_source(connection& db, const query& statement, const arrow_options& options)
-      : batches_(db, statement, {}, options) {}
+      : db_(db), batches_(db_, statement, {}, options) {
+    keep_busy();
+  }
   query_source(connection&& db, const query& statement, const arrow_options& options)
-      : own_(std::move(db)), batches_(*own_, statement, {}, options) {}
+      : own_(std::move(db)), db_(*own_), batches_(db_, statement, {}, options) {}
 
   const transfer::arrow_plan& plan() const override { return batches_.plan(); }
-  owned_array next() override { return batches_.next(); }
+
+  owned_array next() override {
+    while (placeholder_ && !placeholder_->next().empty()) continue;
+    placeholder_.reset();
+    owned_array batch = batches_.next();
+    batch ? keep_busy() : batches_.commit();
+    return batch;
+  }
 
  private:
+  // Before the statement runs and after its last row, one of the caller's would join the stream's
+  // transaction unawares, and an early release would undo it.
+  void keep_busy() {
+    if (!own_ && db_.state() != connection_state::busy) placeholder_ = db_.batches("select");
+  }
+
   std::optional<connection> own_;
+  connection& db_;
   transfer::query_batches batches_;
+  std::optional<batch_range> placeholder_;
 };
 
 /// The job runs on a thread of its own, and its workers wait for the consumer.

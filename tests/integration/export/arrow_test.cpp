@@ -168,6 +168,18 @@ TEST_CASE_METHOD(parallel_fixture, "an early release stops the query and undoes 
   await("select count(*) = 0 from pg_stat_activity where application_name = 'leader'");
 }
 
+TEST_CASE("a connection is busy for as long as its stream lasts", "[arrow]") {
+  connection db{shared_server().conninfo()};
+  const int batches_read = GENERATE(0, 1, 2);
+  {
+    consumer reader{arrow_stream(db, "select 1")};
+    for (int round = 0; round < batches_read; ++round) CHECK(reader.next() == (round == 0));
+    CHECK(db.state() == (batches_read < 2 ? connection_state::busy : connection_state::idle));
+  }
+  CHECK(db.state() == connection_state::idle);
+  CHECK(db.fetch_value<int>("select 7") == 7);
+}
+
 TEST_CASE_METHOD(parallel_fixture, "a table's stream is of one moment, or fails", "[arrow]") {
   consumer reader{arrow_table_stream(connect(), {"item"}, options, small)};
   REQUIRE(reader.next());
