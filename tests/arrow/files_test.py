@@ -80,6 +80,12 @@ class Files(DumpTest):
         groups = [file.row_group(at).num_rows for at in range(file.num_row_groups)]
         self.assertEqual(groups, [2**20, 2**20, 2200000 - 2**21])
 
+    def test_many_columns_share_the_memory_for_dictionaries(self):
+        sql = f"select {', '.join(f'i + {n}' for n in range(100))} from generate_series(1, 40000) i"
+        file = pq.read_metadata(self.dump("out.parquet", "-c", sql, "--compress=none"))
+        chunks = [file.row_group(0).column(at) for at in range(100)]
+        self.assertLess(sum(each.data_page_offset - each.dictionary_page_offset for each in chunks), 2 << 20)
+
     def test_a_write_commits_only_with_a_whole_file(self):
         psql("create table once (i int unique deferrable initially deferred); insert into once values (1)")
         for kind in READERS:

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import shlex
 
 import pyarrow as pa
 
@@ -118,7 +119,7 @@ class Values(DumpTest):
                 for column, (row, fitting) in unfit.items():
                     sql = f"select {column} from edge.{table}"
                     message = self.refuse(f'index {row}, column "{column}"', name, "-c", sql)
-                    self.assertIn(f'--cast "{column}=text"', message)
+                    self.assertIn(f"--cast '{column}=text'", message)
                     sql += f" where {fitting}"
                     require_equal([self.dump(name, "-c", sql)], sql)
                 casts = [f"--cast={column}=text" for column in unfit]
@@ -158,6 +159,12 @@ class Values(DumpTest):
         nothing = "select from generate_series(1, 3)"
         self.assertEqual(read(self.dump("out.arrow", "-c", nothing)).shape, (3, 0))
         self.refuse("no columns", "none.parquet", "-c", nothing)
+
+    def test_the_way_out_can_be_pasted_into_a_shell(self):
+        sql = '''select date 'infinity' as "it's ""$x"" a=b"'''
+        advice = self.refuse("infinite", "out.arrow", "-c", sql).split("or rowdump ")[1].rstrip(")\n")
+        table = read(self.dump("out.arrow", "-c", sql, *shlex.split(advice)))
+        self.assertEqual(table.to_pylist(), [{'it\'s "$x" a=b': "infinity"}])
 
     def test_encodings(self):
         for name, encoding in (("ascii", "SQL_ASCII"), ("latin", "LATIN1")):

@@ -1,12 +1,14 @@
 // The only code that links Apache Arrow. Its headers compile slowly, so this is one source file.
 #include "module.hpp"
 
+#include <algorithm>
 #include <future>
 #include <utility>
 
 #include <arrow/c/bridge.h>
 #include <arrow/ipc/writer.h>
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 #include <arrow/util/byte_size.h>
 #include <parquet/arrow/writer.h>
 
@@ -18,6 +20,12 @@ namespace {
 // Parquet's writer holds a whole row group. This bounds it, as the batches count bytes.
 constexpr std::int64_t row_group_bytes = std::int64_t{64} << 20;
 constexpr std::int64_t row_group_rows = std::int64_t{1} << 20;
+
+// A column's dictionary takes up to 32 times this while it is built, so the columns share a budget.
+// Past the limit, values are written plainly, which suits columns of many values anyway.
+std::int64_t dictionary_bytes(int columns) {
+  return std::clamp((1 << 20) / std::max(columns, 1), 1 << 10, 256 << 10);
+}
 
 arrow::Compression::type codec_for(compression packing) {
   return packing == compression::zstd   ? arrow::Compression::ZSTD
@@ -60,6 +68,7 @@ class file_encoder final : public arrow_encoder {
   void open_parquet(compression packing) {
     parquet::WriterProperties::Builder file;
     file.compression(codec_for(packing))->enable_store_decimal_as_integer();
+    file.dictionary_pagesize_limit(dictionary_bytes(schema_->num_fields()));
     file.max_row_group_length(row_group_rows);
     // The writer would keep an entry for every page until the end.
     file.disable_write_page_index();
