@@ -1,5 +1,6 @@
 project('pgflume', 'cpp',
   version: '0.1.0',
+  license: 'MIT',
   meson_version: '>=1.0.0',
   default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=3'])
 

@@ -12,6 +12,8 @@ libpgflume = library('pgflume', library_sources,
   dependencies: library_dependencies,
   cpp_args: '-DPGFLUME_VERSION="@0@"'.format(meson.project_version()),
   gnu_symbol_visibility: 'inlineshidden',
+  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'package/exports.map',
+  link_depends: 'package/exports.map',
   version: meson.project_version(),
   install: true)
 
@@ -28,5 +30,4 @@ pgflume_internal_dep = declare_dependency(
   include_directories: [public_includes, private_includes],
   dependencies: library_dependencies)
 
-import('pkgconfig').generate(libpgflume,
-  description: 'Streams rows out of and into PostgreSQL')
+subdir('package')

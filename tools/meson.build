@@ -48,6 +48,8 @@ rowload = executable('rowload', 'rowload/load.cpp', 'rowload/main.cpp',
   install_rpath: get_option('prefix') / get_option('libdir'),
   install: true)
 
+install_man('rowdump/rowdump.1', 'rowload/rowload.1')
+
 if not get_option('arrow').disabled()
   subdir('arrow')
 endif
