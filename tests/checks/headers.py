@@ -11,8 +11,8 @@ def faults(root, compiler):
     if not headers:
         yield "no public header found"
     for header in headers:
-        # Each of these would cost seconds of Boost, and the headers in asio/ include them all.
-        if header.parent == root / "include/pgflume/detail/asio":
+        # No program includes these itself.
+        if "detail" in header.relative_to(root).parts:
             continue
         # Twice, to catch a missing `#pragma once`.
         source = f"#include <{header.relative_to(root / 'include')}>\n" * 2
