@@ -37,7 +37,7 @@ void check_is_one_condition(connection& db, const table_selection& selection) {
 }
 
 // LOCK refuses materialized views, foreign tables, and those who may read only some columns.
-bool try_lock(connection& db, transaction& within, const std::string& name) {
+bool lock_without_waiting(connection& db, transaction& within, const std::string& name) {
   savepoint attempt{within};
   try {
     db.execute("lock table " + name + " in access share mode");
@@ -132,7 +132,7 @@ void table_snapshot::lock_and_look(const std::string& given) {
   try {
     for (found_table& each : tables_) {
       awaited = &each.selection.name;
-      each.is_locked_whole = try_lock(db_, *transaction_, each.selection.name);
+      each.is_locked_whole = lock_without_waiting(db_, *transaction_, each.selection.name);
     }
     for (const found_table& each : tables_) {
       awaited = &each.selection.name;

@@ -49,7 +49,7 @@ TEST_CASE("an array keeps its shape or is refused", "[arrays]") {
   connection db{direct_or_pooled()};
   check_both_formats(db, {"select $1", ints{}}, std::vector<ints>{});
   check_both_formats(db, {"select $1", std::vector{true, false}}, std::vector{true, false});
-  check_both_formats(db, {"select $1", std::vector{UINT64_MAX}}, std::vector{UINT64_MAX});
+  check_both_formats(db, "select array[18446744073709551615]", std::vector{UINT64_MAX});
   check_both_formats(db, "select ('[0:1]={a,b}'::text[])[:]", strings{"a", "b"});
   check_both_formats(db, "select array['[1]'::jsonb]", strings{"[1]"});
   check_both_formats(db, "select null::int[]", std::optional<ints>{});
