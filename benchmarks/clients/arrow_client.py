@@ -75,6 +75,7 @@ def verify(ours: pa.Table, theirs: pa.Table) -> None:
 
 
 def measure(batches, database: str, sql: str) -> dict:
+    list(batches(database, "select 1"))  # The peers import and load more at their first query.
     before, start = resource.getrusage(resource.RUSAGE_SELF), time.perf_counter()
     rows = sum(batch.num_rows for batch in batches(database, sql))
     wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF)

@@ -37,7 +37,9 @@ def install(build: Path, contender: str) -> Path:
     if not version(prefix, PEERS[contender]):
         say(f"installing from conda-forge, into {prefix}: {PEERS[contender]}")
         create = ["micromamba", "create", "-y", "-q", "-p", prefix, "--override-channels"]
-        process.run([*create, "-c", "conda-forge", PEERS[contender], "pyarrow"], sys.stderr)
+        # Older packages of ADBC import importlib_resources without depending on it.
+        packages = [PEERS[contender], "pyarrow", "importlib_resources"]
+        process.run([*create, "-c", "conda-forge", *packages], sys.stderr)
     return prefix
 
 
