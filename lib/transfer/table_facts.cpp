@@ -98,8 +98,8 @@ table_facts inspect_table(connection& db, const found_table& table) {
        name});
   facts.is_filtered_by_row_security = answers[0].as<bool>();
   if (!facts.obstacle.empty()) return facts;
-  if (!answers[1].as<bool>()) facts.obstacle = "the role may read only some of its columns";
   if (!answers[2].as<bool>()) facts.obstacle = "reading a range of pages needs PostgreSQL 14";
+  if (!answers[1].as<bool>()) facts.obstacle = "the role may read only some of its columns";
   return facts;
 }
 

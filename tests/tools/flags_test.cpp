@@ -24,7 +24,8 @@ const std::string& guarded_user() {
   static const std::string keywords = [] {
     const auto rules = shared_server().directory() / "data/pg_hba.conf";
     write_file(rules, "local all guarded scram-sha-256\n" + read_file(rules));
-    shared_server().psql("create user guarded password 'secret'");
+    shared_server().psql(
+        "set password_encryption = 'scram-sha-256'; create user guarded password 'secret'");
     shared_server().restart();
     return "user=guarded passfile=" + (shared_server().directory() / "no-passwords").string();
   }();

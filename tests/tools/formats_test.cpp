@@ -5,6 +5,7 @@
 
 #include "support/files.hpp"
 #include "support/pgbouncer.hpp"
+#include "support/server_version.hpp"
 #include "tools/rowdump.hpp"
 
 namespace pgflume::test {
@@ -31,6 +32,7 @@ TEST_CASE("each format flag does what COPY's option does, on every wire", "[rowd
       {{"-Fcsv", "--quote", "'", "--escape", "\\", "--force-quote", "a, f"},
        "format csv, quote '''', escape '\\', force_quote (a, f)"}};
   for (const auto& [flags, options] : cases) {
+    if (std::string_view{options}.starts_with("header") && !copies_text_header()) continue;
     const std::string expected = copy_with(options, sql);
     for (const char* wire : {"auto", "text", "copy"}) {
       CAPTURE(options, wire);
@@ -81,7 +83,7 @@ TEST_CASE("the server loads a binary file", "[rowdump]") {
 TEST_CASE("JSON Lines has one valid object a line, with distinct keys", "[rowdump]") {
   const auto lines_read_as = [](const std::string& sql) {
     const std::string lines = dumped({"-Fjsonl", "-c", sql});
-    return shared_server().psql("select line::jsonb from string_to_table(rtrim($x$" + lines +
+    return shared_server().psql("select line::jsonb from regexp_split_to_table(rtrim($x$" + lines +
                                 "$x$, E'\\n'), E'\\n') line");
   };
   for (const std::string table : {"edge.others", "edge.times", "edge.numerics", "edge.texts"}) {

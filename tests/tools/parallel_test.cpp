@@ -8,6 +8,7 @@
 
 #include "support/eventually.hpp"
 #include "support/files.hpp"
+#include "support/server_version.hpp"
 #include "tools/rowdump.hpp"
 
 namespace pgflume::test {
@@ -82,12 +83,36 @@ TEST_CASE("shares under GNU parallel add up while the table changes", "[rowdump]
   const process_result held =
       run(holding("growing", "cd " + directory.path().string() +
                                  " && parallel -q -j2 bash share {} \"$@\" ::: 1 2 3 4 5 &&"
-                                 " test -s share-1.csv && test -s share-4.csv && cat share-*.csv"),
+                                 " cat share-*.csv"),
           {.environment = {{"HOME", directory.path()}}});
   CAPTURE(held.err);
   CHECK(held.status == 0);
   CHECK(have_same_lines(held.out, rows));
+  CHECK(read_file(directory / "share-4.csv").empty() == !splits_tables());
   CHECK(shared_server().psql("select count(*) from growing") == "35000\n");
+}
+
+TEST_CASE("the documented recipe gives one directory with every manifest", "[rowdump]") {
+  shared_server().psql("create schema recipe");
+  const std::string shop = shared_server().conninfo() + " options=-csearch_path=recipe";
+  const std::string rows = create_table("recipe.item") + create_table("recipe.sale");
+  const temp_directory directory;
+  const std::string page = read_file(source_path("docs/parallel.md"));
+  const std::size_t start = page.find("rowdump -d shop --hold");
+  REQUIRE(start != std::string::npos);
+  const std::string recipe = page.substr(start, page.find("```", start) - start);
+  // It stands in for the page's "-d shop".
+  write_file(directory / "rowdump",
+             "#!/bin/bash\nexec '" PGFLUME_ROWDUMP "' -d \"$SHOP\" \"${@:3}\"\n");
+  const process_result held =
+      run(in_shell("cd \"$HOME\"; chmod +x rowdump; PATH=$HOME:$PATH\n" + recipe, {}),
+          {.environment = {{"HOME", directory.path()}, {"SHOP", shop}}});
+  CAPTURE(held.err);
+  CHECK(held.status == 0);
+  const std::string output = directory / "shop";
+  CHECK(have_same_lines(output_of({"find", output, "-name", "*.csv", "-exec", "cat", "{}", "+"}),
+                        rows));
+  CHECK(output_of({"find", output, "-name", "manifest-?-of-8.json", "-printf", "."}) == "........");
 }
 
 TEST_CASE("--hold ends as its command does, unless the snapshot did not last", "[rowdump]") {
@@ -98,10 +123,9 @@ TEST_CASE("--hold ends as its command does, unless the snapshot did not last", "
             .status == 9);
   check_fails(rowdump({"--hold", "-t", "edge.ints", "--", "/absent"}), 127, "cannot run");
   check_fails(run(holding("absent", "echo ran")), 1, "absent");
-  check_fails(
-      run(holding("edge.ints", R"sh("$@" -o /dev/null -c "select pg_terminate_backend(pid, 9000)
+  check_fails(run(holding("edge.ints", R"sh("$@" -o /dev/null -c "select pg_terminate_backend(pid)
       from pg_stat_activity where application_name = 'rowdump' and pid <> pg_backend_pid()")sh")),
-      1, "did not last");
+              1, "did not last");
 }
 
 TEST_CASE("--hold without a command prints the id and waits", "[rowdump]") {

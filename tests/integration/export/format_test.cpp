@@ -9,6 +9,7 @@
 #include "support/catch.hpp"
 #include "support/errors.hpp"
 #include "support/server.hpp"
+#include "support/server_version.hpp"
 
 namespace pgflume::test {
 namespace {
@@ -77,7 +78,7 @@ TEST_CASE("edge values equal COPY in text and CSV", "[export_format]") {
       "select 1 as a, 2 as a", "select 0 as a, repeat('x', 300000), repeat('y', 300000) || '\",-'"};
   for (const std::string& table : edge_tables(db)) queries.push_back("table " + table);
   for (const std::string& sql : queries) {
-    check_equals_copy(db, sql, {.header = true, .delimiter = '-', .null = "0"});
+    check_equals_copy(db, sql, {.header = copies_text_header(), .delimiter = '-', .null = "0"});
     check_equals_copy(db, sql, {.format = csv, .header = true});
     check_equals_copy(db, sql, {.format = csv, .delimiter = '.', .null = "0", .escape = '\\'});
   }
@@ -99,6 +100,7 @@ TEST_CASE("random options are refused as COPY refuses them, or give its bytes", 
   for (int round = 0; round < 100; ++round) {
     format_options options{.format = sometimes(5) ? csv : file_format::text,
                            .header = sometimes(4)};
+    if (options.format != csv && !copies_text_header()) options.header = false;
     const unsigned csv_odds = options.format == csv ? 3 : round % 4 == 0;
     if (sometimes(6)) options.delimiter = byte();
     if (sometimes(4)) options.null = sometimes(2) ? std::string{} : std::string{byte()};

@@ -8,6 +8,7 @@
 #include "support/catch.hpp"
 #include "support/errors.hpp"
 #include "support/server.hpp"
+#include "support/server_version.hpp"
 
 namespace pgflume::test {
 namespace {
@@ -51,8 +52,9 @@ TEST_CASE("JSON Lines keep the kind of the rarer types", "[export][jsonl]") {
   connection db{shared_server().conninfo()};
   check_equals_server(db, R"(select '1 2'::int2vector a, '1 2'::oidvector b, row(1, 'x') c,
       '\'::"char" d, 'pg_class'::regclass e, point(1, 2) f, 'a & b'::tsquery g, '7'::xid h,
-      '{[1,2)}'::int4multirange i, '$."a"'::jsonpath j, pg_sleep(0) k, '=r/postgres'::aclitem l,
+      int4range(1, 2) i, '$."a"'::jsonpath j, pg_sleep(0) k, '=r/postgres'::aclitem l,
       E'[1,\r\n\t"\\n"]'::json m, array[E'{\n}'::json] n, 'x'::name o)");
+  if (server_version() >= 14) check_equals_server(db, "select '{[1,2)}'::int4multirange");
   check_equals_server(db, "select t from pg_type t where typname = 'int4'");
 }
 

@@ -14,6 +14,7 @@
 #include "support/errors.hpp"
 #include "support/eventually.hpp"
 #include "support/server.hpp"
+#include "support/server_version.hpp"
 
 namespace pgflume::test {
 
@@ -67,6 +68,10 @@ class parallel_fixture : public byte_sink {
   static bool same_rows(const std::string& one, const std::string& other) {
     return sorted_lines(one) == sorted_lines(other);
   }
+  /// An old server's tables all bring the same one.
+  bool has_no_warning() const {
+    return splits_tables() ? warnings.empty() : warned("PostgreSQL 14");
+  }
   bool warned(std::string_view words) const { return warnings.find(words) != std::string::npos; }
 
   // These throw, since Catch's macros are not for the export's threads.
@@ -84,7 +89,9 @@ class parallel_fixture : public byte_sink {
   void kill(const std::string& name) {
     const int pid = admin.fetch_value<int>(
         {"select min(pid) from pg_stat_activity where application_name = $1", name});
-    admin.execute({"select pg_terminate_backend($1, 10000)", pid});
+    admin.execute({"select pg_terminate_backend($1)", pid});
+    await("select not exists (select from pg_stat_activity where pid = " + std::to_string(pid) +
+          ')');
   }
 
   const std::string in_schema = " options=-csearch_path=parallel";

@@ -17,6 +17,7 @@ std::future<void> start(const std::string& conninfo, std::string sql) {
 }  // namespace
 
 TEST_CASE_METHOD(parallel_fixture, "Rows are as of one moment", "[parallel]") {
+  if (skips_without_ranges()) return;
   admin.execute_script(
       "create table stranger as table item; create table child () inherits (item)");
   if (GENERATE(false, true)) admin.execute("drop table child");
@@ -30,6 +31,7 @@ TEST_CASE_METHOD(parallel_fixture, "Rows are as of one moment", "[parallel]") {
 
 TEST_CASE_METHOD(parallel_fixture, "TRUNCATE and ALTER wait, and only cost the workers",
                  "[parallel]") {
+  if (skips_without_ranges()) return;
   const std::string sql = GENERATE("truncate item", "alter table item alter id type bigint");
   const std::string before = copy("table item");
   std::shared_future<void> queued;
@@ -54,6 +56,7 @@ TEST_CASE_METHOD(parallel_fixture, "TRUNCATE and ALTER wait, and only cost the w
 
 TEST_CASE_METHOD(parallel_fixture, "A worker that cannot connect, or differs, is dropped",
                  "[parallel]") {
+  if (skips_without_ranges()) return;
   const std::string extra = GENERATE("dbname=absent", "client_encoding=LATIN1");
   const connector odd_workers = [&] {
     return connection{conninfo + ' ' + (connections++ > 0 ? extra : "")};
@@ -66,6 +69,7 @@ TEST_CASE_METHOD(parallel_fixture, "A worker that cannot connect, or differs, is
 
 TEST_CASE_METHOD(parallel_fixture, "A worker is not blamed for a leader that failed first",
                  "[parallel]") {
+  if (skips_without_ranges()) return;
   options.jobs = 2;
   std::promise<void> leader_is_gone;
   std::promise<void> worker_is_gone;
@@ -86,6 +90,7 @@ TEST_CASE_METHOD(parallel_fixture, "A worker is not blamed for a leader that fai
 }
 
 TEST_CASE_METHOD(parallel_fixture, "A killed worker or leader fails the export", "[parallel]") {
+  if (skips_without_ranges()) return;
   const std::string victim = GENERATE("worker", "leader");
   meanwhile = [&] {
     await_all_reading();
@@ -104,6 +109,7 @@ TEST_CASE_METHOD(parallel_fixture, "A leader that dies after its last row fails 
 
 TEST_CASE_METHOD(parallel_fixture, "The first failure stops those who wait, and is reported",
                  "[parallel]") {
+  if (skips_without_ranges()) return;
   // Whoever reads the first range would sleep for longer than the tests may run.
   const std::string stuck = "case id when 1 then pg_sleep(3600) is null else true end";
   SECTION("the sink's") {

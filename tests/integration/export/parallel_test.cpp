@@ -22,7 +22,7 @@ TEST_CASE_METHOD(parallel_fixture, "Several jobs write one header and each row o
   CHECK(stats.rows == item_rows);
   CHECK(stats.bytes == output.size());
   CHECK(stats.expected_rows.value_or(0) + 1 >= item_rows);
-  CHECK(warnings.empty());
+  CHECK(has_no_warning());
 }
 
 TEST_CASE_METHOD(parallel_fixture, "Rows wider than any buffer stay whole", "[parallel]") {
@@ -70,9 +70,9 @@ TEST_CASE_METHOD(parallel_fixture, "Every kind of table gives its select *", "[p
   for (const std::string name : {"parted", "parent", R"("Odd ""name"".x")", "stored", "empty"}) {
     CAPTURE(name);
     CHECK(same_rows(run({name}), copy("table " + name)));
-    CHECK(connections == (name == "empty" ? 1 : 3));
+    CHECK(connections == (name == "empty" || !splits_tables() ? 1 : 3));
   }
-  CHECK(warnings.empty());
+  CHECK(has_no_warning());
 }
 
 TEST_CASE_METHOD(parallel_fixture, "What cannot be split is read whole, with the reason",
@@ -131,7 +131,7 @@ TEST_CASE_METHOD(parallel_fixture, "Shares add up though the table grows", "[par
     options.part = {number, 3};
     options.jobs = number;
     all += run({name});
-    if (name == "item") CHECK(stats.rows > item_rows / 4);
+    if (name == "item" && splits_tables()) CHECK(stats.rows > item_rows / 4);
     admin.execute_script("insert into item table item; update item set id = -id where id % 7 = 0");
   }
   CHECK(same_rows(all, before));

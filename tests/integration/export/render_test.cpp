@@ -15,6 +15,7 @@
 #include "support/catch.hpp"
 #include "support/proxy.hpp"
 #include "support/server.hpp"
+#include "support/server_version.hpp"
 
 namespace pgflume::test {
 namespace {
@@ -134,9 +135,9 @@ TEST_CASE("rendered dates, times and intervals equal COPY", "[export][render]") 
                     "'4714-11-24 BC'::date, '4714-11-24 00:00+00 BC'::timestamptz, "
                     "timetz '12:00+00' at time zone interval '-100:00:01'");
   // Infinite from PostgreSQL 17 on.
-  if (db.fetch_one("select current_setting('server_version_num')::int4")[0].as<int>() >= 170'000) {
+  if (server_version() >= 17) {
     check_equals_copy(db, "select interval 'infinity', interval '-infinity'");
-  } else {
+  } else if (server_version() >= 15) {
     check_equals_copy(db, "select interval '2147483647 mon 2147483647 day 9223372036854775807 us'");
   }
 
@@ -202,11 +203,12 @@ TEST_CASE("values travel in binary only where that is faster and provable", "[ex
   for (const char* value :
        {"12::int8", "12::oid", "1.5::float4", "1.5::float8", "md5('')::uuid", "date '2024-02-29'",
         "time '12:00'", "timetz '12:00+01'", "timestamp '2024-02-29'", "timestamptz '2024-02-29'",
-        "interval '1 day'", "inet '::1'", "cidr '10/8'", "macaddr '0123456789ab'",
-        "macaddr8 '0123456789ab'", "'a'::bytea"}) {
+        "inet '::1'", "cidr '10/8'", "macaddr '0123456789ab'", "macaddr8 '0123456789ab'",
+        "'a'::bytea"}) {
     INFO(value);
     CHECK(is_rendered("set datestyle = 'ISO'", value));
   }
+  CHECK(is_rendered("set datestyle = 'ISO'", "interval '1 day'") == (server_version() >= 15));
   for (const char* value : {"true", "12::int2", "12", "1.5::numeric"}) {
     CHECK_FALSE(is_rendered("set datestyle = 'ISO'", value));
   }
