@@ -150,6 +150,12 @@ class Values(DumpTest):
             self.assertEqual(read(path).schema.types, kinds)
             self.assertEqual(require_equal([path], sql), 40)
 
+    def test_decimals_of_every_length_and_scale(self):
+        digits = "left(translate(md5(i::text), 'abcdef', '909990'), i % 21 + 1)::numeric * (1 - i % 2 * 2)"
+        columns = (f"(n * 1e-{scale})::numeric(22, {scale})" for scale in range(19))
+        sql = f"select {', '.join(columns)} from (select {digits} from generate_series(1, 420) i) numbers (n)"
+        self.assertEqual(require_equal([self.dump("out.arrow", "-c", sql)], sql, [read]), 420)
+
     def test_shapes(self):
         for name in (*NAMES, "out.arrows"):
             twice = read(self.dump(name, "-c", "select 1 as a, $1::int as a; -- x", "--param", "2"))

@@ -7,6 +7,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include <pgflume/detail/layout.hpp>
+
 // From the text of a numeric, which costs the server less than its binary form. All throw
 // `value_error` with the reason.
 namespace pgflume::format::arrow {
@@ -17,7 +19,25 @@ double numeric_to_double(std::string_view text);
 /// The number times ten to the `scale`, in two's complement, with the lowest word first.
 std::array<std::uint64_t, 4> numeric_to_units(std::string_view text, int precision, int scale);
 
-/// Makes Arrow's decimal of `Words` 64-bit words.
+/// Reads up to eight bytes as digits, all at once, but for a point before the last `scale` of them.
+/// Loads eight bytes. False if any is no digit.
+inline bool read_digit_word(std::string_view text, int scale, std::uint64_t& number) noexcept {
+  constexpr std::uint64_t each_byte = 0x0101'0101'0101'0101;
+  std::uint64_t word = detail::load_big_endian<std::uint64_t>(text.data()) ^ each_byte * '0';
+  word >>= 64 - 8 * text.size();
+  if (scale != 0) {
+    const std::uint64_t fraction = (std::uint64_t{1} << 8 * scale) - 1;
+    word = (word & fraction) | (word >> 8 & ~fraction);
+  }
+  if (((word | (word + each_byte * 6)) & each_byte * 0xf0) != 0) return false;
+  // Each step joins neighbouring lanes: the higher one counts 10^n times, not 2^bits times.
+  word -= (word >> 8 & 0x00ff'00ff'00ff'00ff) * (0x100 - 10);
+  word -= (word >> 16 & 0x0000'ffff'0000'ffff) * (0x1'0000 - 100);
+  number = word - (word >> 32) * (0x1'0000'0000 - 10'000);
+  return true;
+}
+
+/// Makes Arrow's decimal of `Words` 64-bit words, from a field that padding follows.
 template <std::size_t Words>
 struct to_decimal {
   int precision;
@@ -52,8 +72,12 @@ struct to_decimal {
         sum = sum * 10 + digit;
       }
     };
-    add(text.data(), point);
-    add(text.data() + text.size() - scale, scale);
+    if (text.size() <= sizeof sum) {
+      is_number = read_digit_word(text, scale, sum);
+    } else {
+      add(text.data(), point);
+      add(text.data() + text.size() - scale, scale);
+    }
     units = static_cast<std::int64_t>(is_negative ? 0 - sum : sum);
     return is_number;
   }

@@ -109,6 +109,8 @@ TEST_CASE("an error mid-stream reaches the consumer, and stays", "[arrow]") {
             decimal},
            {"'NaN'::numeric", EINVAL, "NaN: cast the column to text or a double (", decimal},
            {"1000.0", EINVAL, "4 digits before the point: cast the column to text, a", decimal},
+           {"'NaN'::numeric(9, 0)", EINVAL, "NaN", {{"v", arrow_cast_type::decimal, 9, 0}}},
+           {"0.25", EINVAL, "2 digits after", {{"v", arrow_cast_type::decimal, 9, 0}}},
            {"0.25", EINVAL, "2 digits after the point", decimal},
            {"1e400", EINVAL, "range of a double", as_double},
            {"1e-400", EINVAL, "range of a double", as_double},
