@@ -30,23 +30,13 @@ bool has(const std::vector<std::string>& names, const std::string& name) {
   return std::find(names.begin(), names.end(), name) != names.end();
 }
 
-// Where the staging table keeps the text of the layout's column.
-std::string text_column(std::size_t place) { return "pgflume: text " + std::to_string(place); }
-
-bool is_stored_as_text(const format::input_layout& layout, std::size_t place) {
-  return std::ranges::count(layout.stored_as_text, place) > 0;
-}
-
 // The cast names no modifier, since it would cut a value short where the INSERT refuses it.
 std::string typed_rows(const format::input_layout& layout) {
   std::string sql = "(select ";
-  std::size_t texts = 0;
-  for (std::size_t at = 0; at < layout.columns.size(); ++at) {
-    if (is_stored_as_text(layout, at)) {
-      sql += quote_identifier(text_column(texts++)) + "::" + layout.columns[at].base_type_name +
-             " as ";
-    }
-    sql += quote_identifier(layout.columns[at].name) + ", ";
+  for (const format::table_column& each : layout.columns) {
+    const std::string name = quote_identifier(each.name);
+    if (!each.has_binary_input) sql += name + "::" + each.base_type_name + " as ";
+    sql += name + ", ";
   }
   return sql + order_column + " from " + staging_table::identity + ") as typed";
 }
@@ -66,18 +56,16 @@ staging_table::staging_table(connection& db, const load_target& target, conflict
         {each[0].as<std::vector<std::string>>(), each[1].as<bool>(), each[2].as<bool>()});
   }
   for (const row& each : db.rows({columns_sql, target.name.identity})) {
-    definition_ += quote_identifier(each[0].bytes()) + ' ' + each[2].as<std::string>() + ", ";
-    if (each[1].as<bool>()) fixed_identities_.push_back(each[0].as<std::string>());
-  }
-  std::size_t texts = 0;
-  for (const format::table_column& each : target.columns) {
-    if (each.has_binary_input) continue;
-    definition_ += quote_identifier(text_column(texts++)) + " pg_catalog.text, ";
+    const auto name = each[0].as<std::string>();
+    const auto column = std::ranges::find(target.columns, name, &format::table_column::name);
+    const bool is_text = column != target.columns.end() && !column->has_binary_input;
+    definition_ += quote_identifier(name) + ' ' +
+                   (is_text ? "pg_catalog.text" : each[2].as<std::string>()) + ", ";
+    if (each[1].as<bool>()) fixed_identities_.push_back(name);
   }
 }
 
-std::vector<std::string> staging_table::prepare(const format::input_layout& layout) {
-  std::vector<std::string> columns = names_of(layout.columns);
+void staging_table::prepare(const std::vector<std::string>& columns) {
   if (action_ == conflict_action::update) key_among(columns);
   // A rollback to a savepoint may have taken it away.
   if (db_.fetch_value<bool>({"select pg_catalog.to_regclass($1) is null", identity})) {
@@ -85,9 +73,6 @@ std::vector<std::string> staging_table::prepare(const format::input_layout& layo
                 order_column +
                 " pg_catalog.int8 generated always as identity (cache 10000)) on commit drop");
   }
-  std::size_t texts = 0;
-  for (const std::size_t place : layout.stored_as_text) columns[place] = text_column(texts++);
-  return columns;
 }
 
 const staging_table::unique_key& staging_table::key_among(

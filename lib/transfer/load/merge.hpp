@@ -10,8 +10,8 @@ namespace pgflume::transfer {
 /// `"a", "b"`.
 std::string quoted_list(const std::vector<std::string>& names);
 
-/// A temporary table that ends with the transaction, from which rows go on with ON CONFLICT, or
-/// with a cast of what a binary file holds as text.
+/// A temporary table that ends with the transaction, from which rows go on by INSERT. A type with
+/// no binary form is text here, as it is in a binary dump.
 class staging_table {
  public:
   static constexpr const char* bare_name = "pgflume_staging";
@@ -20,9 +20,8 @@ class staging_table {
   /// `target` must outlive this.
   staging_table(connection& db, const load_target& target, conflict_action action);
 
-  /// Creates it if need be, and gives its column for each of the layout's. Throws `usage_error` if
-  /// those hold no one key to update by.
-  std::vector<std::string> prepare(const format::input_layout& layout);
+  /// Creates it if need be. Throws `usage_error` if these columns hold no one key to update by.
+  void prepare(const std::vector<std::string>& columns);
   /// Moves the rows on, and says how many were inserted or updated.
   std::uint64_t merge(const format::input_layout& layout);
 

@@ -21,7 +21,7 @@ struct open_input {
   bool is_like(const open_input& other) const {
     return this == &other ||
            (is_binary() == other.is_binary() && layout.encoding == other.layout.encoding &&
-            layout.stored_as_text == other.layout.stored_as_text &&
+
             std::equal(layout.columns.begin(), layout.columns.end(), other.layout.columns.begin(),
                        other.layout.columns.end(),
                        [](const auto& a, const auto& b) { return a.name == b.name; }));

@@ -15,10 +15,11 @@ constexpr const char* set_encoding = "select pg_catalog.set_config('client_encod
 
 running_copy::running_copy(destination& to, const open_input& input, wire_format format)
     : to_(to), input_(input), format_(format) {
-  to.is_staged = to.on_conflict != conflict_action::fail || !input.layout.stored_as_text.empty();
+  const std::vector<std::string> columns = names_of(input.layout.columns);
+  to.is_staged = to.on_conflict != conflict_action::fail ||
+                 (format == wire_format::binary && !to.target.takes_binary);
   if (to.is_staged && !to.staging) to.staging.emplace(to.db, to.target, to.on_conflict);
-  const std::vector<std::string> columns =
-      to.is_staged ? to.staging->prepare(input.layout) : names_of(input.layout.columns);
+  if (to.is_staged) to.staging->prepare(columns);
   const std::string& encoding = input.layout.encoding;
   const bool is_foreign = !encoding.empty() && encoding != to.target.client_encoding;
 

@@ -30,7 +30,8 @@ class stopwatch {
 }  // namespace
 
 wire_format sender::best_format(const open_input& input) const {
-  const bool converts = wire_ == wire_mode::automatic && to_.target.needs_one_statement.empty() &&
+  const bool converts = wire_ == wire_mode::automatic && to_.target.takes_binary &&
+                        to_.target.needs_one_statement.empty() &&
                         input.layout.encoding == to_.target.client_encoding &&
                         input.encoder.can_send_binary();
   return converts || input.is_binary() ? wire_format::binary : wire_format::text;

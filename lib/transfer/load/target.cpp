@@ -2,6 +2,8 @@
 
 #include "transfer/load/type_shapes.hpp"
 
+#include <algorithm>
+
 namespace pgflume::transfer {
 namespace {
 
@@ -155,6 +157,8 @@ load_target inspect_target(connection& db, const target_name& name, conflict_act
     target.constraint_columns[each[0].as<std::string>()].push_back(each[1].as<std::string>());
     if (each[2].as<bool>()) target.own_keys.insert(each[0].as<std::string>());
   }
+  target.takes_binary =
+      std::ranges::all_of(target.columns, &format::table_column::has_binary_input);
   read_traits(db, target, on_conflict);
   db.execute({"select pg_catalog.set_config('jit', $1, true)", jit});
   return target;

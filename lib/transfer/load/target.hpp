@@ -41,6 +41,8 @@ struct load_target {
   bool has_late_checks = false;
   bool has_inheritance_children = false;
   bool can_freeze = false;
+  /// Every column has a binary form. COPY asks that even of those that it does not fill.
+  bool takes_binary = false;
 };
 
 std::vector<std::string> names_of(const std::vector<format::table_column>& columns);
