@@ -22,3 +22,25 @@ test('tools',
   depends: [rowdump, examples],
   suite: 'catch',
   timeout: test_timeout)
+
+load_test_sources = files(
+  'load_ending_test.cpp',
+  'load_modes_test.cpp',
+  'load_parallel_test.cpp',
+  'load_rejects_test.cpp',
+  'load_round_trip_test.cpp',
+  'load_values_test.cpp',
+)
+
+test('rowload',
+  executable('rowload_tests', load_test_sources,
+    dependencies: [test_support_dep, pgflume_dep],
+    cpp_args: [
+      '-DPGFLUME_ROWDUMP="@0@"'.format(rowdump.full_path()),
+      '-DPGFLUME_ROWLOAD="@0@"'.format(rowload.full_path()),
+    ],
+    cpp_pch: test_pch,
+    override_options: test_options),
+  depends: [rowdump, rowload],
+  suite: 'catch',
+  timeout: test_timeout)

@@ -1,0 +1,143 @@
+// --truncate, --on-conflict, sequences, kinds of table, and the command line.
+
+#include <string>
+
+#include "tools/loading.hpp"
+
+namespace pgflume::test {
+namespace {
+
+TEST_CASE("--truncate replaces the rows only if the load succeeds", "[rowload]") {
+  const scratch_table scratch{"a int, b text", "insert into t values (0, 'old')"};
+  check_fails(scratch.load("1,x\nbad,y\n", {"--truncate"}), 1, "line 2");
+  CHECK(rows_of_t() == "0,old");
+  check_ends(scratch.load("1,x\n 2,y\n", {"--truncate"}), 0);
+  CHECK(rows_of_t() == "1,x\n2,y");
+  check_ends(scratch.sift("3,x\nbad,y\n", {"--truncate"}), 3);
+  CHECK(rows_of_t() == "3,x");
+  check_ends(scratch.load("", {"--truncate"}), 0);
+  CHECK(count_of_t() == "0");
+}
+
+TEST_CASE("--truncate freezes the rows where that is allowed", "[rowload]") {
+  const scratch_table scratch{"a int, sent_by text default current_query()"};
+  const arguments flags{"--truncate", "--columns=a"};
+  check_ends(scratch.load("1\n 2\n", flags), 0);
+  CHECK(answer("select count(*) from t where sent_by like '%freeze%'") == "2");
+  check_ends(run(load_command({"-t", "t", "--truncate", "--columns=a"},
+                              "options=-cdefault_transaction_isolation=serializable"),
+                 {.input = "3\n"}),
+             0);
+  CHECK(answer("select a from t") == "3");
+}
+
+TEST_CASE("partitioned tables, parents and views load as COPY loads them", "[rowload]") {
+  const scratch_table scratch{"a int, b text", R"(
+    create table child () inherits (t); insert into child values (9, 'child');
+    create table parted (a int, b text) partition by list (a);
+    create table part partition of parted for values in (1, 2); insert into part values (2, 'old');
+    create view seen as table t;
+    create function pass() returns trigger language plpgsql
+      as $$ begin insert into t values (new.*); return new; end $$;
+    create trigger pass instead of insert on seen for each row execute function pass())"};
+  const std::string file = scratch.file("one.csv", "1,x\n");
+  check_ends(run(load_command({"-t", "parted", "--truncate", file})), 0);
+  check_fails(run(load_command({"-t", "parted", scratch.file("stray.csv", "2,x\n3,x\n")})), 1,
+              "line 2");
+  CHECK(answer("table parted") == "1,x");
+  check_ends(run(load_command({"-t", "t", "--truncate", file})), 0, "keep their rows");
+  check_ends(run(load_command({"-t", "seen", file})), 0);
+  CHECK(rows_of_t() == "1,x\n1,x\n9,child");
+}
+
+TEST_CASE("a role needs no more rights than COPY does", "[rowload]") {
+  const scratch_table scratch{"a int, b text", R"(
+    grant usage on schema public to public; grant insert (a) on t to pg_monitor)"};
+  const std::string session = "options=-crole=pg_monitor";
+  check_loads_nothing(
+      run(load_command({"-t", "t", "--reject-file", scratch.directory / "bad"}, session),
+          {.input = "1\tx\n"}),
+      "permission denied");
+  check_ends(run(load_command({"-t", "t", "--columns=a"}, session), {.input = "1\n"}), 0);
+  CHECK(rows_of_t() == "1,");
+}
+
+TEST_CASE("--on-conflict skips or updates", "[rowload]") {
+  const scratch_table scratch{
+      "a int generated always as identity primary key, b text, c text default 'new'",
+      "insert into t (b, c) values ('old', 'kept')"};
+  const std::string csv = "a,b\n1,first\n2,first\n 1,last\n2,last\n";
+  SECTION("skip") {
+    check_ends(scratch.load(csv, {"--on-conflict=skip"}), 0, "4 records read: 1 loaded, 3 skipped");
+    CHECK(rows_of_t() == "1,old,kept\n2,first,new");
+  }
+  SECTION("update") {
+    check_ends(scratch.load(csv, {"--on-conflict=update"}), 0);
+    CHECK(rows_of_t() == "1,last,kept\n2,last,new");
+  }
+  SECTION("update, of a key that is repeated close by and far away") {
+    check_ends(scratch.load("a,b\n" + numbered(1, 150000) + "7,x\n7,y\n", {"--on-conflict=update"}),
+               0);
+    CHECK(answer("select a, b from t where b <> 'v'") == "7,y");
+  }
+  SECTION("update, with no key in the file") {
+    check_fails(scratch.load("b\nx\n", {"--on-conflict=update", "--header"}), 1, "primary key");
+  }
+}
+
+TEST_CASE("NULL keys do not conflict", "[rowload]") {
+  const scratch_table scratch{"a int unique, b text"};
+  check_ends(scratch.load(",x\n,y\n1,x\n1,y\n", {"--on-conflict=update"}), 0);
+  CHECK(answer("select * from t order by a, b") == "1,y\n,x\n,y");
+}
+
+TEST_CASE("a sequence that is left behind is named, with the remedy", "[rowload]") {
+  const scratch_table scratch{
+      GENERATE("a serial, b text", "a int generated always as identity, b text")};
+  CHECK(!contains(scratch.load("x\n", {"--columns=b"}).err, "sequence"));
+  const process_result behind = scratch.load("5,y\n");
+  check_ends(behind, 0, "the sequence public.t_a_seq is behind column \"a\"");
+  const std::size_t remedy = behind.err.find("select setval");
+  shared_server().psql(behind.err.substr(remedy, behind.err.find('\n', remedy) - remedy));
+  CHECK(!contains(scratch.load("4,z\n").err, "sequence"));
+  CHECK(answer("select nextval('t_a_seq')") == "6");
+}
+
+TEST_CASE("rows that a trigger drops are counted", "[rowload]") {
+  const scratch_table scratch{
+      "a int, b text",
+      trigger("before insert", "row", "if new.a = 2 then return null; end if; return new;")};
+  check_ends(scratch.load(numbered(1, 3)), 0, "3 records read: 2 loaded, 1 dropped by a trigger");
+}
+
+TEST_CASE("rowload reports as rowdump does", "[rowload]") {
+  const scratch_table scratch{"a int, b text"};
+  check_ends(scratch.load("1,x\n2,y\n"), 0, "rowload: 2 rows, 8 bytes in ");
+  CHECK(scratch.load("1,x\n", {"-q", "--no-header"}).err.empty());
+  check_ends(scratch.load("1,x\n", {"-q", "--stats"}), 0, "waiting for the server");
+  check_fails(run(load_command({"-t", "t"}, "dbname=absent")), 2, "absent");
+  CHECK(contains(output_of({PGFLUME_ROWLOAD, "--help"}), "not atomic"));
+}
+
+TEST_CASE("a mistake on the command line loads nothing", "[rowload]") {
+  const scratch_table scratch{"a int, b text"};
+  const auto check = [&](arguments flags, const std::string& message) {
+    check_fails(scratch.load("1,x\n", std::move(flags)), 1, message);
+  };
+  check({"-j2", "--truncate"}, "leave out -j");
+  check({"-j2", "--on-conflict=skip"}, "leave out -j");
+  check({"--on-conflict=merge"}, "update");
+  check({"--reject-limit=1"}, "needs --reject-file");
+  check({"--reject-file", scratch.directory / "in.csv"}, "would replace the input");
+  check({"--header", "--no-header"}, "only one");
+  check({"--wire=copy"}, "--wire");
+  check({"--frob"}, "unknown option --frob");
+  check({"absent.csv"}, "absent.csv");
+  check({"--from-table=t"}, "directory");
+  check_fails(run(load_command({})), 1, "-t TABLE");
+  check_fails(run(load_command({"-t", "t; drop table t"})), 1, "nothing was loaded");
+  check_loads_nothing(run(load_command({"-t", "absent"})), "does not exist");
+}
+
+}  // namespace
+}  // namespace pgflume::test
