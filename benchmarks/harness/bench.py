@@ -66,6 +66,7 @@ class Bench:
             for work in works:
                 # Shuffled, so that nobody always follows the same neighbour.
                 for each in random.sample(contenders, len(contenders)):
+                    each.prepare(work)
                     prints_json = each.output is not Output.COPY_TEXT
                     server = ServerCpu() if with_server else None
                     sample = process.measure(launcher, each.command(work), prints_json=prints_json)

@@ -22,6 +22,7 @@ class Contender:
     command: Callable[[Workload], Command]
     output: Output = Output.DIGEST
     by_request: bool = False  # Runs only when --contender names it.
+    prepare: Callable[[Workload], None] = lambda work: None  # Before each timed run.
 
 
 def require_agreement(what: str, workload: Workload, answers: list[tuple[str, object]]) -> None:
