@@ -4,6 +4,7 @@ import gzip
 import json
 import shlex
 
+import duckdb
 import pyarrow as pa
 
 from oracle import read, require_equal
@@ -78,6 +79,11 @@ class Values(DumpTest):
                 if name.endswith("parquet") and sql_type.startswith("interval"):
                     kind = pa.list_(PARTS) if sql_type.endswith("]") else PARTS
                 self.assertEqual((field.metadata[b"pgflume.sql_type"].decode(), field.type), (sql_type, kind))
+
+    def test_duckdb_sees_the_types_of_a_parquet_file(self):
+        same = ["UUID", "JSON", "TIME", "TIMESTAMP", "TIMESTAMP WITH TIME ZONE", "DATE", "DECIMAL(4,1)", "UUID[]"]
+        path = self.dump("out.parquet", "-c", "select " + ", ".join(f"null::{name}" for name in same))
+        self.assertEqual([str(each) for each in duckdb.read_parquet(str(path)).types], same)
 
     def test_domains_and_odd_decimals(self):
         psql(
@@ -162,6 +168,8 @@ class Values(DumpTest):
             self.assertEqual(twice.to_pylist(), [{"a": 1, "a_2": 2}])
             empty = read(self.dump(name, "-c", "select 1 as a where false"))
             self.assertEqual((empty.num_rows, empty.schema.names), (0, ["a"]))
+        for sql in ("show work_mem", "explain select 1", "values ('a')"):
+            self.assertEqual(read(self.dump("out.arrow", "-c", sql))[0].to_pylist(), psql(sql).splitlines())
         nothing = "select from generate_series(1, 3)"
         self.assertEqual(read(self.dump("out.arrow", "-c", nothing)).shape, (3, 0))
         self.refuse("no columns", "none.parquet", "-c", nothing)
