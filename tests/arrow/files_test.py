@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -60,6 +61,13 @@ class Files(DumpTest):
             path = folder / part["file"]
             self.assertEqual((read(path).num_rows, path.stat().st_size), (part["rows"], part["bytes"]))
         require_equal(list(folder.glob("*.parquet")), "table item", [read])
+
+    def test_rowload_refuses_such_a_directory(self):
+        folder = self.dump("all/", "-t", "item", "-F", "parquet")
+        command = [Path(ROWDUMP).with_name("rowload"), "-t", "item", folder]
+        done = subprocess.run(command, capture_output=True, env=environment())
+        self.assertEqual(done.returncode, 1)
+        self.assertIn(b"Arrow or Parquet files, which cannot be loaded", done.stderr)
 
     def test_compression_is_inside(self):
         for flags, codec in (([], "ZSTD"), (["--compress=gzip"], "GZIP"), (["--compress=none"], "UNCOMPRESSED")):

@@ -80,6 +80,10 @@ input_options options_for(const manifest& whole, const manifest_table& table, in
   if (given.format.value_or(written.format) != written.format) {
     throw usage_error{"the directory's manifest gives another format: leave out --format"};
   }
+  if (is_columnar(written.format)) {
+    throw usage_error{
+        "the directory holds Arrow or Parquet files, which cannot be loaded: export it as binary"};
+  }
   if (written.spreadsheet) {
     throw usage_error{
         "the directory was exported for a spreadsheet, which changes some values: name its files "
