@@ -44,12 +44,16 @@ class record_reader {
   virtual bool next(record_batch& batch) = 0;
 };
 
+/// A part of an export starts with its first value, whatever that looks like.
+enum class input_origin { unknown, export_part };
+
 /// Reads the start of `source`, which must outlive the reader, and matches it to the table. Throws
 /// `usage_error`, `type_error` or `value_error` where they do not fit.
 std::unique_ptr<record_reader> open_records(byte_source& source, const input_options& options,
                                             const std::vector<table_column>& table,
                                             const std::string& client_encoding,
                                             const note_handler& note,
+                                            input_origin origin = input_origin::unknown,
                                             std::size_t block_size = std::size_t{256} << 10);
 
 }  // namespace pgflume::format

@@ -2,6 +2,7 @@
 static_library('fuzz_targets',
   files(
     'headers_fuzz.cpp',
+    'input_fuzz.cpp',
     'protocol_fuzz.cpp',
     'values_fuzz.cpp',
   ),

@@ -4,6 +4,7 @@
 #include "format/input/block_reader.hpp"
 #include "format/input/file_sample.hpp"
 #include "format/input/file_shape.hpp"
+#include "format/input/tab_format.hpp"
 #include "format/input/text_encoding.hpp"
 #include "format/json_text.hpp"
 
@@ -27,6 +28,10 @@ const char* explain(flaw found) noexcept {
   }
 }
 
+std::string_view without_line_ending(std::string_view raw) noexcept {
+  return raw.substr(0, raw.find_last_not_of("\r\n") + 1);
+}
+
 struct extra_null {
   std::size_t column;
   std::string text;
@@ -38,6 +43,7 @@ class delimited_reader final : public block_reader {
       : block_reader(std::move(input)),
         binding_(std::move(shape.binding)),
         nulls_(std::move(nulls)),
+        is_format_in_doubt_(shape.is_format_in_doubt),
         splitter_(shape.syntax, input_.encoding, binding_.file_width) {
     layout_.format = shape.syntax.is_csv ? file_format::csv : file_format::text;
     layout_.delimiter = shape.syntax.delimiter;
@@ -55,6 +61,8 @@ class delimited_reader final : public block_reader {
     std::size_t clean_until = end_of_clean_text(from.bytes, 0);
     while (!is_full(batch) && splitter_.next()) {
       check_size(record.raw.size());
+      if (is_format_in_doubt_) weigh_format(record);
+      if (record.raw.size() <= record.size + 1) note_if_empty(record);
       const bool is_clean = splitter_.used() <= clean_until;
       if (is_clean && record.size == binding_.file_width && record.first_flaw == flaw::none &&
           !record.has_odd_escape && binding_.unnamed.empty() && !has_ended_) [[likely]] {
@@ -66,6 +74,40 @@ class delimited_reader final : public block_reader {
       line_ += record.lines;
     }
     return splitter_.used();
+  }
+
+  // A later record may read differently in the format that was not chosen.
+  void weigh_format(const split_record& record) {
+    const bool has_backslash = record.raw.find('\\') != std::string_view::npos;
+    if (layout_.format == file_format::csv) {
+      if (has_backslash) fail(two_formats("backslashes"));
+      return;
+    }
+    is_format_in_doubt_ = !has_backslash;
+    if (has_backslash || record.size != binding_.file_width) return;
+    for (std::size_t at = 0; at < binding_.fields.size(); ++at) {
+      const cell& value = splitter_.cells()[binding_.fields[at]];
+      if (layout_.columns[at].category != 'S' || value.is_null) continue;
+      if (value.size != 0 && !is_in_quotes(value.bytes())) continue;
+      input_.note("line " + std::to_string(line_) + ": " + place_of(binding_.fields[at]) +
+                  (value.size == 0 ? "an empty field is an empty string, not NULL"
+                                   : "the quotes are part of the value") +
+                  ", as in all COPY text: if the file is CSV, give -F csv");
+      is_format_in_doubt_ = false;
+      return;
+    }
+  }
+
+  // Spreadsheets save such lines below their data, but a dump has them for rows.
+  void note_if_empty(const split_record& record) {
+    if (has_seen_empty_row_ || record.size < 2 || record.size != binding_.file_width) return;
+    const cell* const cells = splitter_.cells();
+    has_seen_empty_row_ = std::all_of(cells, cells + record.size, [](const cell& value) {
+      return value.is_null && value.size == 0;
+    });
+    if (!has_seen_empty_row_) return;
+    input_.note("line " + std::to_string(line_) +
+                " has only delimiters: it and any like it are rows of NULLs");
   }
 
   // One search of the whole block spares one for each field.
@@ -99,7 +141,7 @@ class delimited_reader final : public block_reader {
       fail("a quote is not closed at the end of a field, and runs on to line " +
            std::to_string(line_ + record.lines - 1));
     }
-    const std::string_view text = record.raw.substr(0, record.raw.find_last_not_of("\r\n") + 1);
+    const std::string_view text = without_line_ending(record.raw);
     if (has_ended_) {
       if (!text.empty()) fail("data follows the end marker \\. and the server would drop it");
       return;
@@ -119,7 +161,9 @@ class delimited_reader final : public block_reader {
   std::string fault_of(const split_record& record) const {
     const cell* const cells = splitter_.cells();
     if (record.first_flaw == flaw::other_line_ending) {
-      return "the line ends differently from the first, or holds a bare line break";
+      return "the line ends differently from the first, or holds a bare line break" +
+             std::string{
+                 layout_.format == file_format::text ? ": -F csv allows LF and CRLF together" : ""};
     }
     if (record.first_flaw != flaw::none && record.flawed_cell < binding_.file_width) {
       return place_of(record.flawed_cell) + shown(cells[record.flawed_cell].bytes()) + ' ' +
@@ -148,6 +192,12 @@ class delimited_reader final : public block_reader {
     if (is_blank(record) && binding_.file_width > 1) {
       return "the line is blank, where COPY text needs " + expected + " fields: -F csv skips it";
     }
+    const std::string_view text = without_line_ending(record.raw);
+    if (record.size == binding_.file_width + 1 && text.ends_with(layout_.delimiter)) {
+      return "the record has " + expected +
+             " fields and then a delimiter: if all are like it, add a name for the empty field "
+             "to --columns and leave it out with --omit";
+    }
     return "the record has " + std::to_string(record.size) +
            (record.size == 1 ? " field" : " fields") + " instead of " + expected +
            ": if all are like it, see --delimiter and --columns";
@@ -162,7 +212,9 @@ class delimited_reader final : public block_reader {
 
   column_binding binding_;
   std::vector<extra_null> nulls_;
+  bool is_format_in_doubt_;
   splitter splitter_;
+  bool has_seen_empty_row_ = false;
   bool has_ended_ = false;
 };
 

@@ -8,6 +8,7 @@
 
 #include "format/encoder.hpp"
 #include "format/input/header_search.hpp"
+#include "format/input/tab_format.hpp"
 #include "format/input/text_encoding.hpp"
 
 namespace pgflume::format {
@@ -59,8 +60,10 @@ std::string read_sep_line(opened_input& input) {
   const std::size_t quotes = start.starts_with('"') ? 1 : 0;
   const std::size_t end = 5 + 2 * quotes;
   const std::string_view word = start.substr(quotes, 4);
-  if (input.options.format == file_format::text || (word != "sep=" && word != "SEP=") ||
-      start.find_first_of("\r\n") != end || (quotes != 0 && start[end - 1] != '"') ||
+  const bool is_described = input.options.header == header_line::absent && input.options.delimiter;
+  if (input.options.format == file_format::text || is_described ||
+      (word != "sep=" && word != "SEP=") || start.find_first_of("\r\n") != end ||
+      (quotes != 0 && start[end - 1] != '"') ||
       std::string_view{",;\t|:^~ "}.find(start[4 + quotes]) == std::string_view::npos) {
     return {};
   }
@@ -86,28 +89,6 @@ bool shows_delimiter(const reading& each) {
   });
 }
 
-bool has_quoted_cell(const file_sample& sample) {
-  for (const sampled_record& record : sample.records) {
-    for (const std::string& cell : record.cells) {
-      if (cell.size() >= 2 && cell.front() == '"' && cell.back() == '"') return true;
-    }
-  }
-  return false;
-}
-
-// Text and CSV with tabs split alike, but differ in quotes, backslashes and empty fields.
-bool is_rather_csv(opened_input& input, const reading& text) {
-  if (!text.header || text.sample.records.empty()) return false;
-  const bool has_backslash =
-      input.window->peek(text.sample.records.back().end).find('\\') != std::string_view::npos;
-  const bool is_from_copy = text.header->is_exact && input.byte_order_mark.empty();
-  if (has_backslash == is_from_copy) return !is_from_copy;
-  if (!has_backslash && !has_quoted_cell(text.sample)) return false;
-  throw usage_error{std::string{"the file could be COPY text or CSV, which read its "} +
-                    (has_backslash ? "backslashes" : "quotes") +
-                    " differently: give -F text or -F csv"};
-}
-
 reading best_reading(opened_input& input, const column_names& names, std::size_t offset) {
   std::optional<reading> best;
   std::string rival;
@@ -124,7 +105,7 @@ reading best_reading(opened_input& input, const column_names& names, std::size_t
     } else if (best->sample.syntax.is_csv) {
       if (!best->header && next.fit == best->fit && shows_delimiter(next))
         rival = name_of(delimiter);
-    } else if (delimiter == '\t' && next.header && is_rather_csv(input, *best)) {
+    } else if (delimiter == '\t' && is_rather_csv(input, names, best->sample, best->header)) {
       best = std::move(next);
     }
   }
@@ -200,6 +181,9 @@ void take_header(opened_input& input, const column_names& names, const reading& 
   }
   const std::string_view raw = bytes.substr(header.start);
   shape.preamble += raw;
+  shape.syntax.ending = raw.ends_with('\r')     ? line_ending::cr
+                        : raw.ends_with("\r\n") ? line_ending::crlf
+                                                : line_ending::lf;
   shape.line = header.line + header.lines;
   input.window->consume(header.end);
 }
@@ -220,6 +204,9 @@ file_shape settle_shape(opened_input& input, const column_names& names) {
   reading chosen = best_reading(input, names, shape.preamble.size());
   shape.syntax = chosen.sample.syntax;
   const bool is_csv = shape.syntax.is_csv;
+  shape.is_format_in_doubt = !input.options.format && !input.options.quote &&
+                             !input.options.escape &&
+                             (input.options.delimiter || shape.syntax.delimiter == '\t');
   if (!input.options.format ||
       (is_csv && !input.options.delimiter && shape.syntax.delimiter != ',')) {
     input.note(is_csv ? "reading CSV, separated by " + name_of(shape.syntax.delimiter)

@@ -17,6 +17,8 @@ struct file_shape {
   std::string preamble;
   /// The line of the first record.
   std::uint64_t line = 1;
+  /// Nothing but the first records speaks for COPY text or for CSV.
+  bool is_format_in_doubt = false;
 };
 
 /// Settles what the options leave open, notes it, and consumes all that is above the first record.

@@ -14,6 +14,7 @@ library_sources += files(
   'open_records.cpp',
   'scalar_marker.cpp',
   'splitter.cpp',
+  'tab_format.cpp',
   'text_encoding.cpp',
   'vector_marker.cpp',
 )

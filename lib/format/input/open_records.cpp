@@ -63,7 +63,7 @@ void settle_encoding(opened_input& input) {
     input.encoding = marked;
     input.byte_order_mark = utf8_mark;
   }
-  if (input.encoding.starts_with("UTF-16")) return recode(input);
+  if (input.encoding.starts_with("UTF-16")) return;
   const std::string_view start = input.window->peek(4);
   if (start.size() == 4 && std::count(start.begin(), start.end(), '\0') == 2 &&
       (start[0] == '\0') == (start[2] == '\0')) {
@@ -78,7 +78,8 @@ void settle_encoding(opened_input& input) {
 std::unique_ptr<record_reader> open_records(byte_source& source, const input_options& options,
                                             const std::vector<table_column>& table,
                                             const std::string& client_encoding,
-                                            const note_handler& note, std::size_t block_size) {
+                                            const note_handler& note, input_origin origin,
+                                            std::size_t block_size) {
   opened_input input;
   input.window = std::make_unique<input_window>(source);
   input.options = options;
@@ -100,7 +101,8 @@ std::unique_ptr<record_reader> open_records(byte_source& source, const input_opt
     if (input.encoding.starts_with("UTF-16")) throw usage_error{"COPY binary cannot be UTF-16"};
     return open_binary(std::move(input));
   }
-  settle_encoding(input);
+  if (origin == input_origin::unknown) settle_encoding(input);
+  if (input.encoding.starts_with("UTF-16")) recode(input);
   const bool may_be_jsonl = !options.format && delimited_flag(options) == nullptr;
   if (may_be_jsonl && starts_like_jsonl(input)) {
     input.note("reading JSON Lines");

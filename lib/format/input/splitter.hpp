@@ -10,6 +10,8 @@
 
 namespace pgflume::format {
 
+enum class line_ending { unknown, lf, crlf, cr };
+
 /// The syntax of COPY text or CSV.
 struct dialect {
   bool is_csv = false;
@@ -17,6 +19,8 @@ struct dialect {
   char quote = '\\';
   char escape = '\\';
   std::string null;
+  /// The header's. Without one, the first record settles it.
+  line_ending ending = line_ending::unknown;
 };
 
 /// A field of the file, before it is matched to a column.
@@ -71,8 +75,6 @@ class splitter {
   std::size_t used() const noexcept { return used_; }
 
  private:
-  enum class line_ending { unknown, lf, crlf, cr };
-
   cell bare_cell(std::size_t start, std::size_t end) const noexcept;
   bool ends_field(std::size_t at) const noexcept;
   // These take a field's start and its first mark, and return its end.
@@ -88,7 +90,7 @@ class splitter {
   byte_marker marker_;
   std::vector<std::uint64_t> words_;
   std::vector<cell> cells_;
-  line_ending ending_ = line_ending::unknown;
+  line_ending ending_ = syntax_.ending;
 
   const char* text_ = nullptr;
   std::size_t size_ = 0;

@@ -35,10 +35,16 @@ class respeller::state {
  public:
   state(const input_layout& layout, const input_options& options, note_handler note)
       : file_{layout.encoding, options.dates, options.decimals, std::move(note)} {
-    if (layout.format != file_format::csv) return;
+    // Nothing says that COPY wrote a file which is only taken for its text.
+    const bool is_from_people = layout.format == file_format::csv ||
+                                (layout.format == file_format::text && !options.format);
+    // JSON has one spelling of numbers, but none of dates.
+    if (!is_from_people && layout.format != file_format::jsonl) return;
     for (std::size_t at = 0; at < layout.columns.size(); ++at) {
       const table_column& column = layout.columns[at];
-      if (is_number(column.type)) numbers_.emplace_back(at, number_column{column, file_});
+      if (is_from_people && is_number(column.type)) {
+        numbers_.emplace_back(at, number_column{column, file_});
+      }
       if (is_date(column.type)) dates_.emplace_back(at, date_column{column, file_});
     }
   }

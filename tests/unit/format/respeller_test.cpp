@@ -235,7 +235,9 @@ TEST_CASE("faults stay in order, and only CSV is respelled", "[respeller]") {
 
   for (const file_format other : {file_format::text, file_format::jsonl, file_format::binary}) {
     layout.format = other;
-    CHECK(in_batches(layout, values, {.decimals = decimal_mark::comma}, 4).values == values);
+    CHECK(
+        in_batches(layout, values, {.format = other, .decimals = decimal_mark::comma}, 4).values ==
+        values);
   }
 }
 
