@@ -24,6 +24,8 @@ test('tools',
   timeout: test_timeout)
 
 load_test_sources = files(
+  'input_files_test.cpp',
+  'input_jsonl_test.cpp',
   'load_ending_test.cpp',
   'load_modes_test.cpp',
   'load_parallel_test.cpp',

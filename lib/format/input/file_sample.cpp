@@ -93,7 +93,6 @@ file_sample take_sample(opened_input& input, const column_names& names, dialect 
                         std::size_t offset, std::uint64_t line) {
   file_sample sample{std::move(syntax), {}};
   const positional_judge judge{input, names};
-  splitter split{sample.syntax, input.encoding, most_cells};
   const std::size_t largest = std::max(sample_size, input.options.max_record_size + 2);
   for (std::size_t size = sample_size;; size = std::min(4 * size, largest)) {
     const std::string_view bytes = input.window->peek(offset + size).substr(offset);
@@ -101,6 +100,7 @@ file_sample take_sample(opened_input& input, const column_names& names, dialect 
     std::copy(bytes.begin(), bytes.end(), text.begin());
     // Left untouched unless values need it.
     const std::unique_ptr<char[]> scratch{new char[text.size()]};
+    splitter split{sample.syntax, input.encoding, std::min(most_cells, bytes.size() + 1)};
     split.start({text.data(), bytes.size()}, bytes.size() < size, scratch.get());
     while (sample.records.size() < sampled_records && split.next()) {
       sampled_record& record = sample.records.emplace_back(copy_of(split));

@@ -7,7 +7,7 @@
 namespace pgflume::format {
 
 std::string_view input_window::peek(std::size_t size) {
-  constexpr std::size_t least_growth = std::size_t{64} << 10;
+  constexpr std::size_t least_growth = 1024;
   if (end_ - start_ < size && !has_ended_) {
     end_ -= start_;
     if (start_ != 0) std::memmove(buffer_.data(), buffer_.data() + start_, end_);

@@ -116,6 +116,7 @@ class recoding_source final : public byte_source {
   void refill() {
     const std::string_view bytes = window_.peek(step);
     std::string_view rest = bytes;
+    decoded_.resize(4 * bytes.size());  // No byte gives more than three.
     std::span<char> out{decoded_};
     while (!rest.empty()) {
       const int stop = converter_.convert(rest, out);
@@ -131,8 +132,7 @@ class recoding_source final : public byte_source {
   input_window& window_;
   converter converter_;
   std::size_t unit_;
-  // No byte gives more than three.
-  std::vector<char> decoded_ = std::vector<char>(4 * step);
+  std::vector<char> decoded_;
   std::string_view ready_;
 };
 

@@ -98,6 +98,19 @@ std::string value_of(record_place place, const std::string& column, bool is_read
   return "not in the file";
 }
 
+// For a value that a type has refused, and that other programs write for NULL.
+std::string null_advice(record_place place, const diagnostic& error, const std::string& column) {
+  const format::input_layout& layout = place.input().layout;
+  if (layout.format != file_format::csv && layout.format != file_format::text) return {};
+  if (column.empty() || !error.sqlstate.starts_with("22")) return {};
+  const std::string value = value_of(place, column, false);
+  for (const std::string text : {"NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "\\N", "-"}) {
+    if (value != '"' + text + '"') continue;
+    return "\nIf it stands for NULL, give --null-also '" + text + ':' + column + '\'';
+  }
+  return {};
+}
+
 std::vector<std::string> columns_at_fault(const diagnostic& error, const copy_position& position,
                                           const load_target& target) {
   if (!position.column.empty()) return {position.column};
@@ -157,7 +170,7 @@ record_error blame(record_place place, const diagnostic& error, const copy_posit
   if (reworded.context.ends_with('\n')) reworded.context.pop_back();
   const std::uint64_t line = place.record().line;
   return {place.input().place_of(line) + ": " + (subject.empty() ? "" : subject + ": ") +
-              server_error{reworded}.what(),
+              server_error{reworded}.what() + null_advice(place, error, position.column),
           line, error};
 }
 
