@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 BARS = [
     ("for_each", "pgflume for_each", "#0072b2"),
-    ("libpq-copy", "libpq COPY, fields left unparsed", "#d9d9d9"),
+    ("libpq-copy", "libpq COPY, split by hand", "#d9d9d9"),
     ("libpq-chunked", "libpq chunked", "#a6a6a6"),
     ("libpq-single", "libpq single-row", "#666666"),
     ("libpqxx", "libpqxx stream", "#e69f00"),
