@@ -73,7 +73,7 @@ void machine::abort_transaction() {
 
 bool machine::take_rows() {
   wire::row_run run;
-  if (expected() == reply::completed && columns_) {
+  if (expected() == reply::completed && returns_rows()) {
     run = wire::scan_rows(in_.unread(), columns_->size(), max_message_size_);
   } else if (expected() == reply::copy_out_ended) {
     run = wire::scan_copy_data(in_.unread(), max_message_size_);

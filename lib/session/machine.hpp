@@ -80,6 +80,8 @@ class machine {
 
  private:
   reply expected() const noexcept { return plan_.replies[next_reply_]; }
+  /// A load's columns are those of its probe, which is never run.
+  bool returns_rows() const noexcept { return columns_ && plan_.goal != purpose::copy_in; }
   void check_encoding(const detail::parameter_list& parameters) const;
   bool take_rows();
   std::optional<action> on_input_exhausted();

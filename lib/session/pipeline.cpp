@@ -24,6 +24,7 @@ void machine::add_copy_data(std::string_view bytes) {
 
 void machine::end_data() {
   if (!wants_data_ || verdict_.stop != stop_reason::none) return;
+  const wire::write_buffer::checkpoint before{out_};
   plan_.goal == purpose::copy_in ? out_.copy_done() : out_.sync();
   wants_data_ = false;
 }

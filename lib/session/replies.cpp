@@ -145,7 +145,7 @@ void machine::handle_one_of_many(wire::message message) {
 }
 
 bool machine::handle_completion(wire::message message) {
-  if (message.type == backend::data_row && columns_) {
+  if (message.type == backend::data_row && returns_rows()) {
     wire::throw_malformed(message.type, "row " + std::to_string(verdict_.progress.rows + 1) +
                                             " does not consist of " +
                                             std::to_string(columns_->size()) + " fields");
@@ -159,7 +159,7 @@ bool machine::handle_completion(wire::message message) {
   expect(message, backend::command_complete);
   const wire::command_tag tag = wire::parse_command_tag(message);
   verdict_.progress.command = tag.command;
-  if (!columns_ || plan_.goal == purpose::copy_in) verdict_.progress.rows = tag.rows.value_or(0);
+  if (!returns_rows()) verdict_.progress.rows = tag.rows.value_or(0);
   return true;
 }
 
