@@ -14,15 +14,24 @@ void run(const transaction_scope& scope, purpose goal, const query& statement) {
   detail::blocking_exchange{scope.driven(), goal, detail::access::state(statement)}.finish();
 }
 
-void undo(transaction_scope& scope) {
-  if (const std::optional<std::string> sql = scope.undoing_sql()) run(scope, purpose::script, *sql);
+enum class undoer { caller, destructor };
+
+void undo(transaction_scope& scope, undoer who = undoer::caller) {
+  if (const std::optional<std::string> sql = scope.undoing_sql()) {
+    query statement{*sql};
+    // A stalled link must not hold up a destructor for ever.
+    if (who == undoer::destructor) {
+      detail::access::state(statement).timeout = scope.driven()->cancel_timeout();
+    }
+    run(scope, purpose::script, statement);
+  }
   scope.ended();
 }
 
 // Later work must never commit what a guard meant to undo.
 void undo_or_close(transaction_scope& scope) noexcept {
   try {
-    undo(scope);
+    undo(scope, undoer::destructor);
   } catch (...) {
     io::close_blocking(*scope.driven());
   }

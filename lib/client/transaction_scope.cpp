@@ -1,6 +1,7 @@
 #include <pgflume/detail/transaction_scope.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <vector>
 
 #include <pgflume/error.hpp>
@@ -25,6 +26,9 @@ std::string begin_sql(const transaction_options& options) {
 }  // namespace
 
 struct transaction_scope::shared {
+  // Once the server has opened a level, noting it must not fail, or no guard would end it.
+  void make_room() { open_levels.reserve(std::bit_ceil(open_levels.size() + 1)); }
+
   std::shared_ptr<engine> driven;
   // Tells this transaction from a later one, should SQL of the user's end it.
   std::uint64_t number = 0;
@@ -40,10 +44,12 @@ transaction_scope::transaction_scope(std::shared_ptr<engine> driven,
     throw usage_error{"the connection is in a transaction already: nest with a savepoint"};
   }
   transaction_->driven = std::move(driven);
+  transaction_->make_room();
 }
 
 transaction_scope transaction_scope::nested() const {
   keeping_sql();  // For its checks.
+  transaction_->make_room();
   transaction_scope savepoint;
   savepoint.transaction_ = transaction_;
   savepoint.level_ = ++transaction_->last_level;

@@ -6,6 +6,27 @@
 #include <pgflume/error.hpp>
 
 namespace pgflume::detail {
+namespace {
+
+// Made ahead of the first commit, since copying an exception takes no memory and making one does.
+const commit_unknown_error& commit_out_of_memory() {
+  static const commit_unknown_error made{
+      "the transaction may or may not have committed: the client ran out of memory"};
+  return made;
+}
+
+// In a handler. A commit that got no answer must never pass for one that failed.
+[[noreturn]] void throw_commit_unknown(const std::exception& cause) {
+  try {
+    if (dynamic_cast<const std::bad_alloc*>(&cause) != nullptr) throw;
+    throw commit_unknown_error{std::string{"the transaction may or may not have committed: "} +
+                               cause.what()};
+  } catch (const std::bad_alloc&) {
+    throw commit_unknown_error{commit_out_of_memory()};
+  }
+}
+
+}  // namespace
 
 engine::engine(const std::string& conninfo, const connection_options& options,
                std::shared_ptr<io::wakeup> signal)
@@ -44,6 +65,7 @@ void engine::start(session::request wanted) {
   require_open();
   if (running_) throw_busy();
   const bool sends = wanted.goal != purpose::await_notification;
+  if (wanted.goal == purpose::commit) commit_out_of_memory();
   wanted.statement = statement_for(wanted);
   if (sends) {
     statements_->collect_dropped(closing_);
@@ -62,12 +84,10 @@ void engine::start(session::request wanted) {
 progress engine::advance() {
   try {
     return turn();
-  } catch (const connection_error& cause) {
-    const bool was_committing = protocol_.goal() == purpose::commit;
+  } catch (const std::exception& cause) {
     close();
-    if (!was_committing) throw;
-    throw commit_unknown_error{std::string{"the transaction may or may not have committed: "} +
-                               cause.what()};
+    if (protocol_.goal() == purpose::commit) throw_commit_unknown(cause);
+    throw;
   } catch (...) {
     close();
     throw;

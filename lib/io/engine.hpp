@@ -44,6 +44,7 @@ class engine {
   io::canceller& cancels() const noexcept { return watchdog_.cancels(); }
   /// When to stop waiting for a cancel request.
   io::clock::time_point cancel_patience() noexcept { return watchdog_.patience(); }
+  std::chrono::milliseconds cancel_timeout() const noexcept { return watchdog_.cancel_timeout(); }
   int socket() const noexcept { return link_->socket(); }
   void on_notice(notice_handler handler);
 

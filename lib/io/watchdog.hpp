@@ -30,6 +30,7 @@ class watchdog {
   /// After the query: until when to wait for a cancel request that is still on its way.
   clock::time_point patience() noexcept;
 
+  std::chrono::milliseconds cancel_timeout() const noexcept { return cancel_timeout_; }
   canceller& cancels() const noexcept { return *canceller_; }
 
  private:

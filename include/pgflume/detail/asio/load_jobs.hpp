@@ -40,7 +40,11 @@ class open_load_job final : public job {
     }
     for (progress reached{}; (reached = lookup_->advance()) != progress::done;) {
       if (reached == progress::must_wait) return job_need::descriptor;
-      if (reached == progress::rows) lookup_->keep_batch();
+      try {
+        if (reached == progress::rows) lookup_->keep_batch();
+      } catch (...) {
+        lookup_->fail(std::current_exception());
+      }
     }
     const query copy = buffer_->plan(lookup_->take_result());
     open_->running.emplace(core().link.driven(), purpose::copy_in, access::state(copy));

@@ -102,15 +102,27 @@ auto launch(std::shared_ptr<async_core> core, std::unique_ptr<Job> work, Token&&
       operation{std::move(work)}, token, executor);
 }
 
+/// Has the link, and must give it back. Without the memory to clean up, it closes the connection.
+template <class Job, class Argument>
+void start_cleanup(const std::shared_ptr<async_core>& core, const Argument& argument) noexcept {
+  bool job_has_link = false;
+  try {
+    auto work = std::make_unique<Job>(argument);
+    work->adopt_link();
+    job_has_link = true;
+    launch(core, std::move(work), [](const auto&... /*outcome*/) {});
+  } catch (...) {
+    if (job_has_link) return;  // Its destructor has done the same.
+    core->link.close();
+    core->release();
+  }
+}
+
 /// Has `Job{argument}` run in the background, ahead of the next operation. Its error is dropped.
 template <class Job, class Argument>
 void clean_up_later(async_core& core, Argument argument) noexcept {
   try {
-    core.add_cleanup([argument](std::shared_ptr<async_core> owner) {
-      auto work = std::make_unique<Job>(argument);
-      work->adopt_link();
-      launch(std::move(owner), std::move(work), [](const auto&... /*outcome*/) {});
-    });
+    core.add_cleanup([argument](const auto& owner) { start_cleanup<Job>(owner, argument); });
   } catch (...) {
     core.close();
   }
