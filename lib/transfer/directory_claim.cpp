@@ -7,6 +7,7 @@
 
 #include <pgflume/output_file.hpp>
 
+#include "transfer/directory_names.hpp"
 #include "transfer/manifest.hpp"
 
 namespace pgflume::transfer {
@@ -31,8 +32,7 @@ std::uint64_t digest(std::string_view text) {
 std::string find_stranger(const fs::path& directory, const std::string& ours) {
   std::string unexplained;
   bool is_claimed = false;
-  for (const fs::directory_entry& entry : fs::directory_iterator{directory}) {
-    std::string name = entry.path().filename();
+  for (std::string& name : directory_names(directory)) {
     if (name.starts_with(ours)) {
       is_claimed = true;
     } else if (name.starts_with(claim_prefix)) {

@@ -5,6 +5,8 @@
 
 #include <pgflume/output_file.hpp>
 
+#include "transfer/directory_names.hpp"
+
 namespace pgflume::transfer {
 namespace {
 
@@ -68,6 +70,11 @@ std::string extension(file_format format, compression packing) {
                                                  : "");
 }
 
+// libstdc++ 12 frees memory twice if an allocation fails in "directory/" / "name".
+fs::path without_last_slash(fs::path path) {
+  return path.has_filename() ? std::move(path) : path.parent_path();
+}
+
 }  // namespace
 
 class export_directory::part_writer final : public piece_writer {
@@ -115,7 +122,7 @@ export_directory::export_directory(fs::path path, const std::deque<table_source>
                                    const std::string& snapshot, table_part share,
                                    compression packing,
                                    const std::optional<columnar_parts>& columnar)
-    : path_(std::move(path)),
+    : path_(without_last_slash(std::move(path))),
       sources_(sources),
       manifest_(describe(sources, snapshot, share, packing, columnar)),
       claim_(path_, identity_of(manifest_, sources) + (columnar ? columnar->identity : ""), share),
@@ -124,7 +131,10 @@ export_directory::export_directory(fs::path path, const std::deque<table_source>
 }
 
 export_directory::~export_directory() {
-  if (!is_committed_) remove_parts();
+  try {
+    if (!is_committed_) remove_parts();
+  } catch (const std::exception&) {  // Without a manifest, the parts do not pass for an export.
+  }
 }
 
 std::unique_ptr<piece_writer> export_directory::make_writer() {
@@ -155,12 +165,9 @@ void export_directory::remove_parts() const {
   std::vector<std::string> prefixes;
   for (std::size_t table = 0; table < parts_.size(); ++table)
     prefixes.push_back(part_prefix(table));
-  std::error_code failure;
-  for (fs::directory_iterator at{path_, failure}, end; !failure && at != end;
-       at.increment(failure)) {
-    const std::string name = at->path().filename();
+  for (const std::string& name : directory_names(path_)) {
     const auto starts_it = [&](const std::string& prefix) { return name.starts_with(prefix); };
-    if (std::any_of(prefixes.begin(), prefixes.end(), starts_it)) ::unlink(at->path().c_str());
+    if (std::any_of(prefixes.begin(), prefixes.end(), starts_it)) ::unlink((path_ / name).c_str());
   }
 }
 

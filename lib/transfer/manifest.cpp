@@ -19,43 +19,64 @@ constexpr std::array<std::string_view, 7> format_names{"text",  "csv",          
                                                        "arrow", "arrow_stream", "parquet"};
 constexpr std::array<std::string_view, 3> compression_names{"none", "gzip", "zstd"};
 
+// Written as text: the JSON library's arrays and objects abort when an allocation fails.
+template <class Items, class Print>
+std::string from_list(const Items& items, std::string_view gap, Print print) {
+  std::string out = "[";
+  for (const auto& item : items) out.append(out.size() > 1 ? "," : "").append(gap) += print(item);
+  return out + ']';
+}
+
 // A JSON string must be UTF-8, so other text is an array of its bytes.
-json from_text(const std::string& text) {
+std::string from_text(std::string_view text) {
   try {
-    static_cast<void>(json(text).dump());
-    return text;
+    return json(text).dump();
   } catch (const json::type_error&) {
-    return std::vector<unsigned char>(text.begin(), text.end());
+    return from_list(text, "", [](unsigned char byte) { return std::to_string(byte); });
   }
 }
 
-json from_byte(std::optional<char> byte) { return byte ? from_text({*byte}) : json{}; }
+std::string from_byte(std::optional<char> byte) { return byte ? from_text({&*byte, 1}) : "null"; }
+std::string from_flag(bool flag) { return flag ? "true" : "false"; }
 
-json from_options(const format_options& options) {
-  json forced = json::array();
-  for (const std::string& name : options.force_quote) forced.push_back(from_text(name));
-  json out;
-  out["name"] = format_names.at(static_cast<std::size_t>(options.format));
-  out["header"] = options.header;
-  out["delimiter"] = from_byte(options.delimiter);
-  out["null"] = options.null ? from_text(*options.null) : json{};
-  out["quote"] = from_byte(options.quote);
-  out["escape"] = from_byte(options.escape);
-  out["force_quote"] = forced;
-  out["force_quote_all"] = options.force_quote_all;
-  out["spreadsheet"] = options.spreadsheet;
-  return out;
+std::string from_members(std::initializer_list<std::pair<const char*, std::string>> members,
+                         std::string_view gap = " ") {
+  std::string out = "{";
+  for (const auto& [key, value] : members) {
+    if (out.size() > 1) out.append(",").append(gap);
+    out.append(from_text(key)).append(": ").append(value);
+  }
+  return out + '}';
 }
 
-json from_table(const manifest_table& table) {
-  json out{{"name", from_text(table.name)}, {"columns", json::array()}, {"parts", json::array()}};
-  for (const manifest_column& column : table.columns) {
-    out["columns"].push_back({{"name", from_text(column.name)}, {"type", from_text(column.type)}});
-  }
-  for (const manifest_part& part : table.parts) {
-    out["parts"].push_back({{"file", part.file}, {"rows", part.rows}, {"bytes", part.bytes}});
-  }
-  return out;
+std::string from_options(const format_options& options) {
+  return from_members(
+      {{"name", from_text(format_names.at(static_cast<std::size_t>(options.format)))},
+       {"header", from_flag(options.header)},
+       {"delimiter", from_byte(options.delimiter)},
+       {"null", options.null ? from_text(*options.null) : "null"},
+       {"quote", from_byte(options.quote)},
+       {"escape", from_byte(options.escape)},
+       {"force_quote", from_list(options.force_quote, "", from_text)},
+       {"force_quote_all", from_flag(options.force_quote_all)},
+       {"spreadsheet", from_flag(options.spreadsheet)}});
+}
+
+std::string from_column(const manifest_column& column) {
+  return from_members({{"name", from_text(column.name)}, {"type", from_text(column.type)}});
+}
+
+std::string from_part(const manifest_part& part) {
+  return from_members({{"file", from_text(part.file)},
+                       {"rows", std::to_string(part.rows)},
+                       {"bytes", std::to_string(part.bytes)}});
+}
+
+std::string from_table(const manifest_table& table) {
+  return from_members({{"name", from_text(table.name)},
+                       {"columns", from_list(table.columns, "\n     ", from_column)},
+                       {"parts", from_list(table.parts, "\n     ", from_part)}},
+                      "\n   ");
 }
 
 /// A value being read, with its place for errors.
@@ -160,16 +181,19 @@ manifest_table to_table(const field& in, std::set<std::string>& files) {
 }  // namespace
 
 std::string print_manifest(const manifest& described) {
-  json out;
-  out["version"] = version;
-  out["snapshot"] = described.snapshot;
-  out["share"] = {{"number", described.share.number}, {"count", described.share.count}};
-  out["format"] = from_options(described.format);
-  out["compression"] = compression_names.at(static_cast<std::size_t>(described.packing));
-  out["encoding"] = described.encoding;
-  out["tables"] = json::array();
-  for (const manifest_table& table : described.tables) out["tables"].push_back(from_table(table));
-  return out.dump(2) + '\n';
+  const std::string share = from_members({{"number", std::to_string(described.share.number)},
+                                          {"count", std::to_string(described.share.count)}});
+  const std::string_view packing =
+      compression_names.at(static_cast<std::size_t>(described.packing));
+  return from_members({{"version", std::to_string(version)},
+                       {"snapshot", from_text(described.snapshot)},
+                       {"share", share},
+                       {"format", from_options(described.format)},
+                       {"compression", from_text(packing)},
+                       {"encoding", from_text(described.encoding)},
+                       {"tables", from_list(described.tables, "\n  ", from_table)}},
+                      "\n ") +
+         '\n';
 }
 
 manifest parse_manifest(std::string_view text) {

@@ -95,11 +95,12 @@ void staged_file::publish() {
     checked(::linkat(AT_FDCWD, source.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW));
     hidden_name_ = std::move(name);
   }
+  const fs::path parent = target_.parent_path();  // Nothing may throw after the rename.
   file_.close();
   checked(::rename(hidden_name_.c_str(), target_.c_str()));
   hidden_name_.clear();
   // Makes the name outlast a crash. The file is in place by now, so a failure is not an error.
-  const file_descriptor directory{::open(target_.parent_path().c_str(), O_RDONLY | O_CLOEXEC)};
+  const file_descriptor directory{::open(parent.c_str(), O_RDONLY | O_CLOEXEC)};
   if (directory.is_open()) ::fsync(directory.number());
 }
 

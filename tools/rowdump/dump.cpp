@@ -149,7 +149,10 @@ void dump(const dump_options& given) {
   options.job.each.monitor = &monitor;
   const job_stats done =
       options.is_directory ? dump_to_directory(options, monitor) : dump_to_stream(options, monitor);
-  print_report(program, done, options.report, advice_for(options));
+  try {
+    print_report(program, done, options.report, advice_for(options));
+  } catch (const std::bad_alloc&) {  // The dump is whole, and the exit status must say so.
+  }
 }
 
 }  // namespace pgflume::tools

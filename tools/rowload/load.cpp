@@ -51,6 +51,8 @@ load_summary run(const load_request& request, const load_options& job) {
     throw;
   } catch (const commit_unknown_error&) {
     throw;
+  } catch (const std::bad_alloc&) {
+    throw refusal{"out of memory, so nothing was loaded"};
   } catch (const std::exception& cause) {
     if (const int signal_number = stop_watcher::reason(); signal_number != 0) {
       say("nothing was loaded");
@@ -73,8 +75,11 @@ exit_status load(const load_request& request) {
     };
   }
   const load_summary done = run(request, job);
-  account_for(done, job);
-  print_report(program, done.stats, request.report, advice_for(job));
+  try {
+    account_for(done, job);
+    print_report(program, done.stats, request.report, advice_for(job));
+  } catch (const std::bad_alloc&) {  // The rows are in, and the exit status must say so.
+  }
   return done.rejected > 0 ? rows_rejected : success;
 }
 

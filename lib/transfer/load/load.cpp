@@ -147,21 +147,25 @@ class load_job {
     }
   }
 
+  void warn_of_sequences(connection& db) {
+    try {
+      const detail::job_state::enrolment enrolled{*job_, db};
+      for (const std::string& note : sequences_left_behind(db, target_, source_->columns_read())) {
+        job_->warn(note);
+      }
+    } catch (const error& cause) {
+      job_->warn(std::string{"the table's sequences were not checked: "} + cause.what());
+    }
+  }
+
   load_summary conclude(connection& db) {
     load_summary done{.read = source_->records_read(), .rejected = rejects_.count()};
     for (const auto& part : shares_) done.loaded += part->loaded();
     done.skipped = done.read - done.rejected - done.loaded;
     // The rows are in, and nothing that goes wrong now may say otherwise.
     try {
-      const detail::job_state::enrolment enrolled{*job_, db};
-      if (done.loaded > 0) {
-        for (const std::string& note :
-             sequences_left_behind(db, target_, source_->columns_read())) {
-          job_->warn(note);
-        }
-      }
-    } catch (const error& cause) {
-      job_->warn(std::string{"the table's sequences were not checked: "} + cause.what());
+      if (done.loaded > 0) warn_of_sequences(db);
+    } catch (const std::bad_alloc&) {
     }
     done.stats = job_->end();
     done.stats.rows = done.loaded;

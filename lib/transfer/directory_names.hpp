@@ -1,0 +1,31 @@
+#pragma once
+
+#include <dirent.h>
+
+#include <cerrno>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <system_error>
+#include <vector>
+
+namespace pgflume::transfer {
+
+/// The names in a directory, in no order. Throws `std::system_error`. libstdc++'s
+/// `directory_iterator` would abort when an allocation fails.
+inline std::vector<std::string> directory_names(const std::filesystem::path& directory) {
+  const auto close = [](DIR* open) { ::closedir(open); };
+  const std::unique_ptr<DIR, decltype(close)> listing{::opendir(directory.c_str()), close};
+  std::vector<std::string> names;
+  while (listing) {
+    errno = 0;
+    const dirent* entry = ::readdir(listing.get());
+    if (entry == nullptr) break;
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") names.emplace_back(name);
+  }
+  if (errno != 0) throw std::system_error{errno, std::generic_category()};
+  return names;
+}
+
+}  // namespace pgflume::transfer
