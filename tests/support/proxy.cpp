@@ -1,6 +1,7 @@
 #include "support/proxy.hpp"
 
 #include <arpa/inet.h>
+#include <linux/filter.h>
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/socket.h>
@@ -31,6 +32,12 @@ void send_at_once(int socket) {
   ::setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
 }
 
+void drop_all_packets(int socket) {
+  sock_filter keep_nothing{BPF_RET | BPF_K, 0, 0, 0};
+  const sock_fprog program{1, &keep_nothing};
+  ::setsockopt(socket, SOL_SOCKET, SO_ATTACH_FILTER, &program, sizeof program);
+}
+
 }  // namespace
 
 proxy::proxy(const server& behind)
@@ -57,8 +64,24 @@ std::string proxy::conninfo(route way) const {
   return behind_.conninfo(way) + " port=" + std::to_string(port_);
 }
 
+void proxy::cut_after(std::size_t bytes, sender from) {
+  const std::lock_guard lock{mutex_};
+  traffic(from).allowance = bytes;
+}
+
+void proxy::replace_after(std::size_t bytes, std::string script) {
+  const std::lock_guard lock{mutex_};
+  downward_.allowance = bytes;
+  downward_.script = std::move(script);
+}
+
+std::size_t proxy::passed(sender from) {
+  const std::lock_guard lock{mutex_};
+  return traffic(from).passed;
+}
+
 std::string proxy::take_recording() {
-  const std::lock_guard lock{recording_mutex_};
+  const std::lock_guard lock{mutex_};
   return std::exchange(recording_, {});
 }
 
@@ -78,26 +101,35 @@ void proxy::relay(int client) {
   while (open && !closing_) {
     std::array<pollfd, 2> ends{{{client, POLLIN, 0}, {upstream, POLLIN, 0}}};
     ::poll(ends.data(), stalled_ ? 0 : ends.size(), poll_interval_ms);
+    if (vanished_) drop_all_packets(client);
     if (stalled_) continue;
-    if (ends[0].revents != 0) open = pass(client, upstream, false);
-    if (open && ends[1].revents != 0) open = pass(upstream, client, true);
+    if (ends[0].revents != 0) open = pass(client, upstream, sender::client);
+    if (open && ends[1].revents != 0) open = pass(upstream, client, sender::server);
   }
   ::close(upstream);
   ::close(client);
 }
 
-bool proxy::pass(int from, int to, bool from_server) {
+bool proxy::pass(int from, int to, sender source) {
   std::array<char, 65536> buffer;
   const ssize_t received = ::recv(from, buffer.data(), buffer.size(), 0);
   if (received <= 0) return false;
   std::string_view bytes{buffer.data(), static_cast<std::size_t>(received)};
   bool cut = false;
-  if (from_server) {
-    const std::lock_guard lock{recording_mutex_};
-    cut = bytes.size() >= allowance_;
-    bytes = bytes.substr(0, allowance_);
-    allowance_ = cut ? SIZE_MAX : allowance_ - bytes.size();
-    recording_ += bytes;
+  std::string replaced;
+  {
+    const std::lock_guard lock{mutex_};
+    direction& way = traffic(source);
+    cut = bytes.size() > way.allowance;
+    bytes = bytes.substr(0, way.allowance);
+    way.allowance = cut ? SIZE_MAX : way.allowance - bytes.size();
+    way.passed += bytes.size();
+    if (source == sender::server) recording_ += bytes;
+    if (cut && way.script) {
+      bytes = replaced.append(bytes).append(*way.script);
+      stalled_ = true;
+      cut = false;
+    }
   }
   while (!bytes.empty() && !closing_) {
     const ssize_t sent = ::send(to, bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_DONTWAIT);

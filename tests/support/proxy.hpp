@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <thread>
 #include <vector>
@@ -12,6 +13,8 @@
 #include "support/server.hpp"
 
 namespace pgflume::test {
+
+enum class sender { server, client };
 
 /// A TCP relay on loopback in front of a test server, which can misbehave on request.
 class proxy {
@@ -26,26 +29,41 @@ class proxy {
 
   /// Passes nothing more, on any connection, and closes none.
   void stall() { stalled_ = true; }
+  /// The same, and not even TCP answers the clients, as if the server's machine had gone.
+  void vanish() { vanished_ = stalled_ = true; }
   /// Holds each new connection back for this long, and with it every cancel request.
   void delay_new_connections(std::chrono::milliseconds delay) { delay_ = delay; }
-  /// Closes the connection that carries this many more bytes from the server.
-  void cut_after(std::size_t bytes) { allowance_ = bytes; }
+  /// Passes this many more bytes, and closes the connection that carries the next.
+  void cut_after(std::size_t bytes, sender from = sender::server);
+  /// Passes this many more of the server's bytes, sends `script` for the next, and then stalls.
+  void replace_after(std::size_t bytes, std::string script);
+  /// How many bytes have been passed so far.
+  std::size_t passed(sender from);
   /// All that the server has sent since the last call.
   std::string take_recording();
 
  private:
+  struct direction {
+    std::size_t passed = 0;
+    std::size_t allowance = SIZE_MAX;
+    std::optional<std::string> script;
+  };
+
+  direction& traffic(sender from) { return from == sender::server ? downward_ : upward_; }
   void accept_all();
   void relay(int client);
-  bool pass(int from, int to, bool from_server);
+  bool pass(int from, int to, sender source);
 
   const server& behind_;
   int listener_ = -1;
   int port_ = 0;
   std::atomic<bool> stalled_ = false;
+  std::atomic<bool> vanished_ = false;
   std::atomic<bool> closing_ = false;
   std::atomic<std::chrono::milliseconds> delay_{};
-  std::atomic<std::size_t> allowance_ = SIZE_MAX;
-  std::mutex recording_mutex_;
+  std::mutex mutex_;
+  direction downward_;
+  direction upward_;
   std::string recording_;
   std::vector<std::thread> relays_;
   std::thread acceptor_;
