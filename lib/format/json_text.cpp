@@ -61,6 +61,23 @@ std::size_t long_character_size(std::string_view text) noexcept {
   return code >= least_of_size[size] && code <= 0x10ffff && !is_surrogate ? size : 0;
 }
 
+// The place of the next byte above 127, or the end.
+std::size_t skip_ascii(std::string_view text, std::size_t at) noexcept {
+  constexpr std::uint64_t high_bits = each_byte * 0x80;
+  for (; text.size() - at >= 32; at += 32) {
+    const char* const in = text.data() + at;
+    const std::uint64_t all =
+        load_word(in) | load_word(in + 8) | load_word(in + 16) | load_word(in + 24);
+    if ((all & high_bits) != 0) break;
+  }
+  for (; text.size() - at >= 8; at += 8) {
+    const std::uint64_t high = load_word(text.data() + at) & high_bits;
+    if (high != 0) return at + static_cast<std::size_t>(std::countr_zero(high)) / 8;
+  }
+  while (at < text.size() && (text[at] & 0x80) == 0) ++at;
+  return at;
+}
+
 }  // namespace
 
 char* escape_json(std::string_view text, char* out) noexcept {
@@ -101,16 +118,11 @@ char* to_iso_8601(char* start, char* end) noexcept {
 }
 
 std::size_t find_invalid_utf8(std::string_view text) noexcept {
-  for (std::size_t at = 0; at < text.size();) {
-    if (text.size() - at >= 8 && (load_word(&text[at]) & each_byte * 0x80) == 0) {
-      at += 8;
-    } else if (static_cast<unsigned char>(text[at]) < 0x80) {
-      ++at;
-    } else {
-      const std::size_t size = long_character_size(text.substr(at));
-      if (size == 0) return at;
-      at += size;
-    }
+  for (std::size_t at = skip_ascii(text, 0); at < text.size();) {
+    const std::size_t size = long_character_size(text.substr(at));
+    if (size == 0) return at;
+    at += size;
+    if (at < text.size() && (text[at] & 0x80) == 0) at = skip_ascii(text, at);
   }
   return std::string_view::npos;
 }

@@ -100,11 +100,11 @@ class delimited_reader final : public block_reader {
 
   // Spreadsheets save such lines below their data, but a dump has them for rows.
   void note_if_empty(const split_record& record) {
-    if (has_seen_empty_row_ || record.size < 2 || record.size != binding_.file_width) return;
+    if (has_seen_empty_row_ || !input_.options.null.value_or("").empty()) return;
+    if (record.size < 2 || record.size != binding_.file_width) return;
     const cell* const cells = splitter_.cells();
-    has_seen_empty_row_ = std::all_of(cells, cells + record.size, [](const cell& value) {
-      return value.is_null && value.size == 0;
-    });
+    has_seen_empty_row_ =
+        std::all_of(cells, cells + record.size, [](const cell& value) { return value.is_null; });
     if (!has_seen_empty_row_) return;
     input_.note("line " + std::to_string(line_) +
                 " has only delimiters: it and any like it are rows of NULLs");
@@ -113,19 +113,18 @@ class delimited_reader final : public block_reader {
   // One search of the whole block spares one for each field.
   std::size_t end_of_clean_text(std::string_view text, std::size_t start) const noexcept {
     text.remove_prefix(start);
+    text = text.substr(0, text.find('\0'));
     if (layout_.encoding == "UTF8") text = text.substr(0, find_invalid_utf8(text));
-    return start + std::min(text.find('\0'), text.size());
+    return start + text.size();
   }
 
   void add_record(record_batch& batch) {
     batch.records.push_back({line_, splitter_.record().raw});
     const cell* const cells = splitter_.cells();
-    for (const std::size_t field : binding_.fields) {
-      const cell& value = cells[field];
-      input_field& added = batch.fields.emplace_back();
-      added.data = value.data;
-      added.size = value.is_null ? 0 : value.size;
-      added.is_null = value.is_null;
+    if (is_in_order_) [[likely]] {
+      batch.fields.insert(batch.fields.end(), cells, cells + batch.width);
+    } else {
+      for (const std::size_t field : binding_.fields) batch.fields.push_back(cells[field]);
     }
     for (const extra_null& null : nulls_) {
       const cell& value = cells[binding_.fields[null.column]];
@@ -211,6 +210,9 @@ class delimited_reader final : public block_reader {
   }
 
   column_binding binding_;
+  // The fields ascend, so this means that they are the file's first.
+  bool is_in_order_ =
+      binding_.fields.empty() || binding_.fields.back() + 1 == binding_.fields.size();
   std::vector<extra_null> nulls_;
   bool is_format_in_doubt_;
   splitter splitter_;

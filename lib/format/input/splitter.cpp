@@ -10,7 +10,17 @@ namespace pgflume::format {
 namespace {
 
 cell made_cell(const char* start, const char* end) noexcept {
-  return {start, static_cast<std::uint32_t>(end - start), false, false};
+  return {{start, static_cast<std::uint32_t>(end - start), false}, false};
+}
+
+cell bare_cell(const char* start, std::size_t size, std::string_view null) noexcept {
+  const bool is_null =
+      size == null.size() &&
+      (size == 0 || (*start == null[0] && std::memcmp(start, null.data(), size) == 0));
+  if (is_null) [[unlikely]] {
+    return {{start, 0, true}, true};
+  }
+  return {{start, static_cast<std::uint32_t>(size), false}, true};
 }
 
 int digit_value(char byte, int base) noexcept {
@@ -36,15 +46,6 @@ void splitter::start(std::string_view text, bool is_last, char* scratch) {
   marks_ = mark_cursor{words_.data()};
 }
 
-inline cell splitter::bare_cell(std::size_t start, std::size_t end) const noexcept {
-  const std::size_t size = end - start;
-  const std::string& null = syntax_.null;
-  const bool is_null =
-      size == null.size() && (size == 0 || (text_[start] == null[0] &&
-                                            std::memcmp(text_ + start, null.data(), size) == 0));
-  return {text_ + start, static_cast<std::uint32_t>(size), is_null, true};
-}
-
 bool splitter::next() {
   if (used_ == size_) return false;
   record_ = {};
@@ -52,13 +53,14 @@ bool splitter::next() {
   mark_cursor marks = marks_;
   const char* const text = text_;
   const char delimiter = syntax_.delimiter;
+  const std::string_view null = syntax_.null;
   cell* const cells = cells_.data();
   const std::size_t kept = cells_.size() - 1;
   for (std::size_t start = used_, index = 0;; ++index) {
     cell& value = cells[std::min(index, kept)];
     std::size_t end = marks.next();
     if (text[end] == delimiter || text[end] == '\n') [[likely]] {
-      value = bare_cell(start, end);
+      value = bare_cell(text + start, end - start, null);
     } else {
       marks_ = marks;
       record_.size = index;
@@ -117,7 +119,7 @@ std::size_t splitter::read_csv(std::size_t start, std::size_t at, cell& value) n
     if (text_[at] == syntax_.quote) report(flaw::stray_quote);
     if (text_[at] == '\r') report(flaw::stray_return);
   }
-  value = bare_cell(start, at);
+  value = bare_cell(text_ + start, at - start, syntax_.null);
   return at;
 }
 
@@ -158,7 +160,7 @@ std::size_t splitter::read_text(std::size_t start, std::size_t at, cell& value) 
     } while (at < from);
   }
   // NULL is matched as it is written.
-  value = bare_cell(start, at);
+  value = bare_cell(text_ + start, at - start, syntax_.null);
   if (from != start && !value.is_null) {
     keep(from, at);
     value = made_cell(made, scratch_);

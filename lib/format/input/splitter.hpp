@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "format/input/byte_marks.hpp"
+#include "format/records.hpp"
 
 namespace pgflume::format {
 
@@ -24,14 +25,9 @@ struct dialect {
 };
 
 /// A field of the file, before it is matched to a column.
-struct cell {
-  const char* data = nullptr;
-  std::uint32_t size = 0;
-  bool is_null = false;
+struct cell : input_field {
   /// Neither quoted nor escaped.
   bool is_bare = false;
-
-  std::string_view bytes() const noexcept { return {data, size}; }
 };
 
 enum class flaw : std::uint8_t {
@@ -75,7 +71,6 @@ class splitter {
   std::size_t used() const noexcept { return used_; }
 
  private:
-  cell bare_cell(std::size_t start, std::size_t end) const noexcept;
   bool ends_field(std::size_t at) const noexcept;
   // These take a field's start and its first mark, and return its end.
   std::size_t read_csv(std::size_t start, std::size_t at, cell& value) noexcept;
