@@ -1,5 +1,6 @@
 #include "format/input/tab_format.hpp"
 
+#include <algorithm>
 #include <vector>
 
 #include <pgflume/error.hpp>
@@ -8,7 +9,8 @@ namespace pgflume::format {
 namespace {
 
 struct signs {
-  /// COPY text would fail: a blank line, or a number or a date that is empty or in quotes.
+  /// COPY text would fail: a blank line, a tab or a line break in quotes, or a number or a date
+  /// that is empty or in quotes.
   bool rules_out_text = false;
   /// A string in quotes, and one that also has doubled quotes inside.
   bool has_quotes = false;
@@ -48,7 +50,12 @@ signs find_signs(const opened_input& input, const column_names& names, const fil
   for (std::size_t index = has_header ? 1 : 0; index < text.records.size(); ++index) {
     const sampled_record& record = text.records[index];
     found.rules_out_text |= record.is_blank && categories.size() > 1;
-    if (record.cells.size() != categories.size()) continue;
+    if (record.cells.size() != categories.size()) {
+      found.rules_out_text |= std::any_of(
+          record.cells.begin(), record.cells.end(),
+          [](const std::string& cell) { return cell.starts_with('"') || cell.ends_with('"'); });
+      continue;
+    }
     for (std::size_t at = 0; at < categories.size(); ++at) {
       add_signs(input.options, record.cells[at], categories[at], found);
     }

@@ -68,6 +68,11 @@ TEST_CASE("a file with two readings is refused, naming the flag", "[input]") {
   check_says(read_with("1|\\N\n", {.delimiter = '|'}).failure, "give -F text or -F csv");
 }
 
+TEST_CASE("a tab or a line break in quotes shows that a file is CSV", "[input]") {
+  check_rows(read_every_way("id\tname\n1\t\"a\nb\"\n"), {{"1", "a\nb"}});
+  check_rows(read_every_way("1\tx\n2\t\"a\tb\"\n"), {{"1", "x"}, {"2", "a\tb"}});
+}
+
 TEST_CASE("what the first records leave in doubt is watched to the end", "[input]") {
   std::string start;
   for (int count = 0; count < 100; ++count) start += "1\tx\n";
