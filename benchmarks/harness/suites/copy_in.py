@@ -6,6 +6,7 @@ from ..contender import Output, require_agreement
 from ..progress import say
 from ..targets import times_less, under_megabytes
 from ..workloads import PSQL
+from .export import hash_in_any_order
 from .typed import TABLES
 
 SAMPLE_ROWS = 5000  # As in clients/load_sample.hpp.
@@ -26,14 +27,15 @@ def run(bench: Bench) -> None:
             bench.client("libpqxx", "pqxx_load", "stream_to", *flags, output=Output.ROW_COUNT),
         ]
 
+    # A short row may fill a gap in an earlier page.
     say("verifying")
     for work in works:
         dump = [*PSQL, work.conninfo(), "--command"]
         sample = f"copy ({work.sql} limit {SAMPLE_ROWS}) to stdout"
-        hashes = [("source", process.hash_output([*dump, sample]))]
+        hashes = [("source", hash_in_any_order([*dump, sample]))]
         for each in contenders(1):
             process.run(each.command(work))
-            hashes.append((each.name, process.hash_output([*dump, "copy copied to stdout"])))
+            hashes.append((each.name, hash_in_any_order([*dump, "copy copied to stdout"])))
         require_agreement("loaded rows", work, hashes)
     report.note(
         f"Each writes a sample of {SAMPLE_ROWS} rows over and over. libpqxx is given uuids, dates,\n"

@@ -90,7 +90,7 @@ class Loads:
     def rowload(self, name: str, kind: str, *flags) -> Contender:
         def command(work: Workload) -> process.Command:
             program = [self.bench.build / "tools/rowload", "-q", "-d", work.conninfo()]
-            load = [*program, "-t", "loaded", "-Fcsv", *flags, self.path(work, kind)]
+            load = [*program, "-t", "loaded", "-Fcsv", "--no-header", *flags, self.path(work, kind)]
             if kind not in BAD_VALUES:
                 return load
             script = f'"$@" 2>"$0"; [ $? = {ROWS_REJECTED} ] || [ ! -s "$0" ] || ! tail "$0" >&2'
