@@ -80,10 +80,10 @@ class Files(DumpTest):
 
     def test_wide_rows_end_a_row_group(self):
         path = self.dump("out.parquet", "-c", "select repeat('x', 100000) from generate_series(1, 1000)")
-        self.assertEqual((pq.read_metadata(path).num_row_groups, pq.read_metadata(path).num_rows), (2, 1000))
+        self.assertEqual((pq.read_metadata(path).num_row_groups, pq.read_metadata(path).num_rows), (3, 1000))
 
     def test_narrow_rows_fill_each_row_group(self):
-        sql = "select generate_series(1, 2200000), repeat('x', 40)"
+        sql = "select generate_series(1, 2200000), repeat('x', 16)"
         file = pq.read_metadata(self.dump("out.parquet", "-c", sql, "--compress=none"))
         groups = [file.row_group(at).num_rows for at in range(file.num_row_groups)]
         self.assertEqual(groups, [2**20, 2**20, 2200000 - 2**21])

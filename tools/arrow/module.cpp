@@ -18,7 +18,7 @@ namespace pgflume::tools {
 namespace {
 
 // Parquet's writer holds a whole row group. This bounds it, as the batches count bytes.
-constexpr std::int64_t row_group_bytes = std::int64_t{64} << 20;
+constexpr std::int64_t row_group_bytes = std::int64_t{32} << 20;
 constexpr std::int64_t row_group_rows = std::int64_t{1} << 20;
 
 // A column's dictionary takes up to 32 times this while it is built, so the columns share a budget.
@@ -66,7 +66,10 @@ class file_encoder final : public arrow_encoder {
 
  private:
   void open_parquet(compression packing) {
+    // Arrow's own allocator keeps much of what past row groups have freed.
+    arrow::MemoryPool* const memory = arrow::system_memory_pool();
     parquet::WriterProperties::Builder file;
+    file.memory_pool(memory);
     file.compression(codec_for(packing))->enable_store_decimal_as_integer();
     file.dictionary_pagesize_limit(dictionary_bytes(schema_->num_fields()));
     file.max_row_group_length(row_group_rows);
@@ -76,8 +79,8 @@ class file_encoder final : public arrow_encoder {
     if (packing == compression::gzip) file.compression_level(6);
     parquet::ArrowWriterProperties::Builder columns;
     columns.store_schema();  // With the fields' metadata.
-    parquet_ = value_of(parquet::arrow::FileWriter::Open(*schema_, arrow::default_memory_pool(),
-                                                         output_, file.build(), columns.build()));
+    parquet_ = value_of(
+        parquet::arrow::FileWriter::Open(*schema_, memory, output_, file.build(), columns.build()));
   }
 
   void open_ipc(compression packing) {
