@@ -80,6 +80,16 @@ TEST_CASE("the server loads a binary file", "[rowdump]") {
         copy_with("format binary", "table edge.times"));
 }
 
+TEST_CASE("a binary file has the bytes of version 1", "[rowdump]") {
+  using namespace std::string_literals;
+  CHECK(dumped({"-Fbinary", "-c", "select 'é'::varchar(3) as a"}, "client_encoding=UTF8") ==
+        "PGCOPY\n\377\r\n\0"
+        "\0\0\0\0\0\0\0\x39"
+        "pgflume\0\0\0\0\1\0\0\0\4UTF8\0\0\0\1"
+        "\0\0\0\1a\0\0\4\x13\0\0\0\024character varying(3)"
+        "\0\1\0\0\0\2é\377\377"s);
+}
+
 TEST_CASE("JSON Lines has one valid object a line, with distinct keys", "[rowdump]") {
   const auto lines_read_as = [](const std::string& sql) {
     const std::string lines = dumped({"-Fjsonl", "-c", sql});

@@ -44,6 +44,20 @@ TEST_CASE("Version 1 of the manifest is read and written", "[manifest]") {
   CHECK_NOTHROW(parse_manifest(edited(version_1, "{", R"({"later": [],)")));
 }
 
+TEST_CASE("Version 1 keeps its names for formats and compressions", "[manifest]") {
+  using enum file_format;
+  const std::pair<std::string, file_format> formats[] = {
+      {"text", text},   {"jsonl", jsonl},     {"binary", binary},
+      {"arrow", arrow}, {"parquet", parquet}, {"arrow_stream", arrow_stream}};
+  for (const auto& [name, format] : formats) {
+    const std::string changed = edited(version_1, "csv", name);
+    CHECK(parse_manifest(changed).format.format == format);
+    CHECK(without_spaces(print_manifest(parse_manifest(changed))) == without_spaces(changed));
+  }
+  CHECK(parse_manifest(edited(version_1, "zstd", "none")).packing == compression::none);
+  CHECK(parse_manifest(edited(version_1, "zstd", "gzip")).packing == compression::gzip);
+}
+
 TEST_CASE("A faulty manifest is refused, with the place", "[manifest]") {
   const auto refusal = [](const std::string& from, const std::string& to) {
     return thrown_by<value_error>([&] { parse_manifest(edited(version_1, from, to)); });
