@@ -116,5 +116,8 @@ if __name__ == "__main__":
     root, session = Path(sys.argv[1]), Session()
     for number, recorded in exchanges(session):
         keep(root / "protocol", bytes([number, 0, 0, 0]) + b"".join(recorded))
-    for value in values(session):
-        keep(root / "values", value)
+    for settings in ("", """set IntervalStyle = iso_8601; set bytea_output = escape;
+                            set TimeZone = 'Europe/Amsterdam'"""):
+        session.ask(message("Q", settings))
+        for value in values(session):
+            keep(root / "values", value)
