@@ -11,6 +11,7 @@ library_sources += files(
   'link.cpp',
   'plain_transport.cpp',
   'poller.cpp',
+  'send_buffer.cpp',
   'statement_registry.cpp',
   'tls_transport.cpp',
   'wakeup.cpp',

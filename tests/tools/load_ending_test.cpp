@@ -82,6 +82,18 @@ TEST_CASE("a bad second row of endless ones ends the load", "[rowload]") {
                       "standard input, line 2: column \"a\", value \"0\"");
 }
 
+TEST_CASE("the line is known after more short rows than the client keeps", "[rowload]") {
+  // The client fills the socket while the server sleeps on the bad row.
+  const scratch_table scratch{
+      "a text",
+      trigger("before insert", "row",
+              "if new.a = 'bad' then perform pg_sleep(1); raise 'no'; end if; return new;")};
+  check_loads_nothing(run(in_shell(R"(exec "$@" < <(printf '"x\ny"\nx\nbad\n'; yes ''))",
+                                   load_command({"-t", "t", "-Fcsv", "--no-header", "--null=x"},
+                                                shared_server().conninfo(route::tcp)))),
+                      "standard input, line 4: ");
+}
+
 // The peak resident size, in kB, once the server has had so many rows of an endless input.
 long peak_memory(const std::string& flag, int rows) {
   const scratch_table scratch{"a int, b text", R"(

@@ -121,6 +121,18 @@ std::vector<std::string> columns_at_fault(const diagnostic& error, const copy_po
   return found != target.constraint_columns.end() ? found->second : std::vector<std::string>{};
 }
 
+record_error complaint(const open_input& input, std::uint64_t line, const std::string& subject,
+                       const diagnostic& error, const copy_position& position,
+                       const std::string& advice = {}) {
+  // The COPY's own count is not the file's line.
+  diagnostic reworded = error;
+  reworded.context.resize(std::min(error.context.size(), position.frame_start));
+  if (reworded.context.ends_with('\n')) reworded.context.pop_back();
+  return {input.place_of(line) + ": " + (subject.empty() ? "" : subject + ": ") +
+              server_error{reworded}.what() + advice,
+          line, error};
+}
+
 }  // namespace
 
 copy_position position_of(const diagnostic& error, std::string_view table,
@@ -164,14 +176,17 @@ record_error blame(record_place place, const diagnostic& error, const copy_posit
     while (raw.ends_with('\n') || raw.ends_with('\r')) raw.remove_suffix(1);
     subject = "record " + shown(raw, is_readable);
   }
-  // The COPY's own count is not the file's line.
-  diagnostic reworded = error;
-  reworded.context.resize(std::min(error.context.size(), position.frame_start));
-  if (reworded.context.ends_with('\n')) reworded.context.pop_back();
-  const std::uint64_t line = place.record().line;
-  return {place.input().place_of(line) + ": " + (subject.empty() ? "" : subject + ": ") +
-              server_error{reworded}.what() + null_advice(place, error, position.column),
-          line, error};
+  return complaint(place.input(), place.record().line, subject, error, position,
+                   null_advice(place, error, position.column));
+}
+
+record_error blame_line(const open_input& input, std::uint64_t line, const diagnostic& error,
+                        const copy_position& position, const load_target& target) {
+  std::string subject;
+  for (const std::string& column : columns_at_fault(error, position, target)) {
+    subject += (subject.empty() ? "column \"" : "; column \"") + column + '"';
+  }
+  return complaint(input, line, subject, error, position);
 }
 
 bool say_the_same(const diagnostic& a, const diagnostic& b) {

@@ -32,6 +32,10 @@ bool is_about_data(const diagnostic& error, const copy_position& position);
 record_error blame(record_place place, const diagnostic& error, const copy_position& position,
                    const load_target& target);
 
+/// The same for a record whose values are no longer at hand.
+record_error blame_line(const open_input& input, std::uint64_t line, const diagnostic& error,
+                        const copy_position& position, const load_target& target);
+
 bool say_the_same(const diagnostic& a, const diagnostic& b);
 
 }  // namespace pgflume::transfer

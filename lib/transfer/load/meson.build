@@ -4,6 +4,7 @@ library_sources += files(
   'feed.cpp',
   'input_file.cpp',
   'inputs.cpp',
+  'line_trail.cpp',
   'load.cpp',
   'merge.cpp',
   'rejects.cpp',

@@ -2,13 +2,11 @@
 
 #include <pgflume/identifier.hpp>
 
+#include "base/copy_format.hpp"
+
 namespace pgflume::transfer {
 namespace {
 
-using namespace std::string_view_literals;
-
-constexpr std::string_view binary_header = "PGCOPY\n\377\r\n\0\0\0\0\0\0\0\0\0"sv;
-constexpr std::string_view binary_trailer = "\377\377";
 constexpr const char* set_encoding = "select pg_catalog.set_config('client_encoding', $1, true)";
 
 }  // namespace
@@ -35,7 +33,7 @@ running_copy::running_copy(destination& to, const open_input& input, wire_format
   const query statement{sql};
   sending_.emplace(detail::access::state(to.db), detail::purpose::copy_in,
                    detail::access::state(statement));
-  if (format == wire_format::binary) sending_->add_copy_data(binary_header);
+  if (format == wire_format::binary) sending_->add_copy_data(plain_binary_header);
 }
 
 // Gives the statement in the new encoding.

@@ -5,8 +5,10 @@ namespace {
 
 using clock = detail::job_state::clock;
 
+// The server is idle while a statement's first slice is converted, so they start small.
+constexpr std::size_t first_slice = std::size_t{4} << 10;
 // Converted in less time than the server takes for what the socket holds.
-constexpr std::size_t slice_size = std::size_t{64} << 10;
+constexpr std::size_t largest_slice = std::size_t{64} << 10;
 
 /// Adds its lifetime to one of a job's times.
 class stopwatch {
@@ -43,9 +45,10 @@ void sender::encode(record_place from, std::uint64_t most, wire_format format) {
   const std::size_t limit =
       from.index + std::min<std::uint64_t>(most, from.holder->size() - from.index);
   std::size_t last = from.index;
-  for (std::size_t bytes = 0; last < limit && bytes < slice_size; ++last) {
+  for (std::size_t bytes = 0; last < limit && bytes < slice_size_; ++last) {
     bytes += batch.records[last].raw.size();
   }
+  slice_size_ = std::min(2 * slice_size_, largest_slice);
   rows_.clear();
   std::size_t end = last;
   if (format == wire_format::binary) {
@@ -68,6 +71,7 @@ std::uint64_t sender::send(record_window& window, std::uint64_t first, std::uint
     if (copy) copy->send({});
   };
   reached_ = first;
+  slice_size_ = first_slice;
   met_other_spelling_ = false;
   while (!met_other_spelling_ && reached_ < limit && window.reach(reached_, while_idle)) {
     check_();

@@ -49,6 +49,7 @@ class sender {
   detail::job_state& job_;
   std::function<void()> check_;
   std::string rows_;
+  std::size_t slice_size_ = 0;
   std::uint64_t reached_ = 0;
   std::uint64_t counted_ = 0;
   bool met_other_spelling_ = false;

@@ -1,5 +1,7 @@
 #include "transfer/load/share.hpp"
 
+#include "io/engine.hpp"
+#include "io/send_buffer.hpp"
 #include "transfer/load/spool.hpp"
 #include "transfer/load/waiting_room.hpp"
 
@@ -7,6 +9,7 @@ namespace pgflume::transfer {
 
 void share::begin(const target_name& name, const load_options& options) {
   transaction_.emplace(db_);
+  io::widen_send_buffer(detail::access::state(db_)->socket());
   // The server is idle while a slow source or another share is waited for.
   db_.execute("set local idle_in_transaction_session_timeout = 0");
   lock_target(db_, name, options.truncate ? target_lock::to_truncate : target_lock::to_add_rows);
@@ -65,6 +68,11 @@ void share::stream(sender& out, record_window& window, const load_context& conte
   } catch (const server_error& cause) {
     const refusal why = out.refusal_in(cause);
     const std::uint64_t number = first + why.position.row - 1;
+    if (why.position.row > 0 && number < window.begin()) {
+      if (const auto place = window.trail().find(number)) {
+        throw blame_line(*place->input, place->line, why.error, why.position, target);
+      }
+    }
     if (why.position.row == 0 || number < window.begin() || number >= window.end()) {
       search(out, window, why, context);
     }

@@ -5,7 +5,7 @@
 namespace pgflume::transfer {
 namespace {
 
-// More than the sockets' buffers hold, so that the record that fails is still here.
+// More than the sockets' buffers hold of all but short rows, so that one that fails is still here.
 constexpr std::size_t full_footprint = std::size_t{24} << 20;
 
 }  // namespace
@@ -34,6 +34,7 @@ bool record_window::reach(std::uint64_t number, const std::function<void()>& whi
     while (footprint_ >= full_footprint) {
       if (policy_ == when_full::refuse) return false;
       if (held_.size() == 1) break;
+      trail_.add(held_[0].first, *held_[0].records);
       settle(held_[1].first);
     }
     std::shared_ptr<parcel> more = source_->take(while_idle);

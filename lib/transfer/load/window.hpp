@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "transfer/load/feed.hpp"
+#include "transfer/load/line_trail.hpp"
 
 namespace pgflume::transfer {
 
@@ -40,6 +41,8 @@ class record_window {
 
   std::uint64_t begin() const noexcept { return begin_; }
   std::uint64_t end() const noexcept { return end_; }
+  /// Of the records that a full window dropped.
+  const line_trail& trail() const noexcept { return trail_; }
   /// Null before the first parcel.
   const std::shared_ptr<const open_input>& latest_input() const noexcept { return latest_input_; }
 
@@ -58,6 +61,7 @@ class record_window {
   std::vector<line_range>* taken_ = nullptr;
   std::uint64_t next_parcel_ = 0;
   std::deque<held> held_;
+  line_trail trail_;
   std::shared_ptr<const open_input> latest_input_;
   std::size_t footprint_ = 0;
   std::uint64_t begin_ = 0;
