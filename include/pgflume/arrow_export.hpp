@@ -28,6 +28,7 @@ class PGFLUME_API arrow_encoder {
   virtual void finish() = 0;
 };
 
+/// How an export writes its files. It must outlive the call.
 struct arrow_output {
   /// Starts a file. It may take the schema over, and be called from several threads at once. The
   /// sink outlives the encoder.

@@ -6,6 +6,7 @@
 
 namespace pgflume {
 
+/// What an `arrow_cast` makes of a column.
 enum class arrow_cast_type {
   text,     ///< Any column, as the server prints it.
   decimal,  ///< A `numeric`, or an array of them. A value that would be rounded is an error.
@@ -22,11 +23,13 @@ struct arrow_cast {
   int scale = 0;
 };
 
+/// The Arrow type of an `interval`.
 enum class arrow_interval {
   month_day_nano,  ///< Arrow's own, whose time part ends at 292 years.
   parts,           ///< A struct of `months`, `days` and `microseconds`.
 };
 
+/// How rows become batches. A stream keeps its own copy.
 struct arrow_options {
   /// A batch ends before the row that might take it over this size, which is at most 1 GiB.
   std::size_t batch_bytes = std::size_t{4} << 20;

@@ -8,6 +8,7 @@
 
 namespace pgflume {
 
+/// How a whole file is packed.
 enum class compression { none, gzip, zstd };
 
 /// Compresses into another sink, which must outlive it, on a thread of its own and in flat memory.

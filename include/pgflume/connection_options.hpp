@@ -17,6 +17,7 @@ using notice_handler = std::function<void(const diagnostic&)>;
 /// While a large result streams, `on` waits up to a millisecond between reads, to wake less often.
 enum class read_coalescing { on, off };
 
+/// A connection keeps its own copy.
 struct connection_options {
   /// libpq keywords such as "host" or "password", for those that the conninfo leaves out.
   std::map<std::string, std::string> default_keywords{};

@@ -2,6 +2,7 @@
 
 namespace pgflume {
 
+/// Whether a connection can take a query.
 enum class connection_state {
   idle,                ///< Ready, outside a transaction.
   in_transaction,      ///< Ready, inside one.

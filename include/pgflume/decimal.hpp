@@ -26,6 +26,7 @@ class decimal {
   template <detail::integer_type Integer>
   explicit decimal(Integer whole) {
     if (std::in_range<std::int64_t>(whole)) {
+      // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8_t is a number
       state_.units = static_cast<std::int64_t>(whole);
     } else {
       *this = decimal{std::to_string(whole)};

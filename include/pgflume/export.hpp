@@ -20,6 +20,7 @@ enum class wire_mode {
 /// Which call of `connection` brings the rows.
 enum class fetch_mode { zero_copy, single, full };
 
+/// How to export. The monitor, if any, must outlive the call.
 struct export_options {
   format_options format{};
   wire_mode wire = wire_mode::automatic;

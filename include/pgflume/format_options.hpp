@@ -6,6 +6,7 @@
 
 namespace pgflume {
 
+/// What an export writes, or a load reads.
 enum class file_format {
   text,    ///< COPY text.
   csv,     ///< COPY's CSV.

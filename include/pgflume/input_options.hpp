@@ -9,8 +9,11 @@
 
 namespace pgflume {
 
+/// Whether a line of names precedes a file's records.
 enum class header_line { detect, present, absent };
+/// How to read a date such as 03/04/2024.
 enum class date_order { day_month_year, month_day_year, year_month_day };
+/// What starts the fraction of a number such as 1,234.
 enum class decimal_mark { point, comma };
 
 /// Unquoted text that stands for NULL, such as "NA".
@@ -20,6 +23,7 @@ struct null_spelling {
   std::vector<std::string> columns{};
 };
 
+/// Loads a file's column into the table's column of another name.
 struct column_rename {
   std::string in_file;
   std::string in_table;

@@ -44,6 +44,7 @@ struct reject_options {
   std::optional<std::uint64_t> limit{};
 };
 
+/// How to load. The monitor, if any, must outlive the call.
 struct load_options {
   input_options input{};
   /// Unless set, the first bytes tell.

@@ -19,8 +19,9 @@ namespace pgflume::detail {
 template <class Derived>
 struct any_base_of {
   template <class Base>
-  requires(std::is_base_of_v<Base, Derived> && !std::is_same_v<Base, Derived>) operator Base()
-      const;  // NOLINT(*-explicit-*): it stands in for an initializer
+  requires(std::is_base_of_v<Base, Derived> && !std::is_same_v<Base, Derived>)
+  // NOLINTNEXTLINE(*-explicit-*): it stands in for an initializer
+  operator Base() const;
 };
 
 /// A base class, if there is one, is an aggregate's first element.

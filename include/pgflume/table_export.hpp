@@ -23,6 +23,7 @@ struct table_part {
   std::uint32_t count = 1;
 };
 
+/// How to export tables, and over how many connections.
 struct table_export_options {
   /// As for a query. The monitor also gets the warnings: a table not split, or a worker dropped.
   export_options each{};

@@ -46,6 +46,7 @@ HWY_NOINLINE char* write_general(const line_style& style, const column_style& co
 }
 
 template <syntax Syntax>
+// NOLINTNEXTLINE(*-cognitive-complexity): the hot loop, most of whose branches fold away
 HWY_NOINLINE cursor write_rows_as(const line_style& style, cursor at, const char* in_end,
                                   const char* out_end) {
   constexpr bool is_plain = Syntax == syntax::plain_text;

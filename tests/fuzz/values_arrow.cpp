@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <pgflume/detail/oids.hpp>
 #include <pgflume/error.hpp>
 

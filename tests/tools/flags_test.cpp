@@ -192,7 +192,7 @@ TEST_CASE("a password is asked for on the terminal", "[rowdump]") {
     CHECK(!contains(tty.screen(), "secret"));
   }
   SECTION("once, however many connections there are") {
-    const std::string user = guarded_user();
+    const std::string& user = guarded_user();
     shared_server().psql(
         "create table shown as select generate_series(1, 200000); analyze shown;"
         "grant select on shown to guarded");

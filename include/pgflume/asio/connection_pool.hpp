@@ -11,6 +11,7 @@
 
 namespace pgflume {
 
+/// A pool keeps its own copy.
 struct pool_options {
   /// The most connections that are open at once. They are made as they are needed.
   std::size_t max_size = 10;

@@ -38,6 +38,7 @@ class list_builder final : public column_builder {
   list_builder(const field& column, const std::shared_ptr<block_pool>& pool)
       : column_builder(pool),
         ends_(pool),
+        // NOLINTNEXTLINE(*.NewDeleteLeaks): the analyzer loses track of the unique_ptr
         elements_(make_value_builder(column, pool)),
         origin_(detail::access::make<pgflume::column>(column.source.name, stand_in_type(column), -1,
                                                       column.wire, "UTF8")) {}

@@ -22,6 +22,7 @@ class waiter {
 
   /// By value: the operation may end on another thread, and drop its own reference, meanwhile.
   template <class Operation>
+  // NOLINTNEXTLINE(performance-unnecessary-value-param)
   static void park(std::shared_ptr<waiter> place, Operation&& operation) {
     const std::lock_guard lock{place->mutex_};
     if (place->woken_) {
