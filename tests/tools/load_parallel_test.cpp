@@ -26,7 +26,8 @@ const std::string meeting_sql = R"(
   end $$;
   alter table t add check (meet_unless_met(a)), add sent_by int default pg_backend_pid();)";
 
-const std::string padding = ',' + std::string(200, 'x');
+// So that no file fits in the first connection's socket, which would leave the second nothing.
+const std::string padding = ',' + std::string(1500, 'x');
 const arguments two_jobs{"-j2", "--columns=a,b"};
 
 TEST_CASE("-j loads each record once, over several connections", "[rowload]") {
