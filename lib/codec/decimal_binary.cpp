@@ -66,17 +66,40 @@ void write_groups(std::span<const std::uint16_t> groups, sign_word sign, int sca
   for (const std::uint16_t group : groups) put(group);
 }
 
+// Takes the last `Digits` off, as the start of a group. A constant divisor needs no division.
+template <std::size_t Digits>
+std::uint64_t take_group(std::uint64_t& rest) {
+  const std::uint64_t group = rest % powers_of_ten[Digits] * powers_of_ten[4 - Digits];
+  rest /= powers_of_ten[Digits];
+  return group;
+}
+
+// Fills the words from the back, so that they need no second pass.
 void write_units(std::int64_t units, int scale, std::string& out) {
-  std::array<std::uint16_t, 6> groups{};
-  std::size_t first = groups.size();
+  std::array<char, 2 * (header_words + 6)> words;
+  char* const end = words.data() + words.size();
+  char* first = end;
+  const auto put = [&](auto number) {
+    first -= 2;
+    detail::store_big_endian(first, static_cast<std::uint16_t>(number));
+  };
+  int weight = -1 - (scale + 3) / 4;
+  const auto put_group = [&](std::uint64_t group) {
+    ++weight;
+    if (group != 0 || first != end) put(group);
+  };
   std::uint64_t rest = detail::magnitude_of(units);
-  if (const auto digits = static_cast<std::size_t>(scale % 4)) {
-    groups[--first] =
-        static_cast<std::uint16_t>(rest % powers_of_ten[digits] * powers_of_ten[4 - digits]);
-    rest /= powers_of_ten[digits];
-  }
-  for (; rest != 0; rest /= 10000) groups[--first] = static_cast<std::uint16_t>(rest % 10000);
-  write_groups(std::span{groups}.subspan(first), units < 0 ? minus : plus, scale, out);
+  if (scale % 4 == 1) put_group(take_group<1>(rest));
+  if (scale % 4 == 2) put_group(take_group<2>(rest));
+  if (scale % 4 == 3) put_group(take_group<3>(rest));
+  for (; rest != 0; rest /= 10000) put_group(rest % 10000);
+
+  const auto groups = (end - first) / 2;
+  put(scale);
+  put(units < 0 ? minus : plus);
+  put(groups == 0 ? 0 : weight);
+  put(groups);
+  out.append(first, static_cast<std::size_t>(end - first));
 }
 
 void write_long(std::string_view text, int scale, std::string& out) {
