@@ -23,10 +23,6 @@ struct input_layout {
   /// What must come before and after raw records for them to be a file like this one.
   std::string raw_header{};
   std::string raw_trailer{};
-  /// In a binary file, the places in `columns` whose fields are text all the same, since their type
-  /// has no binary form. No binary COPY takes those into the table itself: copy the records into a
-  /// staging table where these columns are `text`, and cast them from there.
-  std::vector<std::size_t> stored_as_text{};
 };
 
 /// Splits one file into records, in flat memory. The fields of a binary file are binary, and all

@@ -19,6 +19,22 @@ TEST_CASE("--truncate replaces the rows only if the load succeeds", "[rowload]")
   CHECK(count_of_t() == "0");
 }
 
+TEST_CASE("--truncate keeps the rows if a dump fails before its first byte", "[rowload]") {
+  const scratch_table scratch{"a int, b text", "insert into t values (0, 'old')"};
+  const auto pipe = [](const std::string& dump_flags, const std::string& load_flags) {
+    return run(in_shell(
+        R"("$1" -d "$3" $4 | "$2" -d "$3" -t t --truncate $5)",
+        {PGFLUME_ROWDUMP, PGFLUME_ROWLOAD, shared_server().conninfo(), dump_flags, load_flags}));
+  };
+  check_ends(pipe("-t absent -F binary", ""), 1, "standard input: it is empty");
+  check_ends(pipe("-t absent -F binary", "-F binary"), 1, "nothing was loaded");
+  check_ends(pipe("-t absent --compress gzip", "-F text --compress gzip"), 1, "cut short");
+  CHECK(rows_of_t() == "0,old");
+  shared_server().psql("create table bare (like t)");
+  check_ends(pipe("-t bare", "-F text"), 0);
+  CHECK(count_of_t() == "0");
+}
+
 TEST_CASE("--truncate freezes the rows where that is allowed", "[rowload]") {
   const scratch_table scratch{"a int, sent_by text default current_query()"};
   const arguments flags{"--truncate", "--columns=a"};
@@ -60,6 +76,21 @@ TEST_CASE("a role needs no more rights than COPY does", "[rowload]") {
       "permission denied");
   check_ends(run(load_command({"-t", "t", "--columns=a"}, session), {.input = "1\n"}), 0);
   CHECK(rows_of_t() == "1,");
+}
+
+TEST_CASE("a row that a policy refuses is a bad record", "[rowload]") {
+  const scratch_table scratch{"a int primary key, b text", R"(
+    grant usage on schema public to public; grant all on t to pg_monitor;
+    alter table t enable row level security; create policy small on t using (a < 10))"};
+  const std::string session = "options=-crole=pg_monitor";
+  arguments flags{"-t", "t", scratch.file("in.csv", "1,x\n20,y\n3,z\n")};
+  check_loads_nothing(run(load_command(flags, session)), "row-level security");
+  flags.emplace_back("--on-conflict=skip");
+  check_loads_nothing(run(load_command(flags, session)), "in.csv, line 2");
+  flags.insert(flags.end(), {"--reject-file", scratch.directory / "bad.csv"});
+  check_ends(run(load_command(flags, session)), 3, "row-level security");
+  CHECK(rows_of_t() == "1,x\n3,z");
+  CHECK(scratch.rejects() == "20,y\n");
 }
 
 TEST_CASE("--on-conflict skips or updates", "[rowload]") {

@@ -197,6 +197,31 @@ TEST_CASE("a directory that differs from its manifest is refused", "[rowload]") 
   check_loads_nothing(run(load_command({"-t", "t", parts})), message);
 }
 
+TEST_CASE("Parquet and Arrow are refused as what they are", "[rowload]") {
+  using namespace std::string_literals;
+  const scratch_table scratch{"a text"};
+  const auto check = [&](const std::string& file, const std::string& start, std::string kind) {
+    kind += ", which a load cannot read";
+    check_loads_nothing(run(load_command({"-t", "t", scratch.file(file, start)})), kind);
+    check_loads_nothing(run(load_command({"-t", "t"}), {.input = start}), kind);
+  };
+  check("in.parquet", "PAR1\x15\x04\x15\x08\x15\x0c\x4c\x15\x02\x15\0"s, "Parquet");
+  check("in.arrow", "ARROW1\0\0\xff\xff\xff\xff"s, "Arrow");
+  check("in.arrows", "\xff\xff\xff\xff\x78\0\0\0"s, "Arrow");
+  check_ends(scratch.load("PAR1\x15\nARROW1\n"), 0, "2 rows");
+}
+
+TEST_CASE("rejects of several layouts get one note", "[rowload]") {
+  const scratch_table scratch{"a int, b text"};
+  const std::string first = scratch.file("1.csv", "a,b\nx,1\n");
+  const process_result ended =
+      run(load_command({"-t", "t", "--reject-file", scratch.directory / "bad.csv", first,
+                        scratch.file("2.csv", "b,a\n2,y\n"), first}));
+  check_ends(ended, 3, "laid out unlike");
+  CHECK(ended.err.find("laid out unlike") == ended.err.rfind("laid out unlike"));
+  CHECK(scratch.rejects() == "a,b\nx,1\nb,a\n2,y\na,b\nx,1\n");
+}
+
 TEST_CASE("several files load in one transaction", "[rowload]") {
   const scratch_table scratch{"a int, b text"};
   arguments flags{"-t", "t", scratch.file("1.csv", "1,x\n"), scratch.file("2.csv", "b,a\ny,2\n"),

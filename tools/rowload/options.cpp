@@ -52,6 +52,16 @@ std::vector<std::filesystem::path> files_among(const std::vector<std::string>& l
   return files;
 }
 
+file_format format_named_by(const std::string& name) {
+  format_request any;
+  any.allows_columnar = true;
+  const file_format named = settle_file_kind(any, name).options.format;
+  if (!is_columnar(named)) return named;
+  throw mistake{'"' + name + "\" is named as " +
+                (named == file_format::parquet ? "Parquet" : "Arrow") +
+                ", which a load cannot read: give it text, CSV, JSON Lines or binary"};
+}
+
 void settle_input(const format_request& format, load_request& request) {
   input_options& input = request.job.input;
   if (format.options.header && input.header == header_line::absent) {
@@ -63,7 +73,7 @@ void settle_input(const format_request& format, load_request& request) {
     check.packing.reset();
     std::error_code absent;
     const std::string name = std::filesystem::is_directory(file, absent) ? "" : file.string();
-    if (!format.format && settle_file_kind({}, name).options.format == file_format::text) {
+    if (!format.format && format_named_by(name) == file_format::text) {
       check.format = file_format::csv;
     }
     settle_file_kind(check, name);

@@ -34,13 +34,13 @@ bool is_same_type(const stored_column& stored, const table_column& column) {
                                        is_same_name(stored.type_name, column.type_name));
 }
 
-// Returns whether the file holds the column's text.
-bool check_type(const stored_column& stored, const table_column& column, bool assume_types) {
-  if (stored.type == oids::text && !column.has_binary_input) return true;
-  if (is_same_type(stored, column)) return false;
+void check_type(const stored_column& stored, const table_column& column, bool assume_types) {
+  // A dump holds the text of a type that has no binary form.
+  if (stored.type == oids::text && !column.has_binary_input) return;
+  if (is_same_type(stored, column)) return;
   const std::string start = "the column " + shown(column.name) + " is " + column.type_name;
   if (stored.type_name.empty() && std::min(stored.type, column.type) >= oids::first_user_oid) {
-    if (assume_types) return false;
+    if (assume_types) return;
     throw type_error{start +
                      ", but the binary file does not name the type that it holds there: "
                      "if it is the same, give --assume-types"};
@@ -84,10 +84,8 @@ class binary_reader final : public block_reader {
                         " columns: --columns must name each of them"};
     }
     for (std::size_t at = 0; at < binding.fields.size(); ++at) {
-      if (check_type(description.columns[binding.fields[at]], binding.columns[at],
-                     input_.options.assume_types)) {
-        layout_.stored_as_text.push_back(at);
-      }
+      check_type(description.columns[binding.fields[at]], binding.columns[at],
+                 input_.options.assume_types);
     }
     return binding;
   }

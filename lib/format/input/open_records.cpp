@@ -32,6 +32,20 @@ void check_options_suit(const input_options& options, std::string_view format) {
   throw usage_error{std::string{flag} + " is for text and CSV, not for " + std::string{format}};
 }
 
+// Text may start with the same bytes, but it has no NUL.
+void check_is_not_columnar(input_window& window) {
+  constexpr std::array<std::pair<std::string_view, const char*>, 3> signatures{
+      {{"PAR1\x15", "Parquet"},
+       {"ARROW1\0\0"sv, "Arrow"},
+       {"\xff\xff\xff\xff", "Arrow"}}};
+  for (const auto& [signature, name] : signatures) {
+    if (window.peek(signature.size()) != signature) continue;
+    if (window.peek(256).find('\0') == std::string_view::npos) return;
+    throw usage_error{std::string{"the file is "} + name +
+                      ", which a load cannot read: give it text, CSV, JSON Lines or binary"};
+  }
+}
+
 // Consumes a byte order mark, and returns the encoding that it stands for.
 std::string_view read_byte_order_mark(input_window& window) {
   const std::string_view start = window.peek(4);
@@ -91,6 +105,7 @@ std::unique_ptr<record_reader> open_records(byte_source& source, const input_opt
   input.note = note ? note : [](std::string_view) {};
   input.block_size = block_size;
 
+  check_is_not_columnar(*input.window);
   constexpr std::string_view signature = "PGCOPY\n\377\r\n\0"sv;
   const bool is_binary = input.window->peek(signature.size()) == signature;
   if (is_binary && options.format.value_or(file_format::binary) != file_format::binary) {

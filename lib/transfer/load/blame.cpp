@@ -153,6 +153,8 @@ copy_position position_of(const diagnostic& error, std::string_view table,
 
 bool is_about_data(const diagnostic& error, const copy_position& position) {
   const std::string& state = error.sqlstate;
+  // A row that a policy refuses has the same code as a missing privilege.
+  if (error.source_function == "ExecWithCheckOptions") return true;
   // 08P01 is a binary value that ends too soon, and 2200H a sequence that has run out.
   if (state != "08P01" && starts_with_any(state, {"08", "2200H", "25", "28", "40", "42501", "53",
                                                   "55", "57", "58", "XX001", "XX002"})) {

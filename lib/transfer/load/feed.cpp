@@ -128,6 +128,11 @@ void feed::read(const planned_input& input) {
     pass_on(std::move(filled));
   }
   size_done_ += input.size.value_or(0);
+  if (input.needs_bytes && file && file->bytes_read() == 0) {
+    throw value_error{
+        "it is empty, as when the program before a pipe fails: to truncate the table all the "
+        "same, give -F text"};
+  }
   if (input.rows.value_or(records) != records) {
     throw value_error{"it has " + std::to_string(records) + " rows, and its manifest says " +
                       std::to_string(*input.rows)};

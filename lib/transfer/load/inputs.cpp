@@ -41,6 +41,7 @@ planned_input plan_file(const fs::path& path, const load_options& options) {
   const fs::file_status status = fs::status(real, failure);
   if (failure && path != "-") throw file_error{"cannot read \"" + path.string() + '"', failure};
   if (fs::is_regular_file(status)) input.size = fs::file_size(real, failure);
+  input.needs_bytes = options.truncate && !input.size && !input.options.format;
   if (!options.rejects.file.empty() && input.size &&
       fs::equivalent(real, options.rejects.file, failure)) {
     throw usage_error{"the reject file would replace the input " + input.name};

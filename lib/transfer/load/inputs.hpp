@@ -24,6 +24,8 @@ struct planned_input {
   std::optional<std::uint64_t> size{};
   /// What a manifest promises.
   std::optional<std::uint64_t> rows{};
+  /// Whether no bytes at all are a sign that its producer failed.
+  bool needs_bytes = false;
 };
 
 /// What a name that ends in .gz or .zst says.

@@ -1,5 +1,7 @@
 #include "transfer/load/rejects.hpp"
 
+#include <utility>
+
 #include "transfer/load/inputs.hpp"
 
 namespace pgflume::transfer {
@@ -38,8 +40,9 @@ void reject_log::add(const std::shared_ptr<const open_input>& input,
 void reject_log::save(const std::shared_ptr<const open_input>& input, std::string_view bytes) {
   packed_->write(missing_line_end_);
   if (!latest_ || !fit_one_file(*latest_, *input)) {
-    if (latest_) {
-      packed_->write(latest_->layout.raw_trailer);
+    if (latest_) packed_->write(latest_->layout.raw_trailer);
+    // Connections take turns, so the layout may change with every record.
+    if (latest_ && !std::exchange(is_mixed_, true)) {
       job_.warn("the records of " + input->name + " are laid out unlike those before them in " +
                 options_.file.string() + ", so split that file before loading it");
     }

@@ -37,6 +37,7 @@ class reject_log {
   std::optional<compressing_sink> packed_;
   std::shared_ptr<const open_input> latest_;
   std::string_view missing_line_end_;
+  bool is_mixed_ = false;
   std::uint64_t count_ = 0;
 };
 
