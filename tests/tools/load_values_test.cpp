@@ -127,6 +127,19 @@ TEST_CASE("a row may refer to a later one of its own table", "[rowload]") {
   CHECK(count_of_t() == "200");
 }
 
+TEST_CASE("a row that waits for its parent does not change which row stays", "[rowload]") {
+  const std::string action = GENERATE("--on-conflict=update", "--on-conflict=skip");
+  const std::string deferral = GENERATE("", " deferrable");
+  const scratch_table scratch{"a int primary key, b int references t" + deferral + ", c text"};
+  // The bad record makes the first row go alone, before its parent.
+  check_loads_nothing(scratch.sift("1,5,first\nx,,bad\n1,,last\n5,,parent\n", {action}),
+                      R"(repeats the key ("a")=(1))");
+  // To skip the orphan for its key would hide whether it was good.
+  const std::string orphan = action.ends_with("skip") ? "3,9,orphan\n" : "2,9,orphan\n";
+  check_ends(scratch.sift(orphan + "1,5,child\nx,,bad\n2,,last\n5,,parent\n", {action}), 3);
+  CHECK(rows_of_t() == "1,5,child\n2,,last\n5,,parent");
+}
+
 TEST_CASE("files on which COPY loses rows load whole", "[rowload]") {
   const auto [columns, csv, expected] = GENERATE(table<std::string, std::string, std::string>({
       {"a text, b text", "\xef\xbb\xbfx,y\r\nz,w", "x,y\nz,w"},

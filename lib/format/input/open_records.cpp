@@ -35,9 +35,7 @@ void check_options_suit(const input_options& options, std::string_view format) {
 // Text may start with the same bytes, but it has no NUL.
 void check_is_not_columnar(input_window& window) {
   constexpr std::array<std::pair<std::string_view, const char*>, 3> signatures{
-      {{"PAR1\x15", "Parquet"},
-       {"ARROW1\0\0"sv, "Arrow"},
-       {"\xff\xff\xff\xff", "Arrow"}}};
+      {{"PAR1\x15", "Parquet"}, {"ARROW1\0\0"sv, "Arrow"}, {"\xff\xff\xff\xff", "Arrow"}}};
   for (const auto& [signature, name] : signatures) {
     if (window.peek(signature.size()) != signature) continue;
     if (window.peek(256).find('\0') == std::string_view::npos) return;

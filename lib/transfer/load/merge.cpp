@@ -8,6 +8,7 @@ namespace pgflume::transfer {
 namespace {
 
 constexpr const char* order_column = "\"pgflume: order\"";
+constexpr const char* overtakers = "pg_temp.pgflume_overtakers";
 
 // Those that ON CONFLICT can name by their columns. `indnullsnotdistinct` is new in PostgreSQL 15.
 constexpr const char* keys_sql = R"(
@@ -112,6 +113,37 @@ std::string staging_table::updating(const std::string& rows,
          (changes.empty() ? "nothing" : changes);
 }
 
+void staging_table::check_not_overtaken(const unique_key& key) {
+  const std::string list = quoted_list(key.columns);
+  const std::string of_each =
+      key.are_nulls_equal ? "" : " where pg_catalog.num_nulls(" + list + ") = 0";
+  const result met = db_.fetch("select row(" + list + ")::pg_catalog.text from (select " + list +
+                               " from " + identity + of_each + " intersect select " + list +
+                               " from " + overtakers + ") as met limit 1");
+  if (met.size() == 0) return;
+  // A bad row is rejected, and then its order does not matter.
+  db_.execute("set constraints all immediate");
+  throw value_error{"the input repeats the key (" + list + ")=" + met[0][0].as<std::string>() +
+                    " in a row that had to wait for a later one, so the wrong row could stay: put "
+                    "parents before their children, or load without a reject file"};
+}
+
+void staging_table::watch_order(const std::vector<std::string>& columns) {
+  if (db_.fetch_value<bool>({"select pg_catalog.to_regclass($1) is null", overtakers})) {
+    db_.execute(std::string{"create temporary table "} + overtakers + " on commit drop as table " +
+                identity + " with no data");
+  }
+  if (turn_ == turn::overtaking) {
+    db_.execute(std::string{"insert into "} + overtakers + " table " + identity);
+    return;
+  }
+  if (action_ == conflict_action::update) return check_not_overtaken(key_among(columns));
+  const auto is_loaded = [&](const std::string& name) { return has(columns, name); };
+  for (const unique_key& key : keys_) {
+    if (std::ranges::all_of(key.columns, is_loaded)) check_not_overtaken(key);
+  }
+}
+
 std::uint64_t staging_table::merge(const format::input_layout& layout) {
   const std::vector<std::string> columns = names_of(layout.columns);
   const std::string list = quoted_list(columns);
@@ -122,6 +154,7 @@ std::uint64_t staging_table::merge(const format::input_layout& layout) {
   const summary merged =
       db_.execute("insert into " + target_.name.identity + " as \"pgflume: target\" (" + list +
                   ") overriding system value select " + list + " from " + rest);
+  if (turn_ != turn::in_order && action_ != conflict_action::fail) watch_order(columns);
   db_.execute(std::string{"truncate "} + identity);
   return merged.rows;
 }

@@ -109,15 +109,23 @@ void share::sift(sender& out, record_window& window, const load_context& context
     db_.execute("savepoint pgflume_rehearsal");
   }
   waiting_room doubtful{context.target, context.rejects, context.job};
+  std::optional<staging_table>& staging = out.to().staging;
+  staging_table::turn turn = staging_table::turn::overtaking;
+  const auto keep_turns = [&] {
+    if (staging && !doubtful.is_empty()) staging->set_turn(turn);
+  };
   sifter loader{out,
                 {[&](const record_window& holder, std::uint64_t first, std::uint64_t end) {
                    if (good) good->add(holder, first, end);
                  },
                  [&](record_place place, const refusal& why) {
                    doubtful.receive(place, why);
+                   keep_turns();
                    return true;
                  }}};
   loader.sift(window);
+  turn = staging_table::turn::late;
+  keep_turns();
   doubtful.clear(loader);
   loaded_ = loader.loaded();
   if (good) {

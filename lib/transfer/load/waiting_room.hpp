@@ -18,6 +18,7 @@ class waiting_room {
   void receive(record_place place, const refusal& why);
   /// Loads or rejects all that wait.
   void clear(sifter& loader);
+  bool is_empty() const noexcept { return guests_.empty(); }
 
  private:
   struct guest {
