@@ -16,6 +16,7 @@ SOUND_TREE = {
     "lib/io/socket.hpp": '#include <libpq-fe.h>\n#include "wire/frame.hpp"\n',
     "tools/main.cpp": "#include <pgflume/pgflume.hpp>\n",
     "README.md": "```cpp\n#include <array>\nstd::array copies{db};\n```\n",
+    "docs/b.md": "# A `b`, c\n[x](#a-b-c) [y](../README.md) [z](https://b.example) `[](int)`\n",
 }
 
 
@@ -59,6 +60,16 @@ class Checks(unittest.TestCase):
 
     def test_headers(self):
         self.assert_finds("headers", [("include/pgflume/a.hpp", "#pragma once\nstd::string a;", 2)])
+
+    def test_links(self):
+        texts = [
+            ("[a](missing.md)", 1),
+            ("![a](missing.svg)", 1),
+            ("[a\nb](b.md#missing)", 2),
+            ("```sh\n# comment\n```\n[a](#comment)", 4),
+        ]
+        pages = [("docs/a.md", text, line) for text, line in texts]
+        self.assert_finds("links", [*pages, ("README.md", "[a](b.md)", 1)])
 
     def test_snippets(self):
         fragment = ("docs/a.md", "Text\n\n```cpp\ndb.missing();\n```\n", 4)
