@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <iosfwd>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -54,6 +55,12 @@ class decimal {
 
   /// As the server prints it.
   PGFLUME_API std::string to_string() const;
+  /// Writes `to_string()`.
+  template <class Traits>
+  friend std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out,
+                                                      const decimal& value) {
+    return out << value.to_string();
+  }
 
   /// By value, as in SQL: 1.5 equals 1.500, and NaN equals NaN.
   PGFLUME_API bool operator==(const decimal& other) const;

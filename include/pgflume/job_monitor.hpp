@@ -41,6 +41,7 @@ class PGFLUME_API job_monitor {
   job_monitor& operator=(const job_monitor&) = delete;
   ~job_monitor();
 
+  /// A copy of the figures so far.
   job_stats stats() const;
   /// Stops the job's queries, now or as soon as it starts. It then throws `cancelled_error`.
   void cancel() noexcept;

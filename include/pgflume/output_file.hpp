@@ -12,7 +12,7 @@
 
 namespace pgflume {
 
-/// A file could not be opened, written or put in place. The message names it.
+/// A file could not be opened, read, written or put in place. The message names it.
 class PGFLUME_API file_error : public error {
  public:
   file_error(const std::string& failure, std::error_code code)

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <iosfwd>
 #include <string>
 #include <string_view>
 
@@ -22,6 +23,12 @@ struct uuid {
   static uuid parse(std::nullptr_t) = delete;
   /// The 8-4-4-4-12 form, in lower case.
   PGFLUME_API std::string to_string() const;
+  /// Writes `to_string()`.
+  template <class Traits>
+  friend std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out,
+                                                      const uuid& value) {
+    return out << value.to_string();
+  }
 
   friend auto operator<=>(const uuid&, const uuid&) = default;
 };

@@ -1,6 +1,7 @@
 #include <chrono>
 #include <initializer_list>
 #include <random>
+#include <sstream>
 #include <string>
 #include <vector>
 
@@ -126,6 +127,13 @@ TEST_CASE("a decimal compares by value and gives exact units", "[values]") {
     CHECK_THROWS_AS(decimal{text}.to_units(2), value_error);
   }
   CHECK_THROWS_AS(decimal::from_units(1, -1), value_error);
+}
+
+TEST_CASE("a decimal and a uuid print to a stream", "[values]") {
+  std::ostringstream out;
+  out << decimal::from_units(-1250, 3) << ' '
+      << uuid::parse("A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11");
+  CHECK(out.str() == "-1.250 a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11");
 }
 
 }  // namespace
