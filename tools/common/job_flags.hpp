@@ -28,9 +28,9 @@ inline void add_format_flags(CLI::App& app, format_request& given) {
   add_value(app, "-F,--format", "FORMAT",
             given.allows_columnar
                 ? "text, csv, jsonl, binary, parquet, arrow or arrows; else by name"
-                : "text, csv, jsonl or binary; else by the file's name",
+                : "text, csv, jsonl or binary; else by name or contents",
             [&given](const std::string& name) { given.format = parse_format(given, name); });
-  add_value(app, "--compress", "METHOD", "gzip, zstd or none; else by .gz or .zst",
+  add_value(app, "--compress", "METHOD", "gzip, zstd or none; by default the file decides",
             [&given](const std::string& name) {
               given.packing = choose<compression>("--compress", name,
                                                   {{"gzip", compression::gzip},
