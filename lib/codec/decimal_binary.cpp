@@ -5,19 +5,15 @@
 #include <pgflume/codecs/decimal.hpp>
 
 #include "codec/decimal_digits.hpp"
+#include "codec/numeric_sign.hpp"
 
 // A binary numeric is 16-bit words: the number of groups, the weight of the first, the sign and
 // the scale, then the groups. A group is four digits, and counts 10000^weight times.
 namespace pgflume {
 namespace {
 
-enum sign_word : std::uint16_t {
-  plus = 0x0000,
-  minus = 0x4000,
-  not_a_number = 0xc000,
-  plus_infinity = 0xd000,
-  minus_infinity = 0xf000,
-};
+using detail::sign_word;
+using enum sign_word;
 
 constexpr std::size_t header_words = 4;
 constexpr std::array<std::uint16_t, 4> powers_of_ten{1, 10, 100, 1000};

@@ -30,6 +30,8 @@ library_sources += files(
   'table_snapshot.cpp',
   'table_source.cpp',
 )
-library_dependencies += dependency('nlohmann_json', version: '>=3.9.0', include_type: 'system')
+# Only headers: wrapped, so that pgflume.pc does not ask its users for them.
+library_dependencies += declare_dependency(dependencies: dependency('nlohmann_json',
+  version: '>=3.9.0', include_type: 'system').partial_dependency(compile_args: true, includes: true))
 
 subdir('load')

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "codec/numeric_sign.hpp"
 #include "format/values/ascii.hpp"
 #include "format/values/converter.hpp"
 
@@ -9,13 +10,8 @@
 namespace pgflume::format {
 namespace {
 
-enum sign_word : std::uint16_t {
-  plus = 0x0000,
-  minus = 0x4000,
-  not_a_number = 0xc000,
-  plus_infinity = 0xd000,
-  minus_infinity = 0xf000,
-};
+using detail::sign_word;
+using enum sign_word;
 
 constexpr std::ptrdiff_t header_size = 8;
 // With an exponent of three digits, this keeps a value within every server's limits.
