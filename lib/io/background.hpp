@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 
 namespace pgflume::io {
@@ -7,5 +8,8 @@ namespace pgflume::io {
 /// Runs a blocking libpq call on a detached thread. The work must own all that it touches and must
 /// not throw. The thread takes none of the application's signals.
 void run_in_background(std::function<void()> work);
+
+/// For such work, since the process's exit waits a second for it. False if that has begun.
+bool pause_in_background(std::chrono::milliseconds length);
 
 }  // namespace pgflume::io

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <chrono>
-#include <thread>
 
 #include "io/background.hpp"
 
@@ -59,7 +58,7 @@ void canceller::send_again_later() noexcept {
       constexpr int growth = 9;
       std::chrono::milliseconds pause{100};
       for (const auto& request : requests) {
-        std::this_thread::sleep_for(pause);
+        if (!pause_in_background(pause)) return;
         pause *= growth;
         if (request) deliver(request.get());
       }
