@@ -23,7 +23,8 @@ void load(const bench::job& work) {
   std::vector<std::tuple<Ts...>> sample;
   for (const auto& row : tx.exec(bench::sample_sql(work))) {
     int column = 0;
-    sample.push_back({row[column++].template as<Ts>()...});
+    const auto next_field = [&] { return row[column++]; };
+    sample.push_back({next_field().template as<Ts>()...});
   }
   tx.exec(bench::emptying_sql(work));
 #if PQXX_VERSION_MAJOR >= 7
