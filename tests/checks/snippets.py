@@ -13,6 +13,9 @@ from compiler import complaints
 
 PRELUDE = ["chrono", "iostream", "string", "thread", "vector", "pgflume/pgflume.hpp"]
 ASYNC_PRELUDE = ["pgflume/asio.hpp", "boost/asio/use_awaitable.hpp"]
+ALLOWED = ["-Wno-unused", "-Wno-unused-parameter"]
+# After a #line, GCC takes a program for a header, where a coroutine may hold no lambda.
+ALLOWED += ["-Wno-subobject-linkage", "-Wno-unknown-warning-option"]
 ASYNC = re.compile(r"\bco_await\b|\.async_")
 BLOCK = re.compile(r"^[ \t]*```(?:cpp|c\+\+)\b[^\n]*\n(.*?)^[ \t]*```", re.M | re.S)
 INCLUDE = re.compile(r"^[ \t]*#include.*", re.M)
@@ -59,7 +62,7 @@ def faults(root, compiler):
     if not units:
         yield "no cpp block found"
     for unit in units:
-        if messages := complaints(compiler, root, unit, ["-Wno-unused", "-Wno-unused-parameter"]):
+        if messages := complaints(compiler, root, unit, ALLOWED):
             yield messages
 
 

@@ -24,5 +24,6 @@ test('faults',
     cpp_pch: test_pch,
     override_options: test_options),
   depends: [rowdump, rowload, failing_new],
+  priority: 2,  # The longest start first.
   suite: 'catch',
   timeout: test_timeout)

@@ -44,5 +44,6 @@ test('rowload',
     cpp_pch: test_pch,
     override_options: test_options),
   depends: [rowdump, rowload],
+  priority: 1,
   suite: 'catch',
   timeout: test_timeout)
