@@ -10,6 +10,7 @@
 #include "support/catch.hpp"
 #include "support/eventually.hpp"
 #include "support/files.hpp"
+#include "support/server_version.hpp"
 #include "tools/rowdump.hpp"
 
 namespace pgflume::test {
@@ -180,7 +181,7 @@ TEST_CASE("workers and the compressor stop as one connection does", "[rowdump]")
 
   const process_result piped = run(in_shell("\"$@\" | head -c1", rowdump_command(flags)));
   CHECK(piped.status == 128 + SIGPIPE);
-  CHECK(piped.err.empty());
+  if (splits_tables()) CHECK(piped.err.empty());  // Else it warns that it cannot split.
   check_fails(run(in_shell("\"$@\" >/dev/full", rowdump_command(flags))), 1, "No space left");
   CHECK(eventually_sessions("0"));
 }

@@ -2,6 +2,7 @@
 
 #include "integration/client/modes.hpp"
 #include "support/errors.hpp"
+#include "support/eventually.hpp"
 #include "support/proxy.hpp"
 
 namespace pgflume::test {
@@ -111,16 +112,18 @@ TEST_CASE("notices reach the handler between intact rows") {
 
 TEST_CASE("a killed backend is a connection error, mid-result or idle") {
   connection db{shared_server().conninfo(EVERY_ROUTE)};
-  const std::string kill =
-      "select pg_terminate_backend(" + first_field(db, "select pg_backend_pid()");
+  const std::string backend =
+      " from pg_stat_activity where pid = " + first_field(db, "select pg_backend_pid()");
+  const std::string kill = "select pg_terminate_backend(pid)" + backend;
   SECTION("mid-result") {
     const auto on_row = [&](row_view row) {
-      if (row.index() == 0) shared_server().psql(kill + ")");
+      if (row.index() == 0) shared_server().psql(kill);
     };
     CHECK_THROWS_AS(db.for_each(endless_rows, on_row), connection_error);
   }
   SECTION("idle") {
-    shared_server().psql(kill + ", 10000)");
+    shared_server().psql(kill);
+    REQUIRE(eventually([&] { return shared_server().psql("select pid" + backend).empty(); }));
     const auto error = thrown_by<connection_error>([&] { db.execute("select 1"); });
     REQUIRE(error.fields() != nullptr);
     CHECK(error.fields()->sqlstate == "57P01");

@@ -184,6 +184,7 @@ TEST_CASE("a connection is busy for as long as its stream lasts", "[arrow]") {
 }
 
 TEST_CASE_METHOD(parallel_fixture, "a table's stream is of one moment, or fails", "[arrow]") {
+  if (skips_without_ranges()) return;
   consumer reader{arrow_table_stream(connect(), {"item"}, options, small)};
   REQUIRE(reader.next());
   await_all_reading();

@@ -11,6 +11,7 @@
 
 #include "integration/typed/both_formats.hpp"
 #include "integration/typed/routes.hpp"
+#include "support/server_version.hpp"
 
 namespace pgflume::test {
 namespace {
@@ -88,7 +89,9 @@ TEST_CASE("numbers are exact or refused", "[scalars]") {
   check_refused<int>(db, "select 10000.00000001", "has a fraction");
   check_refused<int>(db, "select 0.00000001", "has a fraction");
   check_refused<int>(db, "select 'NaN'::numeric", "NaN or infinite");
-  check_refused<int>(db, "select '-Infinity'::numeric", "NaN or infinite");
+  if (server_version() >= 14) {
+    check_refused<int>(db, "select '-Infinity'::numeric", "NaN or infinite");
+  }
   check_refused<int>(db, "select null::int", "NULL, which takes a std::optional");
   check_refused<float>(db, "select 16777217", "16777217 would be rounded");
   check_refused<double>(db, "select 9007199254740993", "would be rounded");

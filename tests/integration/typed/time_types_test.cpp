@@ -1,6 +1,7 @@
 #include <chrono>
 
 #include "integration/typed/server_values.hpp"
+#include "support/server_version.hpp"
 
 namespace pgflume::test {
 namespace {
@@ -105,15 +106,19 @@ TEST_CASE("a date or time that does not fit is an error", "[values]") {
 
 TEST_CASE("intervals go to the server and back in every IntervalStyle", "[values]") {
   connection db = seeded_session();
+  // Before 15, the server cannot parse the longest times.
+  const std::string longest = server_version() >= 15
+                                  ? "select unnest('{PT2562047788H54.775807S, "
+                                    "PT-2562047788H-54.775808S}'::interval[]) union all"
+                                  : "";
   for (const std::string style : {"postgres", "iso_8601", "sql_standard", "postgres_verbose"}) {
     INFO(style);
     set_local(db, "IntervalStyle", style);
     const auto text = style == "postgres" || style == "iso_8601" ? server_text::is_read
                                                                  : server_text::may_be_refused;
-    check_round_trips<interval>(db, "interval", R"(
+    check_round_trips<interval>(db, "interval", longest + R"(
         select f from edge.times union all
-        select unnest('{P-2147483648M2147483647D, PT2562047788H54.775807S, PT-0.000001S,
-                        PT-2562047788H-54.775808S}'::interval[]) union all
+        select unnest('{P-2147483648M2147483647D, PT-0.000001S}'::interval[]) union all
         select make_interval(months => ((random() * 2 - 1) ^ 21 * 2000)::int,
                              days => ((random() * 2 - 1) ^ 21 * 2000)::int,
                              secs => (random() * 2 - 1) ^ 21 * 1e9)
