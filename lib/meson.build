@@ -7,12 +7,15 @@ foreach layer : ['base', 'wire', 'codec', 'session', 'io', 'client', 'format', '
   subdir(layer)
 endforeach
 
+# With a precompiled header, GCC 12's optimizer warns of faults that are not there, and on Arm it
+# crashes in the vector headers.
+precompiles = get_option('optimization') in ['0', 'plain'] and host_machine.cpu_family() == 'x86_64'
+
 libpgflume = library('pgflume', library_sources,
   include_directories: [public_includes, private_includes],
   dependencies: library_dependencies,
   cpp_args: '-DPGFLUME_VERSION="@0@"'.format(meson.project_version()),
-  # With a precompiled header, GCC 12's optimizer warns of faults that are not there.
-  cpp_pch: get_option('optimization') in ['0', 'plain'] ? ['base/pch/precompiled.hpp'] : [],
+  cpp_pch: precompiles ? ['base/pch/precompiled.hpp'] : [],
   gnu_symbol_visibility: 'inlineshidden',
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'package/exports.map',
   link_depends: 'package/exports.map',
