@@ -28,6 +28,13 @@ class Bench:
         """Those that --only allows, with their tables loaded."""
         return workloads.at_scale(scale, self.options.only)
 
+    def tables(self, scale: float) -> list[Workload]:
+        """Those of them that read a table. If there are none, the report says so."""
+        works = [work for work in self.workloads(scale) if work.name in workloads.TABLES]
+        if not works:
+            self.report.note("Skipped: --only leaves out both tables.")
+        return works
+
     def client(self, name: str, program: str, mode: str, *flags, route="unix", **traits):
         """A contender from benchmarks/clients."""
         path = self.build / "benchmarks/clients" / program

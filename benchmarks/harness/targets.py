@@ -8,6 +8,8 @@ Figures = dict[str, float]
 # The kernel splits CPU time into user and system by sampling at each tick, so a user time of about
 # one tick is noise and may be zero. Ratios count no less than this.
 TICK_SECONDS = 0.004
+# What "the same memory" allows: the kernel counts resident pages only roughly.
+SAME_MEMORY = 1.1
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from . import process
 from .progress import say
 
 FOLDER = Path(__file__).resolve().parent.parent
+TABLES = ("lineitem", "events")
 PSQL = ["psql", "--no-psqlrc", "--quiet", "--no-align", "--tuples-only", "--set=ON_ERROR_STOP=1"]
 
 # The Unix socket, the port and the user come from the PG* variables.

@@ -15,7 +15,6 @@ from ..results import Results
 from ..targets import Verdict, times_less, under_megabytes
 from ..workloads import FOLDER, Workload
 
-TABLES = ("events", "lineitem")
 # Each has an environment of its own, since their packages may need different Pythons.
 PEERS = {"adbc": "adbc-driver-postgresql", "connectorx": "connectorx"}
 CLIENT = FOLDER / "clients/arrow_client.py"
@@ -76,9 +75,8 @@ def run(bench: Bench) -> None:
     if os.environ["PGFLUME_BENCH_PACKAGES"] != "conda-forge":
         report.note("Skipped: Arrow comes from conda-forge, which takes micromamba.")
         return
-    works = [work for work in bench.workloads(bench.options.scale) if work.name in TABLES]
+    works = bench.tables(bench.options.scale)
     if not works:
-        report.note("Skipped: --only leaves out both tables.")
         return
     library = bench.build / "benchmarks/clients/libpgflume_arrow.so"
     prefixes = {"arrow_stream": install(bench.build, "arrow_stream")}

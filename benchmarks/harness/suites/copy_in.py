@@ -7,7 +7,6 @@ from ..progress import say
 from ..targets import times_less, under_megabytes
 from ..workloads import PSQL
 from .export import hash_in_any_order
-from .typed import TABLES
 
 SAMPLE_ROWS = 5000  # As in clients/load_sample.hpp.
 ROWS_AT_SCALE_1 = 2_000_000
@@ -15,9 +14,8 @@ ROWS_AT_SCALE_1 = 2_000_000
 
 def run(bench: Bench) -> None:
     report = bench.report
-    works = [work for work in bench.workloads(bench.options.scale) if work.name in TABLES]
+    works = bench.tables(bench.options.scale)
     if not works:
-        report.note("Skipped: --only leaves out both tables.")
         return
 
     def contenders(repeat: int):

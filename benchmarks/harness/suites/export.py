@@ -10,16 +10,13 @@ from ..bench import Bench
 from ..contender import Contender, Output, require_agreement
 from ..progress import say
 from ..results import Results
-from ..targets import Figures, Verdict, at_most, times_faster, under_megabytes
+from ..targets import SAME_MEMORY, Figures, Verdict, at_most, times_faster, under_megabytes
 from ..throttle import capped_route
-from ..workloads import PSQL, Workload
+from ..workloads import PSQL, TABLES, Workload
 
-TABLES = ("lineitem", "events")
 BERLIN = "options=-ctimezone=Europe/Berlin"
 # Low enough that two connections leave two cores some time to spare.
 CAPPED_BYTES_A_SECOND = 25e6
-# What "the same memory" allows: the kernel counts resident pages only roughly.
-SAME_MEMORY = 1.1
 AS_JSON = "select row_to_json(r) from ({}) r"
 # JSON holds neither byte, so this CSV leaves it as it is.
 VERBATIM = r"(format csv, quote e'\x01', delimiter e'\x02')"

@@ -5,12 +5,10 @@ from ..contender import Contender, Output, verify
 from ..progress import say
 from ..report import COSTS
 from ..results import Results
-from ..targets import Verdict, at_most, times_less, under_megabytes
+from ..targets import SAME_MEMORY, Verdict, at_most, times_less, under_megabytes
 from ..workloads import Workload
 
 ROUND_TRIPS = 10_000
-# What "the same memory" allows: the kernel counts resident pages only roughly.
-SAME_MEMORY = 1.1
 
 
 def libpq_row_modes(bench: Bench) -> list[str]:

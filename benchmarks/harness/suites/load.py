@@ -12,9 +12,8 @@ from ..process import BenchError
 from ..progress import say
 from ..report import print_table
 from ..results import Results
-from ..targets import Figures, Verdict, at_most, times_faster, under_megabytes
-from ..workloads import PSQL, Workload
-from .export import SAME_MEMORY, TABLES
+from ..targets import SAME_MEMORY, Figures, Verdict, at_most, times_faster, under_megabytes
+from ..workloads import PSQL, TABLES, Workload
 
 RARITY = 1000
 ROWS_REJECTED = 3
@@ -165,13 +164,10 @@ def targets(timed: Results, tenth: Results) -> list[Verdict]:
 
 
 def run(bench: Bench) -> None:
-    full_size, tenth_size = (
-        [work for work in bench.workloads(scale) if work.name in TABLES]
-        for scale in (bench.options.scale, bench.options.scale / 10)
-    )
+    full_size = bench.tables(bench.options.scale)
     if not full_size:
-        bench.report.note("Skipped: --only leaves out both tables.")
         return
+    tenth_size = bench.tables(bench.options.scale / 10)
     with tempfile.TemporaryDirectory(dir=bench.build.parent) as folder:
         loads = Loads(bench, Path(folder))
         say("writing the files")

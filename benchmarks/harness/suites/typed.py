@@ -5,9 +5,8 @@ from ..contender import verify
 from ..progress import say
 from ..results import Results
 from ..targets import Verdict, at_most, times_less
+from ..workloads import TABLES
 from .fetch import libpq_row_modes
-
-TABLES = ("events", "lineitem")
 
 
 def targets(results: Results, peers: list[str]) -> list[Verdict]:
@@ -24,9 +23,8 @@ def targets(results: Results, peers: list[str]) -> list[Verdict]:
 
 def run(bench: Bench) -> None:
     report = bench.report
-    works = [work for work in bench.workloads(bench.options.scale) if work.name in TABLES]
+    works = bench.tables(bench.options.scale)
     if not works:
-        report.note("Skipped: --only leaves out both tables.")
         return
     peers = [
         *(bench.client(f"libpq-{mode}", "libpq_typed", mode) for mode in libpq_row_modes(bench)),
