@@ -50,4 +50,14 @@ inline bool parse_arguments(CLI::App& app, const std::vector<std::string>& given
   }
 }
 
+/// Hands the arguments to `parse`, and adds to a `mistake` where to find help.
+template <class Parse>
+auto parse_command_line(const std::string& tool, int argc, const char* const* argv, Parse parse) {
+  try {
+    return parse({argv + std::min(argc, 1), argv + argc});
+  } catch (const mistake& cause) {
+    throw refusal{std::string{cause.what()} + "\nTry \"" + tool + " --help\"."};
+  }
+}
+
 }  // namespace pgflume::tools

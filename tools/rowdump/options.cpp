@@ -119,11 +119,7 @@ std::optional<dump_options> parse(std::vector<std::string> arguments) {
 }  // namespace
 
 std::optional<dump_options> parse_options(int argc, const char* const* argv) {
-  try {
-    return parse({argv + std::min(argc, 1), argv + argc});
-  } catch (const mistake& cause) {
-    throw refusal{std::string{cause.what()} + "\nTry \"rowdump --help\"."};
-  }
+  return parse_command_line("rowdump", argc, argv, parse);
 }
 
 }  // namespace pgflume::tools

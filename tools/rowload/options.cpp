@@ -125,11 +125,7 @@ std::optional<load_request> parse(const std::vector<std::string>& arguments) {
 }  // namespace
 
 std::optional<load_request> parse_request(int argc, const char* const* argv) {
-  try {
-    return parse({argv + std::min(argc, 1), argv + argc});
-  } catch (const mistake& cause) {
-    throw refusal{std::string{cause.what()} + "\nTry \"rowload --help\"."};
-  }
+  return parse_command_line("rowload", argc, argv, parse);
 }
 
 }  // namespace pgflume::tools
