@@ -21,6 +21,7 @@ inline constexpr std::array<char, 256> text_escapes = [] {
 
 /// The signature, no flags and an empty extension area.
 inline constexpr std::string_view plain_binary_header{"PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0", 19};
+inline constexpr std::string_view binary_signature = plain_binary_header.substr(0, 11);
 inline constexpr std::string_view binary_trailer = "\xff\xff";
 
 }  // namespace pgflume

@@ -7,12 +7,13 @@
 #include <pgflume/detail/layout.hpp>
 #include <pgflume/error.hpp>
 
+#include "base/copy_format.hpp"
+
 namespace pgflume::format {
 namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::string_view signature = "PGCOPY\n\377\r\n\0"sv;
 constexpr std::string_view magic = "pgflume\0"sv;
 constexpr std::uint32_t version = 1;
 // A reader must stop at any of these that it does not know.
@@ -67,17 +68,17 @@ std::string make_binary_header(const binary_description& description) {
   if (extension.size() > largest_binary_extension) {
     throw usage_error{over_the_limit(extension.size())};
   }
-  std::string header{signature};
+  std::string header{binary_signature};
   append_number(header, 0);
   append_string(header, extension);
   return header;
 }
 
 std::size_t binary_header_size(std::string_view start) {
-  if (!start.starts_with(signature)) {
+  if (!start.starts_with(binary_signature)) {
     throw value_error{"the file does not start with the signature of COPY binary"};
   }
-  header_reader reader{start.substr(signature.size())};
+  header_reader reader{start.substr(binary_signature.size())};
   if ((reader.number() & critical_flags) != 0) {
     throw value_error{"the binary file's header has unknown flags, or that of WITH OIDS"};
   }

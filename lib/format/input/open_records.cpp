@@ -4,6 +4,7 @@
 
 #include <pgflume/error.hpp>
 
+#include "base/copy_format.hpp"
 #include "format/input/block_reader.hpp"
 #include "format/input/jsonl_sample.hpp"
 #include "format/input/text_encoding.hpp"
@@ -104,8 +105,7 @@ std::unique_ptr<record_reader> open_records(byte_source& source, const input_opt
   input.block_size = block_size;
 
   check_is_not_columnar(*input.window);
-  constexpr std::string_view signature = "PGCOPY\n\377\r\n\0"sv;
-  const bool is_binary = input.window->peek(signature.size()) == signature;
+  const bool is_binary = input.window->peek(binary_signature.size()) == binary_signature;
   if (is_binary && options.format.value_or(file_format::binary) != file_format::binary) {
     throw usage_error{"the file is COPY binary: give -F binary"};
   }
