@@ -10,6 +10,7 @@ tools_common = static_library('tools_common',
   'common/progress_bar.cpp',
   'common/report.cpp',
   'common/stop_watcher.cpp',
+  'common/time_limit.cpp',
   'common/units.cpp',
   dependencies: pgflume_dep.partial_dependency(includes: true))
 

@@ -16,6 +16,10 @@ namespace pgflume::test {
 /// PGFLUME_EVERY_FAULT allows as many, and otherwise at both ends and at seeded random places.
 std::vector<std::size_t> fault_points(std::size_t total, std::size_t budget);
 
+inline bool says(const process_result& ended, std::string_view words) {
+  return ended.err.find(words) != std::string::npos;
+}
+
 std::size_t open_descriptors();
 /// A number from /proc/self/status, such as "Threads" or "VmRSS".
 std::size_t own_status(const std::string& name);

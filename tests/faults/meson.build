@@ -8,6 +8,7 @@ faults_sources = files(
   'program_test.cpp',
   'script_test.cpp',
   'soak_test.cpp',
+  'timeout_test.cpp',
 )
 
 failing_new = shared_module('failing_new', 'memory.cpp', 'preload.cpp',

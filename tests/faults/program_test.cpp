@@ -11,10 +11,6 @@
 namespace pgflume::test {
 namespace {
 
-bool says(const process_result& ended, std::string_view words) {
-  return ended.err.find(words) != std::string::npos;
-}
-
 struct program_fixture : fault_fixture {
   void choose(bool dumping, std::int64_t count) {
     dumps = dumping;

@@ -80,6 +80,9 @@ TEST_CASE("a mistake on the command line gets a hint", "[rowdump]") {
   check_fails(rowdump({"-fx.sql"}), 1, "--query-file x.sql");
   check_fails(rowdump({"-c", "select 1", "--output=", "-s"}), 1, "is empty");
   check_fails(rowdump({"-c", "select", "1"}), 1, "in quotes");
+  for (const char* time : {"0", "-1", "5ms", "1e3", "nan", "inf", "366d", "s", "1,5", " 1"}) {
+    check_fails(rowdump({"-c", "select 1", "--timeout", time}), 1, "such as 90s");
+  }
   check_fails(rowdump({"-c", "select 1", "--fast"}), 1, "unknown option --fast");
   check_fails(rowdump({"-c", "select 1", "--mode", "fast"}), 1, "full, single or zero-copy");
   check_fails(rowdump({"-c", "select 1", "-s", "--mode", "full"}), 1, "only one of");
@@ -205,6 +208,11 @@ TEST_CASE("a password is asked for on the terminal", "[rowdump]") {
     process asking{tty.running(rowdump_command({"-W", "-c", "select user"}))};
     tty.answer_prompt("\x03");
     CHECK(asking.wait().signal == SIGINT);
+    CHECK(tty.echoes());
+  }
+  SECTION("until --timeout, which restores the echo too") {
+    check_fails(run(tty.running(rowdump_command({"-W", "--timeout=0.3", "-c", "select"}))), 1,
+                "--timeout");
     CHECK(tty.echoes());
   }
   SECTION("never with -w") {

@@ -1,5 +1,8 @@
 #include "common/console.hpp"
 
+#include <poll.h>
+#include <unistd.h>
+
 #include <iostream>
 #include <mutex>
 #include <utility>
@@ -22,6 +25,12 @@ void print(const std::string& text) {
 void print_lines(std::string_view lines) {
   const std::lock_guard lock{console_mutex};
   print(erase_status().append(lines).append(status_line));
+}
+
+void print_last_words(std::string_view lines) noexcept {
+  pollfd output{STDERR_FILENO, POLLOUT, 0};
+  if (::poll(&output, 1, 0) <= 0) return;
+  [[maybe_unused]] const ssize_t written = ::write(output.fd, lines.data(), lines.size());
 }
 
 void show_status(std::string line) {

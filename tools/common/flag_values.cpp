@@ -1,6 +1,7 @@
 #include "common/flag_values.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 
 namespace pgflume::tools {
@@ -51,6 +52,23 @@ std::vector<std::string> parse_names(std::string_view flag, std::string_view giv
     }
     if (rest.empty()) return names;
   }
+}
+
+std::chrono::milliseconds parse_duration(std::string_view flag, std::string_view given) {
+  using namespace std::chrono_literals;
+  constexpr std::array<std::pair<std::string_view, std::chrono::seconds>, 5> units{
+      {{"", 1s}, {"s", 1s}, {"m", 1min}, {"h", 1h}, {"d", 24h}}};
+  double count = 0;
+  const char* const end = given.data() + given.size();
+  const auto parsed = std::from_chars(given.data(), end, count, std::chars_format::fixed);
+  for (const auto& [name, unit] : units) {
+    const auto time = count * unit;
+    if (name == std::string_view{parsed.ptr, end} && time > 0s && time <= std::chrono::days{365}) {
+      return std::chrono::ceil<std::chrono::milliseconds>(time);
+    }
+  }
+  throw mistake{std::string{flag} + " is a time above 0 and up to 365d, such as 90s, 1.5m or 2h, " +
+                "not \"" + std::string{given} + '"'};
 }
 
 std::optional<std::uint32_t> parse_count(std::string_view given) {

@@ -2,6 +2,7 @@
 
 // Reading what follows a flag. All throw `mistake`.
 
+#include <chrono>
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
@@ -37,6 +38,9 @@ char parse_byte(std::string_view flag, const std::string& given);
 
 /// Exact names between commas. One that holds a comma, a quote or outer spaces is quoted as in SQL.
 std::vector<std::string> parse_names(std::string_view flag, std::string_view given);
+
+/// Seconds, or with `s`, `m`, `h` or `d` after it. Above 0, and at most a year.
+std::chrono::milliseconds parse_duration(std::string_view flag, std::string_view given);
 
 /// Nothing unless it is all digits, and from 1 up.
 std::optional<std::uint32_t> parse_count(std::string_view given);

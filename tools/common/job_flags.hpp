@@ -2,7 +2,9 @@
 
 // CLI11 compiles slowly: include this in only one source file of a tool.
 
+#include <chrono>
 #include <functional>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -58,6 +60,11 @@ inline void add_jobs_flag(CLI::App& app, std::uint32_t& jobs, const char* help) 
       throw mistake{"-j is from 1 to " + std::to_string(most) + ", not \"" + given + '"'};
     }
   });
+}
+
+inline void add_timeout_flag(CLI::App& app, std::optional<std::chrono::milliseconds>& timeout) {
+  add_value(app, "--timeout", "TIME", "Fail if the whole run takes longer than 90s, 30m, 2h or so",
+            [&timeout](const std::string& given) { timeout = parse_duration("--timeout", given); });
 }
 
 inline void add_report_flags(CLI::App& app, report_options& wanted) {

@@ -9,6 +9,7 @@
 
 #include "common/program.hpp"
 #include "common/signal_handler.hpp"
+#include "common/time_limit.hpp"
 
 namespace pgflume::tools {
 namespace {
@@ -40,6 +41,8 @@ std::optional<std::string> ask_terminal_for_password() {
   // Dying in the middle would leave the terminal without echo.
   const signal_handler on_interrupt{SIGINT, note_interruption};
   const signal_handler on_terminate{SIGTERM, note_interruption};
+  std::optional<signal_handler> on_time_limit;
+  if (has_time_limit()) on_time_limit.emplace(time_limit_signal, note_interruption);
   termios silent = usual;
   silent.c_lflag &= ~static_cast<tcflag_t>(ECHO);
   ::tcsetattr(terminal, TCSAFLUSH, &silent);

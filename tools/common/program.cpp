@@ -10,6 +10,8 @@
 
 #include <pgflume/error.hpp>
 
+#include "common/time_limit.hpp"
+
 namespace pgflume::tools {
 namespace {
 
@@ -31,6 +33,7 @@ void report(std::string_view name, std::string_view message) {
 }  // namespace
 
 void die_by(int signal_number) {
+  if (signal_number == time_limit_signal) exit_out_of_time();
   std::signal(signal_number, SIG_DFL);
   std::raise(signal_number);
   // A container's first process is immune to its own signals.

@@ -19,7 +19,8 @@ struct stopped_by_signal {
   int number;
 };
 
-/// Ends the process as the signal would have, so that a shell's loop stops too.
+/// Ends the process as the signal would have, so that a shell's loop stops too. The time limit's
+/// signal ends it as a failure.
 [[noreturn]] void die_by(int signal_number);
 
 /// Prepares the process, runs `work`, reports what it throws, and gives the exit status:

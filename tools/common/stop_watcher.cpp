@@ -8,7 +8,9 @@
 #include <system_error>
 #include <utility>
 
+#include "common/console.hpp"
 #include "common/program.hpp"
+#include "common/time_limit.hpp"
 
 namespace pgflume::tools {
 namespace {
@@ -36,8 +38,9 @@ void request_stop(int reason) {
 
 }  // namespace
 
-stop_watcher::stop_watcher(std::optional<int> output_descriptor, std::function<void()> stop)
-    : stop_(std::move(stop)) {
+stop_watcher::stop_watcher(std::optional<int> output_descriptor, std::function<void()> stop,
+                           std::string if_killed)
+    : stop_(std::move(stop)), if_killed_(std::move(if_killed)) {
   if (::pipe(wake_pipe.data()) != 0) {
     throw std::system_error{errno, std::generic_category(), "cannot watch for signals"};
   }
@@ -48,9 +51,12 @@ stop_watcher::stop_watcher(std::optional<int> output_descriptor, std::function<v
   // nohup asks to outlive the terminal.
   if (!signal_handler::is_ignored(SIGHUP)) handlers_.emplace_back(SIGHUP, request_stop);
   thread_ = std::thread{&stop_watcher::watch, this, output_descriptor.value_or(-1)};
+  // Not undone, since the handler before it would end the process.
+  if (has_time_limit()) std::signal(time_limit_signal, request_stop);
 }
 
 stop_watcher::~stop_watcher() {
+  lift_time_limit();
   is_done_ = true;
   wake_watcher();
   thread_.join();
@@ -103,7 +109,10 @@ void stop_watcher::nudge() const {
 void stop_watcher::stop_work() const {
   const auto deadline = std::chrono::steady_clock::now() + cancel_timeout + 1s;
   while (!is_done_) {
-    if (std::chrono::steady_clock::now() > deadline) die_by(stop_reason);
+    if (std::chrono::steady_clock::now() > deadline) {
+      if (stop_reason != SIGPIPE) print_last_words(if_killed_);
+      die_by(stop_reason);
+    }
     stop_();
     nudge();
     std::this_thread::sleep_for(10ms);

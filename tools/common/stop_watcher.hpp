@@ -8,14 +8,15 @@
 #include <list>
 #include <mutex>
 #include <optional>
+#include <string>
 #include <thread>
 
 #include "common/signal_handler.hpp"
 
 namespace pgflume::tools {
 
-/// Stops the work of the thread that made it on SIGINT, SIGTERM or SIGHUP, or when the reader of
-/// its output leaves. There can be one at a time.
+/// Stops the work of the thread that made it on SIGINT, SIGTERM or SIGHUP, at the time limit, or
+/// when the reader of its output leaves. There can be one at a time, and the limit ends with it.
 class stop_watcher {
  public:
   /// How long a connection should wait for the server to answer a cancel. Work that is still
@@ -23,8 +24,10 @@ class stop_watcher {
   static constexpr std::chrono::seconds cancel_timeout{3};
 
   /// `stop` is called on another thread, again and again until the watcher is destroyed. Each call
-  /// is followed by a signal that interrupts the working thread's system call.
-  stop_watcher(std::optional<int> output_descriptor, std::function<void()> stop);
+  /// is followed by a signal that interrupts the working thread's system call. `if_killed` is
+  /// printed if the work has to be killed.
+  stop_watcher(std::optional<int> output_descriptor, std::function<void()> stop,
+               std::string if_killed = {});
   stop_watcher(const stop_watcher&) = delete;
   stop_watcher& operator=(const stop_watcher&) = delete;
   ~stop_watcher();
@@ -50,6 +53,7 @@ class stop_watcher {
   void nudge() const;
 
   std::function<void()> stop_;
+  std::string if_killed_;
   pthread_t worker_ = ::pthread_self();
   mutable std::mutex guest_mutex_;
   std::optional<pthread_t> guest_;

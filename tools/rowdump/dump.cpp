@@ -17,6 +17,7 @@ namespace pgflume::tools {
 namespace {
 
 constexpr const char* program = "rowdump";
+constexpr const char* incomplete = "rowdump: the output is incomplete\n";
 
 // A worker's or the compressor's thread may be the one that blocks in a write.
 class stoppable_sink final : public byte_sink {
@@ -93,10 +94,12 @@ job_stats dump_to_stream(const dump_options& options, job_monitor& monitor) {
     throw refusal{"binary or compressed output would garble the terminal: use -o FILE or a pipe"};
   }
   connection_source source = log_in(options);
-  stop_watcher watcher{output.native_handle(), [&] {
+  stop_watcher watcher{output.native_handle(),
+                       [&] {
                          output.cancel();
                          monitor.cancel();
-                       }};
+                       },
+                       output.is_in_place() ? incomplete : ""};
   try {
     std::optional<progress_bar> bar;
     if (!options.report.quiet && !is_terminal) bar.emplace(monitor);
@@ -115,7 +118,7 @@ job_stats dump_to_stream(const dump_options& options, job_monitor& monitor) {
     const int signal_number = signal_behind(cause);
     // A reader such as `head` leaves on purpose.
     if (output.is_in_place() && signal_number != SIGPIPE && !was_refused(cause, monitor.stats())) {
-      print_lines("rowdump: the output is incomplete\n");
+      print_lines(incomplete);
     }
     if (signal_number != 0) throw stopped_by_signal{signal_number};
     throw;

@@ -1,4 +1,5 @@
 #include "common/program.hpp"
+#include "common/time_limit.hpp"
 #include "rowdump/arrow_loader.hpp"
 #include "rowdump/dump.hpp"
 #include "rowdump/hold.hpp"
@@ -12,6 +13,7 @@ int main(int argc, char** argv) {
     if (options && is_columnar(options->job.each.format.format)) {
       tools::load_arrow_encoder(*options, argv);
     }
+    if (options && options->timeout) tools::start_time_limit("rowdump", *options->timeout);
     if (options) tools::dump(*options);
     return tools::success;
   });

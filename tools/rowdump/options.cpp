@@ -84,6 +84,7 @@ std::optional<dump_options> parse(std::vector<std::string> arguments) {
   add_parallel_flags(app, options);
   add_report_flags(app, options.report);
   app.option_defaults()->group(general_group);
+  add_timeout_flag(app, options.timeout);
   add_login_flags(app, options.server);
   app.set_version_flag("-V,--version", "rowdump (pgflume) " + std::string{version()},
                        "Show the version");

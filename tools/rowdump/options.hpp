@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <string>
 #include <vector>
@@ -33,6 +34,7 @@ struct dump_options {
   arrow_output arrow;
   table_export_options job;
   report_options report;
+  std::optional<std::chrono::milliseconds> timeout;
 
   /// Hold a snapshot of `tables` instead of dumping them, while `command` runs if there is one.
   bool hold = false;

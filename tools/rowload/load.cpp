@@ -3,6 +3,7 @@
 #include "common/console.hpp"
 #include "common/progress_bar.hpp"
 #include "common/stop_watcher.hpp"
+#include "common/time_limit.hpp"
 #include "common/units.hpp"
 
 namespace pgflume::tools {
@@ -41,8 +42,11 @@ void account_for(const load_summary& done, const load_options& job) {
 }
 
 load_summary run(const load_request& request, const load_options& job) {
+  if (request.timeout) start_time_limit(program, *request.timeout);
   connection_source source{request.server, program};
-  const stop_watcher watcher{std::nullopt, [&] { job.monitor->cancel(); }};
+  const stop_watcher watcher{std::nullopt, [&] { job.monitor->cancel(); },
+                             "rowload: the load did not end when it was stopped, so it may or may "
+                             "not have committed\n"};
   try {
     std::optional<progress_bar> bar;
     if (!request.report.quiet) bar.emplace(*job.monitor);

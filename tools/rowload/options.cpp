@@ -109,6 +109,7 @@ std::optional<load_request> parse(const std::vector<std::string>& arguments) {
   add_sending_flags(app, request.job);
   add_report_flags(app, request.report);
   app.option_defaults()->group(general_group);
+  add_timeout_flag(app, request.timeout);
   add_login_flags(app, request.server);
   app.set_version_flag("-V,--version", "rowload (pgflume) " + std::string{version()},
                        "Show the version");

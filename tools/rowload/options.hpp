@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -19,6 +20,7 @@ struct load_request {
   std::vector<std::filesystem::path> files;
   load_options job;
   report_options report;
+  std::optional<std::chrono::milliseconds> timeout;
 };
 
 /// Nothing if it has answered --help or --version. Throws `refusal`.

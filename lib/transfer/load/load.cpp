@@ -40,6 +40,14 @@ class load_job {
         job_(options.monitor),
         rejects_(options.rejects, *job_) {}
 
+  load_job(const load_job&) = delete;
+  load_job& operator=(const load_job&) = delete;
+  // Hanging up undoes a share too, and a stalled link cannot delay it as it would each rollback.
+  ~load_job() {
+    if (!job_->is_cancelled()) return;
+    for (const auto& part : shares_) part->db().close();
+  }
+
   load_summary run(std::string_view table, const input_planner& plan) {
     job_->begin();
     share& first = *shares_.emplace_back(std::make_unique<share>(connect_()));

@@ -1,0 +1,48 @@
+#include "common/time_limit.hpp"
+
+#include <pthread.h>
+#include <sys/time.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <system_error>
+
+#include "common/console.hpp"
+#include "common/program.hpp"
+
+namespace pgflume::tools {
+namespace {
+
+// A signal handler can reach only globals.
+std::string_view limited_program;
+
+}  // namespace
+
+void start_time_limit(std::string_view program_name, std::chrono::milliseconds limit) {
+  limited_program = program_name;
+  std::signal(time_limit_signal, [](int /*number*/) { exit_out_of_time(); });
+  // A parent's mask is inherited.
+  sigset_t only_ours;
+  sigemptyset(&only_ours);
+  sigaddset(&only_ours, time_limit_signal);
+  ::pthread_sigmask(SIG_UNBLOCK, &only_ours, nullptr);
+
+  const itimerval once{{}, {limit.count() / 1000, limit.count() % 1000 * 1000}};
+  if (::setitimer(ITIMER_REAL, &once, nullptr) != 0) {
+    throw std::system_error{errno, std::generic_category(), "cannot set the time limit"};
+  }
+}
+
+bool has_time_limit() noexcept { return !limited_program.empty(); }
+
+void lift_time_limit() noexcept {
+  if (has_time_limit()) std::signal(time_limit_signal, SIG_IGN);
+}
+
+void exit_out_of_time() noexcept {
+  print_last_words(limited_program);
+  print_last_words(": the time limit of --timeout was reached\n");
+  std::_Exit(failure);
+}
+
+}  // namespace pgflume::tools
