@@ -1,17 +1,18 @@
 // A manifest as JSON. Finding manifests in a directory is in manifest_files.cpp.
 #include "transfer/manifest.hpp"
 
-#include <algorithm>
 #include <array>
-#include <limits>
 #include <set>
 
-#include <nlohmann/json.hpp>
+#include <pgflume/detail/layout.hpp>
+
+#include "format/json_text.hpp"
+#include "transfer/manifest_field.hpp"
 
 namespace pgflume::transfer {
 namespace {
 
-using json = nlohmann::ordered_json;
+using field = manifest_field;
 
 constexpr std::uint64_t version = 1;
 // In the order of their enumerations.
@@ -19,7 +20,6 @@ constexpr std::array<std::string_view, 7> format_names{"text",  "csv",          
                                                        "arrow", "arrow_stream", "parquet"};
 constexpr std::array<std::string_view, 3> compression_names{"none", "gzip", "zstd"};
 
-// Written as text: the JSON library's arrays and objects abort when an allocation fails.
 template <class Items, class Print>
 std::string from_list(const Items& items, std::string_view gap, Print print) {
   std::string out = "[";
@@ -29,11 +29,13 @@ std::string from_list(const Items& items, std::string_view gap, Print print) {
 
 // A JSON string must be UTF-8, so other text is an array of its bytes.
 std::string from_text(std::string_view text) {
-  try {
-    return json(text).dump();
-  } catch (const json::type_error&) {
+  if (format::find_invalid_utf8(text) != std::string_view::npos) {
     return from_list(text, "", [](unsigned char byte) { return std::to_string(byte); });
   }
+  const std::string padded = std::string{text}.append(detail::row_padding, '\0');
+  std::string room(format::json_room_for(text.size()), '\0');
+  char* const end = format::escape_json({padded.data(), text.size()}, room.data());
+  return '"' + std::string{room.data(), end} + '"';
 }
 
 std::string from_byte(std::optional<char> byte) { return byte ? from_text({&*byte, 1}) : "null"; }
@@ -79,74 +81,6 @@ std::string from_table(const manifest_table& table) {
                       "\n   ");
 }
 
-/// A value being read, with its place for errors.
-class field {
- public:
-  field(const json& value, std::string place) : value_(value), place_(std::move(place)) {}
-
-  [[noreturn]] void refuse(const std::string& fault) const {
-    throw value_error{"the manifest" + (place_.empty() ? "" : "'s " + place_) + ' ' + fault};
-  }
-
-  field operator[](const char* key) const {
-    if (!value_.is_object() || !value_.contains(key)) refuse(std::string{"has no \""} + key + '"');
-    return {value_[key], place_ + '.' + key};
-  }
-
-  std::vector<field> elements() const {
-    if (!value_.is_array()) refuse("is not an array");
-    std::vector<field> all;
-    for (const json& each : value_)
-      all.emplace_back(each, place_ + '[' + std::to_string(all.size()) + ']');
-    return all;
-  }
-
-  template <class Unsigned>
-  Unsigned number() const {
-    constexpr std::uint64_t most = std::numeric_limits<Unsigned>::max();
-    if (!value_.is_number_unsigned() || value_.get<std::uint64_t>() > most) {
-      refuse("is not a whole number from 0 to " + std::to_string(most));
-    }
-    return value_.get<Unsigned>();
-  }
-
-  bool flag() const {
-    if (!value_.is_boolean()) refuse("is not true or false");
-    return value_.get<bool>();
-  }
-
-  std::string text() const {
-    if (!value_.is_string() && !value_.is_array()) refuse("is not text");
-    std::string bytes;
-    if (value_.is_string()) {
-      bytes = value_.get<std::string>();
-    } else {
-      for (const field& each : elements()) bytes += static_cast<char>(each.number<std::uint8_t>());
-    }
-    if (bytes.find('\0') != std::string::npos) refuse("holds a NUL");
-    return bytes;
-  }
-
-  bool is_null() const { return value_.is_null(); }
-
-  std::optional<char> byte() const {
-    if (is_null()) return std::nullopt;
-    if (text().size() != 1) refuse("is not one byte");
-    return text().front();
-  }
-
-  template <class Enum, class Names>
-  Enum one_of(const Names& names) const {
-    const auto found = std::find(names.begin(), names.end(), text());
-    if (found == names.end()) refuse("is unknown to this release");
-    return static_cast<Enum>(found - names.begin());
-  }
-
- private:
-  const json& value_;
-  std::string place_;
-};
-
 format_options to_options(const field& in) {
   format_options options;
   options.format = in["name"].one_of<file_format>(format_names);
@@ -155,7 +89,8 @@ format_options to_options(const field& in) {
   if (!in["null"].is_null()) options.null = in["null"].text();
   options.quote = in["quote"].byte();
   options.escape = in["escape"].byte();
-  for (const field& name : in["force_quote"].elements()) options.force_quote.push_back(name.text());
+  in["force_quote"].for_each(
+      [&](const field& name) { options.force_quote.push_back(name.text()); });
   options.force_quote_all = in["force_quote_all"].flag();
   options.spreadsheet = in["spreadsheet"].flag();
   return options;
@@ -163,10 +98,10 @@ format_options to_options(const field& in) {
 
 manifest_table to_table(const field& in, std::set<std::string>& files) {
   manifest_table table{in["name"].text(), {}, {}};
-  for (const field& column : in["columns"].elements()) {
+  in["columns"].for_each([&](const field& column) {
     table.columns.push_back({column["name"].text(), column["type"].text()});
-  }
-  for (const field& part : in["parts"].elements()) {
+  });
+  in["parts"].for_each([&](const field& part) {
     const std::string file = part["file"].text();
     if (file.empty() || file.front() == '.' || file.find('/') != std::string::npos) {
       part["file"].refuse("is not a plain file name");
@@ -174,7 +109,7 @@ manifest_table to_table(const field& in, std::set<std::string>& files) {
     if (!files.insert(file).second) part["file"].refuse("is listed twice");
     table.parts.push_back(
         {file, part["rows"].number<std::uint64_t>(), part["bytes"].number<std::uint64_t>()});
-  }
+  });
   return table;
 }
 
@@ -197,18 +132,7 @@ std::string print_manifest(const manifest& described) {
 }
 
 manifest parse_manifest(std::string_view text) {
-  json parsed;
-  try {
-    // Copying a value recurses, so depth could overflow the stack.
-    parsed = json::parse(text, [](int depth, json::parse_event_t, json&) {
-      constexpr int deepest = 32;
-      if (depth > deepest) throw value_error{"the manifest is nested too deeply"};
-      return true;
-    });
-  } catch (const json::exception& cause) {
-    throw value_error{std::string{"the manifest is not JSON: "} + cause.what()};
-  }
-  const field in{parsed, ""};
+  const field in = field::whole(text);
   if (const auto found = in["version"].number<std::uint64_t>(); found != version) {
     in.refuse("has version " + std::to_string(found) + ", and this release reads only version 1");
   }
@@ -223,8 +147,8 @@ manifest parse_manifest(std::string_view text) {
     in["share"].refuse("is not numbered from 1 to its count");
   }
   std::set<std::string> files;
-  for (const field& table : in["tables"].elements())
-    described.tables.push_back(to_table(table, files));
+  in["tables"].for_each(
+      [&](const field& table) { described.tables.push_back(to_table(table, files)); });
   return described;
 }
 

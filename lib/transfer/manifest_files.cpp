@@ -1,10 +1,10 @@
 // The manifests in a directory.
 #include <fstream>
 #include <set>
-#include <sstream>
 
 #include <pgflume/output_file.hpp>
 
+#include "transfer/directory_names.hpp"
 #include "transfer/manifest.hpp"
 
 namespace pgflume::transfer {
@@ -23,13 +23,15 @@ std::uint64_t size_of(const fs::path& path) {
 
 manifest read_manifest(const fs::path& path) {
   constexpr std::uint64_t largest = std::uint64_t{256} << 20;
-  if (size_of(path) > largest) throw value_error{in_quotes(path) + " is over 256 MiB"};
+  const std::uint64_t size = size_of(path);
+  if (size > largest) throw value_error{in_quotes(path) + " is over 256 MiB"};
+  std::string text(size, '\0');
   std::ifstream file{path, std::ios::binary};
-  if (!file) throw file_error{"cannot read " + in_quotes(path), {errno, std::generic_category()}};
-  std::ostringstream text;
-  text << file.rdbuf();
+  if (!file.read(text.data(), static_cast<std::streamsize>(size))) {
+    throw file_error{"cannot read " + in_quotes(path), {errno, std::generic_category()}};
+  }
   try {
-    manifest described = parse_manifest(text.str());
+    manifest described = parse_manifest(text);
     if (manifest_name(described.share) != path.filename()) {
       throw value_error{"the manifest is that of another share"};
     }
@@ -43,11 +45,10 @@ std::vector<manifest> read_shares(const fs::path& directory) {
   std::vector<manifest> shares;
   std::set<std::string> names;
   try {
-    for (const fs::directory_entry& entry : fs::directory_iterator{directory}) {
-      const std::string name = entry.path().filename();
+    for (const std::string& name : directory_names(directory)) {
       if (name.starts_with("manifest") && name.ends_with(".json")) names.insert(name);
     }
-  } catch (const fs::filesystem_error& cause) {
+  } catch (const std::system_error& cause) {
     throw file_error{"cannot read " + in_quotes(directory), cause.code()};
   }
   if (names.empty()) {

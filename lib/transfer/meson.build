@@ -21,6 +21,7 @@ library_sources += files(
   'directory_claim.cpp',
   'export_directory.cpp',
   'manifest.cpp',
+  'manifest_field.cpp',
   'manifest_files.cpp',
   'page_ranges.cpp',
   'snapshot_holder.cpp',
@@ -30,8 +31,5 @@ library_sources += files(
   'table_snapshot.cpp',
   'table_source.cpp',
 )
-# Only headers: wrapped, so that pgflume.pc does not ask its users for them.
-library_dependencies += declare_dependency(dependencies: dependency('nlohmann_json',
-  version: '>=3.9.0', include_type: 'system').partial_dependency(compile_args: true, includes: true))
 
 subdir('load')

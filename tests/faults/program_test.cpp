@@ -108,6 +108,18 @@ TEST_CASE_METHOD(program_fixture, "a parallel load runs out of memory", "[progra
   starve(line, [&](auto& ended) { check_all_or_nothing(ended); });
 }
 
+TEST_CASE_METHOD(program_fixture, "a directory's load runs out of memory", "[program][memory]") {
+  choose(false, 2);
+  observer().execute("insert into loaded values (1, 'bolt'), (2, 'nut')");
+  const std::string parts = output().parent_path() / "parts/";
+  output_of({PGFLUME_ROWDUMP, "-d", shared_server().conninfo(), "-t", "loaded", "--compress",
+             "zstd", "-o", parts});
+  take_loaded();
+  std::vector<std::string> line = command(shared_server().conninfo());
+  line.back() = parts;
+  starve(line, [&](auto& ended) { check_all_or_nothing(ended); });
+}
+
 TEST_CASE_METHOD(program_fixture, "a parallel dump runs out of memory", "[program][memory]") {
   observer().execute("insert into loaded select i, md5(i::text) from generate_series(1, 3000) i");
   const std::filesystem::path parts = output().parent_path() / "parts/";

@@ -23,7 +23,7 @@ void append_utf8(char32_t code, std::string& out) {
 
 void json_scanner::expect_end() {
   peek();
-  if (at_ != end_) refuse("the end of the line");
+  if (at_ != end_) refuse("its end");
 }
 
 std::string_view json_scanner::read_string(std::string& room) {
@@ -150,7 +150,7 @@ void json_scanner::read_character(std::string& out) {
 
 void json_scanner::refuse(const std::string& expected) const {
   throw json_fault{"the JSON needs " + expected + " at byte " + std::to_string(at_ - start_ + 1) +
-                   (at_ == end_ ? ", where the line ends" : ", but has " + shown({at_, end_}))};
+                   (at_ == end_ ? ", where it ends" : ", but has " + shown({at_, end_}))};
 }
 
 }  // namespace pgflume::format

@@ -6,12 +6,12 @@
 
 namespace pgflume::format {
 
-/// Why one line of JSON cannot be loaded.
+/// Why a piece of JSON cannot be read.
 struct json_fault : std::runtime_error {
   using runtime_error::runtime_error;
 };
 
-/// Walks one line of JSON without building a tree, so that numbers and nested values keep their
+/// Walks JSON without building a tree, so that numbers and nested values keep their
 /// exact text. Each call passes over white space first, and throws `json_fault` for bad syntax.
 class json_scanner {
  public:
@@ -31,7 +31,7 @@ class json_scanner {
   }
   void expect_end();
 
-  /// A string's text: a view of the line, or of `room` if it has escapes.
+  /// A string's text: a view of the JSON, or of `room` if it has escapes.
   std::string_view read_string(std::string& room);
   /// Any value, as it is written.
   std::string_view read_raw();

@@ -42,6 +42,10 @@ TEST_CASE("Version 1 of the manifest is read and written", "[manifest]") {
   CHECK(read.tables.at(0).parts.at(0).rows == 5000000000);
   CHECK(without_spaces(print_manifest(read)) == without_spaces(version_1));
   CHECK_NOTHROW(parse_manifest(edited(version_1, "{", R"({"later": [],)")));
+  CHECK_NOTHROW(parse_manifest("\xEF\xBB\xBF" + version_1 + "\r\n"));
+  const std::string escaped = edited(version_1, "public.item", R"(\"\u00e9\\\u0001\n\")");
+  CHECK(parse_manifest(print_manifest(parse_manifest(escaped))).tables.at(0).name ==
+        "\"é\\\x01\n\"");
 }
 
 TEST_CASE("Version 1 keeps its names for formats and compressions", "[manifest]") {
@@ -64,7 +68,13 @@ TEST_CASE("A faulty manifest is refused, with the place", "[manifest]") {
   };
   CHECK(mentions(refusal("1,", "2,"), "version 2"));
   CHECK(mentions(refusal("}]}]}", ""), "not JSON"));
-  CHECK(mentions(refusal("[233]", std::string(100000, '[')), "too deeply"));
+  CHECK(mentions(refusal("[233]", std::string(100000, '[')), "not JSON"));
+  CHECK(mentions(refusal("233", std::string(100000, '[') + std::string(100000, ']')), ".name[0]"));
+  CHECK(mentions(refusal("item", "it\xE9m"), "not UTF-8"));
+  CHECK(mentions(refusal("item", "\\u0000"), ".tables[0].name"));
+  CHECK(mentions(refusal("\"bytes\"", "\"rows\""), "has \"rows\" twice"));
+  CHECK(mentions(refusal("5000000000", "5e9"), ".parts[0].rows"));
+  CHECK(mentions(refusal("5000000000", "18446744073709551616"), ".parts[0].rows"));
   CHECK(mentions(refusal("233", "256"), ".tables[0].columns[1].name[0]"));
   CHECK(mentions(refusal("b.csv", "../b.csv"), "plain file name"));
   CHECK(mentions(refusal("5000000000", "-1"), ".parts[0].rows"));
