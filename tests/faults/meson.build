@@ -1,5 +1,6 @@
 faults_sources = files(
   'cut_test.cpp',
+  'disk_test.cpp',
   'drivers.cpp',
   'fixture.cpp',
   'memory.cpp',

@@ -1,11 +1,9 @@
-// The server, the link, the disk or the process itself goes away under running work.
+// The server, the link or the process itself goes away under running work.
 #include <csignal>
 #include <cstdlib>
 #include <future>
 #include <list>
 #include <thread>
-
-#include <pgflume/output_file.hpp>
 
 #include "faults/drivers.hpp"
 #include "faults/fixture.hpp"
@@ -137,27 +135,6 @@ TEST_CASE_METHOD(fault_fixture, "what is dropped on a stalled link does not hang
   }
   SECTION("a transaction") { CHECK_THROWS_AS(db->transact(stall_and_throw), std::range_error); }
   CHECK(db->state() == connection_state::closed);
-}
-
-TEST_CASE_METHOD(fault_fixture, "a full disk ends the work and spares the connection", "[outage]") {
-  const auto db = make_driver(GENERATE(api::blocking, api::asio), shared_server().conninfo());
-  SECTION("the client's") {
-    output_file full{"/dev/full"};
-    const auto save = [&](row_view row) { full.write(row[0].bytes()); };
-    const auto failure =
-        thrown_by<file_error>([&] { db->read(mode::for_each, endless_query, save); });
-    CHECK(failure.code() == std::errc::no_space_on_device);
-    CHECK_THROWS_AS(full.commit(), error);
-  }
-  SECTION("the server's, as a trigger reports it") {
-    observer().execute_script(
-        "create or replace function fill() returns trigger language plpgsql as $$ begin "
-        "raise disk_full; end $$; create trigger fill before insert on loaded for each row "
-        "when (new.id = 2500) execute function fill()");
-    CHECK(thrown_by<server_error>([&] { db->load("loaded", endless_cargo()); }).sqlstate() ==
-          "53100");
-  }
-  CHECK(db->lines("select count(*) from loaded") == "0\n");
 }
 
 // The next test runs this one as a program of its own.

@@ -26,16 +26,17 @@ namespace {
   for (const std::string& name : names) unsetenv(name.c_str());
 }
 
-std::string control(const std::string& command, const std::string& argument) {
-  const std::string output =
-      output_of({"bash", source_path("scripts/lib/postgres.sh"), command, argument});
+std::string control(const std::string& command, const std::string& argument,
+                    std::vector<std::string> line = {}) {
+  line.insert(line.end(), {"bash", source_path("scripts/lib/postgres.sh"), command, argument});
+  const std::string output = output_of(std::move(line));
   return output.substr(0, output.find('\n'));
 }
 
 }  // namespace
 
-server::server()
-    : directory_(control("start", std::to_string(getpid()))),
+server::server(std::vector<std::string> launcher)
+    : directory_(control("start", std::to_string(getpid()), std::move(launcher))),
       port_(std::stoi(read_file(directory_ / "port"))) {}
 
 server::~server() {

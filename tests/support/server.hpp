@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace pgflume::test {
 
@@ -11,7 +12,8 @@ enum class route { unix_socket, tcp, tls };
 /// A throw-away PostgreSQL on loopback. Its superuser `postgres` needs no password on any route.
 class server {
  public:
-  server();
+  /// `launcher` is a command that runs the arguments that follow it.
+  explicit server(std::vector<std::string> launcher = {});
   server(const server&) = delete;
   server& operator=(const server&) = delete;
   ~server();
