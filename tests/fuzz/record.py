@@ -7,6 +7,7 @@ import hashlib
 import os
 import socket
 import struct
+import subprocess
 import sys
 from pathlib import Path
 
@@ -107,6 +108,16 @@ def values(db):
                         yield struct.pack("!HIBB", type_oid, modifier, wire_format, choice) + reply[11:]
 
 
+def packed_copies(db):
+    """A real COPY, as gzip and zstd pack it, laid out as unpacking_fuzz.cpp says."""
+    replies = db.ask(message("Q", "copy (select oid, typname from pg_type limit 60) to stdout"))
+    rows = b"".join(reply[5:] for reply in replies if reply[:1] == b"d")
+    for command in (["cat"], ["gzip"], ["gzip", "-1"], ["zstd"], ["zstd", "-19", "--no-check"]):
+        packed = subprocess.run(command, input=rows, capture_output=True, check=True).stdout
+        for choice in range(4):
+            yield bytes([choice, 40, 9]) + packed * (1 + choice % 2)
+
+
 def keep(folder, seed):
     folder.mkdir(parents=True, exist_ok=True)
     (folder / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
@@ -116,6 +127,8 @@ if __name__ == "__main__":
     root, session = Path(sys.argv[1]), Session()
     for number, recorded in exchanges(session):
         keep(root / "protocol", bytes([number, 0, 0, 0]) + b"".join(recorded))
+    for packed in packed_copies(session):
+        keep(root / "unpacking", packed)
     for settings in ("", """set IntervalStyle = iso_8601; set bytea_output = escape;
                             set TimeZone = 'Europe/Amsterdam'"""):
         session.ask(message("Q", settings))

@@ -154,6 +154,16 @@ TEST_CASE("a compressed file loads whole or not at all", "[rowload]") {
   CHECK((sorted_rows("t") == sorted_rows("source")));
 }
 
+TEST_CASE("zstd's window may take up to 128 MiB", "[rowload]") {
+  const scratch_table scratch{"a int"};
+  const auto load_packed = [](const std::string& window) {
+    return run(load_command({"-t", "t"}),
+               {.input = output_of({"sh", "-c", "seq 3 | zstd " + window})});
+  };
+  check_loads_nothing(load_packed("--long=28"), "window of over 128 MiB");
+  check_ends(load_packed("--long=27"), 0, "3 rows");
+}
+
 TEST_CASE("a directory of parts loads as its manifest describes it", "[rowload]") {
   const scratch_table scratch{"a int, b text", source_sql};
   const std::string parts = scratch.directory / "parts/";

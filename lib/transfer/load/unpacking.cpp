@@ -3,6 +3,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include <algorithm>
 #include <new>
@@ -107,6 +108,8 @@ class zstd_unpacker final : public unpacker {
  public:
   zstd_unpacker(byte_source& rest, std::string start) : unpacker("zstd", rest, std::move(start)) {
     if (context_ == nullptr) throw std::bad_alloc{};
+    constexpr int largest_window_bits = 27;
+    ZSTD_DCtx_setParameter(context_, ZSTD_d_windowLogMax, largest_window_bits);
   }
   ~zstd_unpacker() override { ZSTD_freeDCtx(context_); }
 
@@ -115,11 +118,18 @@ class zstd_unpacker final : public unpacker {
     ZSTD_inBuffer in{unread_.data(), unread_.size(), 0};
     ZSTD_outBuffer out{room.data(), room.size(), 0};
     const std::size_t status = ZSTD_decompressStream(context_, &out, &in);
-    if (ZSTD_isError(status) != 0)
-      refuse(std::string{"is unreadable: "} + ZSTD_getErrorName(status));
+    if (ZSTD_isError(status) != 0) fail(ZSTD_getErrorCode(status));
     unread_.remove_prefix(in.pos);
     is_at_edge_ = status == 0;
     return out.pos;
+  }
+
+  [[noreturn]] void fail(ZSTD_ErrorCode code) const {
+    if (code == ZSTD_error_memory_allocation) throw std::bad_alloc{};
+    if (code == ZSTD_error_frameParameter_windowTooLarge) {
+      refuse("needs a window of over 128 MiB: unpack it with `zstd -dc --long=31` into a pipe");
+    }
+    refuse(std::string{"is unreadable: "} + ZSTD_getErrorString(code));
   }
 
   ZSTD_DCtx* context_ = ZSTD_createDCtx();
