@@ -184,6 +184,8 @@ TEST_CASE("a password comes without a terminal", "[rowdump]") {
   CHECK(output_of(plain, {.environment = {{"PGPASSWORD", "secret"}}}) == "guarded\n");
   CHECK(output_of(rowdump_command({"-W", "-c", "select user"}, guarded_user()),
                   {.input = "secret\n"}) == "guarded\n");
+  check_fails(run(rowdump_command({"-W", "--query-file", "-"}), {.input = "secret\nselect user"}),
+              1, "with no terminal");
 }
 
 TEST_CASE("a password is asked for on the terminal", "[rowdump]") {

@@ -1,5 +1,6 @@
 #include "common/password.hpp"
 
+#include <sys/stat.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -22,17 +23,29 @@ struct file_closer {
   void operator()(std::FILE* file) const { std::fclose(file); }
 };
 
-std::string read_line(int terminal) {
+// Byte by byte, since what follows on standard input is for the command of --hold.
+std::string read_line(int descriptor) {
   std::string line;
   char typed = 0;
-  while (interruption == 0 && ::read(terminal, &typed, 1) == 1 && typed != '\n') line += typed;
+  while (interruption == 0 && ::read(descriptor, &typed, 1) == 1 && typed != '\n') line += typed;
   return line;
+}
+
+bool is_standard_input(const std::string& file) {
+  struct stat named {};
+  struct stat input {};
+  return file == "-" || (::stat(file.c_str(), &named) == 0 && ::fstat(STDIN_FILENO, &input) == 0 &&
+                         named.st_dev == input.st_dev && named.st_ino == input.st_ino);
+}
+
+std::unique_ptr<std::FILE, file_closer> open_terminal() {
+  return std::unique_ptr<std::FILE, file_closer>{std::fopen("/dev/tty", "r+")};
 }
 
 }  // namespace
 
 std::optional<std::string> ask_terminal_for_password() {
-  const std::unique_ptr<std::FILE, file_closer> file{std::fopen("/dev/tty", "r+")};
+  const auto file = open_terminal();
   if (!file) return std::nullopt;
   const int terminal = ::fileno(file.get());
   termios usual{};
@@ -54,6 +67,15 @@ std::optional<std::string> ask_terminal_for_password() {
 
   if (interruption != 0) throw stopped_by_signal{interruption};
   return password;
+}
+
+std::string read_password_from_input() { return read_line(STDIN_FILENO); }
+
+void keep_password_apart_from(const std::string& file) {
+  if (!is_standard_input(file) || open_terminal()) return;
+  throw refusal{
+      "with no terminal, -W would take the input's first line for the password: put the password "
+      "in ~/.pgpass or in PGPASSWORD"};
 }
 
 }  // namespace pgflume::tools

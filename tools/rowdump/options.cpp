@@ -7,6 +7,7 @@
 
 #include "common/command_line.hpp"
 #include "common/login_flags.hpp"
+#include "common/password.hpp"
 #include "rowdump/flags.hpp"
 
 namespace pgflume::tools {
@@ -101,6 +102,9 @@ std::optional<dump_options> parse(std::vector<std::string> arguments) {
 
   if (app.count("-c") + app.count("--query-file") + (options.tables.empty() ? 0 : 1) != 1) {
     throw mistake{"give exactly one of -c SQL, --query-file FILE and -t TABLE"};
+  }
+  if (options.query_file && options.server.prompt == password_prompt::always) {
+    keep_password_apart_from(*options.query_file);
   }
   if (modes.size() > 1) throw mistake{"give only one of -f, -s, -z and --mode"};
   if (!modes.empty()) options.job.each.fetch = *modes.begin();

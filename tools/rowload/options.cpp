@@ -4,11 +4,12 @@
 
 #include <algorithm>
 
-#include <pgflume/output_file.hpp>
+#include <pgflume/error.hpp>
 #include <pgflume/version.hpp>
 
 #include "common/command_line.hpp"
 #include "common/login_flags.hpp"
+#include "common/password.hpp"
 #include "rowload/flags.hpp"
 
 namespace pgflume::tools {
@@ -118,6 +119,9 @@ std::optional<load_request> parse(const std::vector<std::string>& arguments) {
 
   if (!parse_arguments(app, arguments)) return std::nullopt;
   request.files = files_among(app.remaining());
+  if (request.server.prompt == password_prompt::always) {
+    for (const std::filesystem::path& file : request.files) keep_password_apart_from(file);
+  }
   check_combination(request);
   settle_input(format, request);
   return request;
