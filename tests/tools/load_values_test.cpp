@@ -140,6 +140,38 @@ TEST_CASE("a row that waits for its parent does not change which row stays", "[r
   CHECK(rows_of_t() == "1,5,child\n2,,last\n5,,parent");
 }
 
+TEST_CASE("a row that waits for its parent loses to no later one, on any key", "[rowload]") {
+  const scratch_table scratch{
+      "a int primary key, b int references t, c text",
+      GENERATE("create unique index on t (c) where a < 5", "create unique index on t (upper(c))",
+               "alter table t add exclude (c with =)",
+               "alter table t add d text generated always as (upper(c)) stored unique")};
+  const arguments skip{"--on-conflict=skip"};
+  check_loads_nothing(scratch.sift("1,5,same\nx,,bad\n2,,same\n5,,parent\n", skip),
+                      "repeats a key");
+  check_ends(scratch.sift("1,5,child\nx,,bad\n2,,other\n3,,other\n5,,parent\n", skip), 3);
+  CHECK(answer("select a from t order by a") == "1\n2\n5");
+}
+
+TEST_CASE("a skipped row beside one that waits is no fault under a statement trigger",
+          "[rowload]") {
+  const scratch_table scratch{
+      "a int primary key, b int references t, c text",
+      "create or replace function idle() returns trigger language plpgsql as 'begin return null; "
+      "end'; create trigger s after insert on t execute function idle(); "
+      "insert into t values (9, null, 'old')"};
+  check_ends(scratch.sift("1,5,child\nx,,bad\n9,,again\n5,,parent\n", {"--on-conflict=skip"}), 3);
+  CHECK(rows_of_t() == "1,5,child\n5,,parent\n9,,old");
+}
+
+TEST_CASE("no row is taken for a password", "[rowload]") {
+  const scratch_table scratch{"a int, b text"};
+  const arguments line = load_command({"-W", "-t", "t", "-Fcsv", GENERATE("-", "/dev/stdin")});
+  check_loads_nothing(run(line, {.input = numbered(1, 2000)}), "with no terminal");
+  check_ends(run(scratch.command("1,v\n", {"-W"}), {.input = "secret\n"}), 0);
+  CHECK(count_of_t() == "1");
+}
+
 TEST_CASE("files on which COPY loses rows load whole", "[rowload]") {
   const auto [columns, csv, expected] = GENERATE(table<std::string, std::string, std::string>({
       {"a text, b text", "\xef\xbb\xbfx,y\r\nz,w", "x,y\nz,w"},

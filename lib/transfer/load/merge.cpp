@@ -1,6 +1,7 @@
 #include "transfer/load/merge.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <pgflume/identifier.hpp>
 
@@ -29,6 +30,13 @@ where attrelid = $1::pg_catalog.text::pg_catalog.regclass and attnum > 0 and not
 
 bool has(const std::vector<std::string>& names, const std::string& name) {
   return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+value_error overtaken(const std::string& key) {
+  return value_error{
+      "the input repeats " + key +
+      " in a row that a foreign key or a trigger refused at first, so the wrong row could stay: "
+      "remove the repeat, put parents before their children, or load without a reject file"};
 }
 
 // The cast names no modifier, since it would cut a value short where the INSERT refuses it.
@@ -123,12 +131,10 @@ void staging_table::check_not_overtaken(const unique_key& key) {
   if (met.size() == 0) return;
   // A bad row is rejected, and then its order does not matter.
   db_.execute("set constraints all immediate");
-  throw value_error{"the input repeats the key (" + list + ")=" + met[0][0].as<std::string>() +
-                    " in a row that had to wait for a later one, so the wrong row could stay: put "
-                    "parents before their children, or load without a reject file"};
+  throw overtaken("the key (" + list + ")=" + met[0][0].as<std::string>());
 }
 
-void staging_table::watch_order(const std::vector<std::string>& columns) {
+void staging_table::watch_order(const std::vector<std::string>& columns, std::uint64_t merged) {
   if (db_.fetch_value<bool>({"select pg_catalog.to_regclass($1) is null", overtakers})) {
     db_.execute(std::string{"create temporary table "} + overtakers + " on commit drop as table " +
                 identity + " with no data");
@@ -142,6 +148,12 @@ void staging_table::watch_order(const std::vector<std::string>& columns) {
   for (const unique_key& key : keys_) {
     if (std::ranges::all_of(key.columns, is_loaded)) check_not_overtaken(key);
   }
+  // Other keys cannot be compared here, such as a partial index's. So a row that waited and is
+  // skipped now counts as having lost its place.
+  const std::string count = std::string{"select pg_catalog.count(*) from "} + identity;
+  if (std::cmp_equal(db_.fetch_value<std::int64_t>(count), merged)) return;
+  db_.execute("set constraints all immediate");
+  throw overtaken("a key");
 }
 
 std::uint64_t staging_table::merge(const format::input_layout& layout) {
@@ -154,7 +166,8 @@ std::uint64_t staging_table::merge(const format::input_layout& layout) {
   const summary merged =
       db_.execute("insert into " + target_.name.identity + " as \"pgflume: target\" (" + list +
                   ") overriding system value select " + list + " from " + rest);
-  if (turn_ != turn::in_order && action_ != conflict_action::fail) watch_order(columns);
+  if (turn_ != turn::in_order && action_ != conflict_action::fail)
+    watch_order(columns, merged.rows);
   db_.execute(std::string{"truncate "} + identity);
   return merged.rows;
 }

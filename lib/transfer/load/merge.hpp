@@ -40,7 +40,7 @@ class staging_table {
 
   const unique_key& key_among(const std::vector<std::string>& columns) const;
   std::string updating(const std::string& rows, const std::vector<std::string>& columns) const;
-  void watch_order(const std::vector<std::string>& columns);
+  void watch_order(const std::vector<std::string>& columns, std::uint64_t merged);
   void check_not_overtaken(const unique_key& key);
 
   connection& db_;

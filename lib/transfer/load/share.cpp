@@ -130,6 +130,7 @@ void share::sift(sender& out, record_window& window, const load_context& context
   loaded_ = loader.loaded();
   if (good) {
     db_.execute("rollback to pgflume_rehearsal");
+    if (staging) staging->set_turn(staging_table::turn::in_order);  // The rehearsal checked it.
     loaded_ = good->send(out.to(), context.check);
   }
   if (good ? good->is_empty() : window.end() == 0) send_nothing(out, window);
