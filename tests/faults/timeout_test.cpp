@@ -11,6 +11,7 @@
 #include "support/catch.hpp"
 #include "support/eventually.hpp"
 #include "support/proxy.hpp"
+#include "support/server_version.hpp"
 
 namespace pgflume::test {
 namespace {
@@ -118,6 +119,63 @@ TEST_CASE_METHOD(fault_fixture, "a load that times out between statements is not
   CHECK(take_loaded() == 0);
 }
 
+/// Runs out of time once `has_done_its_share` holds, with the other connections still logging in.
+template <class Command, class Condition>
+process_result stop_during_logins(connection& db, Command make, Condition has_done_its_share) {
+  proxy link{shared_server()};
+  transaction locking{db};
+  db.execute("lock table loaded");
+  process running{with(make(link.conninfo()), {"-j3", "--timeout=60"})};
+  REQUIRE(eventually(
+      [] { return !shared_server().psql("select pid from pg_locks where not granted").empty(); }));
+  link.delay_new_connections(std::chrono::seconds{7});
+  locking.rollback();
+  REQUIRE(eventually(has_done_its_share));
+  running.signal(SIGALRM);
+  return running.wait();
+}
+
+TEST_CASE_METHOD(fault_fixture, "a dump stopped while workers log in cleans up", "[timeout]") {
+  if (skips_without_ranges()) return;
+  observer().execute("insert into loaded select generate_series(1, 100000), 'bolt'");
+  const std::filesystem::path parts = output().parent_path() / "parts/";
+  check_timed_out(stop_during_logins(
+      observer(),
+      [&](const std::string& conninfo) {
+        return command{PGFLUME_ROWDUMP, "-d", conninfo, "-t", "loaded", "-o", parts};
+      },
+      [&] { return std::filesystem::exists(parts / "1-public.loaded-1.tsv"); }));
+  CHECK((!std::filesystem::exists(parts) || std::filesystem::is_empty(parts)));
+}
+
+TEST_CASE_METHOD(fault_fixture, "a load stopped while workers log in is not in doubt",
+                 "[timeout]") {
+  write_input(2);
+  const process_result ended = stop_during_logins(
+      observer(), [&](const std::string& conninfo) { return rowload(conninfo); },
+      [&] { return sessions("rowload", "idle in transaction set constraints%") == 1; });
+  check_timed_out(ended);
+  CHECK(says(ended, "nothing was loaded"));
+  CHECK(take_loaded() == 0);
+}
+
+TEST_CASE_METHOD(fault_fixture, "a timeout ends a wait for standard error", "[timeout]") {
+  REQUIRE(::mkfifo(output().c_str(), 0600) == 0);
+  const command with_full_pipe{"sh",
+                               "-c",
+                               "exec 2<>\"$0\"; timeout 0.1 cat /dev/zero >&2; exec \"$@\"",
+                               output(),
+                               PGFLUME_ROWDUMP,
+                               "-d",
+                               shared_server().conninfo(),
+                               "--timeout=1",
+                               "-o",
+                               "/dev/null",
+                               "-c"};
+  CHECK(run(with(with_full_pipe, {"select 1"})).status == 0);
+  CHECK(run(with(with_full_pipe, {"select absent"})).status == 1);
+}
+
 TEST_CASE_METHOD(fault_fixture, "a timeout stops the server's work too", "[timeout]") {
   write_input(2);
   const std::string conninfo = shared_server().conninfo() + " application_name=impatient";
@@ -127,7 +185,7 @@ TEST_CASE_METHOD(fault_fixture, "a timeout stops the server's work too", "[timeo
   check_timed_out(run(with(rowload(conninfo), {"--timeout", "0.005m"})));
   CHECK(eventually([] {
     return shared_server()
-        .psql("select from pg_stat_activity where application_name = 'impatient'")
+        .psql("select pid from pg_stat_activity where application_name = 'impatient'")
         .empty();
   }));
   locking.rollback();

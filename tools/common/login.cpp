@@ -1,7 +1,9 @@
 #include "common/login.hpp"
 
 #include <cstdlib>
-#include <iostream>
+#include <future>
+#include <stdexcept>
+#include <thread>
 #include <utility>
 
 #include <pgflume/error.hpp>
@@ -18,6 +20,12 @@ void print_notice(const diagnostic& notice) {
   if (!notice.detail.empty()) text += "DETAIL:  " + notice.detail + '\n';
   if (!notice.hint.empty()) text += "HINT:  " + notice.hint + '\n';
   print_lines(text);
+}
+
+connection log_in(const std::string& database, const connection_options& options) {
+  connection db{database, options};
+  db.on_notice(print_notice);
+  return db;
 }
 
 bool should_switch_to_utf8(connection& db) {
@@ -51,20 +59,31 @@ connection connection_source::take() {
   std::unique_lock lock{mutex_};
   std::optional<connection> ready = std::exchange(first_, std::nullopt);
   lock.unlock();
-  return ready ? std::move(*ready) : connect();
+  return ready ? std::move(*ready) : connect_until_stopped();
 }
 
-connection connection_source::connect() const {
-  connection db{database_, options_};
-  db.on_notice(print_notice);
-  return db;
+connection connection_source::connect() const { return log_in(database_, options_); }
+
+// Nothing interrupts libpq's login, and a job that waited for it would be killed before its
+// cleanup.
+connection connection_source::connect_until_stopped() const {
+  std::packaged_task<connection()> logging_in{
+      [database = database_, options = options_] { return log_in(database, options); }};
+  std::future<connection> made = logging_in.get_future();
+  std::thread helper{std::move(logging_in)};
+  while (made.wait_for(std::chrono::milliseconds{50}) != std::future_status::ready) {
+    if (stop_watcher::reason() == 0) continue;
+    helper.detach();
+    throw std::runtime_error{"stopped while logging in"};
+  }
+  helper.join();
+  return made.get();
 }
 
 connection connection_source::connect_with_prompt(password_prompt prompt) {
   if (prompt == password_prompt::always) {
-    std::optional<std::string> password = ask_terminal_for_password();
-    if (!password) std::getline(std::cin, password.emplace());
-    options_.default_keywords["password"] = *password;
+    const std::optional<std::string> typed = ask_terminal_for_password();
+    options_.default_keywords["password"] = typed ? *typed : read_password_from_input();
     return connect();
   }
   try {

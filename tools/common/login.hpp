@@ -29,11 +29,12 @@ class connection_source {
   connection_source(const login& given, const std::string& program_name,
                     preferred_encoding encoding = preferred_encoding::database);
 
-  /// Safe on any thread. Throws `connect_error`.
+  /// Safe on any thread. Throws `connect_error`, and gives up if a `stop_watcher` asks to stop.
   connection take();
 
  private:
   connection connect() const;
+  connection connect_until_stopped() const;
   connection connect_with_prompt(password_prompt prompt);
 
   std::string database_;

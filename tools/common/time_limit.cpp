@@ -27,8 +27,9 @@ void start_time_limit(std::string_view program_name, std::chrono::milliseconds l
   sigaddset(&only_ours, time_limit_signal);
   ::pthread_sigmask(SIG_UNBLOCK, &only_ours, nullptr);
 
-  const itimerval once{{}, {limit.count() / 1000, limit.count() % 1000 * 1000}};
-  if (::setitimer(ITIMER_REAL, &once, nullptr) != 0) {
+  // It rings on, to interrupt each last message that standard error does not take.
+  const itimerval timer{{0, 100'000}, {limit.count() / 1000, limit.count() % 1000 * 1000}};
+  if (::setitimer(ITIMER_REAL, &timer, nullptr) != 0) {
     throw std::system_error{errno, std::generic_category(), "cannot set the time limit"};
   }
 }
@@ -36,7 +37,10 @@ void start_time_limit(std::string_view program_name, std::chrono::milliseconds l
 bool has_time_limit() noexcept { return !limited_program.empty(); }
 
 void lift_time_limit() noexcept {
-  if (has_time_limit()) std::signal(time_limit_signal, SIG_IGN);
+  if (!has_time_limit()) return;
+  struct sigaction only_interrupt {};
+  only_interrupt.sa_handler = [](int /*number*/) {};
+  ::sigaction(time_limit_signal, &only_interrupt, nullptr);
 }
 
 void exit_out_of_time() noexcept {

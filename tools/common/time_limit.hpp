@@ -16,7 +16,8 @@ void start_time_limit(std::string_view program_name, std::chrono::milliseconds l
 
 bool has_time_limit() noexcept;
 
-/// For when the work has ended, and only its outcome may set the exit status.
+/// For when the work has ended, and only its outcome may set the exit status. From then on
+/// the limit only interrupts a system call that blocks.
 void lift_time_limit() noexcept;
 
 /// Says that the time ran out, and exits with `failure`. Safe in a signal handler.

@@ -44,9 +44,11 @@ void account_for(const load_summary& done, const load_options& job) {
 load_summary run(const load_request& request, const load_options& job) {
   if (request.timeout) start_time_limit(program, *request.timeout);
   connection_source source{request.server, program};
-  const stop_watcher watcher{std::nullopt, [&] { job.monitor->cancel(); },
-                             "rowload: the load did not end when it was stopped, so it may or may "
-                             "not have committed\n"};
+  const std::string if_killed =
+      std::string{"rowload: the load did not end when it was stopped, so it may or may not have "} +
+      (job.jobs > 1 ? "committed, and only a part of the load may be in the table\n"
+                    : "committed\n");
+  const stop_watcher watcher{std::nullopt, [&] { job.monitor->cancel(); }, if_killed};
   try {
     std::optional<progress_bar> bar;
     if (!request.report.quiet) bar.emplace(*job.monitor);
