@@ -110,6 +110,7 @@ manifest_table to_table(const field& in, std::set<std::string>& files) {
     table.parts.push_back(
         {file, part["rows"].number<std::uint64_t>(), part["bytes"].number<std::uint64_t>()});
   });
+  if (table.parts.empty()) in["parts"].refuse("is empty");
   return table;
 }
 
@@ -149,6 +150,7 @@ manifest parse_manifest(std::string_view text) {
   std::set<std::string> files;
   in["tables"].for_each(
       [&](const field& table) { described.tables.push_back(to_table(table, files)); });
+  if (described.tables.empty()) in["tables"].refuse("is empty");
   return described;
 }
 
