@@ -18,10 +18,12 @@ class PGFLUME_API byte_sink {
   virtual void write(std::string_view bytes) = 0;
 
  protected:
-  /// Whether a `row_writer` on this sink was never finished, and so may hold rows back.
+  /// Whether a `row_writer` or `compressing_sink` on this sink is unfinished, and so may hold bytes
+  /// back.
   bool has_unfinished_writer() const noexcept { return unfinished_writers_ > 0; }
 
  private:
+  friend class compressing_sink;
   friend class row_writer;
   int unfinished_writers_ = 0;
 };

@@ -12,7 +12,8 @@ namespace pgflume {
 enum class compression { none, gzip, zstd };
 
 /// Compresses into another sink, which must outlive it, on a thread of its own and in flat memory.
-/// With `none` it only passes the bytes on. That sink's error comes from a later call here.
+/// With `none` it only passes the bytes on. That sink's error comes from a later call here. For
+/// one calling thread at a time.
 class PGFLUME_API compressing_sink final : public byte_sink {
  public:
   compressing_sink(byte_sink& destination, compression packing);

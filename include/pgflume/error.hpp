@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <system_error>
 
 #include <pgflume/detail/api.hpp>
 #include <pgflume/diagnostic.hpp>
@@ -119,6 +120,19 @@ class PGFLUME_API password_required_error : public connect_error {
 class PGFLUME_API protocol_error : public connection_error {
  public:
   using connection_error::connection_error;
+};
+
+/// A file could not be opened, read, written or put in place. The message names it.
+class PGFLUME_API file_error : public error {
+ public:
+  file_error(const std::string& failure, std::error_code code)
+      : error(failure + ": " + code.message()), code_(code) {}
+
+  /// The system's reason, such as `std::errc::no_space_on_device`.
+  std::error_code code() const noexcept { return code_; }
+
+ private:
+  std::error_code code_;
 };
 
 namespace detail {

@@ -2,28 +2,13 @@
 
 #include <filesystem>
 #include <memory>
-#include <string>
 #include <string_view>
-#include <system_error>
 
 #include <pgflume/byte_sink.hpp>
 #include <pgflume/detail/api.hpp>
 #include <pgflume/error.hpp>
 
 namespace pgflume {
-
-/// A file could not be opened, read, written or put in place. The message names it.
-class PGFLUME_API file_error : public error {
- public:
-  file_error(const std::string& failure, std::error_code code)
-      : error(failure + ": " + code.message()), code_(code) {}
-
-  /// The system's reason, such as `std::errc::no_space_on_device`.
-  std::error_code code() const noexcept { return code_; }
-
- private:
-  std::error_code code_;
-};
 
 /// A file that appears under its name only on `commit()`. Until then an old file is untouched, and
 /// afterwards the new one has its permissions. Symbolic links are followed. Devices, pipes and
@@ -39,7 +24,8 @@ class PGFLUME_API output_file final : public byte_sink {
 
   void write(std::string_view bytes) override;
 
-  /// Syncs the file to disk, closes it and gives it its name. Refuses after a failed write.
+  /// Syncs the file to disk, closes it and gives it its name. Refuses after a failed write, and
+  /// before the `finish()` of a `row_writer` or `compressing_sink` that writes to it.
   void commit();
 
   /// Makes every later write and commit throw. A write that is blocked does so once a signal

@@ -36,6 +36,8 @@ class compressing_sink::state {
     thread_.join();
   }
 
+  byte_sink& destination() const noexcept { return destination_; }
+
   void write(std::string_view bytes) {
     require_open();
     if (!compressor_) return destination_.write(bytes);
@@ -116,7 +118,9 @@ class compressing_sink::state {
 };
 
 compressing_sink::compressing_sink(byte_sink& destination, compression packing)
-    : state_(std::make_unique<state>(destination, packing)) {}
+    : state_(std::make_unique<state>(destination, packing)) {
+  ++destination.unfinished_writers_;
+}
 
 compressing_sink::~compressing_sink() = default;
 
@@ -124,9 +128,10 @@ void compressing_sink::write(std::string_view bytes) { state_->write(bytes); }
 
 void compressing_sink::finish() {
   if (has_unfinished_writer()) {
-    throw usage_error{"cannot finish a compressing_sink before its row_writer's finish()"};
+    throw usage_error{"cannot finish a compressing_sink before the finish() of what writes to it"};
   }
   state_->finish();
+  --state_->destination().unfinished_writers_;
 }
 
 }  // namespace pgflume

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include <pgflume/output_file.hpp>
+#include <pgflume/error.hpp>
 
 #include "transfer/directory_names.hpp"
 #include "transfer/manifest.hpp"

@@ -2,7 +2,7 @@
 #include <fstream>
 #include <set>
 
-#include <pgflume/output_file.hpp>
+#include <pgflume/error.hpp>
 
 #include "transfer/directory_names.hpp"
 #include "transfer/manifest.hpp"

@@ -201,6 +201,17 @@ TEST_CASE("a row writer refuses a binary column, also in a later result", "[row_
   CHECK(read_file(directory / "out") == "1\n");
 }
 
+TEST_CASE("a file is not committed before its compressor has finished", "[output]") {
+  const temp_directory directory;
+  output_file output{directory / "out.gz"};
+  compressing_sink packed{output, compression::gzip};
+  packed.write("bolt\n");
+  CHECK_THROWS_AS(output.commit(), usage_error);
+  packed.finish();
+  output.commit();
+  CHECK(output_of({"gzip", "-dc", directory / "out.gz"}) == "bolt\n");
+}
+
 TEST_CASE("a row writer escapes rows by their own encoding", "[row_writer]") {
   const temp_directory directory;
   const char* sql = "select chr(34920)";

@@ -7,7 +7,7 @@
 #include <memory>
 #include <string_view>
 
-#include <pgflume/output_file.hpp>
+#include <pgflume/error.hpp>
 
 #include "common/program.hpp"
 

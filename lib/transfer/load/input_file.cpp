@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 
-#include <pgflume/output_file.hpp>
+#include <pgflume/error.hpp>
 
 namespace pgflume::transfer {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <pgflume/output_file.hpp>
+#include <pgflume/error.hpp>
 
 #include "transfer/manifest.hpp"
 

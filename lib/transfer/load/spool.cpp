@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include <pgflume/output_file.hpp>
+#include <pgflume/error.hpp>
 
 namespace pgflume::transfer {
 
