@@ -23,7 +23,8 @@ compare_abi() {
 abi_break_is_seen() {
   local change status
   for change in 's/_ZN7pgflume7versionEv/_ZN7pgflume7removedEv/g' \
-    "s/\(name='summary' size-in-bits='\)/\11/"; do
+    "s/\(name='summary' size-in-bits='\)/\11/" \
+    "/class-decl name='byte_source'/,/<.class-decl>/s/vtable-offset='2'/vtable-offset='3'/"; do
     status=0
     compare_abi "$1" "$change" >/dev/null || status=$?
     # 1 and 2 are abidiff's own failures.

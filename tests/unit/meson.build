@@ -1,4 +1,5 @@
 unit_sources = files(
+  'base/layout_test.cpp',
   'codec/value_input_test.cpp',
   'format/binary_header_test.cpp',
   'format/copy_encoder_test.cpp',
