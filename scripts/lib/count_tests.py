@@ -20,11 +20,21 @@ def catch_cases(output):
     return Counter()
 
 
+def cases_that_skipped(output):
+    """Catch2 2 cannot skip, so such a case warns and passes. Its report opens with its name."""
+    pieces = re.split(r"^-{70,}\n(.+)\n(?:.*\n)*?-{70,}\n", output, flags=re.M)
+    reports = zip(pieces[1::2], pieces[2::2])
+    return len({name for name, report in reports if re.search(r"warning:\s+skipped:", report)})
+
+
 def count(test):
     succeeded = test["result"] == "OK"
     if not re.match(r"\w+:catch\b", test["name"]):
         return Counter(["passed" if succeeded else "failed"])
     cases = catch_cases(test.get("stdout", ""))
+    skipped = min(cases_that_skipped(test.get("stdout", "")), cases["passed"])
+    cases += Counter(skipped=skipped)
+    cases -= Counter(passed=skipped)
     # A crash, a timeout, an early exit or a leak found at exit may belong to no test case.
     if not cases["failed"] and not (succeeded and cases):
         cases["failed"] = 1

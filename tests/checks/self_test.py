@@ -78,7 +78,10 @@ class Checks(unittest.TestCase):
 
     def test_count(self):
         all_passed = "All tests passed (9 assertions in 4 test cases)"
+        rule = "-" * 79
+        skip = f"{rule}\nname\n{rule}\na.cpp:1: warning:\n  skipped: no disk\n\n"
         for suite, result, output, expected in [
+            ("catch", "OK", skip * 2 + all_passed, "3 passed, 0 failed, 1 skipped"),
             ("catch", "OK", all_passed, "4 passed, 0 failed"),
             ("catch", "FAIL", "test cases:  5 |  3 passed | 2 failed", "3 passed, 2 failed"),
             ("catch", "FAIL", all_passed, "4 passed, 1 failed"),
@@ -91,7 +94,7 @@ class Checks(unittest.TestCase):
                 entry = {"name": f"pgflume:{suite} / a", "result": result, "stdout": output}
                 counted = run("scripts/lib/count_tests.py", {"log": json.dumps(entry)}, "log")
                 self.assertEqual(counted.stdout, expected + "\n")
-                self.assertEqual(counted.returncode == 0, expected.endswith(" 0 failed"))
+                self.assertEqual(counted.returncode == 0, " 0 failed" in expected)
 
 
 if __name__ == "__main__":
