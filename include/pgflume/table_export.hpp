@@ -48,7 +48,8 @@ PGFLUME_API job_stats export_tables(const connector& connect,
                                     const table_export_options& options = {});
 
 /// Locks tables against TRUNCATE and ALTER, then exports a snapshot, and holds both in a
-/// transaction on `db` while it lives. `db` must be outside any transaction, and outlive it.
+/// transaction on `db` while it lives. `db` must be outside any transaction, and outlive it. For
+/// `db`'s thread. The constructor throws as a query does, as for an unknown table.
 class PGFLUME_API snapshot_holder {
  public:
   snapshot_holder(connection& db, const std::vector<std::string>& tables);

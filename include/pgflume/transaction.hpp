@@ -33,7 +33,7 @@ class PGFLUME_API transaction {
 };
 
 /// Marks a point in a transaction, and rolls back to it unless it is released. That also recovers
-/// from an error after it.
+/// from an error after it. For the connection's thread. Its calls throw as a query does.
 class PGFLUME_API savepoint {
  public:
   [[nodiscard]] explicit savepoint(transaction& within);
