@@ -60,7 +60,7 @@ directory_claim::directory_claim(const fs::path& directory, std::string_view ide
                                  table_part share) {
   const std::string ours = std::string{claim_prefix} + std::to_string(digest(identity)) + '-';
   const std::string label = "share " + std::to_string(share.number);
-  path_ = directory / (ours + std::to_string(share.number));
+  path_ = path_in(directory, ours + std::to_string(share.number));
   try {
     fs::create_directories(directory);
     check_has_no_stranger(directory, ours);
@@ -69,7 +69,7 @@ directory_claim::directory_claim(const fs::path& directory, std::string_view ide
     if (::flock(file_.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
       refuse(directory, "another process is writing " + label + " there");
     }
-    if (fs::exists(directory / manifest_name(share))) {
+    if (fs::exists(path_in(directory, manifest_name(share)))) {
       refuse(directory, label + " is there already, and complete");
     }
     try {

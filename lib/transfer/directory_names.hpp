@@ -11,6 +11,13 @@
 
 namespace pgflume::transfer {
 
+/// `directory / name`, for a plain name. libstdc++ 12's operator crashes if an allocation fails and
+/// the directory ends in a slash.
+inline std::filesystem::path path_in(const std::filesystem::path& directory,
+                                     const std::string& name) {
+  return directory.native() + (directory.has_filename() ? "/" : "") + name;
+}
+
 /// The names in a directory, in no order. Throws `std::system_error`. libstdc++'s
 /// `directory_iterator` would abort when an allocation fails.
 inline std::vector<std::string> directory_names(const std::filesystem::path& directory) {

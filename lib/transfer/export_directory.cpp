@@ -86,8 +86,8 @@ class export_directory::part_writer final : public piece_writer {
     finish();
     table_ = table;
     part_ = &directory_.add_part(table);
-    open_ =
-        std::make_unique<open_part>(directory_.path_ / part_->file, directory_.manifest_.packing);
+    open_ = std::make_unique<open_part>(path_in(directory_.path_, part_->file),
+                                        directory_.manifest_.packing);
     plan().write_header(*this);
   }
 
@@ -155,7 +155,7 @@ manifest_part& export_directory::add_part(std::size_t table) {
 }
 
 void export_directory::measure(manifest_part& written) const {
-  const fs::path path = path_ / written.file;
+  const fs::path path = path_in(path_, written.file);
   std::error_code failure;
   written.bytes = fs::file_size(path, failure);
   if (failure) throw file_error{"cannot measure \"" + path.string() + '"', failure};
@@ -167,7 +167,8 @@ void export_directory::remove_parts() const {
     prefixes.push_back(part_prefix(table));
   for (const std::string& name : directory_names(path_)) {
     const auto starts_it = [&](const std::string& prefix) { return name.starts_with(prefix); };
-    if (std::any_of(prefixes.begin(), prefixes.end(), starts_it)) ::unlink((path_ / name).c_str());
+    if (std::any_of(prefixes.begin(), prefixes.end(), starts_it))
+      ::unlink(path_in(path_, name).c_str());
   }
 }
 
@@ -175,7 +176,7 @@ void export_directory::commit() {
   for (std::size_t table = 0; table < parts_.size(); ++table) {
     manifest_.tables[table].parts.assign(parts_[table].begin(), parts_[table].end());
   }
-  output_file file{path_ / manifest_name(manifest_.share)};
+  output_file file{path_in(path_, manifest_name(manifest_.share))};
   file.write(print_manifest(manifest_));
   file.commit();
   is_committed_ = true;

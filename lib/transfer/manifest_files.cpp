@@ -55,7 +55,7 @@ std::vector<manifest> read_shares(const fs::path& directory) {
     throw value_error{in_quotes(directory) + " has no manifest, so it is not a finished export"};
   }
   shares.reserve(names.size());
-  for (const std::string& name : names) shares.push_back(read_manifest(directory / name));
+  for (const std::string& name : names) shares.push_back(read_manifest(path_in(directory, name)));
   for (table_part share{1, shares.front().share.count}; share.number <= share.count;
        ++share.number) {
     if (names.contains(manifest_name(share))) continue;
@@ -87,12 +87,12 @@ manifest read_export(const fs::path& directory) {
   std::set<std::string> files;
   for (const manifest& each : shares) {
     if (print_manifest(common_part(each)) != expected) {
-      throw value_error{in_quotes(directory / manifest_name(each.share)) + " and " +
+      throw value_error{in_quotes(path_in(directory, manifest_name(each.share))) + " and " +
                         manifest_name(shares.front().share) + " are of different exports"};
     }
     for (std::size_t table = 0; table < each.tables.size(); ++table) {
       for (const manifest_part& part : each.tables[table].parts) {
-        const fs::path path = directory / part.file;
+        const fs::path path = path_in(directory, part.file);
         if (!files.insert(part.file).second)
           throw value_error{in_quotes(path) + " is in two shares"};
         if (const std::uint64_t size = size_of(path); size != part.bytes) {

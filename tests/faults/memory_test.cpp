@@ -9,6 +9,7 @@
 #include "support/catch.hpp"
 #include "support/eventually.hpp"
 #include "support/server.hpp"
+#include "transfer/directory_names.hpp"
 
 namespace pgflume::test {
 namespace {
@@ -127,6 +128,17 @@ TEST_CASE_METHOD(memory_fixture, "undoing what was dropped runs out of memory", 
     }
   };
   starve_each(work, [&](ending) { REQUIRE(take_loaded() == 0); });
+}
+
+TEST_CASE("naming a file in a directory runs out of memory", "[memory]") {
+  const std::filesystem::path directory = GENERATE("", "/", "shop", "shop/", "/exports/shop/");
+  const std::string name = "1-public.item-1.csv.zst";
+  std::filesystem::path joined;
+  const std::function<void()> join = [&] { joined = transfer::path_in(directory, name); };
+  std::size_t point = 0;
+  while (starve(point, memory::shortage::lasting, join) == ending::out_of_memory) ++point;
+  CHECK(point > 0);
+  CHECK(joined.string() == (directory / name).string());
 }
 
 }  // namespace

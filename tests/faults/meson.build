@@ -18,6 +18,7 @@ failing_new = shared_module('failing_new', 'memory.cpp', 'preload.cpp',
 test('faults',
   executable('faults_tests', faults_sources,
     dependencies: [test_support_dep, pgflume_dep],
+    include_directories: '../../lib',
     cpp_args: [
       '-DPGFLUME_ROWDUMP="@0@"'.format(rowdump.full_path()),
       '-DPGFLUME_ROWLOAD="@0@"'.format(rowload.full_path()),

@@ -7,6 +7,7 @@
 #include "transfer/arrow/query_batches.hpp"
 #include "transfer/arrow/table_batches.hpp"
 #include "transfer/arrow/tail_keeper.hpp"
+#include "transfer/directory_names.hpp"
 #include "transfer/export_directory.hpp"
 
 namespace pgflume {
@@ -139,7 +140,7 @@ job_stats export_tables_as_arrow(const connector& connect,
                                    transfer::columnar_parts{format, identity_of(chosen)}};
   batches.run([&](std::size_t table) {
     transfer::manifest_part& listed = parts.add_part(table);
-    const auto part = std::make_shared<open_part>(directory / listed.file);
+    const auto part = std::make_shared<open_part>(transfer::path_in(directory, listed.file));
     part->batches.emplace(output, format, batches.plan(table), part->file, batches.job());
     const auto write = [part, &listed](owned_array batch) {
       listed.rows += static_cast<std::uint64_t>((*batch).length);

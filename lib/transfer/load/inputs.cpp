@@ -4,6 +4,7 @@
 
 #include <pgflume/error.hpp>
 
+#include "transfer/directory_names.hpp"
 #include "transfer/manifest.hpp"
 
 namespace pgflume::transfer {
@@ -128,7 +129,7 @@ std::vector<planned_input> plan_inputs(const std::vector<fs::path>& files, const
     const manifest_table& chosen = choose_table(whole, path, table, options.exported_table);
     const input_options of_parts = options_for(whole, chosen, options.input);
     for (const manifest_part& part : chosen.parts) {
-      planned_input& input = inputs.emplace_back(plan_file(path / part.file, options));
+      planned_input& input = inputs.emplace_back(plan_file(path_in(path, part.file), options));
       input.options = of_parts;
       input.packing = whole.packing;
       input.rows = part.rows;
