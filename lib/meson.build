@@ -14,7 +14,7 @@ precompiles = get_option('optimization') in ['0', 'plain'] and host_machine.cpu_
 libpgflume = library('pgflume', library_sources,
   include_directories: [public_includes, private_includes],
   dependencies: library_dependencies,
-  cpp_args: '-DPGFLUME_VERSION="@0@"'.format(meson.project_version()),
+  cpp_args: '-DPGFLUME_PROJECT_VERSION="@0@"'.format(meson.project_version()),
   cpp_pch: precompiles ? ['base/pch/precompiled.hpp'] : [],
   gnu_symbol_visibility: 'inlineshidden',
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'package/exports.map',

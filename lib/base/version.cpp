@@ -3,13 +3,18 @@
 #define PGFLUME_SPELL(major, minor, patch) #major "." #minor "." #patch
 #define PGFLUME_DOTTED(...) PGFLUME_SPELL(__VA_ARGS__)
 
-static_assert(std::string_view{PGFLUME_VERSION} == PGFLUME_DOTTED(PGFLUME_VERSION_MAJOR,
-                                                                  PGFLUME_VERSION_MINOR,
-                                                                  PGFLUME_VERSION_PATCH),
-              "version.hpp and meson.build must agree");
-
 namespace pgflume {
+namespace {
 
-std::string_view version() noexcept { return PGFLUME_VERSION; }
+constexpr std::string_view of_headers =
+    PGFLUME_DOTTED(PGFLUME_VERSION_MAJOR, PGFLUME_VERSION_MINOR, PGFLUME_VERSION_PATCH);
+
+#ifdef PGFLUME_PROJECT_VERSION
+static_assert(of_headers == PGFLUME_PROJECT_VERSION, "version.hpp and meson.build must agree");
+#endif
+
+}  // namespace
+
+std::string_view version() noexcept { return of_headers; }
 
 }  // namespace pgflume
