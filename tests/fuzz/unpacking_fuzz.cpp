@@ -9,6 +9,7 @@
 #include <pgflume/error.hpp>
 
 #include "fuzz/fuzz.hpp"
+#include "support/dripping_source.hpp"
 #include "transfer/compressor.hpp"
 #include "transfer/load/unpacking.hpp"
 
@@ -23,21 +24,6 @@ struct read_sizes {
   std::size_t unpacked = most_unpacked;
 };
 
-class trickle final : public byte_source {
- public:
-  trickle(std::string_view bytes, std::size_t at_once) : rest_(bytes), at_once_(at_once) {}
-
-  std::size_t read(std::span<char> room) override {
-    const std::size_t size = rest_.copy(room.data(), std::min(room.size(), at_once_));
-    rest_.remove_prefix(size);
-    return size;
-  }
-
- private:
-  std::string_view rest_;
-  std::size_t at_once_;
-};
-
 struct gathering_sink final : byte_sink {
   void write(std::string_view more) override { bytes += more; }
   std::string bytes;
@@ -50,7 +36,7 @@ struct unpacked {
 };
 
 unpacked unpack_all(std::string_view file, std::optional<compression> given, read_sizes sizes) {
-  trickle source{file, sizes.packed};
+  test::dripping_source source{file, sizes.packed};
   unpacked result;
   std::string room(sizes.unpacked, '\0');
   try {

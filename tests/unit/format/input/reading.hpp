@@ -11,6 +11,7 @@
 #include <pgflume/error.hpp>
 
 #include "format/record_reader.hpp"
+#include "support/dripping_source.hpp"
 
 // Reads a whole file into values that can be compared. The fuzzer uses this too.
 namespace pgflume::test {
@@ -31,24 +32,6 @@ inline format::table_column int_column(std::string name) {
   return {
       .name = std::move(name), .type = detail::oids::int4, .type_name = "integer", .category = 'N'};
 }
-
-/// Gives at most `step` bytes a read.
-class dripping_source final : public byte_source {
- public:
-  dripping_source(std::string_view bytes, std::size_t step) : rest_(bytes), step_(step) {}
-
-  std::size_t read(std::span<char> room) override {
-    const std::size_t size = rest_.copy(room.data(), std::min(room.size(), step_));
-    rest_.remove_prefix(size);
-    return size;
-  }
-
-  std::size_t unread() const { return rest_.size(); }
-
- private:
-  std::string_view rest_;
-  std::size_t step_;
-};
 
 struct reading {
   format::input_layout layout;
