@@ -5,6 +5,9 @@ private_includes = include_directories('.')
 
 foreach layer : ['base', 'wire', 'codec', 'session', 'io', 'client', 'format', 'transfer']
   subdir(layer)
+  if layer == 'client'
+    client_sources = library_sources
+  endif
 endforeach
 
 # With a precompiled header, GCC 12's optimizer warns of faults that are not there, and on Arm it
@@ -33,6 +36,13 @@ pgflume_internal_dep = declare_dependency(
   link_with: static_library('pgflume_internal',
     objects: libpgflume.extract_all_objects(recursive: false), build_by_default: false),
   include_directories: [public_includes, private_includes],
+  dependencies: library_dependencies)
+
+# The layers up to the client, which compile in a quarter of the time.
+pgflume_client_dep = declare_dependency(
+  link_with: static_library('pgflume_client',
+    objects: libpgflume.extract_objects(client_sources), build_by_default: false),
+  include_directories: public_includes,
   dependencies: library_dependencies)
 
 subdir('package')
