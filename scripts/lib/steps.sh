@@ -23,6 +23,23 @@ step() {
   echo "=== $name took $((SECONDS - start)) s"
 }
 
+# start_idle_step NAME COMMAND...: runs it on the CPU time that the next steps leave unused, so it
+# must not mind long pauses. One at a time. finish_idle_step waits for it, and reports it as a step.
+start_idle_step() {
+  idle_name=$1 idle_log=$(mktemp)
+  nice -n 19 "${@:2}" &>"$idle_log" &
+  idle_process=$!
+}
+
+finish_idle_step() {
+  local status=0
+  wait "$idle_process" || status=$?
+  step "$idle_name" replay "$idle_log" "$status"
+  rm "$idle_log"
+}
+
+replay() { cat "$1" && return "$2"; }
+
 # skip_step NAME REASON
 skip_step() {
   echo "=== $1: SKIPPED, because $2"
