@@ -67,12 +67,7 @@ stop_watcher::~stop_watcher() {
 stop_watcher::interruptible::interruptible(stop_watcher& watcher) : watcher_(watcher) {
   // The library's threads may block every signal.
   thread_local bool takes_nudges = false;
-  if (!std::exchange(takes_nudges, true)) {
-    sigset_t only_nudge;
-    sigemptyset(&only_nudge);
-    sigaddset(&only_nudge, nudge_signal);
-    ::pthread_sigmask(SIG_UNBLOCK, &only_nudge, nullptr);
-  }
+  if (!std::exchange(takes_nudges, true)) unblock_signal(nudge_signal);
   const std::lock_guard lock{watcher_.guest_mutex_};
   watcher_.guest_ = ::pthread_self();
 }

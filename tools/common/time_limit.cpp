@@ -1,6 +1,5 @@
 #include "common/time_limit.hpp"
 
-#include <pthread.h>
 #include <sys/time.h>
 
 #include <cerrno>
@@ -9,6 +8,7 @@
 
 #include "common/console.hpp"
 #include "common/program.hpp"
+#include "common/signal_handler.hpp"
 
 namespace pgflume::tools {
 namespace {
@@ -21,11 +21,7 @@ std::string_view limited_program;
 void start_time_limit(std::string_view program_name, std::chrono::milliseconds limit) {
   limited_program = program_name;
   std::signal(time_limit_signal, [](int /*number*/) { exit_out_of_time(); });
-  // A parent's mask is inherited.
-  sigset_t only_ours;
-  sigemptyset(&only_ours);
-  sigaddset(&only_ours, time_limit_signal);
-  ::pthread_sigmask(SIG_UNBLOCK, &only_ours, nullptr);
+  unblock_signal(time_limit_signal);  // A parent's mask is inherited.
 
   // It rings on, to interrupt each last message that standard error does not take.
   const itimerval timer{{0, 100'000}, {limit.count() / 1000, limit.count() % 1000 * 1000}};
@@ -37,10 +33,7 @@ void start_time_limit(std::string_view program_name, std::chrono::milliseconds l
 bool has_time_limit() noexcept { return !limited_program.empty(); }
 
 void lift_time_limit() noexcept {
-  if (!has_time_limit()) return;
-  struct sigaction only_interrupt {};
-  only_interrupt.sa_handler = [](int /*number*/) {};
-  ::sigaction(time_limit_signal, &only_interrupt, nullptr);
+  if (has_time_limit()) handle_signal(time_limit_signal, [](int /*number*/) {});
 }
 
 void exit_out_of_time() noexcept {
