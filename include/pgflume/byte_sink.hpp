@@ -1,10 +1,14 @@
 #pragma once
 
+#include <atomic>
 #include <string_view>
 
 #include <pgflume/detail/api.hpp>
 
 namespace pgflume {
+namespace detail {
+class pending_output;
+}
 
 /// Where formatted output goes. Derive from it to send rows anywhere.
 class PGFLUME_API byte_sink {
@@ -18,14 +22,13 @@ class PGFLUME_API byte_sink {
   virtual void write(std::string_view bytes) = 0;
 
  protected:
-  /// Whether a `row_writer` or `compressing_sink` on this sink is unfinished, and so may hold bytes
-  /// back.
+  /// Whether the output is incomplete: an export into this sink has failed or still runs, or a
+  /// `row_writer` or `compressing_sink` on it has not been finished.
   bool has_unfinished_writer() const noexcept { return unfinished_writers_ > 0; }
 
  private:
-  friend class compressing_sink;
-  friend class row_writer;
-  int unfinished_writers_ = 0;
+  friend detail::pending_output;
+  std::atomic<int> unfinished_writers_ = 0;
 };
 
 }  // namespace pgflume

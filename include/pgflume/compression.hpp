@@ -21,7 +21,8 @@ class PGFLUME_API compressing_sink final : public byte_sink {
   ~compressing_sink() override;
 
   void write(std::string_view bytes) override;
-  /// Ends the stream, and waits until the other sink has all of it. A later write throws.
+  /// Ends the stream, and waits until the other sink has all of it. A later write throws. Refuses
+  /// after a failed export into it.
   void finish();
 
  private:

@@ -8,6 +8,7 @@
 #include <pgflume/detail/oids.hpp>
 #include <pgflume/error.hpp>
 
+#include "base/pending_output.hpp"
 #include "format/encoder.hpp"
 
 namespace pgflume {
@@ -63,17 +64,18 @@ class row_writer::state {
   }
 
   void finish() {
-    if (finished_) return;
+    if (output_.is_finished()) return;
     if (encoder_) encoder_->write_trailer();
     flush();
-    finished_ = true;
     columns_.reset();  // Sends a later row through `accept`.
-    --sink_.unfinished_writers_;
+    output_.finish();
   }
 
  private:
   [[gnu::noinline]] void accept(const column_list& columns) {
-    if (finished_) throw usage_error{"cannot write a row: the row_writer has been finished"};
+    if (output_.is_finished()) {
+      throw usage_error{"cannot write a row: the row_writer has been finished"};
+    }
     if (!declared_) {
       const format::output_layout layout = layout_of(columns, {});
       if (!encoder_ || layout.settings.client_encoding != encoding_) {
@@ -90,23 +92,20 @@ class row_writer::state {
   }
 
   byte_sink& sink_;
-  bool finished_ = false;
   // Without these it writes plain COPY text, for which only the encoding matters.
   std::optional<column_list> declared_;
   std::string encoding_;
   std::unique_ptr<format::encoder> encoder_;
   // Owned, so that another result's columns cannot turn up at the same address.
   std::shared_ptr<const column_list> columns_;
+  // Last, so that refused options leave the sink as it was.
+  detail::pending_output output_{sink_};
 };
 
-row_writer::row_writer(byte_sink& sink) : state_(std::make_unique<state>(sink)) {
-  ++sink.unfinished_writers_;
-}
+row_writer::row_writer(byte_sink& sink) : state_(std::make_unique<state>(sink)) {}
 
 row_writer::row_writer(byte_sink& sink, const column_list& columns, const format_options& options)
-    : state_(std::make_unique<state>(sink, columns, options)) {
-  ++sink.unfinished_writers_;
-}
+    : state_(std::make_unique<state>(sink, columns, options)) {}
 
 row_writer::~row_writer() = default;
 

@@ -10,6 +10,7 @@
 
 #include <pgflume/error.hpp>
 
+#include "base/pending_output.hpp"
 #include "transfer/compressor.hpp"
 
 namespace pgflume {
@@ -36,8 +37,6 @@ class compressing_sink::state {
     thread_.join();
   }
 
-  byte_sink& destination() const noexcept { return destination_; }
-
   void write(std::string_view bytes) {
     require_open();
     if (!compressor_) return destination_.write(bytes);
@@ -56,14 +55,14 @@ class compressing_sink::state {
       std::unique_lock lock{mutex_};
       wait_for_thread(lock);
     }
-    is_finished_ = true;
+    output_.finish();
   }
 
  private:
   static constexpr std::size_t block_size = std::size_t{512} << 10;
 
   void require_open() {
-    if (is_finished_) throw usage_error{"the compressing_sink is already finished"};
+    if (output_.is_finished()) throw usage_error{"the compressing_sink is already finished"};
     const std::lock_guard lock{mutex_};
     if (failure_) std::rethrow_exception(failure_);
   }
@@ -105,7 +104,7 @@ class compressing_sink::state {
   byte_sink& destination_;
   std::unique_ptr<transfer::compressor> compressor_;
   std::string filling_;
-  bool is_finished_ = false;
+  detail::pending_output output_{destination_};
 
   std::mutex mutex_;
   std::condition_variable changed_;
@@ -118,9 +117,7 @@ class compressing_sink::state {
 };
 
 compressing_sink::compressing_sink(byte_sink& destination, compression packing)
-    : state_(std::make_unique<state>(destination, packing)) {
-  ++destination.unfinished_writers_;
-}
+    : state_(std::make_unique<state>(destination, packing)) {}
 
 compressing_sink::~compressing_sink() = default;
 
@@ -128,10 +125,11 @@ void compressing_sink::write(std::string_view bytes) { state_->write(bytes); }
 
 void compressing_sink::finish() {
   if (has_unfinished_writer()) {
-    throw usage_error{"cannot finish a compressing_sink before the finish() of what writes to it"};
+    throw usage_error{
+        "cannot finish a compressing_sink after a failed export, or before the finish() of what "
+        "writes to it"};
   }
   state_->finish();
-  --state_->destination().unfinished_writers_;
 }
 
 }  // namespace pgflume

@@ -115,8 +115,9 @@ void output_file::write(std::string_view bytes) {
 
 void output_file::commit() {
   if (has_unfinished_writer()) {
-    throw usage_error{"cannot commit " + state_->label +
-                      " before the finish() of its row_writer or compressing_sink"};
+    throw usage_error{
+        "cannot commit " + state_->label +
+        " after a failed export, or before the finish() of its row_writer or compressing_sink"};
   }
   state_->attempt("finish writing",
                   [&] { state_->staged ? state_->staged->publish() : state_->in_place.close(); });

@@ -8,6 +8,7 @@ integration_sources = files(
   'client/stop_test.cpp',
   'client/transaction_test.cpp',
   'export/arrow_test.cpp',
+  'export/failure_test.cpp',
   'export/format_test.cpp',
   'export/jsonl_test.cpp',
   'export/parallel_disturbance_test.cpp',

@@ -4,6 +4,7 @@
 
 #include <pgflume/output_file.hpp>
 
+#include "base/pending_output.hpp"
 #include "transfer/arrow/query_batches.hpp"
 #include "transfer/arrow/table_batches.hpp"
 #include "transfer/arrow/tail_keeper.hpp"
@@ -41,7 +42,7 @@ class batch_file {
  public:
   batch_file(const arrow_output& output, file_format format, const arrow_plan& plan,
              byte_sink& sink, detail::job_state& job)
-      : job_(job), sink_(sink) {
+      : job_(job), output_(sink), sink_(sink) {
     if (format == file_format::parquet && plan.fields().empty()) {
       throw usage_error{"Parquet cannot count rows that have no columns: select at least one"};
     }
@@ -57,6 +58,7 @@ class batch_file {
     in_turn([&] { encoder_->finish(); });
     last_step();
     in_turn([&] { sink_.release(); });
+    output_.finish();
   }
 
  private:
@@ -76,6 +78,7 @@ class batch_file {
 
   detail::job_state& job_;
   std::mutex mutex_;
+  detail::pending_output output_;
   transfer::tail_keeper sink_;
   std::unique_ptr<arrow_encoder> encoder_;
   std::exception_ptr failure_;

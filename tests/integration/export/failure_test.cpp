@@ -1,0 +1,75 @@
+// A caller who catches an export's error cannot publish what it left.
+
+#include <memory>
+#include <string>
+
+#include <pgflume/arrow_export.hpp>
+#include <pgflume/output_file.hpp>
+
+#include "support/catch.hpp"
+#include "support/files.hpp"
+#include "support/server.hpp"
+
+namespace pgflume::test {
+namespace {
+
+class batch_marker final : public arrow_encoder {
+ public:
+  explicit batch_marker(byte_sink& sink) : sink_(sink) {}
+  void write(ArrowArray& /*batch*/) override { sink_.write("batch\n"); }
+  void finish() override { sink_.write("end\n"); }
+
+ private:
+  byte_sink& sink_;
+};
+
+enum class call { query, table, query_as_arrow, table_as_arrow };
+
+void export_by(call chosen, const std::string& condition, byte_sink& sink) {
+  const connector connect = [] { return connection{shared_server().conninfo()}; };
+  connection db = connect();
+  db.execute_script("create or replace view counting as select generate_series(1, 50000) as n");
+  const query statement{"select n from counting where " + condition};
+  const table_selection table{"counting", {}, condition};
+  const arrow_output arrow{
+      [](ArrowSchema& /*schema*/, byte_sink& to) { return std::make_unique<batch_marker>(to); }};
+  const export_options columnar{.format = {file_format::arrow}};
+  if (chosen == call::query) export_query(db, statement, sink);
+  if (chosen == call::table) export_table(connect, table, sink);
+  if (chosen == call::query_as_arrow) export_query_as_arrow(db, statement, sink, arrow, columnar);
+  if (chosen == call::table_as_arrow)
+    export_table_as_arrow(connect, table, sink, arrow, {columnar});
+}
+
+TEST_CASE("the output of an export that failed midway cannot be committed", "[export]") {
+  const call chosen =
+      GENERATE(call::query, call::table, call::query_as_arrow, call::table_as_arrow);
+  CAPTURE(chosen);
+  const std::string fails_late = "1 / (n - 49000) < 2";
+  const temp_directory directory;
+  write_file(directory / "out", "old");
+  output_file file{directory / "out"};
+
+  SECTION("in a file, even after a second try") {
+    CHECK_THROWS_AS(export_by(chosen, fails_late, file), server_error);
+    export_by(chosen, "n = 1", file);
+    CHECK_THROWS_AS(file.commit(), usage_error);
+    CHECK(read_file(directory / "out") == "old");
+  }
+  SECTION("behind a compressor") {
+    compressing_sink packed{file, compression::gzip};
+    CHECK_THROWS_AS(export_by(chosen, fails_late, packed), server_error);
+    CHECK_THROWS_AS(packed.finish(), usage_error);
+    CHECK_THROWS_AS(file.commit(), usage_error);
+  }
+  SECTION("but SQL that is refused leaves the file fit for use") {
+    CHECK_THROWS_AS(export_by(chosen, "no_such_column", file), server_error);
+    export_by(chosen, "n = 1", file);
+    file.commit();
+    const bool is_text = chosen == call::query || chosen == call::table;
+    CHECK(read_file(directory / "out") == (is_text ? "1\n" : "batch\nend\n"));
+  }
+}
+
+}  // namespace
+}  // namespace pgflume::test
