@@ -10,7 +10,7 @@ void run(const bench::job& work) {
   if (work.mode != "uncoalesced") bench::reject_mode(work);
   pgflume::connection db{work.conninfo, {.coalescing = pgflume::read_coalescing::off}};
   pgflume::output_file output = pgflume::output_file::standard_output();
-  pgflume::export_query(db, work.sql, output, {.format = {.format = pgflume::file_format::csv}});
+  pgflume::export_query(db, work.sql, output, {.output = {.format = pgflume::file_format::csv}});
   output.commit();
 }
 

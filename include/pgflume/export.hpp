@@ -22,7 +22,7 @@ enum class fetch_mode { zero_copy, single, full };
 
 /// How to export. The monitor, if any, must outlive the call.
 struct export_options {
-  format_options format{};
+  format_options output{};
   wire_mode wire = wire_mode::automatic;
   fetch_mode fetch = fetch_mode::zero_copy;
   /// Read as of this exported snapshot, unless empty.

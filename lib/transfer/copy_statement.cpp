@@ -17,8 +17,8 @@ namespace {
 }  // namespace
 
 void check_copy_can_run(const query& statement, const export_options& options) {
-  if (options.format.format == file_format::jsonl) refuse("write JSON Lines");
-  if (options.format.spreadsheet) refuse("write for a spreadsheet");
+  if (options.output.format == file_format::jsonl) refuse("write JSON Lines");
+  if (options.output.spreadsheet) refuse("write for a spreadsheet");
   if (options.fetch != fetch_mode::zero_copy)
     refuse("be fetched as a full result or as single rows");
   if (!detail::access::state(statement).parameters.types.empty()) refuse("take parameters");

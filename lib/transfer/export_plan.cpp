@@ -43,10 +43,10 @@ std::string select_around(std::string_view statement, const std::string& names,
 export_plan::export_plan(connection& db, const query& sample, const export_options& options,
                          detail::job_state& job)
     : options_(options), job_(job) {
-  format::check_options(options.format);
+  format::check_options(options.output);
   if (options.wire == wire_mode::copy) check_copy_can_run(sample, options);
   const column_list columns = describe_result(db, sample);
-  layout_.options = options.format;
+  layout_.options = options.output;
   layout_.settings = read_settings(db);
   const std::vector<std::string> names = type_names(db, columns);
   for (std::size_t at = 0; at < columns.size(); ++at) {
@@ -54,7 +54,7 @@ export_plan::export_plan(connection& db, const query& sample, const export_optio
         {columns[at].name(), columns[at].type_oid(), wire_format::text, names[at]});
   }
 
-  if (options.format.format == file_format::binary) {
+  if (options.output.format == file_format::binary) {
     choose_for_binary_file(db, columns);
   } else {
     choose_for_text_file(options.wire == wire_mode::automatic && is_in_transaction(db));

@@ -105,7 +105,7 @@ class export_plan::run {
   }
 
   std::uint64_t pass_copy(const query& statement) {
-    const query copy = copy_statement(statement, plan_.options_.format);
+    const query copy = copy_statement(statement, plan_.options_.output);
     detail::blocking_exchange running{access::state(db_), detail::purpose::copy_out,
                                       access::state(copy)};
     guarded([&] {
@@ -127,7 +127,7 @@ class export_plan::run {
       const std::size_t size = detail::message_size(messages.data());
       std::string_view data = messages.substr(header_size, size - header_size);
       messages.remove_prefix(size);
-      if (plan_.options_.format.format == file_format::binary) {
+      if (plan_.options_.output.format == file_format::binary) {
         if (rows_ + rows == 0 && data.starts_with(plain_binary_header))
           data.remove_prefix(plain_binary_header.size());
         if (data == binary_trailer) continue;
@@ -169,7 +169,7 @@ void export_plan::write_end(byte_sink& sink, void (format::encoder::*part)()) co
 }
 
 void export_plan::write_header(byte_sink& sink) const {
-  if (options_.wire != wire_mode::copy || options_.format.format != file_format::binary) {
+  if (options_.wire != wire_mode::copy || options_.output.format != file_format::binary) {
     return write_end(sink, &format::encoder::write_header);
   }
   sink.write(plain_binary_header);

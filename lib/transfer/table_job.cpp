@@ -39,7 +39,7 @@ void check_request(const connector& connect, const table_export_options& options
   if (part.count > 1 && options.each.snapshot.empty()) {
     throw usage_error{"shares add up only under one snapshot: give each the same one"};
   }
-  format::check_options(options.each.format);
+  format::check_options(options.each.output);
 }
 
 table_job::table_job(const connector& connect, const std::vector<table_selection>& tables,

@@ -10,7 +10,7 @@ std::string more_connections(const dump_options& options) {
 
 std::string if_server(const dump_options& options) {
   const export_options& each = options.job.each;
-  if (each.wire != wire_mode::automatic && each.format.format != file_format::binary) {
+  if (each.wire != wire_mode::automatic && each.output.format != file_format::binary) {
     return "Try --wire auto, which spares the server most of the printing.";
   }
   if (options.tables.empty()) {
@@ -21,15 +21,15 @@ std::string if_server(const dump_options& options) {
 
 std::string if_converting(const dump_options& options) {
   if (options.job.each.fetch != fetch_mode::zero_copy) return "Try -z, which copies no row.";
-  const bool is_binary = options.job.each.format.format == file_format::binary;
+  const bool is_binary = options.job.each.output.format == file_format::binary;
   return "Try " + more_connections(options) +
-         (is_binary || is_columnar(options.job.each.format.format)
+         (is_binary || is_columnar(options.job.each.output.format)
               ? "."
               : ", or -F binary, which converts nothing.");
 }
 
 std::string if_writing(const dump_options& options) {
-  if (is_columnar(options.job.each.format.format)) {
+  if (is_columnar(options.job.each.output.format)) {
     return "That includes encoding. Try -t with -j into a directory, where each connection encodes "
            "its own parts.";
   }

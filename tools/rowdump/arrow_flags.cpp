@@ -25,14 +25,14 @@ arrow_cast parse_cast(const std::string& given) {
 
 void check_arrow_flags(const dump_options& options) {
   const export_options& each = options.job.each;
-  if (!is_columnar(each.format.format)) {
+  if (!is_columnar(each.output.format)) {
     if (options.arrow.options.casts.empty()) return;
     throw mistake{"--cast is only for Arrow and Parquet: cast the column in the SQL"};
   }
   if (each.wire != wire_mode::automatic || each.fetch != fetch_mode::zero_copy) {
     throw mistake{"--wire, -f and -s are not for Arrow or Parquet: leave them out"};
   }
-  if (options.inner_packing == compression::gzip && each.format.format != file_format::parquet) {
+  if (options.inner_packing == compression::gzip && each.output.format != file_format::parquet) {
     throw mistake{"Arrow files have no gzip: use --compress zstd"};
   }
 }

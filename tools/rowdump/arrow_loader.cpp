@@ -76,7 +76,7 @@ const arrow_module& load_arrow_module(char* const* argv) {
 
 void load_arrow_encoder(dump_options& options, char* const* argv) {
   options.arrow.make_encoder =
-      [make = load_arrow_module(argv).make_encoder, format = options.job.each.format.format,
+      [make = load_arrow_module(argv).make_encoder, format = options.job.each.output.format,
        packing = options.inner_packing](ArrowSchema& schema, byte_sink& sink) {
         return make(format, packing, schema, sink);
       };

@@ -35,8 +35,8 @@ void check_copy(const dump_options& options) {
   const auto cannot = [](const std::string& flag, bool is_given) {
     if (is_given) throw mistake{"--wire copy cannot do " + flag + ": use --wire auto or text"};
   };
-  cannot("-F jsonl", each.format.format == file_format::jsonl);
-  cannot("--spreadsheet", each.format.spreadsheet);
+  cannot("-F jsonl", each.output.format == file_format::jsonl);
+  cannot("--spreadsheet", each.output.spreadsheet);
   cannot("--param", !options.parameters.empty());
   cannot("-f or -s", each.fetch != fetch_mode::zero_copy);
 }

@@ -35,7 +35,7 @@ class stoppable_sink final : public byte_sink {
 };
 
 connection_source log_in(const dump_options& options) {
-  const format_options& format = options.job.each.format;
+  const format_options& format = options.job.each.output;
   const bool needs_utf8 =
       format.format == file_format::jsonl || format.spreadsheet || is_columnar(format.format);
   return {options.server, program,
@@ -90,7 +90,7 @@ job_stats dump_to_stream(const dump_options& options, job_monitor& monitor) {
       options.output == "-" ? output_file::standard_output() : output_file{options.output};
   const bool is_terminal = ::isatty(output.native_handle()) == 1;
   if (is_terminal && (options.packing != compression::none || options.arrow.make_encoder ||
-                      options.job.each.format.format == file_format::binary)) {
+                      options.job.each.output.format == file_format::binary)) {
     throw refusal{"binary or compressed output would garble the terminal: use -o FILE or a pipe"};
   }
   connection_source source = log_in(options);

@@ -10,7 +10,7 @@ int main(int argc, char** argv) {
   return tools::run_program("rowdump", [&]() -> int {
     auto options = tools::parse_options(argc, argv);
     if (options && options->hold) return tools::hold(*options);
-    if (options && is_columnar(options->job.each.format.format)) {
+    if (options && is_columnar(options->job.each.output.format)) {
       tools::load_arrow_encoder(*options, argv);
     }
     if (options && options->timeout) tools::start_time_limit("rowdump", *options->timeout);

@@ -110,7 +110,7 @@ std::optional<dump_options> parse(std::vector<std::string> arguments) {
   if (!modes.empty()) options.job.each.fetch = *modes.begin();
   options.is_directory = names_directory(options.output);
   const file_kind kind = settle_file_kind(format, options.is_directory ? "" : options.output);
-  options.job.each.format = kind.options;
+  options.job.each.output = kind.options;
   if (is_columnar(kind.options.format)) {
     options.inner_packing = format.packing;
   } else {

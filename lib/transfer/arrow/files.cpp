@@ -20,20 +20,20 @@ using transfer::batch_outlet;
 
 arrow_options checked_options(const arrow_output& output, const export_options& options) {
   if (!output.make_encoder) throw usage_error{"make_encoder is empty"};
-  if (!is_columnar(options.format.format)) {
+  if (!is_columnar(options.output.format)) {
     throw usage_error{"an export as Arrow needs the format arrow, arrow_stream or parquet"};
   }
   if (options.wire != wire_mode::automatic || options.fetch != fetch_mode::zero_copy) {
     throw usage_error{"an export as Arrow has no choice of wire or fetch mode"};
   }
   // Takes as few of COPY's options.
-  format_options as_binary = options.format;
+  format_options as_binary = options.output;
   as_binary.format = file_format::binary;
   format::check_options(as_binary);
 
   arrow_options chosen = output.options;
   format::arrow::check_options(chosen);
-  if (options.format.format == file_format::parquet) chosen.intervals = arrow_interval::parts;
+  if (options.output.format == file_format::parquet) chosen.intervals = arrow_interval::parts;
   return chosen;
 }
 
@@ -107,7 +107,7 @@ std::string identity_of(const arrow_options& options) {
 job_stats export_query_as_arrow(connection& db, const query& statement, byte_sink& sink,
                                 const arrow_output& output, const export_options& options) {
   transfer::query_batches batches{db, statement, options, checked_options(output, options)};
-  batch_file file{output, options.format.format, batches.plan(), sink, batches.job()};
+  batch_file file{output, options.output.format, batches.plan(), sink, batches.job()};
   while (owned_array batch = batches.next()) file.write(std::move(batch));
   // An encoder holds many rows back, which a DELETE … RETURNING would lose to a full disk.
   file.finish([&] { batches.commit(); });
@@ -118,7 +118,7 @@ job_stats export_table_as_arrow(const connector& connect, const table_selection&
                                 byte_sink& sink, const arrow_output& output,
                                 const table_export_options& options) {
   transfer::table_batches batches{connect, {table}, options, checked_options(output, options.each)};
-  batch_file file{output, options.each.format.format, batches.plan(0), sink, batches.job()};
+  batch_file file{output, options.each.output.format, batches.plan(0), sink, batches.job()};
   batches.run([&](std::size_t /*table*/) {
     return batch_outlet{[&](owned_array batch) { file.write(std::move(batch)); }};
   });
@@ -133,7 +133,7 @@ job_stats export_tables_as_arrow(const connector& connect,
   const arrow_options chosen = checked_options(output, options.each);
   if (tables.empty()) throw usage_error{"there is no table to export"};
   transfer::table_batches batches{connect, tables, options, chosen};
-  const file_format format = options.each.format.format;
+  const file_format format = options.each.output.format;
   const std::string& given = options.each.snapshot;
   transfer::export_directory parts{directory,
                                    batches.reading().sources(),

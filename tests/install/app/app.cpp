@@ -28,7 +28,7 @@ int main(int argc, char** argv) try {
 
   pgflume::output_file file{argv[2]};
   pgflume::export_query(db, "select * from mean order by 1", file,
-                        {.format = {.format = pgflume::file_format::csv, .header = true}});
+                        {.output = {.format = pgflume::file_format::csv, .header = true}});
   file.commit();
 
   // An exception must keep its type across the library's edge.

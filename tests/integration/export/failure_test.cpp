@@ -33,7 +33,7 @@ void export_by(call chosen, const std::string& condition, byte_sink& sink) {
   const table_selection table{"counting", {}, condition};
   const arrow_output arrow{
       [](ArrowSchema& /*schema*/, byte_sink& to) { return std::make_unique<batch_marker>(to); }};
-  const export_options columnar{.format = {file_format::arrow}};
+  const export_options columnar{.output = {file_format::arrow}};
   if (chosen == call::query) export_query(db, statement, sink);
   if (chosen == call::table) export_table(connect, table, sink);
   if (chosen == call::query_as_arrow) export_query_as_arrow(db, statement, sink, arrow, columnar);

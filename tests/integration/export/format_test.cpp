@@ -24,7 +24,7 @@ struct text_sink : byte_sink {
 std::string exported(connection& db, const std::string& sql, const format_options& format,
                      wire_mode wire = wire_mode::automatic) {
   text_sink sink;
-  export_query(db, sql, sink, {.format = format, .wire = wire});
+  export_query(db, sql, sink, {.output = format, .wire = wire});
   return sink.text;
 }
 

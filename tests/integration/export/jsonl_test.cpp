@@ -15,7 +15,7 @@ namespace {
 
 std::string json_lines(connection& db, const query& statement,
                        wire_mode wire = wire_mode::automatic) {
-  return exported(db, statement, {.format = {.format = file_format::jsonl}, .wire = wire});
+  return exported(db, statement, {.output = {.format = file_format::jsonl}, .wire = wire});
 }
 
 void check_equals_server(connection& db, const std::string& sql) {

@@ -15,7 +15,7 @@ TEST_CASE_METHOD(parallel_fixture, "Several jobs write one header and each row o
                  "[parallel]") {
   admin.execute("analyze item");
   options.each.wire = GENERATE(wire_mode::automatic, wire_mode::copy);
-  options.each.format.header = true;
+  options.each.output.header = true;
   const std::string header = "id\tname\tat\n";
   CHECK(run({"item"}).starts_with(header));
   CHECK(same_rows(output, header + copy("table item")));
@@ -173,13 +173,13 @@ for path in pathlib.Path(sys.argv[1]).glob("manifest-?-of-2.json"):
   connection holding{conninfo};
   const snapshot_holder holder{holding, {tables[0].name, tables[1].name}};
   options.each.snapshot = holder.id();
-  options.each.format.header = true;
+  options.each.output.header = true;
 
   write_share(2);
   CHECK(mentions(thrown_by<usage_error>([&] { write_share(2); }), "there already"));
-  options.each.format.null = "other";
+  options.each.output.null = "other";
   CHECK(mentions(thrown_by<usage_error>([&] { write_share(1); }), "not of this export"));
-  options.each.format.null.reset();
+  options.each.output.null.reset();
   options.part = {1, 2};
   const connector elsewhere = connect("options='-csearch_path=parallel -ctimezone=Asia/Tokyo'");
   CHECK(mentions(thrown_by<usage_error>([&] {

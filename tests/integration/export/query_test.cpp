@@ -43,7 +43,7 @@ TEST_CASE("every wire mode takes a query as people end it, and leaves nothing be
 
 TEST_CASE("the server's COPY passes through untouched, or is refused by name", "[export]") {
   connection db{shared_server().conninfo()};
-  const export_options copy{.format = {file_format::binary}, .wire = wire_mode::copy};
+  const export_options copy{.output = {file_format::binary}, .wire = wire_mode::copy};
   for (const std::string sql :
        {"table edge.texts", "select 1 where false", "select from edge.ints"}) {
     CHECK(exported(db, sql, copy) == shared_server().psql("copy (" + sql + ") to stdout binary"));
@@ -62,7 +62,7 @@ TEST_CASE("a type with no binary form goes into a binary file as text", "[export
   job_monitor monitor{[&](std::string_view warning) { warnings.emplace_back(warning); }};
   const std::string file =
       exported(db, "select 1, array[makeaclitem(0, 10, 'SELECT', false)] as acl",
-               {.format = {file_format::binary}, .monitor = &monitor});
+               {.output = {file_format::binary}, .monitor = &monitor});
   CHECK(file.ends_with("{=r/postgres}\377\377"));
   REQUIRE(warnings.size() == 1);
   CHECK(warnings[0].find("aclitem[]") != std::string::npos);
