@@ -4,6 +4,9 @@
 
 namespace pgflume {
 
+/// The byte order mark that may open a UTF-8 file.
+inline constexpr std::string_view utf8_mark = "\xef\xbb\xbf";
+
 /// False for the client encodings in which a character's second byte can look like ASCII.
 constexpr bool is_ascii_safe(std::string_view encoding) noexcept {
   for (const std::string_view unsafe :

@@ -8,6 +8,8 @@
 #include <pgflume/detail/oids.hpp>
 #include <pgflume/error.hpp>
 
+#include "base/encodings.hpp"
+
 namespace pgflume::format {
 
 text_encoder::text_encoder(byte_sink& sink, output_layout layout, text_escaper escaper,
@@ -22,7 +24,7 @@ text_encoder::text_encoder(byte_sink& sink, output_layout layout, text_escaper e
 
 void text_encoder::write_header() {
   const bool spreadsheet = layout_.options.spreadsheet;
-  if (spreadsheet) append("\xef\xbb\xbf");
+  if (spreadsheet) append(utf8_mark);
   if (!layout_.options.header) return;
   const column_style names{.guarded =
                                spreadsheet ? guarded_values::formulas : guarded_values::none};

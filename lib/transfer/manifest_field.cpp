@@ -4,6 +4,7 @@
 
 #include <pgflume/error.hpp>
 
+#include "base/encodings.hpp"
 #include "format/input/json_scanner.hpp"
 #include "format/json_text.hpp"
 
@@ -22,8 +23,7 @@ void manifest_field::scan(Read read) const {
 }
 
 manifest_field manifest_field::whole(std::string_view text) {
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+  if (text.starts_with(utf8_mark)) text.remove_prefix(utf8_mark.size());
   manifest_field root{text, {}};
   if (const std::size_t at = format::find_invalid_utf8(text); at != std::string_view::npos) {
     root.refuse("is not UTF-8, at byte " + std::to_string(at + 1));

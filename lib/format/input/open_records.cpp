@@ -5,6 +5,7 @@
 #include <pgflume/error.hpp>
 
 #include "base/copy_format.hpp"
+#include "base/encodings.hpp"
 #include "format/input/block_reader.hpp"
 #include "format/input/jsonl_sample.hpp"
 #include "format/input/text_encoding.hpp"
@@ -14,7 +15,6 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::string_view utf8_mark = "\xef\xbb\xbf";
 // No value of the server's is larger.
 constexpr std::size_t largest_record = std::size_t{2} << 30;
 
