@@ -9,6 +9,7 @@
 #include "format/json_columns.hpp"
 #include "format/json_text.hpp"
 #include "format/render_digits.hpp"
+#include "format/values/ascii.hpp"
 
 namespace pgflume::format {
 namespace {
@@ -21,7 +22,7 @@ constexpr std::size_t piece_size = 4096;
 /// For one piece or one rendered value, with the punctuation around it.
 constexpr std::size_t value_room = json_room_for(piece_size) + render_room;
 
-constexpr bool is_digit(char byte) noexcept { return byte >= '0' && byte <= '9'; }
+using ascii::is_digit;
 
 // Every other DateStyle starts with two digits or a name.
 bool is_iso_date(std::string_view text) noexcept {

@@ -10,7 +10,7 @@ namespace {
 
 namespace oids = detail::oids;
 
-bool is_number(oid type) {
+bool is_number_or_money(oid type) {
   return type == oids::int2 || type == oids::int4 || type == oids::int8 || type == oids::float4 ||
          type == oids::float8 || type == oids::numeric || type == oids::money;
 }
@@ -54,7 +54,7 @@ column_style style_of(const output_column& column, const output_layout& layout) 
   column_style style{.force_quote = layout.options.force_quote_all};
   if (layout.options.spreadsheet) {
     style.guarded =
-        is_number(column.type) ? guarded_values::minus_infinity : guarded_values::formulas;
+        is_number_or_money(column.type) ? guarded_values::minus_infinity : guarded_values::formulas;
   }
   if (column.wire == wire_format::text) return style;
   if (!can_convert_binary(column, layout)) {

@@ -14,9 +14,11 @@ using character_size = std::ptrdiff_t (*)(unsigned char first);
 std::ptrdiff_t one_byte(unsigned char /*first*/) { return 1; }
 // Also right for GB18030, whose four-byte characters are two such pairs.
 std::ptrdiff_t two_bytes(unsigned char /*first*/) { return 2; }
-std::ptrdiff_t shift_jis(unsigned char first) { return first >= 0xa1 && first <= 0xdf ? 1 : 2; }
+std::ptrdiff_t shift_jis_size(unsigned char first) {
+  return first >= 0xa1 && first <= 0xdf ? 1 : 2;
+}
 // The server measures JOHAB as if it were EUC.
-std::ptrdiff_t johab(unsigned char first) { return first == 0x8f ? 3 : 2; }
+std::ptrdiff_t johab_size(unsigned char first) { return first == 0x8f ? 3 : 2; }
 
 template <character_size SizeOf>
 const char* next_character(const char* in, const char* field_end) noexcept {
@@ -105,11 +107,11 @@ constexpr text_escaper escaper{"scalar", write_rows<SizeOf>, write_part<SizeOf>,
                                needs_quotes<SizeOf>};
 
 std::optional<text_escaper> escaper_for_embedded_ascii(std::string_view encoding) noexcept {
-  if (encoding == "SJIS" || encoding == "SHIFT_JIS_2004") return escaper<shift_jis>;
+  if (encoding == "SJIS" || encoding == "SHIFT_JIS_2004") return escaper<shift_jis_size>;
   if (encoding == "BIG5" || encoding == "GBK" || encoding == "UHC" || encoding == "GB18030") {
     return escaper<two_bytes>;
   }
-  if (encoding == "JOHAB") return escaper<johab>;
+  if (encoding == "JOHAB") return escaper<johab_size>;
   return std::nullopt;
 }
 

@@ -12,8 +12,6 @@
 namespace pgflume::transfer {
 namespace {
 
-using field = manifest_field;
-
 constexpr std::uint64_t version = 1;
 // In the order of their enumerations.
 constexpr std::array<std::string_view, 7> format_names{"text",  "csv",          "jsonl",  "binary",
@@ -81,7 +79,7 @@ std::string from_table(const manifest_table& table) {
                       "\n   ");
 }
 
-format_options to_options(const field& in) {
+format_options to_options(const manifest_field& in) {
   format_options options;
   options.format = in["name"].one_of<file_format>(format_names);
   options.header = in["header"].flag();
@@ -90,18 +88,18 @@ format_options to_options(const field& in) {
   options.quote = in["quote"].byte();
   options.escape = in["escape"].byte();
   in["force_quote"].for_each(
-      [&](const field& name) { options.force_quote.push_back(name.text()); });
+      [&](const manifest_field& name) { options.force_quote.push_back(name.text()); });
   options.force_quote_all = in["force_quote_all"].flag();
   options.spreadsheet = in["spreadsheet"].flag();
   return options;
 }
 
-manifest_table to_table(const field& in, std::set<std::string>& files) {
+manifest_table to_table(const manifest_field& in, std::set<std::string>& files) {
   manifest_table table{in["name"].text(), {}, {}};
-  in["columns"].for_each([&](const field& column) {
+  in["columns"].for_each([&](const manifest_field& column) {
     table.columns.push_back({column["name"].text(), column["type"].text()});
   });
-  in["parts"].for_each([&](const field& part) {
+  in["parts"].for_each([&](const manifest_field& part) {
     const std::string file = part["file"].text();
     if (file.empty() || file.front() == '.' || file.find('/') != std::string::npos) {
       part["file"].refuse("is not a plain file name");
@@ -133,7 +131,7 @@ std::string print_manifest(const manifest& described) {
 }
 
 manifest parse_manifest(std::string_view text) {
-  const field in = field::whole(text);
+  const manifest_field in = manifest_field::whole(text);
   if (const auto found = in["version"].number<std::uint64_t>(); found != version) {
     in.refuse("has version " + std::to_string(found) + ", and this release reads only version 1");
   }
@@ -149,7 +147,7 @@ manifest parse_manifest(std::string_view text) {
   }
   std::set<std::string> files;
   in["tables"].for_each(
-      [&](const field& table) { described.tables.push_back(to_table(table, files)); });
+      [&](const manifest_field& table) { described.tables.push_back(to_table(table, files)); });
   if (described.tables.empty()) in["tables"].refuse("is empty");
   return described;
 }

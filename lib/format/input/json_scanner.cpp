@@ -4,11 +4,12 @@
 
 #include "codec/hex.hpp"
 #include "format/input/text_encoding.hpp"
+#include "format/values/ascii.hpp"
 
 namespace pgflume::format {
 namespace {
 
-bool is_digit(char byte) noexcept { return byte >= '0' && byte <= '9'; }
+using ascii::is_digit;
 
 void append_utf8(char32_t code, std::string& out) {
   if (code < 0x80) return out.push_back(static_cast<char>(code));

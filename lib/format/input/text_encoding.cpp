@@ -67,16 +67,16 @@ const known_encoding& find_encoding(std::string_view name) {
                     "SJIS, or UTF-16LE or UTF-16BE"};
 }
 
-class converter {
+class iconv_converter {
  public:
-  converter(const char* to, const char* from) : handle_(iconv_open(to, from)) {
+  iconv_converter(const char* to, const char* from) : handle_(iconv_open(to, from)) {
     if (reinterpret_cast<std::intptr_t>(handle_) == -1) {
       throw usage_error{std::string{"this system's iconv cannot read "} + from};
     }
   }
-  converter(const converter&) = delete;
-  converter& operator=(const converter&) = delete;
-  ~converter() { iconv_close(handle_); }
+  iconv_converter(const iconv_converter&) = delete;
+  iconv_converter& operator=(const iconv_converter&) = delete;
+  ~iconv_converter() { iconv_close(handle_); }
 
   // Advances both. Returns 0, or iconv's reason for stopping early.
   int convert(std::string_view& in, std::span<char>& out) {
@@ -130,7 +130,7 @@ class recoding_source final : public byte_source {
   }
 
   input_window& window_;
-  converter converter_;
+  iconv_converter converter_;
   std::size_t unit_;
   std::vector<char> decoded_;
   std::string_view ready_;
@@ -146,7 +146,7 @@ std::wstring characters_of(std::string_view text, std::string_view encoding) {
   if (std::all_of(text.begin(), text.end(), [](char byte) { return (byte & 0x80) == 0; })) {
     return {text.begin(), text.end()};
   }
-  converter to_wide{"WCHAR_T", find_encoding(encoding).iconv_name};
+  iconv_converter to_wide{"WCHAR_T", find_encoding(encoding).iconv_name};
   std::wstring all;
   std::wstring part(2 * text.size(), L'\0');
   while (!text.empty()) {

@@ -13,7 +13,7 @@ const char* first_part(date_order order) noexcept {
   return order == date_order::day_month_year ? "the day first" : "the month first";
 }
 
-constexpr const char* remedy = ": give --date-order dmy or --date-order mdy";
+constexpr const char* date_remedy = ": give --date-order dmy or --date-order mdy";
 
 }  // namespace
 
@@ -53,7 +53,7 @@ verdict date_column::detect(std::string_view text, std::uint64_t line, std::stri
     return day_first ? accept(*day_first, text, result) : verdict::unchanged;
   }
   if (day_first && month_first) {
-    result = naming(name_, text) + " could have the day or the month first" + remedy;
+    result = naming(name_, text) + " could have the day or the month first" + date_remedy;
     return verdict::faulty;
   }
   const date_order order = day_first ? date_order::day_month_year : date_order::month_day_year;
@@ -63,7 +63,7 @@ verdict date_column::detect(std::string_view text, std::uint64_t line, std::stri
   }
   if (order_ == order) return read_in(order, text, result);
   result = naming(name_, text) + " has " + first_part(order) + ", but " + witness_.cited() +
-           " has " + first_part(*order_) + remedy;
+           " has " + first_part(*order_) + date_remedy;
   return verdict::faulty;
 }
 

@@ -8,7 +8,7 @@
 namespace pgflume::format {
 namespace {
 
-constexpr const char* remedy = ": give --decimal point or --decimal comma";
+constexpr const char* decimal_remedy = ": give --decimal point or --decimal comma";
 
 const char* name_of(decimal_mark mark) noexcept {
   return mark == decimal_mark::point ? "point" : "comma";
@@ -77,7 +77,7 @@ verdict number_column::settle_doubt(std::string_view text, std::uint64_t line,
   }
   result = naming(name_, text) + " could be " + with_point_ + " or " + with_comma_;
   if (has_point && file_->comma) result += ", given " + file_->comma->cited();
-  result += remedy;
+  result += decimal_remedy;
   return verdict::faulty;
 }
 
@@ -89,7 +89,7 @@ verdict number_column::adopt(decimal_mark mark, std::string_view text, std::uint
       result += std::string{" is not a number under --decimal "} + name_of(*mark_);
     } else {
       result += std::string{" needs a decimal "} + name_of(mark) + ", but " + witness_.cited() +
-                " needs a decimal " + name_of(*mark_) + remedy;
+                " needs a decimal " + name_of(*mark_) + decimal_remedy;
     }
     return verdict::faulty;
   }
@@ -102,7 +102,7 @@ verdict number_column::adopt(decimal_mark mark, std::string_view text, std::uint
   if (file_->comma && file_->doubtful_point) {
     throw value_error{"line " + std::to_string(line) + ": " + naming(name_, text) +
                       " needs a decimal comma, so " + file_->doubtful_point->cited() +
-                      " has two readings" + remedy};
+                      " has two readings" + decimal_remedy};
   }
   return accept(text, mark == decimal_mark::point ? with_point_ : with_comma_, result);
 }

@@ -21,7 +21,7 @@ from pg_catalog.pg_index i
 where indrelid = $1::pg_catalog.text::pg_catalog.regclass and indisunique and indisvalid
   and indimmediate and indexprs is null and indpred is null)";
 
-constexpr const char* columns_sql = R"(
+constexpr const char* merge_columns_sql = R"(
 select attname::pg_catalog.text, attidentity = 'a',
   pg_catalog.format_type(atttypid, atttypmod) || case when attcollation = 0 then ''
     else ' collate ' || attcollation::pg_catalog.regcollation::pg_catalog.text end
@@ -64,7 +64,7 @@ staging_table::staging_table(connection& db, const load_target& target, conflict
     keys_.push_back(
         {each[0].as<std::vector<std::string>>(), each[1].as<bool>(), each[2].as<bool>()});
   }
-  for (const row& each : db.rows({columns_sql, target.name.identity})) {
+  for (const row& each : db.rows({merge_columns_sql, target.name.identity})) {
     const auto name = each[0].as<std::string>();
     const auto column = std::ranges::find(target.columns, name, &format::table_column::name);
     const bool is_text = column != target.columns.end() && !column->has_binary_input;

@@ -48,7 +48,7 @@ struct load_fixture {
   int pid = db.fetch_value<int>("select pg_backend_pid()");
 };
 
-struct item {
+struct item_row {
   int64_t id;
   optional<std::string> name;
 };
@@ -135,8 +135,8 @@ TEST_CASE_METHOD(load_fixture, "a value that does not fit leaves its row out", "
 
 TEST_CASE_METHOD(load_fixture, "an unfinished load loads nothing", "[copy_in]") {
   const auto abandon = [&] {
-    auto load = db.copy_in<item>("item");
-    for (int id = 0; id < 20000; ++id) load.write(item{id, "bolt"});
+    auto load = db.copy_in<item_row>("item");
+    for (int id = 0; id < 20000; ++id) load.write(item_row{id, "bolt"});
     CHECK_THROWS_AS(db.execute("select 1"), usage_error);
   };
   SECTION("dropped") { abandon(); }
@@ -146,15 +146,15 @@ TEST_CASE_METHOD(load_fixture, "an unfinished load loads nothing", "[copy_in]") 
     CHECK_THROWS_AS(work.commit(), rolled_back_error);
   }
   SECTION("cancelled") {
-    auto load = db.copy_in<item>("item");
-    load.write(item{1, {}});
+    auto load = db.copy_in<item_row>("item");
+    load.write(item_row{1, {}});
     db.cancel();
     CHECK_THROWS_AS(load.finish(), cancelled_error);
   }
   SECTION("timed out behind a lock") {
     other.execute_script("begin; insert into loads.item values (1)");
-    auto load = db.copy_in<item>("item", {}, {.timeout = 200ms});
-    load.write(item{1, {}});
+    auto load = db.copy_in<item_row>("item", {}, {.timeout = 200ms});
+    load.write(item_row{1, {}});
     CHECK_THROWS_AS(load.finish(), timeout_error);
   }
   check_untouched();

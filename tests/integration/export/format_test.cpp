@@ -6,6 +6,7 @@
 #include <pgflume/export.hpp>
 #include <pgflume/pgflume.hpp>
 
+#include "integration/export/exported.hpp"
 #include "support/catch.hpp"
 #include "support/errors.hpp"
 #include "support/server.hpp"
@@ -16,24 +17,17 @@ namespace {
 
 constexpr file_format csv = file_format::csv;
 
-struct text_sink : byte_sink {
-  void write(std::string_view bytes) override { text += bytes; }
-  std::string text;
-};
-
-std::string exported(connection& db, const std::string& sql, const format_options& format,
-                     wire_mode wire = wire_mode::automatic) {
-  text_sink sink;
-  export_query(db, sql, sink, {.output = format, .wire = wire});
-  return sink.text;
+std::string exported_as(connection& db, const std::string& sql, const format_options& format,
+                        wire_mode wire = wire_mode::automatic) {
+  return exported(db, sql, {.output = format, .wire = wire});
 }
 
 std::string written(const result& rows, const format_options& format) {
-  text_sink sink;
+  collector sink;
   row_writer writer{sink, rows.columns(), format};
   for (const row_view row : rows) writer.write(row);
   writer.finish();
-  return sink.text;
+  return sink.all;
 }
 
 std::string copy_command(const std::string& sql, const format_options& options) {
@@ -57,9 +51,9 @@ void check_equals_copy(connection& db, const std::string& sql, const format_opti
   const std::string command = copy_command(sql, options);
   CAPTURE(command, conninfo_extra);
   const std::string expected = shared_server().psql(command, conninfo_extra);
-  CHECK((exported(db, sql, options, wire_mode::automatic) == expected));
-  CHECK((exported(db, sql, options, wire_mode::text) == expected));
-  CHECK((exported(db, sql, options, wire_mode::copy) == expected));
+  CHECK((exported_as(db, sql, options, wire_mode::automatic) == expected));
+  CHECK((exported_as(db, sql, options, wire_mode::text) == expected));
+  CHECK((exported_as(db, sql, options, wire_mode::copy) == expected));
   CHECK((written(db.fetch(sql), options) == expected));
 }
 
@@ -111,7 +105,7 @@ TEST_CASE("random options are refused as COPY refuses them, or give its bytes", 
     const std::string probe = copy_command("select 1 as c", options);
     CAPTURE(probe);
     try {
-      exported(db, "select 1 as c", options);
+      exported_as(db, "select 1 as c", options);
     } catch (const usage_error&) {
       CHECK_THROWS(shared_server().psql(probe));
       continue;
@@ -135,7 +129,7 @@ TEST_CASE("ASCII inside a character is neither escaped nor quoted", "[export_for
     check_equals_copy(db, sql, {.format = csv, .delimiter = '|', .escape = '\\'}, extra);
     check_equals_copy(db, sql, {.format = csv, .delimiter = '0', .quote = '\\'}, extra);
     const auto error = thrown_by<usage_error>(
-        [&] { exported(db, "select 1", {.format = csv, .spreadsheet = true}); });
+        [&] { exported_as(db, "select 1", {.format = csv, .spreadsheet = true}); });
     CHECK(mentions(error, encoding));
   }
 }
@@ -145,7 +139,7 @@ TEST_CASE("a spreadsheet keeps formulas as text and numbers as numbers", "[expor
   const std::string sql = R"(select '=1+1' as "=a", '+x' b, '-2' c, '@"' d, E'\tx' e, E'\rx' f,
       'a=b' g, -2 h, -1.5 i, '-inf'::float8 j, interval '-1 day' k, null l, U&'\FF1D' m)";
   for (const wire_mode wire : {wire_mode::automatic, wire_mode::text}) {
-    CHECK(exported(db, sql, {.format = csv, .header = true, .spreadsheet = true}, wire) ==
+    CHECK(exported_as(db, sql, {.format = csv, .header = true, .spreadsheet = true}, wire) ==
           "\ufeff\"'=a\",b,c,d,e,f,g,h,i,j,k,l,m\n"
           "\"'=1+1\",\"'+x\",\"'-2\",\"'@\"\"\",\"'\tx\",\"'\rx\",a=b,-2,-1.5,\"'-Infinity\","
           "\"'-1 days\",,\"'\uff1d\"\n");
@@ -160,13 +154,13 @@ TEST_CASE("the server loads a binary file as it is", "[export_format]") {
     const format_options binary{.format = file_format::binary};
     const std::vector<wire_format> formats(db.fetch(sql).columns().size(), wire_format::binary);
     for (const std::string& bytes :
-         {exported(db, sql, binary),
+         {exported_as(db, sql, binary),
           written(db.fetch(query{sql}.with_result_formats(formats)), binary)}) {
       CHECK(bytes.substr(19, 7) == "pgflume");
       db.execute("create temp table loaded (like " + table + ')');
       db.execute("copy loaded from '" + shared_server().add_file("rows.bin", bytes).string() +
                  "' (format binary)");
-      CHECK(exported(db, "table loaded", {}) == shared_server().copy_out(sql));
+      CHECK(exported_as(db, "table loaded", {}) == shared_server().copy_out(sql));
       db.execute("drop table loaded");
     }
   }
@@ -180,13 +174,13 @@ TEST_CASE("a row writer keeps to the columns that it was given", "[export_format
   CHECK(written(one, {.format = file_format::jsonl}) == "{\"a\":1,\"b\":\"2024-02-29\"}\n");
   CHECK_THROWS_AS(written(custom, {.format = file_format::jsonl}), usage_error);
   CHECK_THROWS_AS(written(one, {.format = file_format::binary}), usage_error);
-  text_sink sink;
+  collector sink;
   row_writer writer{sink, one.columns(), {.format = csv}};
   writer.write(one[0]);
   CHECK_THROWS_AS(writer.write(other[0]), usage_error);
   writer.finish();
   CHECK_THROWS_AS(writer.write(one[0]), usage_error);
-  CHECK(sink.text == "1,2024-02-29\n");
+  CHECK(sink.all == "1,2024-02-29\n");
 }
 
 }  // namespace

@@ -20,7 +20,8 @@ struct watched_sink final : byte_sink {
   std::function<void()> on_write;
 };
 
-std::string exported(connection& db, const query& statement, const export_options& options = {}) {
+std::string counted_export(connection& db, const query& statement,
+                           const export_options& options = {}) {
   watched_sink sink;
   const job_stats done = export_query(db, statement, sink, options);
   CHECK(done.bytes == sink.text.size());
@@ -35,7 +36,7 @@ TEST_CASE("every wire mode takes a query as people end it, and leaves nothing be
   const auto before = db.fetch_value<std::string>(timeout);
   for (const char* sql :
        {"select 1, ';'", "select 1, ';';", "select 1, ';' -- note", "values (1, ';'); -- note"}) {
-    CHECK(exported(db, sql, options) == "1\t;\n");
+    CHECK(counted_export(db, sql, options) == "1\t;\n");
   }
   CHECK(db.state() == connection_state::idle);
   CHECK(db.fetch_value<std::string>(timeout) == before);
@@ -46,10 +47,11 @@ TEST_CASE("the server's COPY passes through untouched, or is refused by name", "
   const export_options copy{.output = {file_format::binary}, .wire = wire_mode::copy};
   for (const std::string sql :
        {"table edge.texts", "select 1 where false", "select from edge.ints"}) {
-    CHECK(exported(db, sql, copy) == shared_server().psql("copy (" + sql + ") to stdout binary"));
+    CHECK(counted_export(db, sql, copy) ==
+          shared_server().psql("copy (" + sql + ") to stdout binary"));
   }
   const auto refusal = [&](const query& statement, const export_options& options) {
-    return thrown_by<usage_error>([&] { exported(db, statement, options); });
+    return thrown_by<usage_error>([&] { counted_export(db, statement, options); });
   };
   CHECK(mentions(refusal({"select $1", 1}, copy), "parameters"));
   CHECK(mentions(refusal("show all", copy), "anything but SELECT"));
@@ -61,8 +63,8 @@ TEST_CASE("a type with no binary form goes into a binary file as text", "[export
   std::vector<std::string> warnings;
   job_monitor monitor{[&](std::string_view warning) { warnings.emplace_back(warning); }};
   const std::string file =
-      exported(db, "select 1, array[makeaclitem(0, 10, 'SELECT', false)] as acl",
-               {.output = {file_format::binary}, .monitor = &monitor});
+      counted_export(db, "select 1, array[makeaclitem(0, 10, 'SELECT', false)] as acl",
+                     {.output = {file_format::binary}, .monitor = &monitor});
   CHECK(file.ends_with("{=r/postgres}\377\377"));
   REQUIRE(warnings.size() == 1);
   CHECK(warnings[0].find("aclitem[]") != std::string::npos);
@@ -74,8 +76,8 @@ TEST_CASE("a query that changes how a rendered column prints needs the text wire
   const std::string sql =
       "select timestamptz '2024-01-01 00:00+00', set_config('timezone', 'Etc/GMT-' || i, true) "
       "from generate_series(1, 2) i";
-  CHECK(mentions(thrown_by<error>([&] { exported(db, sql); }), "wire mode \"text\""));
-  CHECK(exported(db, sql, {.wire = wire_mode::text}) == shared_server().copy_out(sql));
+  CHECK(mentions(thrown_by<error>([&] { counted_export(db, sql); }), "wire mode \"text\""));
+  CHECK(counted_export(db, sql, {.wire = wire_mode::text}) == shared_server().copy_out(sql));
 }
 
 TEST_CASE("a failing sink or a cancel stops an export promptly", "[export]") {
@@ -100,18 +102,19 @@ TEST_CASE("an export joins the caller's transaction, or imports a snapshot", "[e
   const export_options as_of{.snapshot =
                                  holder.fetch_value<std::string>("select pg_export_snapshot()")};
   db.execute("update moments set n = 2");
-  CHECK(exported(db, "table moments", as_of) == "1\n");
-  CHECK(exported(holder, "table moments") == "1\n");
+  CHECK(counted_export(db, "table moments", as_of) == "1\n");
+  CHECK(counted_export(holder, "table moments") == "1\n");
   held.commit();
-  CHECK(mentions(thrown_by<usage_error>([&] { exported(db, "table moments", as_of); }),
+  CHECK(mentions(thrown_by<usage_error>([&] { counted_export(db, "table moments", as_of); }),
                  "must stay open"));
-  CHECK_THROWS_AS(exported(db, "table moments", {.snapshot = "'; select 1; --"}), usage_error);
+  CHECK_THROWS_AS(counted_export(db, "table moments", {.snapshot = "'; select 1; --"}),
+                  usage_error);
 }
 
 TEST_CASE("a procedure that commits can be exported", "[export]") {
   connection db{shared_server().conninfo()};
   db.execute("create procedure pg_temp.p(inout n int) language plpgsql as 'begin commit; end'");
-  CHECK(exported(db, "call pg_temp.p(7)") == "7\n");
+  CHECK(counted_export(db, "call pg_temp.p(7)") == "7\n");
 }
 
 }  // namespace
