@@ -2,7 +2,7 @@ project('pgflume', 'cpp',
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>=1.0.0',
-  default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=3'])
+  default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=3', 'unity_size=16'])
 
 cpp = meson.get_compiler('cpp')
 public_includes = include_directories('include')

@@ -25,7 +25,7 @@ library_sources += files(
   'values/number_column.cpp',
   'values/number_spelling.cpp',
   'values/respeller.cpp',
-  'vector_escaper.cpp',
 )
+vector_sources += files('vector_escaper.cpp')
 subdir('input')
 library_dependencies += dependency('libhwy', version: '>=1.0.3', include_type: 'system')

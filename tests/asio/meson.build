@@ -1,6 +1,3 @@
-# CI builds nothing else under ThreadSanitizer, so it can spare the upper layers.
-asio_library_dep = get_option('b_sanitize') == 'thread' ? pgflume_client_dep : pgflume_dep
-
 asio_sources = files(
   'convention_test.cpp',
   'drivers.cpp',
@@ -15,7 +12,7 @@ asio_sources = files(
 
 test('asio',
   executable('asio_tests', asio_sources,
-    dependencies: [test_support_dep, asio_library_dep],
+    dependencies: [test_support_dep, pgflume_dep],
     # GCC warns that ThreadSanitizer does not see Asio's fences.
     cpp_args: get_option('b_sanitize') == 'thread' ? cpp.get_supported_arguments('-Wno-tsan') : [],
     cpp_pch: 'pch/precompiled.hpp',

@@ -9,4 +9,5 @@ static_library('fuzz_targets',
     'values_fuzz.cpp',
   ),
   include_directories: [test_includes, public_includes, private_includes],
+  override_options: ['unity=off'],
   build_by_default: false)

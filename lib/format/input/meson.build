@@ -16,6 +16,6 @@ library_sources += files(
   'splitter.cpp',
   'tab_format.cpp',
   'text_encoding.cpp',
-  'vector_marker.cpp',
 )
+vector_sources += files('vector_marker.cpp')
 library_dependencies += dependency('iconv')
