@@ -27,13 +27,23 @@ step() {
 # must not mind long pauses. One at a time. finish_idle_step waits for it, and reports it as a step.
 start_idle_step() {
   idle_name=$1 idle_log=$(mktemp)
-  nice -n 19 "${@:2}" &>"$idle_log" &
+  set -m # A process group of its own, for abandon_idle_step.
+  nice -n 19 "${@:2}" </dev/null &>"$idle_log" &
   idle_process=$!
+  set +m
+}
+
+# For an EXIT trap, since Ctrl-C does not reach a step in the background.
+abandon_idle_step() {
+  [[ -n ${idle_process:-} ]] || return 0
+  kill -- "-$idle_process" 2>/dev/null || true
+  rm -f "$idle_log"
 }
 
 finish_idle_step() {
   local status=0
   wait "$idle_process" || status=$?
+  idle_process=
   step "$idle_name" replay "$idle_log" "$status"
   rm "$idle_log"
 }
