@@ -22,8 +22,8 @@ class PGFLUME_API byte_sink {
   virtual void write(std::string_view bytes) = 0;
 
  protected:
-  /// Whether the output is incomplete: an export into this sink has failed or still runs, or a
-  /// `row_writer` or `compressing_sink` on it has not been finished.
+  /// Whether the output is incomplete: an export's query was accepted and the export has failed or
+  /// still runs, or a `row_writer` or `compressing_sink` on this sink has not been finished.
   bool has_unfinished_writer() const noexcept { return unfinished_writers_ > 0; }
 
  private:

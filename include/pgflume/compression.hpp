@@ -22,7 +22,7 @@ class PGFLUME_API compressing_sink final : public byte_sink {
 
   void write(std::string_view bytes) override;
   /// Ends the stream, and waits until the other sink has all of it. A later write throws. Refuses
-  /// after a failed export into it.
+  /// after an export into it that failed once its query was accepted.
   void finish();
 
  private:

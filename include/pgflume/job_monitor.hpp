@@ -44,6 +44,7 @@ class PGFLUME_API job_monitor {
   /// A copy of the figures so far.
   job_stats stats() const;
   /// Stops the job's queries, now or as soon as it starts. It then throws `cancelled_error`.
+  /// A load that has begun to commit goes on, since stopping would leave its outcome in doubt.
   void cancel() noexcept;
 
  private:

@@ -24,8 +24,9 @@ class PGFLUME_API output_file final : public byte_sink {
 
   void write(std::string_view bytes) override;
 
-  /// Syncs the file to disk, closes it and gives it its name. Refuses after a failed write or
-  /// export, and before the `finish()` of a `row_writer` or `compressing_sink` that writes to it.
+  /// Syncs the file to disk, closes it and gives it its name. Refuses after a failed write, after
+  /// an export that failed once its query was accepted, and before the `finish()` of a `row_writer`
+  /// or `compressing_sink` that writes to it.
   void commit();
 
   /// Makes every later write and commit throw. A write that is blocked does so once a signal
