@@ -16,6 +16,9 @@ enum class date_order { day_month_year, month_day_year, year_month_day };
 /// What starts the fraction of a number such as 1,234.
 enum class decimal_mark { point, comma };
 
+/// What becomes of 10:00+02 in a column that has no time zone: 10:00, or 08:00.
+enum class offset_handling { keep_clock, to_utc };
+
 /// Unquoted text that stands for NULL, such as "NA".
 struct null_spelling {
   std::string text;
@@ -55,6 +58,8 @@ struct input_options {
   /// Take a binary file that records no types to have the table's.
   bool assume_types = false;
   std::size_t max_record_size = std::size_t{16} << 20;
+
+  std::optional<offset_handling> offsets{};
 };
 
 }  // namespace pgflume

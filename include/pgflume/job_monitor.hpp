@@ -36,7 +36,9 @@ class PGFLUME_API job_monitor {
   /// threads, one at a time.
   using warning_handler = std::function<void(std::string_view)>;
 
-  explicit job_monitor(warning_handler on_warning = {});
+  /// `on_note` takes the routine messages, such as what a load detected. Without it, they go to
+  /// `on_warning` too.
+  explicit job_monitor(warning_handler on_warning = {}, warning_handler on_note = {});
   job_monitor(const job_monitor&) = delete;
   job_monitor& operator=(const job_monitor&) = delete;
   ~job_monitor();

@@ -62,6 +62,8 @@ struct load_options {
   std::uint32_t jobs = 1;
   /// It also gets what was detected or skipped, and word of sequences left behind.
   job_monitor* monitor = nullptr;
+  /// Let `truncate` leave the table empty although nothing proves that the input is whole.
+  bool allow_empty = false;
 };
 
 /// What became of the records: `read` is the sum of the other three.

@@ -14,6 +14,8 @@ struct input_settings {
   std::string time_zone;
   std::string server_encoding;
   int server_version = 0;  ///< As `server_version_num`.
+  /// How the server prints -1234567.891 as `money`, which shows the marks of its `lc_monetary`.
+  std::string money_sample = "-$1,234,567.89";
 };
 
 /// Rewrites people's spellings of numbers and dates as the server's own. It sees a file's batches

@@ -23,6 +23,8 @@ struct input_layout {
   /// What must come before and after raw records for them to be a file like this one.
   std::string raw_header{};
   std::string raw_trailer{};
+  /// A manifest vouches that the server printed these values, so none is respelled or doubted.
+  bool is_export_part = false;
 };
 
 /// Splits one file into records, in flat memory. The fields of a binary file are binary, and all
@@ -38,6 +40,8 @@ class record_reader {
   /// Refills the batch from about 256 KiB of the file, or returns false at its end. Throws
   /// `value_error`, naming the line, for a fault after which no record's start can be trusted.
   virtual bool next(record_batch& batch) = 0;
+  /// After the end: whether the last line had no line ending, as when a stream is cut.
+  virtual bool ends_mid_line() const noexcept = 0;
 };
 
 /// A part of an export starts with its first value, whatever that looks like.

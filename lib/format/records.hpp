@@ -54,6 +54,8 @@ struct input_field {
   const char* data = nullptr;
   std::uint32_t size = 0;
   bool is_null = false;
+  /// The record does not mention the column at all. `is_null` is set too.
+  bool is_absent = false;
 
   std::string_view bytes() const noexcept { return {data, size}; }
 };

@@ -16,8 +16,8 @@ job_state::enrolment::~enrolment() {
   job_.connections_.erase(std::find(job_.connections_.begin(), job_.connections_.end(), &db_));
 }
 
-job_state::job_state(job_monitor::warning_handler on_warning)
-    : on_warning_(std::move(on_warning)) {}
+job_state::job_state(job_monitor::warning_handler on_warning, job_monitor::warning_handler on_note)
+    : on_warning_(std::move(on_warning)), on_note_(std::move(on_note)) {}
 
 void job_state::begin() {
   check();
@@ -63,6 +63,12 @@ void job_state::warn(std::string_view message) {
   if (on_warning_) on_warning_(message);
 }
 
+void job_state::note(std::string_view message) {
+  if (!on_note_) return warn(message);
+  const std::lock_guard lock{warning_mutex_};
+  on_note_(message);
+}
+
 void job_state::cancel() noexcept {
   cancelled_ = true;
   const std::lock_guard lock{mutex_};
@@ -75,8 +81,8 @@ void job_state::check() const {
 
 }  // namespace detail
 
-job_monitor::job_monitor(warning_handler on_warning)
-    : state_(std::make_unique<detail::job_state>(std::move(on_warning))) {}
+job_monitor::job_monitor(warning_handler on_warning, warning_handler on_note)
+    : state_(std::make_unique<detail::job_state>(std::move(on_warning), std::move(on_note))) {}
 
 job_monitor::~job_monitor() = default;
 

@@ -31,7 +31,8 @@ class job_state {
     connection& db_;
   };
 
-  explicit job_state(job_monitor::warning_handler on_warning = {});
+  explicit job_state(job_monitor::warning_handler on_warning = {},
+                     job_monitor::warning_handler on_note = {});
 
   /// Starts the clock. Throws as `check()` does.
   void begin();
@@ -42,7 +43,10 @@ class job_state {
   /// Adds the rows, the bytes and the three times.
   void add(const job_stats& more);
   void expect_rows(std::uint64_t estimate);
+  /// For what the user may have to act on.
   void warn(std::string_view message);
+  /// For what is routine.
+  void note(std::string_view message);
 
   void cancel() noexcept;
   bool is_cancelled() const noexcept { return cancelled_; }
@@ -55,6 +59,7 @@ class job_state {
   mutable std::mutex mutex_;
   std::mutex warning_mutex_;
   job_monitor::warning_handler on_warning_;
+  job_monitor::warning_handler on_note_;
   std::vector<connection*> connections_;
   job_stats stats_;
   std::optional<clock::time_point> running_since_;

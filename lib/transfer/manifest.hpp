@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,6 +26,8 @@ struct manifest_part {
   std::uint64_t rows = 0;
   /// The file's size, after any compression.
   std::uint64_t bytes = 0;
+  /// Of the file as stored, as zlib computes it. pgflume 0.1 recorded none.
+  std::optional<std::uint32_t> crc32{};
 };
 
 struct manifest_table {
@@ -41,6 +45,8 @@ struct manifest {
   /// Of the parts, and of the names here.
   std::string encoding;
   std::vector<manifest_table> tables;
+  /// The session's settings that shaped the values' text, by name. pgflume 0.1 recorded none.
+  std::map<std::string, std::string> settings{};
 };
 
 /// As in "-2-of-4", or nothing for the only share.

@@ -54,6 +54,7 @@ inline void add_target_flags(CLI::App& app, load_request& request) {
   add_value(app, "--from-table", "TABLE", "Which of a directory's tables to read",
             [&](const std::string& name) { job.exported_table = name; });
   app.add_flag("--truncate", job.truncate, "Replace the table's rows, in the same transaction");
+  app.add_flag("--allow-empty", job.allow_empty, "Truncate even if the input has no record");
   add_value(app, "--on-conflict", "ACTION", "Where a unique key is taken: skip or update",
             [&](const std::string& name) {
               job.on_conflict = choose<conflict_action>(
@@ -105,6 +106,12 @@ inline void add_input_flags(CLI::App& app, format_request& format, input_options
               input.decimals = choose<decimal_mark>(
                   "--decimal", name,
                   {{"point", decimal_mark::point}, {"comma", decimal_mark::comma}});
+            });
+  add_value(app, "--offsets", "HOW", "10:00+02 in a column with no zone: clock (10:00) or utc",
+            [&](const std::string& name) {
+              input.offsets = choose<offset_handling>(
+                  "--offsets", name,
+                  {{"clock", offset_handling::keep_clock}, {"utc", offset_handling::to_utc}});
             });
 }
 

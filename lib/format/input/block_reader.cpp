@@ -36,7 +36,11 @@ bool block_reader::next(record_batch& batch) {
     std::fill_n(std::copy(bytes.begin(), bytes.end(), copy.begin()), field_padding, '\0');
     const std::size_t used = split({{copy.data(), bytes.size()}, bytes.size() < size}, batch);
     input_.window->consume(used);
-    if (used != 0) continue;
+    if (used != 0) {
+      ends_mid_line_ = layout_.format != file_format::binary && copy[used - 1] != '\n' &&
+                       copy[used - 1] != '\r';
+      continue;
+    }
     if (size == largest) refuse_size();
     size = 3 * size < largest ? 2 * size : largest;
   }

@@ -29,6 +29,7 @@ struct opened_input {
   std::string byte_order_mark;
   note_handler note;
   std::size_t block_size = 0;
+  input_origin origin = input_origin::unknown;
 };
 
 /// How much of a file's start decides its shape, unless its first records are longer.
@@ -40,6 +41,7 @@ class block_reader : public record_reader {
  public:
   const input_layout& layout() const noexcept final { return layout_; }
   bool next(record_batch& batch) final;
+  bool ends_mid_line() const noexcept final { return ends_mid_line_; }
 
  protected:
   /// Bytes that start at a record's edge, followed by `field_padding` zeros.
@@ -48,7 +50,9 @@ class block_reader : public record_reader {
     bool is_last = false;
   };
 
-  explicit block_reader(opened_input input) : input_(std::move(input)) {}
+  explicit block_reader(opened_input input) : input_(std::move(input)) {
+    layout_.is_export_part = input_.origin == input_origin::export_part;
+  }
 
   /// Adds whole records until the batch `is_full`, and says how many bytes it used.
   virtual std::size_t split(block from, record_batch& batch) = 0;
@@ -83,6 +87,7 @@ class block_reader : public record_reader {
 
   std::uint64_t blank_lines_ = 0;
   bool has_finished_ = false;
+  bool ends_mid_line_ = false;
 };
 
 std::unique_ptr<record_reader> open_binary(opened_input input);

@@ -103,6 +103,7 @@ std::unique_ptr<record_reader> open_records(byte_source& source, const input_opt
       options.encoding.empty() ? client_encoding : canonical_encoding(options.encoding);
   input.note = note ? note : [](std::string_view) {};
   input.block_size = block_size;
+  input.origin = origin;
 
   check_is_not_columnar(*input.window);
   const bool is_binary = input.window->peek(binary_signature.size()) == binary_signature;

@@ -9,7 +9,8 @@ namespace {
 
 constexpr const char* name_sql = R"(
 select (pg_catalog.pg_identify_object(tableoid, oid, 0)).identity, relname::pg_catalog.text,
-  relkind::pg_catalog.text, relkind in ('r', 'p') and pg_catalog.has_table_privilege(oid, 'insert')
+  relkind::pg_catalog.text, relkind in ('r', 'p') and pg_catalog.has_table_privilege(oid, 'insert'),
+  oid::pg_catalog.int8
 from pg_catalog.pg_class where oid = $1::pg_catalog.text::pg_catalog.regclass)";
 
 // An array or a composite can be received in binary only if all that it holds can.
@@ -76,7 +77,8 @@ select exists (select from triggers where tgtype & 1 = 0),
   pg_catalog.current_setting('transaction_isolation') = 'read committed',
   pg_catalog.current_setting('DateStyle'), pg_catalog.current_setting('TimeZone'),
   pg_catalog.current_setting('server_encoding'), pg_catalog.current_setting('client_encoding'),
-  pg_catalog.current_setting('server_version_num')::pg_catalog.int4)";
+  pg_catalog.current_setting('server_version_num')::pg_catalog.int4,
+  (-1234567.891)::pg_catalog.money::pg_catalog.text)";
 
 constexpr const char* constraints_sql = R"(
 select distinct on (name, place) name::pg_catalog.text, attname::pg_catalog.text, is_own
@@ -119,7 +121,7 @@ void read_traits(connection& db, load_target& target, conflict_action on_conflic
   if (!target.own_keys.empty()) target.needs_one_statement = "a key that refers to itself";
   target.has_inheritance_children = target.name.kind == 'r' && has(6);
   target.can_freeze = target.name.kind == 'r' && has(7);
-  target.settings = {text(8), text(9), text(10), traits[12].as<std::int32_t>()};
+  target.settings = {text(8), text(9), text(10), traits[12].as<std::int32_t>(), text(13)};
   target.client_encoding = text(11);
 }
 
@@ -135,7 +137,7 @@ std::vector<std::string> names_of(const std::vector<format::table_column>& colum
 target_name find_target(connection& db, std::string_view table) {
   const row found = db.fetch_one({name_sql, table});
   return {found[0].as<std::string>(), found[1].as<std::string>(), found[2].bytes().front(),
-          found[3].as<bool>()};
+          found[3].as<bool>(), static_cast<oid>(found[4].as<std::int64_t>())};
 }
 
 void lock_target(connection& db, const target_name& name, target_lock purpose) {

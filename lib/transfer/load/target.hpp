@@ -20,6 +20,8 @@ struct target_name {
   std::string bare;
   char kind = 'r';
   bool can_lock = false;
+  /// What `identity` must still stand for: renaming a schema takes no lock on its tables.
+  oid id = 0;
 };
 
 /// What a load must know of its table and of the table's partitions.
