@@ -3,12 +3,32 @@ test_includes = include_directories('.')
 test_options = ['optimization=0', 'unity=' + (get_option('b_pch') ? 'on' : 'off')]
 test_pch = '../support/precompiled.hpp'
 test_timeout = 900
+program_paths = [
+  '-DPGFLUME_ROWDUMP="@0@"'.format(rowdump.full_path()),
+  '-DPGFLUME_ROWLOAD="@0@"'.format(rowload.full_path()),
+]
 
 subdir('support')
 subdir('unit')
 subdir('integration')
 subdir('asio')
 subdir('tools')
+
+load_suites = {}
+foreach name : ['input', 'load', 'upsert', 'values']
+  subdir(name)
+  test(name,
+    executable(name + '_tests', load_suites[name],
+      dependencies: [test_support_dep, pgflume_dep],
+      cpp_args: program_paths,
+      cpp_pch: 'support/precompiled.hpp',
+      override_options: test_options),
+    depends: [rowdump, rowload],
+    priority: 1,
+    suite: 'catch',
+    timeout: test_timeout)
+endforeach
+
 subdir('faults')
 subdir('fuzz')
 subdir('arrow')

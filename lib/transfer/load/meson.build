@@ -6,7 +6,6 @@ library_sources += files(
   'inputs.cpp',
   'line_trail.cpp',
   'load.cpp',
-  'merge.cpp',
   'rejects.cpp',
   'running_copy.cpp',
   'sender.cpp',
@@ -20,3 +19,5 @@ library_sources += files(
   'waiting_room.cpp',
   'window.cpp',
 )
+
+subdir('merge')

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "transfer/load/merge.hpp"
+#include "transfer/load/merge/merge.hpp"
 #include "transfer/load/parcel.hpp"
 
 namespace pgflume::transfer {

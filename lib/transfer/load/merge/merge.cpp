@@ -1,4 +1,4 @@
-#include "transfer/load/merge.hpp"
+#include "transfer/load/merge/merge.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -1,0 +1,6 @@
+load_suites += {'load': files(
+  'load_ending_test.cpp',
+  'load_modes_test.cpp',
+  'load_parallel_test.cpp',
+  'load_round_trip_test.cpp',
+)}

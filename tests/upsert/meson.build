@@ -1,0 +1,4 @@
+load_suites += {'upsert': files(
+  'conflict_test.cpp',
+  'rejects_test.cpp',
+)}

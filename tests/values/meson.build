@@ -1,0 +1,3 @@
+load_suites += {'values': files(
+  'load_values_test.cpp',
+)}
