@@ -19,6 +19,11 @@ enum class decimal_mark { point, comma };
 /// What becomes of 10:00+02 in a column that has no time zone: 10:00, or 08:00.
 enum class offset_handling { keep_clock, to_utc };
 
+/// Whether a backslash is itself, or starts an escape: COPY's in text, and MySQL's in CSV.
+enum class backslash_handling { keep, escape };
+/// What becomes of a line that may or may not be a row.
+enum class line_handling { skip, load };
+
 /// Unquoted text that stands for NULL, such as "NA".
 struct null_spelling {
   std::string text;
@@ -33,6 +38,8 @@ struct column_rename {
 };
 
 /// How to read a file. What is left unset is detected, as far as the table's columns confirm it.
+/// A file with two readings is refused. Given `format` and `header`, one that COPY may have written
+/// is read as COPY reads it.
 struct input_options {
   std::optional<file_format> format{};
   header_line header = header_line::detect;
@@ -60,6 +67,13 @@ struct input_options {
   std::size_t max_record_size = std::size_t{16} << 20;
 
   std::optional<offset_handling> offsets{};
+  /// A CSV delimiter of several bytes, in place of `delimiter`. A last space in it may be absent.
+  std::string long_delimiter{};
+  std::optional<backslash_handling> backslashes{};
+  /// Lines of nothing but delimiters.
+  std::optional<line_handling> empty_rows{};
+  /// Later lines that equal the header.
+  std::optional<line_handling> repeated_header{};
 };
 
 }  // namespace pgflume

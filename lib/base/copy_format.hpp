@@ -24,4 +24,6 @@ inline constexpr std::string_view plain_binary_header{"PGCOPY\n\xff\r\n\0\0\0\0\
 inline constexpr std::string_view binary_signature = plain_binary_header.substr(0, 11);
 inline constexpr std::string_view binary_trailer = "\xff\xff";
 
+inline constexpr std::string_view failed_dump_words = "pgflume: the dump failed here";
+
 }  // namespace pgflume

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -44,16 +45,20 @@ class record_reader {
   virtual bool ends_mid_line() const noexcept = 0;
 };
 
-/// A part of an export starts with its first value, whatever that looks like.
-enum class input_origin { unknown, export_part };
+/// What is known of a file apart from its bytes.
+struct input_origin {
+  /// A `stream` most likely comes straight from a dump. A manifest vouches for an `export_part`.
+  enum kind_type { stream, file, export_part } kind = stream;
+  /// What its name says, where the options give no format.
+  std::optional<file_format> named_format{};
+};
 
 /// Reads the start of `source`, which must outlive the reader, and matches it to the table. Throws
 /// `usage_error`, `type_error` or `value_error` where they do not fit.
 std::unique_ptr<record_reader> open_records(byte_source& source, const input_options& options,
                                             const std::vector<table_column>& table,
                                             const std::string& client_encoding,
-                                            const note_handler& note,
-                                            input_origin origin = input_origin::unknown,
+                                            const note_handler& note, input_origin origin = {},
                                             std::size_t block_size = std::size_t{256} << 10);
 
 }  // namespace pgflume::format

@@ -41,6 +41,8 @@ struct table_column {
   bool is_generated = false;
   bool has_binary_input = true;
   type_shape shape{};
+  /// The column or its domain refuses NULL.
+  bool is_not_null = false;
 };
 
 /// Gets what was detected or skipped, in words for the user.

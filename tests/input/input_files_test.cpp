@@ -49,9 +49,9 @@ TEST_CASE("random CSV and COPY text load as the server loads them", "[input]") {
       text += random_field(random, escaped) + (field % 3 == 0 ? ending : "\t");
     }
     const scratch_table table{"x text, y text, z text"};
-    check_ends(table.load(csv), 0);
+    check_ends(table.load(csv, {"--null", "", "--empty-rows", "load"}), 0);
     check_equals_copy(csv, "format csv");
-    check_ends(table.load(csv, {"--truncate", "--null", "nil"}), 0);
+    check_ends(table.load(csv, {"--truncate", "--null", "nil", "--empty-rows", "load"}), 0);
     check_equals_copy(csv, "format csv, null 'nil'");
     check_ends(table.load(text, {"--truncate", "-F", "text"}), 0);
     check_equals_copy(text, "format text");

@@ -1,4 +1,7 @@
 load_suites += {'input': files(
   'input_files_test.cpp',
   'input_jsonl_test.cpp',
+  'misread_test.cpp',
+  'promise_test.cpp',
+  'released_files_test.cpp',
 )}

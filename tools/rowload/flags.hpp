@@ -70,12 +70,39 @@ inline void add_target_flags(CLI::App& app, load_request& request) {
             [&](const std::string& given) { job.rejects.limit = parse_limit(given); });
 }
 
+inline void add_line_flag(CLI::App& app, const char* flag, const char* help,
+                          std::optional<line_handling>& handling) {
+  add_value(app, flag, "HOW", help, [flag, &handling](const std::string& name) {
+    handling = choose<line_handling>(
+        flag, name, {{"skip", line_handling::skip}, {"load", line_handling::load}});
+  });
+}
+
 inline void add_input_flags(CLI::App& app, format_request& format, input_options& input) {
   add_format_flags(app, format);
+  // Only a load takes a delimiter of several characters.
+  app.remove_option(app.get_option("--delimiter"));
+  add_value(app, "--delimiter", "TEXT", "Between fields, such as ';' or '~|~'; \"tab\" is a tab",
+            [&](const std::string& text) {
+              if (text.size() > 1 && text != "tab" && text != "\\t") {
+                input.long_delimiter = text;
+              } else {
+                format.options.delimiter = parse_byte("--delimiter", text);
+              }
+            });
   app.add_flag_callback(
       "--no-header", [&] { input.header = header_line::absent; }, "The first line is a record");
   add_value(app, "--encoding", "NAME", "PostgreSQL's name for it, or UTF-16LE or UTF-16BE",
             [&](const std::string& name) { input.encoding = name; });
+  add_value(app, "--backslashes", "HOW", "keep them, or undo each as an escape, as from MySQL",
+            [&](const std::string& name) {
+              input.backslashes = choose<backslash_handling>(
+                  "--backslashes", name,
+                  {{"keep", backslash_handling::keep}, {"escape", backslash_handling::escape}});
+            });
+  add_line_flag(app, "--empty-rows", "Lines of only delimiters: skip or load", input.empty_rows);
+  add_line_flag(app, "--repeated-header", "Later lines that equal the header: skip or load",
+                input.repeated_header);
   add_value(app, "--max-record-size", "BYTES", "Refuse a longer record; the default is 16M",
             [&](const std::string& given) { input.max_record_size = parse_size(given); });
   app.add_flag("--assume-types", input.assume_types,

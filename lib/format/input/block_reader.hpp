@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -27,10 +28,17 @@ struct opened_input {
   std::string encoding;
   /// What a file of raw records must start with to be read in `encoding`.
   std::string byte_order_mark;
+  /// A mark was skipped that a dump could have begun its first value with.
+  bool has_doubtful_mark = false;
   note_handler note;
   std::size_t block_size = 0;
-  input_origin origin = input_origin::unknown;
+  input_origin::kind_type origin = input_origin::stream;
+  /// The caller gave the format and said whether there is a header.
+  bool is_described = false;
 };
+
+/// Throws `value_error` if these bytes, which are malformed, hold the ending of a failed dump.
+void check_is_no_failed_dump(std::string_view bytes);
 
 /// How much of a file's start decides its shape, unless its first records are longer.
 inline constexpr std::size_t sample_size = std::size_t{256} << 10;
@@ -75,7 +83,9 @@ class block_reader : public record_reader {
   }
   /// Throws `value_error` for the record at `line_`.
   [[noreturn]] void fail(const std::string& reason) const;
-  void skip_blank_line();
+  /// Notes the first few of each `kind`, such as "blank", and at the end their number.
+  void skip_line(std::string_view kind);
+  void skip_blank_line() { skip_line("blank"); }
 
   opened_input input_;
   input_layout layout_;
@@ -83,9 +93,11 @@ class block_reader : public record_reader {
   std::uint64_t line_ = 1;
 
  private:
+  std::size_t split_unless_failed_dump(block from, record_batch& batch);
+  void note_skipped_lines() const;
   [[noreturn]] void refuse_size() const;
 
-  std::uint64_t blank_lines_ = 0;
+  std::map<std::string_view, std::uint64_t> skipped_;
   bool has_finished_ = false;
   bool ends_mid_line_ = false;
 };

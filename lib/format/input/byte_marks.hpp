@@ -26,6 +26,9 @@ byte_marker vector_marker() noexcept;
 
 byte_marker fastest_marker(std::string_view encoding) noexcept;
 
+/// 2 if the byte after this one belongs to it and may look like ASCII, else 1.
+std::size_t character_step(std::string_view encoding, const char* at) noexcept;
+
 /// Gives the places of the set bits in order. The caller must know when to stop.
 class mark_cursor {
  public:

@@ -86,6 +86,12 @@ std::size_t column_names::column_for(const std::string& name, std::string_view f
                     ", which is not one column of the table"};
 }
 
+bool column_names::takes_strings(const std::string& name) const {
+  const name_match found = match(name, input_.client_encoding);
+  return found.kind != name_match::column ||
+         !has_fixed_spelling(input_.table[found.index].category);
+}
+
 std::string column_names::fault_of(std::string_view name, const name_match& found) const {
   if (found.kind == name_match::ambiguous) {
     return shown(name) + " could be the column " + shown(input_.table[found.index].name) + " or " +
@@ -135,7 +141,7 @@ column_binding column_names::bind(const std::vector<std::string>& names,
   }
   if (!inexact.empty()) input_.note("took " + inexact);
   if (!missing.empty() && input_.options.columns.empty()) {
-    input_.note("not in the file, and so left to their defaults: " + missing);
+    input_.note("not in the file, so new rows get their defaults: " + missing);
   }
   return binding;
 }

@@ -10,6 +10,11 @@
 
 namespace pgflume::format {
 
+/// Whether a value of this `typcategory` is never empty, in quotes or a name.
+constexpr bool has_fixed_spelling(char category) noexcept {
+  return category == 'N' || category == 'D' || category == 'B';
+}
+
 /// What a name in a file stands for.
 struct name_match {
   enum kind_type { unknown, column, omitted, ambiguous } kind = unknown;
@@ -39,6 +44,8 @@ class column_names {
   name_match match(std::string_view name, std::string_view encoding) const;
   /// The column that an option names. Throws `usage_error`.
   std::size_t column_for(const std::string& name, std::string_view flag) const;
+  /// False if the name is that of a column of numbers, dates or booleans.
+  bool takes_strings(const std::string& name) const;
   /// Why a name that is unknown or ambiguous cannot be loaded.
   std::string fault_of(std::string_view name, const name_match& found) const;
 

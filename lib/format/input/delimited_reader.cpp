@@ -1,9 +1,12 @@
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "format/input/block_reader.hpp"
+#include "format/input/dialect_watch.hpp"
 #include "format/input/file_sample.hpp"
 #include "format/input/file_shape.hpp"
+#include "format/input/odd_records.hpp"
 #include "format/input/tab_format.hpp"
 #include "format/input/text_encoding.hpp"
 #include "format/json_text.hpp"
@@ -17,7 +20,8 @@ const char* explain(flaw found) noexcept {
       return "has a quote inside an unquoted value: quote the value and double the quote, or name "
              "another quote with --quote";
     case flaw::text_after_quote:
-      return "goes on after its closing quote: double a quote inside quotes, or give --escape";
+      return "goes on after its closing quote: double a quote inside quotes, or give --escape, or "
+             "if MySQL wrote the file, --backslashes escape";
     case flaw::stray_return:
       return "holds a carriage return that is neither quoted nor escaped";
     case flaw::end_marker:
@@ -28,10 +32,6 @@ const char* explain(flaw found) noexcept {
   }
 }
 
-std::string_view without_line_ending(std::string_view raw) noexcept {
-  return raw.substr(0, raw.find_last_not_of("\r\n") + 1);
-}
-
 struct extra_null {
   std::size_t column;
   std::string text;
@@ -40,32 +40,34 @@ struct extra_null {
 class delimited_reader final : public block_reader {
  public:
   delimited_reader(opened_input input, file_shape shape, std::vector<extra_null> nulls)
-      : block_reader(std::move(input)),
-        binding_(std::move(shape.binding)),
-        nulls_(std::move(nulls)),
-        is_format_in_doubt_(shape.is_format_in_doubt),
-        splitter_(shape.syntax, input_.encoding, binding_.file_width) {
-    layout_.format = shape.syntax.is_csv ? file_format::csv : file_format::text;
-    layout_.delimiter = shape.syntax.delimiter;
+      : block_reader(std::move(input)), shape_(std::move(shape)), nulls_(std::move(nulls)) {
+    layout_.format = shape_.syntax.is_csv ? file_format::csv : file_format::text;
+    layout_.delimiter = shape_.syntax.delimiter;
     layout_.columns = binding_.columns;
     layout_.encoding = input_.encoding;
-    layout_.raw_header = input_.byte_order_mark + shape.preamble;
-    line_ = shape.line;
+    layout_.raw_header = input_.byte_order_mark + shape_.preamble;
+    line_ = shape_.line;
   }
 
  private:
   std::size_t split(block from, record_batch& batch) override {
     resize_buffer(scratch_of(batch), from.bytes.size() + field_padding);
     splitter_.start(from.bytes, from.is_last, scratch_of(batch).data());
+    watch_->start_block(from.bytes);
     const split_record& record = splitter_.record();
     std::size_t clean_until = end_of_clean_text(from.bytes, 0);
     while (!is_full(batch) && splitter_.next()) {
       check_size(record.raw.size());
-      if (is_format_in_doubt_) weigh_format(record);
-      if (record.raw.size() <= record.size + 1) note_if_empty(record);
+      if (watch_->must_see(record) &&
+          watch_->see(splitter_, line_) == dialect_watch::verdict::reread_as_csv) {
+        const std::size_t used = splitter_.used() - record.raw.size();
+        turn_to_csv();
+        return used != 0 ? used : split(from, batch);
+      }
       const bool is_clean = splitter_.used() <= clean_until;
       if (is_clean && record.size == binding_.file_width && record.first_flaw == flaw::none &&
-          !record.has_odd_escape && binding_.unnamed.empty() && !has_ended_) [[likely]] {
+          !record.has_odd_escape && binding_.unnamed.empty() && !has_ended_ &&
+          !odd_->may_be_odd(splitter_)) [[likely]] {
         add_record(batch);
       } else {
         add_unusual_record(batch);
@@ -76,38 +78,15 @@ class delimited_reader final : public block_reader {
     return splitter_.used();
   }
 
-  // A later record may read differently in the format that was not chosen.
-  void weigh_format(const split_record& record) {
-    const bool has_backslash = record.raw.find('\\') != std::string_view::npos;
-    if (layout_.format == file_format::csv) {
-      if (has_backslash) fail(two_formats("backslashes"));
-      return;
-    }
-    is_format_in_doubt_ = !has_backslash;
-    if (has_backslash || record.size != binding_.file_width) return;
-    for (std::size_t at = 0; at < binding_.fields.size(); ++at) {
-      const cell& value = splitter_.cells()[binding_.fields[at]];
-      if (layout_.columns[at].category != 'S' || value.is_null) continue;
-      if (value.size != 0 && !is_in_quotes(value.bytes())) continue;
-      input_.note("line " + std::to_string(line_) + ": " + place_of(binding_.fields[at]) +
-                  (value.size == 0 ? "an empty field is an empty string, not NULL"
-                                   : "the quotes are part of the value") +
-                  ", as in all COPY text: if the file is CSV, give -F csv");
-      is_format_in_doubt_ = false;
-      return;
-    }
-  }
+  void finish() override { watch_->finish(); }
 
-  // Spreadsheets save such lines below their data, but a dump has them for rows.
-  void note_if_empty(const split_record& record) {
-    if (has_seen_empty_row_ || !input_.options.null.value_or("").empty()) return;
-    if (record.size < 2 || record.size != binding_.file_width) return;
-    const cell* const cells = splitter_.cells();
-    has_seen_empty_row_ =
-        std::all_of(cells, cells + record.size, [](const cell& value) { return value.is_null; });
-    if (!has_seen_empty_row_) return;
+  void turn_to_csv() {
     input_.note("line " + std::to_string(line_) +
-                " has only delimiters: it and any like it are rows of NULLs");
+                " has a backslash that COPY never writes, so backslashes are kept as they are");
+    shape_.syntax = loose_csv(shape_.syntax.delimiter, input_.options.null.value_or(""));
+    splitter_ = {shape_.syntax, input_.encoding, binding_.file_width};
+    watch_.emplace(input_, shape_);
+    odd_.emplace(input_, shape_);
   }
 
   // One search of the whole block spares one for each field.
@@ -148,10 +127,13 @@ class delimited_reader final : public block_reader {
     has_ended_ = record.first_flaw == flaw::end_marker && text == "\\.";
     if (has_ended_) return;
     if (binding_.file_width == 0 && text.empty()) return add_record(batch);
-    const bool is_csv = layout_.format == file_format::csv;
+    const bool is_csv = shape_.syntax.is_csv;
     if (is_csv && binding_.file_width > 1 && is_blank(record)) return skip_blank_line();
-
+    odd_records::verdict odd = odd_->judge(splitter_);
+    if (!odd.skipped_as.empty()) return skip_line(odd.skipped_as);
+    if (odd.spoils_the_rest) fail(odd.fault);
     std::string reason = fault_of(record);
+    if (reason.empty()) reason = std::move(odd.fault);
     if (reason.empty()) return add_record(batch);
     batch.records.push_back({line_, record.raw});
     reject_last(batch, std::move(reason));
@@ -161,8 +143,7 @@ class delimited_reader final : public block_reader {
     const cell* const cells = splitter_.cells();
     if (record.first_flaw == flaw::other_line_ending) {
       return "the line ends differently from the first, or holds a bare line break" +
-             std::string{
-                 layout_.format == file_format::text ? ": -F csv allows LF and CRLF together" : ""};
+             std::string{!shape_.syntax.is_csv ? ": -F csv allows LF and CRLF together" : ""};
     }
     if (record.first_flaw != flaw::none && record.flawed_cell < binding_.file_width) {
       return place_of(record.flawed_cell) + shown(cells[record.flawed_cell].bytes()) + ' ' +
@@ -209,14 +190,15 @@ class delimited_reader final : public block_reader {
     return "column " + shown(layout_.columns[index].name) + ": ";
   }
 
-  column_binding binding_;
+  file_shape shape_;
+  const column_binding& binding_ = shape_.binding;
   // The fields ascend, so this means that they are the file's first.
   bool is_in_order_ =
       binding_.fields.empty() || binding_.fields.back() + 1 == binding_.fields.size();
   std::vector<extra_null> nulls_;
-  bool is_format_in_doubt_;
-  splitter splitter_;
-  bool has_seen_empty_row_ = false;
+  splitter splitter_{shape_.syntax, input_.encoding, binding_.file_width};
+  std::optional<dialect_watch> watch_{std::in_place, input_, shape_};
+  std::optional<odd_records> odd_{std::in_place, input_, shape_};
   bool has_ended_ = false;
 };
 

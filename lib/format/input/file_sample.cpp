@@ -6,6 +6,8 @@
 
 #include <pgflume/detail/oids.hpp>
 
+#include "format/values/ascii.hpp"
+
 namespace pgflume::format {
 namespace {
 
@@ -14,7 +16,7 @@ constexpr std::size_t sampled_records = 50;
 constexpr std::size_t most_cells = 8192;
 
 bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words) {
-  const auto is_same_letter = [](char left, char right) { return (left | 0x20) == right; };
+  const auto is_same_letter = [](char left, char right) { return ascii::lower(left) == right; };
   return std::any_of(words.begin(), words.end(), [&](std::string_view word) {
     return std::equal(text.begin(), text.end(), word.begin(), word.end(), is_same_letter);
   });
@@ -31,8 +33,12 @@ type_evidence evidence_of(std::string_view text, const table_column& column) {
   bool fits = false;
   if (column.type == detail::oids::uuid) {
     fits = text.size() >= 32 && has_only("0123456789abcdefABCDEF-{}");
+  } else if (column.shape.kind == type_shape::json) {
+    fits = std::string_view{"{[\"-0123456789 "}.find(text.front()) != std::string_view::npos ||
+           is_one_of(text, {"null", "true", "false"});
   } else if (column.category == 'N') {
-    fits = (digits > 0 && has_only("0123456789+-.,eE $")) || is_one_of(text, {"nan", "infinity"});
+    fits = (digits > 0 && has_only("0123456789+-.,eE $")) ||
+           is_one_of(text, {"nan", "infinity", "-infinity"});
   } else if (column.category == 'D') {
     fits = digits >= 3 || is_one_of(text, {"infinity", "-infinity"});
   } else if (column.category == 'B') {
@@ -75,6 +81,8 @@ class positional_judge {
 sampled_record copy_of(const splitter& from) {
   sampled_record record;
   record.is_blank = is_blank(from.record());
+  record.has_flaw = from.record().first_flaw != flaw::none;
+  record.has_tight_delimiter = from.record().has_tight_delimiter;
   for (std::size_t at = 0; at < std::min(from.record().size, most_cells); ++at) {
     const cell& value = from.cells()[at];
     record.cells.emplace_back(value.is_null ? std::string_view{} : value.bytes());
@@ -109,6 +117,10 @@ file_sample take_sample(opened_input& input, const column_names& names, dialect 
       record.end = offset + split.used();
       record.start = record.end - split.record().raw.size();
       judge.judge(record);
+      if (sample.records.size() == 1) {
+        const std::string_view raw = split.record().raw;
+        sample.has_foreign_ending = raw.ends_with('\r') || raw.ends_with("\r\n");
+      }
       if (split.used() > sample_size) break;
     }
     if (!sample.records.empty() || bytes.size() < size || size == largest) return sample;

@@ -25,20 +25,33 @@ struct sampled_record {
   /// How many cells are not empty.
   std::size_t filled = 0;
   bool is_blank = false;
+  bool has_flaw = false;
+  bool has_tight_delimiter = false;
   /// It has the number of fields that a file without a header needs.
   bool has_table_width = false;
   type_evidence types = type_evidence::none;
+
+  bool could_be_record() const noexcept {
+    return has_table_width && !has_flaw &&
+           (types == type_evidence::none || types == type_evidence::fits);
+  }
 };
 
 /// A file's first records, as one dialect reads them.
 struct file_sample {
   dialect syntax;
   std::vector<sampled_record> records;
+  /// The first record ends in CRLF or CR.
+  bool has_foreign_ending = false;
 };
 
 /// Starts at `offset`, where `line` is, and consumes nothing.
 file_sample take_sample(opened_input& input, const column_names& names, dialect syntax,
                         std::size_t offset, std::uint64_t line);
+
+inline std::string_view without_line_ending(std::string_view raw) noexcept {
+  return raw.substr(0, raw.find_last_not_of("\r\n") + 1);
+}
 
 /// Whether a record is nothing but white space. A tab may be a delimiter.
 bool is_blank(const split_record& record) noexcept;

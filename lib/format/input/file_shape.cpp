@@ -6,114 +6,47 @@
 
 #include <pgflume/error.hpp>
 
-#include "format/encoder.hpp"
-#include "format/input/header_search.hpp"
+#include "format/input/backslash_signs.hpp"
+#include "format/input/dialect_choice.hpp"
 #include "format/input/tab_format.hpp"
 #include "format/input/text_encoding.hpp"
 
 namespace pgflume::format {
 namespace {
 
-struct reading {
-  file_sample sample;
-  std::optional<header_candidate> header;
-  /// How well the records suit the table, column by column.
-  std::size_t fit = 0;
-
-  std::size_t matches() const noexcept { return header ? header->matches : 0; }
-};
-
-std::string name_of(char delimiter) { return delimiter == '\t' ? "tabs" : shown({&delimiter, 1}); }
-
-dialect dialect_of(const input_options& options, file_format format, char delimiter) {
-  check_options({.format = format,
-                 .delimiter = delimiter,
-                 .null = options.null,
-                 .quote = options.quote,
-                 .escape = options.escape});
-  if (format == file_format::text)
-    return {false, delimiter, '\\', '\\', options.null.value_or("\\N")};
-  const char quote = options.quote.value_or('"');
-  return {true, delimiter, quote, options.escape.value_or(quote), options.null.value_or("")};
-}
-
-// The first is the one to take if the file shows nothing.
-std::vector<dialect> possible_dialects(const input_options& options) {
-  const bool is_csv = options.format == file_format::csv || options.quote || options.escape;
-  const char given = options.delimiter.value_or('\t');
-  if (options.format == file_format::text) return {dialect_of(options, file_format::text, given)};
-  std::vector<dialect> dialects;
-  if (!is_csv && given == '\t') dialects.push_back(dialect_of(options, file_format::text, given));
-  for (const char delimiter : options.delimiter ? std::string{given} : ",;\t|") {
-    const bool is_taken = delimiter == options.quote ||
-                          options.null.value_or("").find(delimiter) != std::string::npos;
-    if (is_taken && !options.delimiter) continue;
-    dialects.push_back(dialect_of(options, file_format::csv, delimiter));
-  }
-  if (dialects.empty()) throw usage_error{"--null holds every usual delimiter: give --delimiter"};
-  return dialects;
+// Whether a `sep=` line could be the first row of a dump.
+bool could_be_dumped(const column_names& names, std::string_view line) {
+  const std::vector<std::string> fields = names.names_by_position(0);
+  const bool is_split = line.ends_with(',') || line.ends_with('\t');
+  return (fields.size() == 1 || (fields.size() == 2 && is_split)) &&
+         names.takes_strings(fields.front());
 }
 
 // Excel's way to name the delimiter. Returns the line, if the file starts with one.
-std::string read_sep_line(opened_input& input) {
+std::string read_sep_line(opened_input& input, const column_names& names) {
   const std::string_view start = input.window->peek(9);
   const std::size_t quotes = start.starts_with('"') ? 1 : 0;
   const std::size_t end = 5 + 2 * quotes;
   const std::string_view word = start.substr(quotes, 4);
-  const bool is_described = input.options.header == header_line::absent && input.options.delimiter;
-  if (input.options.format == file_format::text || is_described ||
+  const bool is_spelled_out =
+      input.options.header == header_line::absent && input.options.delimiter;
+  if (input.options.format == file_format::text || is_spelled_out ||
       (word != "sep=" && word != "SEP=") || start.find_first_of("\r\n") != end ||
       (quotes != 0 && start[end - 1] != '"') ||
       std::string_view{",;\t|:^~ "}.find(start[4 + quotes]) == std::string_view::npos) {
     return {};
   }
+  if (input.options.header != header_line::present && input.byte_order_mark.empty() &&
+      start[end] == '\n' && could_be_dumped(names, start.substr(0, end))) {
+    if (input.options.header == header_line::absent) return {};
+    throw usage_error{
+        "line 1 could name the delimiter or be a row of data: give --header to skip it, or "
+        "--no-header"};
+  }
   input.note("skipped line 1, which names the delimiter: " + shown(start.substr(0, end)));
   input.options.format = file_format::csv;
   if (!input.options.delimiter) input.options.delimiter = start[4 + quotes];
   return std::string{start.substr(0, end + (start.substr(end, 2) == "\r\n" ? 2 : 1))};
-}
-
-std::size_t fit_of(const file_sample& sample) {
-  std::size_t fit = 0;
-  for (const sampled_record& record : sample.records) {
-    if (record.has_table_width) fit += record.types == type_evidence::fits ? 2 : 1;
-  }
-  return fit;
-}
-
-// A line without delimiters is one field in every dialect, and says nothing for any of them.
-bool shows_delimiter(const reading& each) {
-  const auto& records = each.sample.records;
-  return std::any_of(records.begin(), records.end(), [](const sampled_record& record) {
-    return record.has_table_width && record.cells.size() > 1;
-  });
-}
-
-reading best_reading(opened_input& input, const column_names& names, std::size_t offset) {
-  std::optional<reading> best;
-  std::string rival;
-  for (dialect& syntax : possible_dialects(input.options)) {
-    reading next{take_sample(input, names, std::move(syntax), offset, offset == 0 ? 1 : 2), {}};
-    next.header = find_header(input, names, next.sample);
-    next.fit = fit_of(next.sample);
-    const char delimiter = next.sample.syntax.delimiter;
-    if (!best || next.matches() > best->matches() ||
-        (next.matches() == best->matches() && next.fit > best->fit && shows_delimiter(next) &&
-         (best->sample.syntax.is_csv || delimiter != '\t'))) {
-      best = std::move(next);
-      rival.clear();
-    } else if (best->sample.syntax.is_csv) {
-      if (!best->header && next.fit == best->fit && shows_delimiter(next))
-        rival = name_of(delimiter);
-    } else if (delimiter == '\t' && is_rather_csv(input, names, best->sample, best->header)) {
-      best = std::move(next);
-    }
-  }
-  if (!rival.empty()) {
-    throw usage_error{"the fields could be separated by " + name_of(best->sample.syntax.delimiter) +
-                      " or by " + rival + ": give --delimiter"};
-  }
-  return std::move(*best);
 }
 
 // The number of fields that most records have, among those that the table allows.
@@ -126,7 +59,7 @@ std::size_t usual_width(const opened_input& input, const file_sample& sample) {
 }
 
 column_binding bind_without_header(const opened_input& input, const column_names& names,
-                                   const reading& chosen) {
+                                   const dialect_reading& chosen) {
   const auto& records = chosen.sample.records;
   const auto first = std::find_if(records.begin(), records.end(),
                                   [](const sampled_record& record) { return !record.is_blank; });
@@ -156,15 +89,15 @@ column_binding bind_without_header(const opened_input& input, const column_names
   return names.bind_by_position(width);
 }
 
-void take_header(opened_input& input, const column_names& names, const reading& chosen,
+void take_header(opened_input& input, const column_names& names, const dialect_reading& chosen,
                  file_shape& shape) {
   const auto& records = chosen.sample.records;
   const sampled_record& header = records[chosen.header->index];
   check_header(input, names, chosen.sample, *chosen.header);
   const std::string_view bytes = input.window->peek(header.end);
   for (std::size_t at = 0; at < chosen.header->index; ++at) {
-    std::string_view text = bytes.substr(records[at].start, records[at].end - records[at].start);
-    text = text.substr(0, text.find_last_not_of("\r\n") + 1);
+    const std::string_view text =
+        without_line_ending(bytes.substr(records[at].start, records[at].end - records[at].start));
     input.note("skipped line " + std::to_string(records[at].line) +
                (records[at].is_blank ? ", which is blank" : ", above the header: " + shown(text)));
   }
@@ -181,6 +114,10 @@ void take_header(opened_input& input, const column_names& names, const reading& 
   }
   const std::string_view raw = bytes.substr(header.start);
   shape.preamble += raw;
+  shape.header = header.cells;
+  shape.raw_header = without_line_ending(raw);
+  shape.header_could_be_record =
+      std::ranges::none_of(shape.binding.columns, has_fixed_spelling, &table_column::category);
   shape.syntax.ending = raw.ends_with('\r')     ? line_ending::cr
                         : raw.ends_with("\r\n") ? line_ending::crlf
                                                 : line_ending::lf;
@@ -196,25 +133,52 @@ std::optional<header_candidate> first_line(const file_sample& sample) {
   return sample.records.empty() ? std::nullopt : std::optional{header_candidate{}};
 }
 
+bool may_be_dump(const opened_input& input, const dialect_reading& chosen) {
+  const dialect& syntax = chosen.sample.syntax;
+  const bool has_peoples_header =
+      chosen.header &&
+      (chosen.header->index != 0 || !(chosen.header->is_exact || input.is_described));
+  return input.byte_order_mark.empty() && !chosen.sample.has_foreign_ending &&
+         !has_peoples_header && syntax.long_delimiter.empty() && !syntax.has_backslash_escapes;
+}
+
+// In a dump without a header, U+FEFF would be the start of the first value.
+void check_mark_is_no_value(const opened_input& input, const dialect_reading& chosen) {
+  const char delimiter = chosen.sample.syntax.delimiter;
+  if (!input.has_doubtful_mark || chosen.header || (delimiter != ',' && delimiter != '\t')) return;
+  throw usage_error{
+      "line 1 starts with U+FEFF, which could be a byte order mark or part of the first value: "
+      "give --encoding UTF8 to skip it, or -F and --no-header to load it"};
+}
+
 }  // namespace
 
 file_shape settle_shape(opened_input& input, const column_names& names) {
   file_shape shape;
-  shape.preamble = read_sep_line(input);
-  reading chosen = best_reading(input, names, shape.preamble.size());
+  shape.preamble = read_sep_line(input, names);
+  dialect_reading chosen = choose_dialect(input, names, shape.preamble.size());
   shape.syntax = chosen.sample.syntax;
+  const input_options& options = input.options;
   const bool is_csv = shape.syntax.is_csv;
-  shape.is_format_in_doubt = !input.options.format && !input.options.quote &&
-                             !input.options.escape &&
-                             (input.options.delimiter || shape.syntax.delimiter == '\t');
-  if (!input.options.format ||
-      (is_csv && !input.options.delimiter && shape.syntax.delimiter != ',')) {
-    input.note(is_csv ? "reading CSV, separated by " + name_of(shape.syntax.delimiter)
+  shape.is_format_in_doubt = !options.format && !options.quote && !options.escape &&
+                             !options.backslashes &&
+                             (options.delimiter || shape.syntax.delimiter == '\t');
+  shape.may_lack_copy_null =
+      shape.is_format_in_doubt &&
+      !find_backslash_signs(input.window->peek(sample_size), shape.syntax.delimiter, input.encoding)
+           .has_copy_null;
+  const bool is_comma = shape.syntax.delimiter == ',' && shape.syntax.long_delimiter.empty();
+  if (!options.format || (is_csv && !options.delimiter && !is_comma)) {
+    input.note(is_csv ? "reading CSV, separated by " + delimiter_name(shape.syntax)
                       : "reading COPY text");
   }
   if (!chosen.header && input.options.header == header_line::present) {
     chosen.header = first_line(chosen.sample);
   }
+  check_mark_is_no_value(input, chosen);
+  shape.may_be_dump = shape.preamble.empty() && may_be_dump(input, chosen);
+  shape.is_read_as_copy = input.origin == input_origin::export_part ||
+                          (input.is_described && (shape.may_be_dump || !is_csv));
   if (chosen.header) {
     take_header(input, names, chosen, shape);
   } else {

@@ -42,6 +42,15 @@ bool is_plausible(const opened_input& input, const file_sample& sample,
   return rated.matches >= 2 && 2 * rated.matches > record.filled;
 }
 
+// Under --header, a first line that can serve is the header, whatever a later one looks like.
+bool is_given_header(const opened_input& input, const sampled_record& record,
+                     const header_candidate& rated) {
+  if (input.options.header != header_line::present || record.filled == 0) return false;
+  if (!input.options.columns.empty())
+    return record.has_table_width && record.filled == record.cells.size();
+  return rated.matches == record.cells.size();
+}
+
 std::string line_of(const sampled_record& record) { return "line " + std::to_string(record.line); }
 
 void check_is_no_data(const opened_input& input, const column_names& names,
@@ -78,6 +87,7 @@ std::optional<header_candidate> find_header(const opened_input& input, const col
     }
     // COPY text has no title lines.
     if (!sample.syntax.is_csv || (best && best->matches >= input.table.size())) break;
+    if (is_first && is_given_header(input, sample.records[at], rated)) break;
     is_first = is_first && sample.records[at].filled == 0;
   }
   return best;
@@ -92,7 +102,10 @@ void check_header(const opened_input& input, const column_names& names, const fi
     const sampled_record& above = sample.records[at];
     const std::size_t width = record.cells.size();
     const bool is_like_a_row = above.cells.size() == width && (width == 1 || above.filled == width);
-    if (!is_like_a_row && above.types != type_evidence::fits) continue;
+    // If the header could be a row itself, the file could be a dump that has none.
+    const bool is_among_rows = above.has_table_width && record.could_be_record();
+    const bool would_load = above.filled != 0 && above.could_be_record();
+    if (!is_like_a_row && !is_among_rows && !would_load) continue;
     throw usage_error{line_of(record) + " names the table's columns, but " + line_of(above) +
                       " above it could be data: give --header to skip all above " +
                       line_of(record) + ", or --no-header to load every line"};

@@ -91,6 +91,13 @@ bool starts_like_jsonl(opened_input& input) {
   if (!keys) return false;
   const column_names names{input};
   const std::vector<std::string> expected = names.names_by_position(0);
+  // COPY text whose other fields are empty would pass for white space around an object.
+  const std::string_view start = input.window->peek(sample_size);
+  const std::string_view line = start.substr(0, start.find('\n'));
+  const auto fields = static_cast<std::size_t>(std::count(line.begin(), line.end(), '\t')) + 1;
+  if (expected.size() > 1 && fields == expected.size()) {
+    throw usage_error{"line 1 could be JSON Lines or COPY text: give -F jsonl or -F text"};
+  }
   if (expected.size() != 1) return true;
   const bool names_a_column = std::any_of(keys->begin(), keys->end(), [&](const std::string& key) {
     return names.match(key, "UTF8").kind == name_match::column;

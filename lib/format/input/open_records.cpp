@@ -7,6 +7,7 @@
 #include "base/copy_format.hpp"
 #include "base/encodings.hpp"
 #include "format/input/block_reader.hpp"
+#include "format/input/column_names.hpp"
 #include "format/input/jsonl_sample.hpp"
 #include "format/input/text_encoding.hpp"
 
@@ -20,10 +21,11 @@ constexpr std::size_t largest_record = std::size_t{2} << 30;
 
 // One of the given flags that only text and CSV take.
 const char* delimited_flag(const input_options& options) noexcept {
-  if (options.delimiter) return "--delimiter";
+  if (options.delimiter || !options.long_delimiter.empty()) return "--delimiter";
   if (options.null) return "--null";
   if (options.quote) return "--quote";
   if (options.escape) return "--escape";
+  if (options.backslashes) return "--backslashes";
   return options.more_nulls.empty() ? nullptr : "--null-also";
 }
 
@@ -69,7 +71,30 @@ void recode(opened_input& input) {
   input.byte_order_mark = utf8_mark;
 }
 
+// COPY puts U+FEFF before no quote and no number, and ends its lines with LF.
+bool may_start_with_own_mark(const opened_input& input) {
+  const std::string_view start = input.window->peek(sample_size);
+  if (!start.starts_with(utf8_mark) || !input.options.encoding.empty()) return false;
+  const std::string_view line = start.substr(0, start.find('\n'));
+  return input.options.format != file_format::jsonl && !line.ends_with('\r') &&
+         input.options.header != header_line::present &&
+         (input.options.format == file_format::text ||
+          !line.substr(utf8_mark.size()).starts_with('"'));
+}
+
+bool starts_with_string(const opened_input& input) {
+  const column_names names{input};
+  const std::vector<std::string> fields = names.names_by_position(0);
+  return !fields.empty() && names.takes_strings(fields.front());
+}
+
 void settle_encoding(opened_input& input) {
+  input.has_doubtful_mark = may_start_with_own_mark(input) && starts_with_string(input);
+  if (input.has_doubtful_mark && input.is_described) {
+    input.has_doubtful_mark = false;
+    input.note("line 1 starts with U+FEFF, which COPY loads: give --encoding UTF8 to skip it");
+    return;
+  }
   const std::string_view marked = read_byte_order_mark(*input.window);
   if (!marked.empty()) {
     input.note("skipped a byte order mark, which says that the file is " + std::string{marked});
@@ -84,6 +109,34 @@ void settle_encoding(opened_input& input) {
         std::string{"line 1: every other byte is NUL, as in UTF-16: give --encoding "} +
         (start[0] == '\0' ? "UTF-16BE" : "UTF-16LE")};
   }
+}
+
+std::unique_ptr<record_reader> open_reader(opened_input& input) {
+  const input_options options = input.options;
+
+  check_is_not_columnar(*input.window);
+  const bool is_binary = input.window->peek(binary_signature.size()) == binary_signature;
+  if (is_binary && options.format.value_or(file_format::binary) != file_format::binary) {
+    throw usage_error{"the file is COPY binary: give -F binary"};
+  }
+  if (is_binary || options.format == file_format::binary) {
+    check_options_suit(options, "COPY binary");
+    if (input.encoding.starts_with("UTF-16")) throw usage_error{"COPY binary cannot be UTF-16"};
+    return open_binary(std::move(input));
+  }
+  if (input.origin != input_origin::export_part) settle_encoding(input);
+  if (input.encoding.starts_with("UTF-16")) recode(input);
+  const bool may_be_jsonl = !options.format && delimited_flag(options) == nullptr;
+  if (may_be_jsonl && starts_like_jsonl(input)) {
+    input.note("reading JSON Lines");
+  } else if (options.format != file_format::jsonl) {
+    return open_delimited(std::move(input));
+  }
+  check_options_suit(options, "JSON Lines");
+  // JSON is UTF-8 whatever the connection's encoding, and its escapes are undone as UTF-8.
+  if (!options.encoding.empty() && input.encoding != "UTF8") recode(input);
+  input.encoding = "UTF8";
+  return open_jsonl(std::move(input));
 }
 
 }  // namespace
@@ -103,31 +156,15 @@ std::unique_ptr<record_reader> open_records(byte_source& source, const input_opt
       options.encoding.empty() ? client_encoding : canonical_encoding(options.encoding);
   input.note = note ? note : [](std::string_view) {};
   input.block_size = block_size;
-  input.origin = origin;
-
-  check_is_not_columnar(*input.window);
-  const bool is_binary = input.window->peek(binary_signature.size()) == binary_signature;
-  if (is_binary && options.format.value_or(file_format::binary) != file_format::binary) {
-    throw usage_error{"the file is COPY binary: give -F binary"};
+  input.origin = origin.kind;
+  input.is_described = options.format && options.header != header_line::detect;
+  if (!options.format) input.options.format = origin.named_format;
+  try {
+    return open_reader(input);
+  } catch (const error&) {
+    if (input.window) check_is_no_failed_dump(input.window->peek(sample_size));
+    throw;
   }
-  if (is_binary || options.format == file_format::binary) {
-    check_options_suit(options, "COPY binary");
-    if (input.encoding.starts_with("UTF-16")) throw usage_error{"COPY binary cannot be UTF-16"};
-    return open_binary(std::move(input));
-  }
-  if (origin == input_origin::unknown) settle_encoding(input);
-  if (input.encoding.starts_with("UTF-16")) recode(input);
-  const bool may_be_jsonl = !options.format && delimited_flag(options) == nullptr;
-  if (may_be_jsonl && starts_like_jsonl(input)) {
-    input.note("reading JSON Lines");
-  } else if (options.format != file_format::jsonl) {
-    return open_delimited(std::move(input));
-  }
-  check_options_suit(options, "JSON Lines");
-  // JSON is UTF-8 whatever the connection's encoding, and its escapes are undone as UTF-8.
-  if (!options.encoding.empty() && input.encoding != "UTF8") recode(input);
-  input.encoding = "UTF8";
-  return open_jsonl(std::move(input));
 }
 
 }  // namespace pgflume::format

@@ -13,6 +13,10 @@ bool never(unsigned char /*byte*/) { return false; }
 bool any_high(unsigned char byte) { return byte > 127; }
 bool shift_jis(unsigned char byte) { return byte > 127 && (byte < 0xa1 || byte > 0xdf); }
 
+bool is_shift_jis(std::string_view encoding) {
+  return encoding == "SJIS" || encoding == "SHIFT_JIS_2004";
+}
+
 template <starts_pair StartsPair>
 void mark_bytes(std::string_view text, special_bytes special, std::uint64_t* words) noexcept {
   std::fill_n(words, text.size() / 64 + 1, 0);
@@ -32,8 +36,14 @@ void mark_bytes(std::string_view text, special_bytes special, std::uint64_t* wor
 
 byte_marker scalar_marker(std::string_view encoding) noexcept {
   if (!embeds_ascii(encoding)) return mark_bytes<never>;
-  const bool is_shift_jis = encoding == "SJIS" || encoding == "SHIFT_JIS_2004";
-  return is_shift_jis ? mark_bytes<shift_jis> : mark_bytes<any_high>;
+  return is_shift_jis(encoding) ? mark_bytes<shift_jis> : mark_bytes<any_high>;
+}
+
+std::size_t character_step(std::string_view encoding, const char* at) noexcept {
+  if ((*at & 0x80) == 0 || !embeds_ascii(encoding)) return 1;
+  const auto byte = static_cast<unsigned char>(*at);
+  const bool is_pair = is_shift_jis(encoding) ? shift_jis(byte) : any_high(byte);
+  return is_pair && static_cast<unsigned char>(at[1]) >= '0' ? 2 : 1;
 }
 
 byte_marker fastest_marker(std::string_view encoding) noexcept {

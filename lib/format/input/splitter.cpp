@@ -46,7 +46,7 @@ void splitter::start(std::string_view text, bool is_last, char* scratch) {
   marks_ = mark_cursor{words_.data()};
 }
 
-bool splitter::next() {
+bool splitter::next_record() {
   if (used_ == size_) return false;
   record_ = {};
   // Local copies stay in registers.
@@ -76,8 +76,37 @@ bool splitter::next() {
   }
 }
 
+bool splitter::next_long_delimited() {
+  if (used_ == size_) return false;
+  record_ = {};
+  for (std::size_t start = used_;;) {
+    cell& value = cells_[std::min(record_.size, cells_.size() - 1)];
+    const std::size_t end = read_csv(start, next_mark_from(start), value);
+    ++record_.size;
+    const std::size_t size = delimiter_size(end);
+    if (size == 0) return end_record(end);
+    start = end + size;
+    record_.has_tight_delimiter |= size < syntax_.long_delimiter.size() && !ends_field(start);
+  }
+}
+
+std::size_t splitter::delimiter_size(std::size_t at) const noexcept {
+  if (text_[at] != syntax_.delimiter) return 0;
+  std::string_view whole = syntax_.long_delimiter;
+  if (whole.empty()) return 1;
+  const std::string_view rest{text_ + at, size_ - at};
+  if (!rest.starts_with(whole) && whole.ends_with(' ')) whole.remove_suffix(1);
+  return rest.starts_with(whole) ? whole.size() : 0;
+}
+
+std::size_t splitter::next_mark_from(std::size_t place) noexcept {
+  std::size_t at = marks_.next();
+  while (at < place) at = marks_.next();
+  return at;
+}
+
 bool splitter::ends_field(std::size_t at) const noexcept {
-  if (text_[at] == syntax_.delimiter || text_[at] == '\n' || at == size_) return true;
+  if (delimiter_size(at) != 0 || text_[at] == '\n' || at == size_) return true;
   return text_[at] == '\r' && (text_[at + 1] == '\n' || at + 1 == size_ ||
                                ending_ == line_ending::unknown || ending_ == line_ending::cr);
 }
@@ -115,8 +144,12 @@ std::size_t splitter::read_csv(std::size_t start, std::size_t at, cell& value) n
     report(flaw::text_after_quote);
     if (record_.lines != lines) record_.first_flaw = flaw::runaway_quote;
   }
+  if (syntax_.has_backslash_escapes) return read_text(start, at, value);
   for (; !ends_field(at); at = marks_.next()) {
-    if (text_[at] == syntax_.quote) report(flaw::stray_quote);
+    if (text_[at] == syntax_.quote) {
+      record_.has_bare_quote = true;
+      if (!syntax_.allows_bare_quotes) report(flaw::stray_quote);
+    }
     if (text_[at] == '\r') report(flaw::stray_return);
   }
   value = bare_cell(text_ + start, at - start, syntax_.null);
@@ -128,12 +161,17 @@ std::size_t splitter::read_quoted(std::size_t start, cell& value) noexcept {
   const char* const made = scratch_;
   std::size_t from = start;
   std::size_t at = marks_.next();
-  for (; at != size_; at = marks_.next()) {
+  const char doubling = syntax_.has_backslash_escapes ? syntax_.quote : syntax_.escape;
+  for (; at != size_; at = next_mark_from(from)) {
     const char byte = text_[at];
     const char later = text_[at + 1];
-    if (byte == syntax_.escape && (later == syntax_.quote || later == syntax_.escape)) {
+    if (byte == doubling && (later == syntax_.quote || later == doubling)) {
       keep(from, at);
       from = marks_.next();
+      record_.has_doubled_quote = true;
+    } else if (byte == '\\' && syntax_.has_backslash_escapes) {
+      keep(from, at);
+      from = read_mysql_escape(at + 1);
     } else if (byte == syntax_.quote) {
       break;
     } else if (byte == '\n' || (byte == '\r' && later != '\n' && ending_ == line_ending::cr)) {
@@ -148,20 +186,23 @@ std::size_t splitter::read_quoted(std::size_t start, cell& value) noexcept {
 std::size_t splitter::read_text(std::size_t start, std::size_t at, cell& value) noexcept {
   const char* const made = scratch_;
   std::size_t from = start;
+  bool has_foreign_escape = false;
   while (!ends_field(at)) {
     if (text_[at] == '\\') {
+      has_foreign_escape |= !is_copy_escape(text_[at + 1], syntax_.delimiter);
       keep(from, at);
-      from = read_escape(at + 1);
-    } else {
+      from = syntax_.is_csv ? read_mysql_escape(at + 1) : read_escape(at + 1);
+    } else if (text_[at] == '\r') {
       report(flaw::stray_return);
+    } else if (text_[at] == syntax_.quote) {
+      report(flaw::stray_quote);
     }
-    do {
-      at = marks_.next();
-    } while (at < from);
+    at = next_mark_from(from);
   }
   // NULL is matched as it is written.
   value = bare_cell(text_ + start, at - start, syntax_.null);
   if (from != start && !value.is_null) {
+    record_.has_foreign_escape |= has_foreign_escape;
     keep(from, at);
     value = made_cell(made, scratch_);
   }
@@ -191,6 +232,16 @@ std::size_t splitter::read_escape(std::size_t at) noexcept {
   if (letter == '\n') ++record_.lines;
   const std::size_t control = std::string_view{"btnvfr"}.find(letter);
   *scratch_++ = control == std::string_view::npos ? letter : static_cast<char>('\b' + control);
+  return at + 1;
+}
+
+std::size_t splitter::read_mysql_escape(std::size_t at) noexcept {
+  if (at == size_) return read_escape(at);
+  const char letter = text_[at];
+  record_.has_odd_escape |= letter == '0';
+  if (letter == '\n') ++record_.lines;
+  const std::size_t control = std::string_view{"0bnrtZ"}.find(letter);
+  *scratch_++ = control == std::string_view::npos ? letter : "\0\b\n\r\t\x1a"[control];
   return at + 1;
 }
 

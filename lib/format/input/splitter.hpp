@@ -22,7 +22,19 @@ struct dialect {
   std::string null;
   /// The header's. Without one, the first record settles it.
   line_ending ending = line_ending::unknown;
+  /// All of a delimiter of several bytes, of which `delimiter` is the first.
+  std::string long_delimiter{};
+  /// CSV in which a backslash escapes as in MySQL, within quotes and without.
+  bool has_backslash_escapes = false;
+  /// CSV in which a quote matters only at a field's start.
+  bool allows_bare_quotes = false;
 };
+
+/// Whether COPY text writes this after a backslash, other than in NULL.
+constexpr bool is_copy_escape(char letter, char delimiter) noexcept {
+  return std::string_view{"\\bfnrtv"}.find(letter) != std::string_view::npos ||
+         (letter == delimiter && letter != '\t');
+}
 
 /// A field of the file, before it is matched to a column.
 struct cell : input_field {
@@ -52,6 +64,12 @@ struct split_record {
   std::size_t flawed_cell = 0;
   /// An octal or hex escape gave NUL or a byte above 127.
   bool has_odd_escape = false;
+  /// It has an escape that COPY reads but never writes.
+  bool has_foreign_escape = false;
+  bool has_doubled_quote = false;
+  bool has_bare_quote = false;
+  /// A value follows a long delimiter that lacks its last space.
+  bool has_tight_delimiter = false;
 };
 
 /// Cuts a file's blocks into records and fields, visiting only the marked bytes.
@@ -63,7 +81,7 @@ class splitter {
   /// `text` starts at a record's edge and is followed by 64 zeros. `scratch` has room for as much.
   void start(std::string_view text, bool is_last, char* scratch);
   /// False if no whole record is left, after which only `start` may be called.
-  bool next();
+  bool next() { return syntax_.long_delimiter.empty() ? next_record() : next_long_delimited(); }
 
   const split_record& record() const noexcept { return record_; }
   const cell* cells() const noexcept { return cells_.data(); }
@@ -71,12 +89,18 @@ class splitter {
   std::size_t used() const noexcept { return used_; }
 
  private:
+  bool next_record();
+  bool next_long_delimited();
+  /// That of the delimiter at this place, or 0.
+  std::size_t delimiter_size(std::size_t at) const noexcept;
   bool ends_field(std::size_t at) const noexcept;
+  std::size_t next_mark_from(std::size_t place) noexcept;
   // These take a field's start and its first mark, and return its end.
   std::size_t read_csv(std::size_t start, std::size_t at, cell& value) noexcept;
   std::size_t read_text(std::size_t start, std::size_t at, cell& value) noexcept;
   std::size_t read_quoted(std::size_t start, cell& value) noexcept;
   std::size_t read_escape(std::size_t at) noexcept;
+  std::size_t read_mysql_escape(std::size_t at) noexcept;
   bool end_record(std::size_t at) noexcept;
   void keep(std::size_t start, std::size_t end) noexcept;
   void report(flaw found) noexcept;

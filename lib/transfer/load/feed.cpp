@@ -103,9 +103,12 @@ void feed::read(const planned_input& input) {
   const auto unpacked = unpack(file ? *file : *input.source, input.packing, input.named_packing);
   metered_source source{*unpacked, job_};
   const format::note_handler on_note = [&](std::string_view words) { note(input, words); };
-  const auto reader = format::open_records(
-      source, input.options, target_.columns, target_.client_encoding, on_note,
-      input.rows ? format::input_origin::export_part : format::input_origin::unknown);
+  const auto reader =
+      format::open_records(source, input.options, target_.columns, target_.client_encoding, on_note,
+                           {input.rows   ? format::input_origin::export_part
+                            : input.size ? format::input_origin::file
+                                         : format::input_origin::stream,
+                            input.named_format});
   const auto opened = std::make_shared<open_input>(input.name, reader->layout(), target_.settings);
   format::respeller spelling{opened->layout, input.options, target_.settings, on_note};
   for (const format::table_column& each : opened->layout.columns) columns_read_.insert(each.name);

@@ -36,7 +36,7 @@ planned_input plan_file(const fs::path& path, const load_options& options) {
                       options.input,
                       options.packing,
                       packing_named_by(path)};
-  if (!input.options.format) input.options.format = format_named_by(path);
+  if (!input.options.format) input.named_format = format_named_by(path);
   std::error_code failure;
   const fs::path real = path == "-" ? "/dev/stdin" : path;
   const fs::file_status status = fs::status(real, failure);

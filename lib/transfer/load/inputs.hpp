@@ -26,6 +26,7 @@ struct planned_input {
   std::optional<std::uint64_t> rows{};
   /// Whether no bytes at all are a sign that its producer failed.
   bool needs_bytes = false;
+  std::optional<file_format> named_format{};
 };
 
 /// What a name that ends in .gz or .zst says.

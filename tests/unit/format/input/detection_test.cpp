@@ -55,8 +55,7 @@ TEST_CASE("a file with two readings is refused, naming the flag", "[input]") {
       {"a,c\nx,y\n", "no column \"c\": match it with --rename"},
       {"a,A\nx,y\n", "both \"a\" and \"A\""},
       {"x:y\n", "--delimiter"},
-      {"A\tB\nC:\\new\tx\n", "backslashes differently: give -F text or -F csv"},
-      {"Title\na\tb\nx\t\\N\n", "line 3: the file could be COPY text or CSV"},
+      {"A\tB\nC:\\new\tx\n", "give -F text or --backslashes keep"},
       {"a\tb\n\"x\"\ty\n", "quotes differently"},
       {"\"say \"\"hi\"\"\"\ty\n", "quotes differently"},
       {utf16(u"a,b\n", false), "--encoding UTF-16LE"},
@@ -65,7 +64,8 @@ TEST_CASE("a file with two readings is refused, naming the flag", "[input]") {
     CAPTURE(file);
     check_says(read_every_way(file, texts).failure, message);
   }
-  check_says(read_with("1|\\N\n", {.delimiter = '|'}).failure, "give -F text or -F csv");
+  check_fault(read_every_way("Title\na\tb\nx\t\\N\n", texts), 3, "could stand for NULL");
+  check_fault(read_with("1|\\N\n", {.delimiter = '|'}), 1, "could stand for NULL");
 }
 
 TEST_CASE("a tab or a line break in quotes shows that a file is CSV", "[input]") {
@@ -76,17 +76,25 @@ TEST_CASE("a tab or a line break in quotes shows that a file is CSV", "[input]")
 TEST_CASE("what the first records leave in doubt is watched to the end", "[input]") {
   std::string start;
   for (int count = 0; count < 100; ++count) start += "1\tx\n";
-  check_says(read_all("ID\tNAME\n" + start + "2\t\\N\n", id_and_name()).failure, "line 102: the");
-  check_says(read_all(start + "2\t\"x\"\n", id_and_name()).notes,
-             "line 101: column \"name\": the q");
-  check_says(read_all(start + "2\t\n", id_and_name()).notes, "an empty string, not NULL");
+  check_fault(read_all("ID\tNAME\n" + start + "2\t\\N\n", id_and_name()), 102, "for NULL");
+  check_says(read_all("id\tname\n" + start + "2\t\"x\"\n", id_and_name()).failure, "line 102");
+  CHECK(read_every_way(start + "2\ta\\k\n3\t\n").rows.at(100) == values{"2", "a\\k"});
   CHECK(read_all(start + "2\t\\N\n3\t\n", id_and_name()).notes == "reading COPY text\n");
 }
 
-TEST_CASE("a line of delimiters is a row of NULLs, with a note", "[input]") {
-  const reading read = read_every_way("id,name\r\n1,a\r\n,\r\n");
-  check_rows(read, {{"1", "a"}, {null, null}});
-  check_says(read.notes, "line 3 has only delimiters");
+TEST_CASE("what is skipped among the records is noted", "[input]") {
+  const reading read = read_every_way("id,name\r\n1,a\r\n,\r\nid,name\r\n");
+  check_rows(read, {{"1", "a"}});
+  check_says(read.notes, "skipped line 3, which is only delimiters");
+  check_says(read.notes, "skipped line 4, which is the header again");
+}
+
+TEST_CASE("a long delimiter or an escape may lie across blocks", "[input]") {
+  check_rows(read_with("1~|~a~|b\n2~|~\"~|~\"\r\n3~|~\n", {.long_delimiter = "~|~"}),
+             {{"1", "a~|b"}, {"2", "~|~"}, {"3", null}});
+  check_rows(
+      read_with("1,\"a\\\"\\\\\"\n2,\\N\n3,\\,\n", {.backslashes = backslash_handling::escape}),
+      {{"1", "a\"\\"}, {"2", null}, {"3", ","}});
 }
 
 TEST_CASE("flags overrule what would be detected", "[input]") {
@@ -123,7 +131,7 @@ TEST_CASE("names match in any order, letter case and encoding", "[input]") {
   REQUIRE(read.layout.columns.size() == 2);
   CHECK(read.layout.columns[0].name == "größe");
   CHECK(read.layout.encoding == "WIN1252");
-  check_says(read.notes, "left to their defaults: \"rest\"");
+  check_says(read.notes, "new rows get their defaults: \"rest\"");
 
   const table_columns alike{text_column("a_b"), text_column("ab")};
   CHECK(read_every_way("ab,a_b\n", alike).layout.columns.at(0).name == "ab");

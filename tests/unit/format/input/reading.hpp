@@ -72,13 +72,14 @@ inline void add_batch(const format::record_batch& batch, reading& read) {
 
 inline reading read_all(std::string_view file, const table_columns& table,
                         const input_options& options = {}, std::size_t block_size = 1 << 18,
-                        std::size_t step = SIZE_MAX) {
+                        std::size_t step = SIZE_MAX,
+                        format::input_origin::kind_type kind = format::input_origin::stream) {
   reading read;
   dripping_source source{file, step};
   const auto note = [&](std::string_view words) { read.notes.append(words) += '\n'; };
   try {
     const auto reader = format::open_records(source, options, table, "UTF8", note,
-                                             format::input_origin::unknown, block_size);
+                                             format::input_origin{kind}, block_size);
     read.layout = reader->layout();
     for (format::record_batch batch; reader->next(batch);) add_batch(batch, read);
   } catch (const error& failure) {

@@ -22,6 +22,7 @@ class csv_maker {
  public:
   explicit csv_maker(unsigned seed) : random_(seed) {
     options.delimiter = ",;\t|"[below(4)];
+    options.empty_rows = line_handling::load;
     options.quote = "\"'"[below(2)];
     options.escape = below(2) == 0 ? *options.quote : '\\';
     const std::string ending = std::array{"\n", "\r\n", "\r"}[below(3)];
