@@ -10,10 +10,19 @@ describe_abi() {
     "$1/lib/libpgflume.so"
 }
 
-record_abi() { describe_abi "$1" | xz >"$abi_record"; }
+soname_in() { sed -n "1s/.* soname='\([^']*\)'.*/\1/p"; }
 
-# compare_abi PREFIX [SED_SCRIPT]: only additions pass. The script edits the record first.
-# Leaves both descriptions in the current directory.
+# record_abi PREFIX: refuses a break under the soname that the record has.
+record_abi() {
+  if ! compare_abi "$1" && [[ $(soname_in <built.abi) == "$(soname_in <recorded.abi)" ]]; then
+    echo 'The ABI has changed, so first raise soversion in lib/meson.build, and commit that.'
+    return 1
+  fi
+  xz <built.abi >"$abi_record"
+}
+
+# compare_abi PREFIX [SED_SCRIPT]: only additions pass, under the record's soname. The script edits
+# the record first. Leaves both descriptions in the current directory.
 compare_abi() {
   xz -dc "$abi_record" | sed "${2:-}" >recorded.abi || return
   [[ -s built.abi ]] || describe_abi "$1" >built.abi || return
@@ -22,7 +31,7 @@ compare_abi() {
 
 abi_break_is_seen() {
   local change status
-  for change in 's/_ZN7pgflume7versionEv/_ZN7pgflume7removedEv/g' \
+  for change in "1s/soname='/&x/" 's/_ZN7pgflume7versionEv/_ZN7pgflume7removedEv/g' \
     "s/\(name='summary' size-in-bits='\)/\11/" \
     "/class-decl name='byte_source'/,/<.class-decl>/s/vtable-offset='2'/vtable-offset='3'/"; do
     status=0
