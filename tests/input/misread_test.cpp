@@ -155,6 +155,8 @@ TEST_CASE("a space after every delimiter is no part of a value", "[misread]") {
       .gives("('Ann', 'Oslo'), ('Bob', 'Paris, TX'), ('Cy', null), ('Di', null)")
       .gives("('Ann', 'Oslo'), ('Bob', 'Paris, TX'), ('Cy', null), ('Di', null)",
              {"-F", "csv", "--header"});
+  loaded_file{two_texts, "in.csv", "name, city\nAnn, Oslo\nBob,\" x\"\n"}.gives(
+      "('Ann', 'Oslo'), ('Bob', ' x')");
   loaded_file{two_texts, "in.csv", "name,city\nAnn, Oslo\n"}.gives("('Ann', ' Oslo')");
   loaded_file{two_texts, "in.csv", "name, city\nAnn,Oslo\n"}.gives("('Ann', 'Oslo')");
   loaded_file{two_texts, "in.csv", "Ann, Oslo\nBob,Rome\n"}.gives(

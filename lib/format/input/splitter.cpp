@@ -86,7 +86,8 @@ bool splitter::next_long_delimited() {
     const std::size_t size = delimiter_size(end);
     if (size == 0) return end_record(end);
     start = end + size;
-    record_.has_tight_delimiter |= size < syntax_.long_delimiter.size() && !ends_field(start);
+    record_.has_tight_delimiter |=
+        size < syntax_.long_delimiter.size() && !ends_field(start) && text_[start] != syntax_.quote;
   }
 }
 

@@ -68,7 +68,7 @@ struct split_record {
   bool has_foreign_escape = false;
   bool has_doubled_quote = false;
   bool has_bare_quote = false;
-  /// A value follows a long delimiter that lacks its last space.
+  /// An unquoted value follows a long delimiter that lacks its last space.
   bool has_tight_delimiter = false;
 };
 
