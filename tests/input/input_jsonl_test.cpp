@@ -46,6 +46,14 @@ TEST_CASE("JSON Lines brings back arrays, composites and JSON at any depth", "[i
                    "create extension hstore;");
 }
 
+TEST_CASE("JSON Lines brings back vectors, also inside other values", "[input]") {
+  check_comes_back(R"(select o, i, array[o, '7', null] lo, array[i, '7'] li, array[o] one,
+      row(o, i, array[o])::vectors c, array[row(o, i, null)::vectors] lc, o::oids d
+      from (values ('1 4294967295'::oidvector, '-1 2'::int2vector), ('', ''), ('0', '0')) v (o, i))",
+                   "create domain oids as oidvector;"
+                   "create type vectors as (o oidvector, i int2vector, l oidvector[]);");
+}
+
 TEST_CASE("JSON Lines loses what the manual says", "[input]") {
   const scratch_table table{
       "a json, b json, c int[], d json[]",

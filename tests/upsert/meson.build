@@ -1,4 +1,9 @@
 load_suites += {'upsert': files(
+  'absent_keys_test.cpp',
   'conflict_test.cpp',
+  'partial_rows_test.cpp',
   'rejects_test.cpp',
+  'renamed_schema_test.cpp',
+  'row_by_row_test.cpp',
+  'unique_keys_test.cpp',
 )}

@@ -36,8 +36,17 @@ class literal_writer {
     out_ += '}';
   }
 
+  // `to_json()` gives an OID as a string.
   void write_vector() {
-    json_.read_array([&] { out_.append(out_.empty() ? "" : " ").append(json_.read_raw()); });
+    json_.read_array([&] {
+      const std::string_view item =
+          json_.peek() == '"' ? json_.read_string(room_) : json_.read_raw();
+      // The server would read none, or several.
+      if (item.empty() || item.find_first_of(" \t\n\v\f\r") != std::string_view::npos) {
+        throw json_fault{shown(item) + " is not a number"};
+      }
+      out_.append(out_.empty() ? "" : " ").append(item);
+    });
   }
 
   void write_composite(const type_shape& shape) {

@@ -106,8 +106,7 @@ class jsonl_reader final : public block_reader {
 
   void read_record(std::string_view text, record_batch& batch) {
     const std::size_t first = batch.fields.size();
-    batch.fields.resize(first + batch.width, {text.data(), 0, true});
-    is_given_.assign(batch.width, 0);
+    batch.fields.resize(first + batch.width, {text.data(), 0, true, true});
     const bool is_clean = text_fault(text, "UTF8").empty();
     json_scanner json{text};
     std::size_t position = 0;
@@ -115,7 +114,9 @@ class jsonl_reader final : public block_reader {
       const std::size_t place = places_.find(key, position++);
       if (place == left_out) return static_cast<void>(json.read_raw());
       try {
-        if (std::exchange(is_given_[place], 1) != 0) throw json_fault{"the object gives it twice"};
+        if (!std::exchange(batch.fields[first + place].is_absent, false)) {
+          throw json_fault{"the object gives it twice"};
+        }
         const auto value = read_json_value(json, layout_.columns[place].shape, limit_, room_);
         if (value) set_field(batch, first + place, *value, is_clean);
       } catch (const json_fault& fault) {
@@ -144,7 +145,6 @@ class jsonl_reader final : public block_reader {
   // Quoting makes an array's text longer than its JSON. The server takes no value over 1 GiB.
   const std::size_t limit_ = 4 * std::min(input_.options.max_record_size, std::size_t{1} << 28);
   std::string room_;
-  std::vector<std::uint8_t> is_given_;
   // Fields whose text is in the scratch, and where. It may move until the batch is whole.
   std::vector<std::pair<std::size_t, std::size_t>> made_fields_;
 };

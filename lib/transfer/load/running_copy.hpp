@@ -12,8 +12,13 @@ namespace pgflume::transfer {
 struct destination {
   /// That of the table that the latest COPY filled.
   std::string_view bare_name() const noexcept {
-    return is_staged ? staging_table::bare_name : std::string_view{target.name.bare};
+    return is_staged && staging ? staging->bare_name() : target.name.bare;
   }
+  /// The places of the input's fields that must not pass for NULL if they are absent. It may ask
+  /// the server, so not during a COPY.
+  std::vector<std::size_t> minds_absence_of(const open_input& input);
+  /// Whether the input's rows travel with marks of what is absent, and so by the staging table.
+  bool takes_marks(const open_input& input);
 
   connection& db;
   const load_target& target;
@@ -21,6 +26,8 @@ struct destination {
   bool freezes = false;
   std::optional<staging_table> staging{};
   bool is_staged = false;
+  /// A record has left out one of those fields.
+  bool has_met_absence = false;
 };
 
 /// One COPY FROM STDIN. Destroyed unfinished, it fails the transaction.
@@ -37,6 +44,9 @@ class running_copy {
 
  private:
   std::string switch_encoding(const std::string& encoding, const std::string& sql);
+  /// Runs `work`, and tells a table that has been swapped from the server's other errors.
+  template <class Work>
+  auto on_same_table(Work work) const;
 
   destination& to_;
   const open_input& input_;

@@ -28,7 +28,8 @@ class sender {
 
   /// Runs one statement, from record `first`, which the window holds, and says how many rows
   /// reached the table. It stops at `limit`, where the window does, at an input with other columns,
-  /// or at a record that `format` cannot carry, even the first.
+  /// or at a record that `format` cannot carry, even the first. It may also stop where rows begin
+  /// to need marks of their absent fields.
   std::uint64_t send(record_window& window, std::uint64_t first, std::uint64_t limit,
                      wire_format format);
   /// Where the last statement stopped, also if it failed.
@@ -42,6 +43,7 @@ class sender {
   destination& to() const noexcept { return to_; }
 
  private:
+  void choose_marks(record_place first);
   void encode(record_place from, std::uint64_t most, wire_format format);
 
   destination& to_;
@@ -49,6 +51,10 @@ class sender {
   detail::job_state& job_;
   std::function<void()> check_;
   std::string rows_;
+  bool has_marks_ = false;
+  /// Without marks, the fields whose absence ends the statement.
+  std::vector<std::size_t> watched_;
+  bool needs_marks_ = false;
   std::size_t slice_size_ = 0;
   std::uint64_t reached_ = 0;
   std::uint64_t counted_ = 0;

@@ -6,6 +6,8 @@
 
 #include <pgflume/error.hpp>
 
+#include "transfer/load/merge/absences.hpp"
+
 namespace pgflume::transfer {
 
 spool::spool() {
@@ -33,7 +35,13 @@ void spool::add(const record_window& window, std::uint64_t first, std::uint64_t 
     } else {
       input.encoder.append_text(from.holder->batch, from.index, last, rows_);
     }
-    if (runs_.empty() || !runs_.back().input->is_like(input)) runs_.push_back({from.holder->input});
+    if (runs_.empty() || !runs_.back().input->is_like(input) ||
+        (may_have_absences(input.layout) && !runs_.back().has_marks)) {
+      runs_.push_back({from.holder->input, 0, may_have_absences(input.layout)});
+    }
+    if (runs_.back().has_marks) {
+      rows_ = with_marks(rows_, wire_format::text, from.holder->batch, from.index);
+    }
     runs_.back().size += rows_.size();
     for (std::string_view rest = rows_; !rest.empty();) {
       const ssize_t written = ::write(file_.number(), rest.data(), rest.size());
@@ -49,6 +57,8 @@ std::uint64_t spool::send(destination& to, const std::function<void()>& check) {
   rows_.resize(std::size_t{64} << 10);
   std::uint64_t stored = 0;
   for (const run& each : runs_) {
+    const bool drops_marks = each.has_marks && !to.takes_marks(*each.input);
+    mark_remover marks;
     running_copy copy{to, *each.input,
                       each.input->is_binary() ? wire_format::binary : wire_format::text};
     for (std::uint64_t left = each.size; left > 0;) {
@@ -56,7 +66,8 @@ std::uint64_t spool::send(destination& to, const std::function<void()>& check) {
       const ssize_t got =
           ::read(file_.number(), rows_.data(), std::min<std::uint64_t>(left, rows_.size()));
       if (got <= 0) fail();
-      copy.send({rows_.data(), static_cast<std::size_t>(got)});
+      const std::span<char> some{rows_.data(), static_cast<std::size_t>(got)};
+      copy.send(drops_marks ? marks.remove(some) : std::string_view{some.data(), some.size()});
       left -= static_cast<std::uint64_t>(got);
     }
     stored += copy.finish();

@@ -23,6 +23,8 @@ class spool {
   struct run {
     std::shared_ptr<const open_input> input;
     std::uint64_t size = 0;
+    /// The rows have marks of their absent fields, which the table may not need.
+    bool has_marks = false;
   };
 
   [[noreturn]] void fail() const;

@@ -6,6 +6,7 @@ namespace {
 constexpr std::size_t most_megabytes = 24;
 // Each try leaves its rows dead in the table.
 constexpr std::uint64_t most_rows_tried = 2'000'000;
+constexpr std::uint64_t cost_of_row_alone = 50;
 
 std::shared_ptr<parcel> copy_of(record_place place) {
   auto copy = std::make_shared<parcel>();
@@ -68,20 +69,31 @@ bool waiting_room::reject_those_failing_as(const refusal& why) {
   return std::erase_if(guests_, fails_so) > 0;
 }
 
+// Loads those that are good by now, and says whether fewer are left.
+bool waiting_room::try_each(sifter& loader) {
+  record_window all = gather();
+  const std::size_t before = std::exchange(guests_, {}).size();
+  footprint_ = 0;
+  loader.sift(all);
+  return guests_.size() < before;
+}
+
 void waiting_room::clear(sifter& loader) {
-  is_closed_ = true;
   for (std::uint64_t tried = 0; !guests_.empty() && tried < most_rows_tried;
        tried += guests_.size()) {
     record_window all = gather();
     const std::optional<refusal> why = loader.try_together(all);
     if (!why) return;
-    if (!reject_those_failing_as(*why)) break;
+    if (reject_those_failing_as(*why)) continue;
+    // They fail for one another, as when two share a key.
+    tried += cost_of_row_alone * guests_.size();
+    if (!try_each(loader) && !reject_those_failing_as(*why)) break;
   }
   if (guests_.empty()) return;
   job_.warn("the last " + std::to_string(guests_.size()) +
             " records are judged in their order, so one may be rejected for needing a later one");
-  record_window all = gather();
-  loader.sift(all);
+  is_closed_ = true;
+  try_each(loader);
 }
 
 }  // namespace pgflume::transfer

@@ -30,6 +30,7 @@ class waiting_room {
   void reject(record_place place, const refusal& why);
   record_window gather() const;
   bool reject_those_failing_as(const refusal& why);
+  bool try_each(sifter& loader);
 
   const load_target& target_;
   reject_log& rejects_;

@@ -3,53 +3,47 @@
 #include <string>
 #include <vector>
 
-#include "transfer/load/target.hpp"
+#include "transfer/load/merge/merge_sql.hpp"
+#include "transfer/load/merge/sql_text.hpp"
 
 namespace pgflume::transfer {
 
-/// `"a", "b"`.
-std::string quoted_list(const std::vector<std::string>& names);
-
-/// A temporary table that ends with the transaction, from which rows go on by INSERT. A type with
-/// no binary form is text here, as it is in a binary dump.
+/// A temporary table that ends with the transaction, from which rows go on by INSERT or UPDATE. It
+/// has only the input's columns, so there is one for each layout.
 class staging_table {
  public:
-  static constexpr const char* bare_name = "pgflume_staging";
-  static constexpr const char* identity = "pg_temp.pgflume_staging";
-
   /// Where the next rows stand among the input's. A row that waited is `late`, and those that go
   /// before it meanwhile are `overtaking`.
   enum class turn { in_order, overtaking, late };
 
   /// `target` must outlive this.
-  staging_table(connection& db, const load_target& target, conflict_action action);
+  staging_table(connection& db, const load_target& target, conflict_action action)
+      : db_(db), target_(target), action_(action), facts_(read_merge_facts(db, target, action)) {}
+
+  /// The places of the columns for which an absent value is not simply NULL.
+  std::vector<std::size_t> minds_absence_of(const format::input_layout& layout) const;
 
   /// Creates it if need be. Throws `usage_error` if these columns hold no one key to update by.
-  void prepare(const std::vector<std::string>& columns);
+  void prepare(const format::input_layout& layout, bool has_marks);
+  /// Those of the latest to be prepared.
+  const std::string& bare_name() const noexcept { return bare_name_; }
+  std::string identity() const { return "pg_temp." + bare_name_; }
+
   /// Moves the rows on, and says how many were inserted or updated. Throws `value_error` for a late
   /// row with the key of an overtaking one, since the wrong one of them may stay.
   std::uint64_t merge(const format::input_layout& layout);
   void set_turn(turn next) noexcept { turn_ = next; }
 
  private:
-  struct unique_key {
-    std::vector<std::string> columns;
-    bool is_primary = false;
-    bool are_nulls_equal = false;
-  };
-
-  const unique_key& key_among(const std::vector<std::string>& columns) const;
-  std::string updating(const std::string& rows, const std::vector<std::string>& columns) const;
-  void watch_order(const std::vector<std::string>& columns, std::uint64_t merged);
-  void check_not_overtaken(const unique_key& key);
-
   connection& db_;
   const load_target& target_;
   conflict_action action_;
+  merge_facts facts_;
   turn turn_ = turn::in_order;
-  std::string definition_;
-  std::vector<unique_key> keys_;
-  std::vector<std::string> fixed_identities_;
+  /// A table's name ends in the place of its definition.
+  std::vector<std::string> definitions_;
+  std::string bare_name_;
+  bool has_marks_ = false;
 };
 
 }  // namespace pgflume::transfer

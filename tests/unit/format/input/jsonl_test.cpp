@@ -37,6 +37,8 @@ TEST_CASE("JSON arrays and objects become the server's literals", "[input]") {
   check_value({type_shape::array, ';', {{type_shape::json}}}, "[[1],[2]]", R"({"[1]";"[2]"})");
   check_value(pair, R"({"l":[""]})", R"((,"{\"\"}"))");
   check_value({type_shape::vector}, "[1,2]", "1 2");
+  check_value({type_shape::vector}, R"(["1","2"])", "1 2");
+  check_fault(value_as({type_shape::vector}, R"(["1 2"])"), 1, "not a number");
   check_value({type_shape::hstore}, R"({"k":"v","n":null})", R"("k"=>"v","n"=>NULL)");
   check_fault(value_as(list, "[[[[[[[1]]]]]]]"), 1, "6 dimensions");
   check_fault(value_as(list, "{}"), 1, "not an array");
