@@ -80,6 +80,14 @@ TEST_CASE("a row may take a unique value that an earlier one gave up", "[rowload
   CHECK(answer("select a, b from t order by a") == "1,y\n2,x\n3,q\n4,r");
 }
 
+TEST_CASE("thousands of adjacent repeats keep their order", "[rowload]") {
+  const scratch_table scratch{"a int primary key, b int unique, c int check (c > 0)"};
+  std::string csv = "a,b\n";
+  for (int at = 0; at < 3000; ++at) csv += std::to_string(at / 2) + ',' + std::to_string(at) + '\n';
+  check_ends(scratch.load(csv, updating), 0);
+  CHECK(answer("select count(*) from t where b = 2 * a + 1") == "1500");
+}
+
 TEST_CASE("a child may come before its parent among repeated keys", "[rowload]") {
   const scratch_table scratch{"a int primary key, b int references t"};
   check_ends(scratch.load("1,3\n1,2\n2,\n3,\n", updating), 0);

@@ -58,15 +58,12 @@ std::string rows_in_order(const upsert_plan& plan) {
          " window of_key as (partition by key order by place) order by round, place";
 }
 
-// Applies the rows at `places`, and counts them in `done`. A join is planned anew each time, since
-// the table may have been small at first.
+// Applies the rows at `places`, and counts them in `done`. The subquery hides their number, so that
+// the server keeps one plan.
 std::string applying(const upsert_plan& plan, const std::string& places) {
-  if (plan.method == upsert_plan::join) {
-    return "execute " + dollar_quoted(plan.update_and_insert("s.ctid = any ($1)")) +
-           " into done using " + places + ";\n";
-  }
-  return plan.upsert("s.ctid = any (" + places + ')', "pgflume.step_mark") +
-         ";\nget diagnostics done = row_count;\n";
+  const std::string which = "s.ctid = any ((select " + places + ")::pg_catalog.tid[])";
+  if (plan.method == upsert_plan::join) return plan.update_and_insert(which) + " into done;\n";
+  return plan.upsert(which, "pgflume.step_mark") + ";\nget diagnostics done = row_count;\n";
 }
 
 std::string applying_one(const upsert_plan& plan) {
@@ -101,7 +98,8 @@ std::string applying_step(const upsert_plan& plan) {
 
 }  // namespace
 
-// A step is cut well short of the most elements that an array can have.
+// A step is cut well short of the most elements that an array can have. Plans are made anew
+// whenever the rows have doubled, since one for a small table would scan it at each step.
 std::string upsert_in_steps(const upsert_plan& plan) {
   return "do " + dollar_quoted(R"(
 #variable_conflict use_column
@@ -109,6 +107,7 @@ std::string upsert_in_steps(const upsert_plan& plan) {
   pending pg_catalog.refcursor; answer pg_catalog.refcursor := 'pgflume_missed'; ahead record;
   step pg_catalog.tid[]; step_mark pg_catalog.bytea; step_round pg_catalog.int8;
   one pg_catalog.tid; done pg_catalog.int8; missed pg_catalog.int8 := 0;
+  taken pg_catalog.int8 := 0; planned_for pg_catalog.int8 := 1000;
 begin
   open pending no scroll for )" +
                                rows_in_order(plan) +
@@ -118,6 +117,8 @@ begin
     if step is not null and (ahead.round is distinct from step_round or ahead.previous >= step[1]
         or ahead.mark is distinct from step_mark or pg_catalog.cardinality(step) = 30000000) then
 )" + applying_step(plan) + R"(
+      taken := taken + pg_catalog.cardinality(step);
+      if taken > planned_for then discard plans; planned_for := 2 * taken; end if;
       step := null;
     end if;
     exit when ahead.place is null;
