@@ -84,6 +84,7 @@ class gzip_unpacker final : public unpacker {
 
  private:
   std::size_t step(std::span<char> room) override {
+    if (is_at_edge_ && (is_padded_ || unread_.starts_with('\0'))) return skip_padding();
     if (is_at_edge_) inflateReset(&stream_);
     const auto size = static_cast<uInt>(std::min<std::size_t>(room.size(), 1U << 30));
     stream_.next_in = reinterpret_cast<const Bytef*>(unread_.data());
@@ -101,7 +102,18 @@ class gzip_unpacker final : public unpacker {
     return size - stream_.avail_out;
   }
 
+  // Tapes and some archivers fill the last block with zeros. Before more data, they are a hole.
+  std::size_t skip_padding() {
+    if (unread_.find_first_not_of('\0') != std::string_view::npos) {
+      refuse("is damaged: data follows a run of zero bytes");
+    }
+    is_padded_ = true;
+    unread_ = {};
+    return 0;
+  }
+
   z_stream stream_{};
+  bool is_padded_ = false;
 };
 
 class zstd_unpacker final : public unpacker {
