@@ -22,6 +22,10 @@ enum class conflict_action {
   update,  ///< By the primary key, or else the only unique one. The last row of a key stays.
 };
 
+/// What `truncate` does about rows in the tables that inherit from the target. Partitions are
+/// always emptied.
+enum class child_rows { refuse, keep, truncate };
+
 /// A record that a load left out. The views are valid during the call that gets it.
 struct rejected_record {
   /// The file's name, "standard input", or "the input" for a `byte_source`.
@@ -36,7 +40,8 @@ struct rejected_record {
 
 /// With a file or a handler, bad records are left out and the others load.
 struct reject_options {
-  /// Gets them as they were read, under the input's header. It is in place before the commit.
+  /// Gets them as they were read, under the input's header. It is in place before the commit,
+  /// and no more readable than the inputs. One that holds anything is refused, never replaced.
   std::filesystem::path file{};
   /// Calls come from the job's threads, one at a time. If one throws, the load fails.
   std::function<void(const rejected_record&)> handler{};
@@ -51,7 +56,8 @@ struct load_options {
   std::optional<compression> packing{};
   /// `automatic` or `text`. The values are the same, and a binary file always travels as it is.
   wire_mode wire = wire_mode::automatic;
-  /// Empty the table first, in the same transaction.
+  /// Empty the table first, in the same transaction. It refuses an input with no record, and a pipe
+  /// or `byte_source` whose last line has no end, unless a trailer or a manifest shows it whole.
   bool truncate = false;
   conflict_action on_conflict = conflict_action::fail;
   reject_options rejects{};
@@ -60,10 +66,12 @@ struct load_options {
   /// The most connections to use. They commit one after another once all have finished, which is
   /// not atomic. More than 1 allows neither `truncate` nor `on_conflict`.
   std::uint32_t jobs = 1;
-  /// It also gets what was detected or skipped, and word of sequences left behind.
+  /// It also gets what was detected or skipped, and word of a sequence that could not be moved. To
+  /// tell it of a long wait for a lock, a load that stands still makes one more connection.
   job_monitor* monitor = nullptr;
-  /// Let `truncate` leave the table empty although nothing proves that the input is whole.
+  /// Let `truncate` take an input that has no good record.
   bool allow_empty = false;
+  child_rows children = child_rows::refuse;
 };
 
 /// What became of the records: `read` is the sum of the other three.
@@ -102,6 +110,8 @@ class PGFLUME_API partial_commit_error : public error {
 /// Loads `source` into a table, named as SQL reads it, in a transaction of its own. If it throws
 /// anything but `partial_commit_error` or `commit_unknown_error`, nothing is loaded. Another thread
 /// reads `source`; a load that fails rolls back at once, but waits for a `read()` to return.
+/// The input and all names are UTF-8, unless the client chose a `client_encoding` or the database
+/// is SQL_ASCII. After the commit, sequences move past the values that their columns got.
 PGFLUME_API load_summary load_table(const connector& connect, std::string_view table,
                                     byte_source& source, const load_options& options = {});
 

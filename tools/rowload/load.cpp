@@ -22,8 +22,10 @@ stats_wording advice_for(const load_options& job) {
           "That includes decompressing. Try a faster disk or producer, or zstd for gzip."};
 }
 
-void account_for(const load_summary& done, const load_options& job) {
+void account_for(const load_summary& done, const load_options& job, bool is_quiet) {
   if (done.loaded == done.read) return;
+  // --on-conflict asks for rows to be skipped.
+  if (is_quiet && done.rejected == 0 && job.on_conflict != conflict_action::fail) return;
   std::string text =
       count_of(done.read, "record") + " read: " + with_commas(done.loaded) + " loaded";
   if (done.rejected > 0) {
@@ -43,7 +45,7 @@ void account_for(const load_summary& done, const load_options& job) {
 
 load_summary run(const load_request& request, const load_options& job) {
   if (request.timeout) start_time_limit(program, *request.timeout);
-  connection_source source{request.server, program};
+  connection_source source{request.server, program, preferred_encoding::utf8};
   const std::string if_killed =
       std::string{"rowload: the load did not end when it was stopped, so it may or may not have "} +
       (job.jobs > 1 ? "committed, and only a part of the load may be in the table\n"
@@ -72,7 +74,9 @@ load_summary run(const load_request& request, const load_options& job) {
 }  // namespace
 
 exit_status load(const load_request& request) {
-  job_monitor monitor{[](std::string_view note) { say("note: " + std::string{note}); }};
+  job_monitor monitor{warning_printer(program), [&](std::string_view note) {
+                        if (!request.report.quiet) say("note: " + std::string{note});
+                      }};
   load_options job = request.job;
   job.monitor = &monitor;
   if (!job.rejects.file.empty()) {
@@ -82,7 +86,7 @@ exit_status load(const load_request& request) {
   }
   const load_summary done = run(request, job);
   try {
-    account_for(done, job);
+    account_for(done, job, request.report.quiet);
     print_report(program, done.stats, request.report, advice_for(job));
   } catch (const std::bad_alloc&) {  // The rows are in, and the exit status must say so.
   }

@@ -88,11 +88,23 @@ void settle_input(const format_request& format, load_request& request) {
   request.job.packing = format.packing;
 }
 
+void add_children_flag(CLI::App& app, load_options& job) {
+  add_value(
+      app, "--children", "ACTION", "What --truncate does to inheriting tables: truncate or keep",
+      [&](const std::string& name) {
+        job.children = choose<child_rows>(
+            "--children", name, {{"truncate", child_rows::truncate}, {"keep", child_rows::keep}});
+      });
+}
+
 void check_combination(const load_request& request) {
   const load_options& job = request.job;
   if (request.table.empty()) throw mistake{"name the table with -t TABLE"};
   if (job.rejects.limit && job.rejects.file.empty()) {
     throw mistake{"--reject-limit needs --reject-file, so that no record is lost"};
+  }
+  if (job.children != child_rows::refuse && !job.truncate) {
+    throw mistake{"--children needs --truncate"};
   }
   if (job.jobs > 1 && (job.truncate || job.on_conflict != conflict_action::fail)) {
     throw mistake{std::string{job.truncate ? "--truncate" : "--on-conflict"} +
@@ -106,6 +118,7 @@ std::optional<load_request> parse(const std::vector<std::string>& arguments) {
   CLI::App app{description, "rowload"};
   const std::string general_group = app.option_defaults()->get_group();
   add_target_flags(app, request);
+  add_children_flag(app, request.job);
   add_input_flags(app, format, request.job.input);
   add_sending_flags(app, request.job);
   add_report_flags(app, request.report);

@@ -1,6 +1,7 @@
 #include "transfer/load/feed.hpp"
 
 #include "transfer/load/input_file.hpp"
+#include "transfer/load/metered_source.hpp"
 #include "transfer/load/unpacking.hpp"
 
 namespace pgflume::transfer {
@@ -11,30 +12,6 @@ using clock = detail::job_state::clock;
 constexpr std::size_t most_ready_bytes = std::size_t{4} << 20;
 constexpr std::size_t most_spares = 8;
 constexpr std::size_t largest_spare = std::size_t{3} << 19;
-
-/// Splits the reading thread's time between the file and the work on it.
-class metered_source final : public byte_source {
- public:
-  metered_source(byte_source& source, detail::job_state& job) : source_(source), job_(job) {}
-
-  std::size_t read(std::span<char> room) override {
-    const clock::time_point start = clock::now();
-    const std::size_t size = source_.read(room);
-    unreported_.in_files += clock::now() - start;
-    unreported_.bytes += size;
-    return size;
-  }
-
-  void report(clock::time_point busy_since) {
-    unreported_.converting = std::max(clock::now() - busy_since - unreported_.in_files, {});
-    job_.add(std::exchange(unreported_, {}));
-  }
-
- private:
-  byte_source& source_;
-  detail::job_state& job_;
-  job_stats unreported_;
-};
 
 // A reader knows its lines, but not its file's name.
 [[noreturn]] void rethrow_naming(const std::string& name) {
@@ -59,8 +36,13 @@ class metered_source final : public byte_source {
 }  // namespace
 
 feed::feed(std::vector<planned_input> inputs, const load_target& target, on_fault policy,
-           detail::job_state& job)
-    : inputs_(std::move(inputs)), target_(target), policy_(policy), job_(job) {
+           end_handler on_end, detail::job_state& job)
+    : inputs_(std::move(inputs)),
+      target_(target),
+      policy_(policy),
+      on_end_(std::move(on_end)),
+      job_(job),
+      notes_(job) {
   for (const planned_input& each : inputs_) {
     total_size_ =
         total_size_ && each.size ? std::optional{*total_size_ + *each.size} : std::nullopt;
@@ -87,6 +69,7 @@ void feed::run() noexcept {
         rethrow_naming(input.name);
       }
     }
+    notes_.finish();
   } catch (...) {
     failure = std::current_exception();
   }
@@ -99,16 +82,16 @@ void feed::run() noexcept {
 void feed::read(const planned_input& input) {
   clock::time_point busy_since = clock::now();
   std::optional<input_file> file;
-  if (input.source == nullptr) file.emplace(input.path, stopped_);
-  const auto unpacked = unpack(file ? *file : *input.source, input.packing, input.named_packing);
-  metered_source source{*unpacked, job_};
-  const format::note_handler on_note = [&](std::string_view words) { note(input, words); };
-  const auto reader =
-      format::open_records(source, input.options, target_.columns, target_.client_encoding, on_note,
-                           {input.rows   ? format::input_origin::export_part
-                            : input.size ? format::input_origin::file
-                                         : format::input_origin::stream,
-                            input.named_format});
+  if (input.source == nullptr) file.emplace(input, stopped_);
+  // Either side of the unpacking may run long while the other stands still.
+  stoppable_source packed{file ? *file : *input.source, [this] { check_is_wanted(); }};
+  const auto unpacked = unpack(packed, input.packing, input.named_packing);
+  stoppable_source plain{*unpacked, [this] { check_is_wanted(); }};
+  metered_source source{plain, job_};
+  const format::note_handler on_note = [&](std::string_view words) { notes_.add(input, words); };
+  const auto reader = format::open_records(
+      source, input.options, target_.columns, target_.client_encoding, on_note,
+      input.origin());
   const auto opened = std::make_shared<open_input>(input.name, reader->layout(), target_.settings);
   format::respeller spelling{opened->layout, input.options, target_.settings, on_note};
   for (const format::table_column& each : opened->layout.columns) columns_read_.insert(each.name);
@@ -131,21 +114,16 @@ void feed::read(const planned_input& input) {
     pass_on(std::move(filled));
   }
   size_done_ += input.size.value_or(0);
-  if (input.needs_bytes && file && file->bytes_read() == 0) {
-    throw value_error{
-        "it is empty, as when the program before a pipe fails: to truncate the table all the "
-        "same, give -F text"};
-  }
   if (input.rows.value_or(records) != records) {
     throw value_error{"it has " + std::to_string(records) + " rows, and its manifest says " +
                       std::to_string(*input.rows)};
   }
+  on_end_(input, {records, opened->is_binary() || input.is_export_part(), reader->ends_mid_line()});
 }
 
-void feed::note(const planned_input& input, std::string_view words) {
-  // What holds for one part holds for all.
-  if (input.rows && !notes_on_parts_.emplace(words).second) return;
-  job_.warn(input.name + ": " + std::string{words});
+void feed::check_is_wanted() const {
+  job_.check();
+  if (stopped_) throw error{"the load has ended"};
 }
 
 void feed::set_faults_apart(parcel& filled) const {
@@ -194,7 +172,7 @@ void feed::pass_on(std::shared_ptr<parcel> filled) {
   ready_.push_back(std::move(filled));
   has_parcel_.notify_one();
   has_room_.wait(lock, [this] { return stopped_ || ready_bytes_ < most_ready_bytes; });
-  if (stopped_) throw error{"the load has ended"};
+  check_is_wanted();
 }
 
 std::shared_ptr<parcel> feed::take(const std::function<void()>& while_idle) {

@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "transfer/job_state.hpp"
+#include "transfer/load/input_notes.hpp"
 #include "transfer/load/inputs.hpp"
 #include "transfer/load/parcel.hpp"
 #include "transfer/load/target.hpp"
@@ -20,10 +21,12 @@ namespace pgflume::transfer {
 class feed {
  public:
   enum class on_fault { fail, set_apart };
+  /// Called on the reading thread after each input. It may throw, to fail the load.
+  using end_handler = std::function<void(const planned_input&, const input_ending&)>;
 
   /// `target` and `job` must outlive it.
   feed(std::vector<planned_input> inputs, const load_target& target, on_fault policy,
-       detail::job_state& job);
+       end_handler on_end, detail::job_state& job);
   feed(const feed&) = delete;
   feed& operator=(const feed&) = delete;
   ~feed();
@@ -41,7 +44,7 @@ class feed {
  private:
   void run() noexcept;
   void read(const planned_input& input);
-  void note(const planned_input& input, std::string_view words);
+  void check_is_wanted() const;
   void set_faults_apart(parcel& filled) const;
   void estimate_rows(std::uint64_t bytes_read);
   std::shared_ptr<parcel> empty_parcel();
@@ -50,6 +53,7 @@ class feed {
   std::vector<planned_input> inputs_;
   const load_target& target_;
   on_fault policy_;
+  end_handler on_end_;
   detail::job_state& job_;
 
   std::optional<std::uint64_t> total_size_ = 0;
@@ -57,7 +61,7 @@ class feed {
   std::uint64_t parcels_made_ = 0;
   std::uint64_t records_read_ = 0;
   std::set<std::string> columns_read_;
-  std::set<std::string, std::less<>> notes_on_parts_;
+  input_notes notes_;
 
   std::mutex mutex_;
   std::condition_variable has_parcel_;

@@ -38,11 +38,10 @@ planned_input plan_file(const fs::path& path, const load_options& options) {
                       packing_named_by(path)};
   if (!input.options.format) input.named_format = format_named_by(path);
   std::error_code failure;
-  const fs::path real = path == "-" ? "/dev/stdin" : path;
+  const fs::path real = input.real_path();
   const fs::file_status status = fs::status(real, failure);
   if (failure && path != "-") throw file_error{"cannot read \"" + path.string() + '"', failure};
   if (fs::is_regular_file(status)) input.size = fs::file_size(real, failure);
-  input.needs_bytes = options.truncate && !input.size && !input.options.format;
   if (!options.rejects.file.empty() && input.size &&
       fs::equivalent(real, options.rejects.file, failure)) {
     throw usage_error{"the reject file would replace the input " + input.name};
@@ -133,6 +132,8 @@ std::vector<planned_input> plan_inputs(const std::vector<fs::path>& files, const
       input.options = of_parts;
       input.packing = whole.packing;
       input.rows = part.rows;
+      input.crc32 = part.crc32;
+      input.settings = whole.settings;
     }
   }
   if (!has_directory && !options.exported_table.empty()) {

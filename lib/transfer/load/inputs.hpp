@@ -2,16 +2,29 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include <pgflume/load.hpp>
 
+#include "format/record_reader.hpp"
+
 namespace pgflume::transfer {
 
 /// One stream of a load, not yet opened.
 struct planned_input {
+  format::input_origin origin() const noexcept {
+    if (is_export_part()) return {format::input_origin::export_part};
+    return {size ? format::input_origin::file : format::input_origin::stream, named_format};
+  }
+  bool is_export_part() const noexcept { return rows.has_value(); }
+  /// A pipe or a `byte_source`, which ends in the same way whether its writer finished or failed.
+  bool is_stream() const noexcept { return !size; }
+  /// A name by which to ask for its status.
+  std::filesystem::path real_path() const { return path == "-" ? "/dev/stdin" : path; }
+
   /// For messages.
   std::string name;
   /// Null to read `path`.
@@ -24,9 +37,18 @@ struct planned_input {
   std::optional<std::uint64_t> size{};
   /// What a manifest promises.
   std::optional<std::uint64_t> rows{};
-  /// Whether no bytes at all are a sign that its producer failed.
-  bool needs_bytes = false;
+  std::optional<std::uint32_t> crc32{};
+  /// Those under which the server printed its values, as far as a manifest records them.
+  std::map<std::string, std::string> settings{};
   std::optional<file_format> named_format{};
+};
+
+/// What an input turned out to hold.
+struct input_ending {
+  std::uint64_t records = 0;
+  /// By a binary file's trailer, or by a manifest.
+  bool is_proven_whole = false;
+  bool is_mid_line = false;
 };
 
 /// What a name that ends in .gz or .zst says.

@@ -1,8 +1,12 @@
 #include "transfer/load/rejects.hpp"
 
+#include <fcntl.h>
+
+#include <array>
 #include <utility>
 
-#include "transfer/load/inputs.hpp"
+#include "transfer/load/input_file.hpp"
+#include "transfer/load/unpacking.hpp"
 
 namespace pgflume::transfer {
 namespace {
@@ -10,6 +14,20 @@ namespace {
 bool fit_one_file(const open_input& a, const open_input& b) {
   return a.is_like(b) && a.layout.format == b.layout.format &&
          a.layout.delimiter == b.layout.delimiter && a.layout.raw_header == b.layout.raw_header;
+}
+
+// A load that rejects nothing leaves a compressed file that has bytes, but no contents.
+bool holds_anything(const std::filesystem::path& name) {
+  std::error_code absent;
+  if (std::filesystem::file_size(name, absent) == 0 || absent) return false;
+  try {
+    const std::atomic<bool> stopped = false;
+    input_file file{{.name = name.string(), .path = std::filesystem::absolute(name)}, stopped};
+    std::array<char, 1> first{};
+    return unpack(file, std::nullopt, compression::none)->read(first) > 0;
+  } catch (const error&) {
+    return true;
+  }
 }
 
 }  // namespace
@@ -20,6 +38,24 @@ reject_log::reject_log(const reject_options& options, detail::job_state& job)
     packed_.emplace(file_.emplace(options.file), packing_named_by(options.file));
   if (options.limit && !is_open())
     throw usage_error{"a reject limit needs a reject file or handler"};
+}
+
+void reject_log::check_replaces_nothing() const {
+  if (file_->is_in_place() || !holds_anything(options_.file)) return;
+  throw usage_error{"the reject file \"" + options_.file.string() +
+                    "\" is not empty, and is never replaced: remove it, or name another"};
+}
+
+void reject_log::prepare(const std::vector<planned_input>& inputs) {
+  if (!file_ || file_->is_in_place()) return;
+  check_replaces_nothing();
+  // This fails only on a file system without modes.
+  make_as_private_as(inputs, file_->native_handle());
+  // An empty file in its place passes its mode on.
+  const file_descriptor old{::open(options_.file.c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC)};
+  if (!old.is_open() || make_as_private_as(inputs, old.number())) return;
+  throw usage_error{"the reject file \"" + options_.file.string() +
+                    "\" cannot be made as private as the input: remove it, or name another"};
 }
 
 void reject_log::add(const std::shared_ptr<const open_input>& input,
@@ -59,6 +95,7 @@ void reject_log::commit() {
   if (!file_) return;
   if (latest_) packed_->write(latest_->layout.raw_trailer);
   packed_->finish();
+  check_replaces_nothing();  // Another load may have filled it meanwhile.
   file_->commit();
 }
 

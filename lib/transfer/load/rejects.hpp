@@ -7,15 +7,22 @@
 #include <pgflume/output_file.hpp>
 
 #include "transfer/job_state.hpp"
+#include "transfer/load/inputs.hpp"
 #include "transfer/load/parcel.hpp"
 
 namespace pgflume::transfer {
+
+/// Takes from an open file the rights of those who cannot read every input. False if it fails.
+bool make_as_private_as(const std::vector<planned_input>& inputs, int descriptor);
 
 /// Where a load's bad records go. Safe on any thread.
 class reject_log {
  public:
   /// `options` and `job` must outlive it.
   reject_log(const reject_options& options, detail::job_state& job);
+
+  /// Before the load. Throws if the file holds anything, and makes it as private as the inputs.
+  void prepare(const std::vector<planned_input>& inputs);
 
   /// Whether the load goes on after a bad record.
   bool is_open() const noexcept { return file_ || options_.handler; }
@@ -28,6 +35,7 @@ class reject_log {
   std::uint64_t count() const noexcept { return count_; }
 
  private:
+  void check_replaces_nothing() const;
   void save(const std::shared_ptr<const open_input>& input, std::string_view bytes);
 
   const reject_options& options_;

@@ -3,21 +3,22 @@
 #include "io/engine.hpp"
 #include "io/send_buffer.hpp"
 #include "transfer/load/spool.hpp"
+#include "transfer/load/truncation.hpp"
 #include "transfer/load/waiting_room.hpp"
 
 namespace pgflume::transfer {
 
-void share::begin(const target_name& name, const load_options& options) {
+void share::begin(bool as_utf8) {
   transaction_.emplace(db_);
   io::widen_send_buffer(detail::access::state(db_)->socket());
   // The server is idle while a slow source or another share is waited for.
   db_.execute("set local idle_in_transaction_session_timeout = 0");
-  lock_target(db_, name, options.truncate ? target_lock::to_truncate : target_lock::to_add_rows);
-  process_id_ = db_.fetch_value<std::int32_t>("select pg_catalog.pg_backend_pid()");
+  if (as_utf8) use_utf8_locally(db_);
 }
 
-void share::truncate(const load_target& target) {
-  db_.execute((target.name.kind == 'p' ? "truncate " : "truncate only ") + target.name.identity);
+void share::lock(const target_name& name, const load_options& options) {
+  lock_target(db_, name, options.truncate ? target_lock::to_truncate : target_lock::to_add_rows);
+  process_id_ = check_target(db_, name);
 }
 
 void share::load(const load_context& context) {
@@ -33,7 +34,7 @@ void share::load(const load_context& context) {
       ((merges || target.has_late_checks) && target.needs_one_statement.empty() && !to.freezes);
 
   db_.execute("savepoint pgflume_start");
-  if (options.truncate) truncate(target);
+  if (options.truncate) truncate_target(db_, target, options.children);
   sender out{to, options.wire, context.job, context.check};
   record_window window{
       context.source,
@@ -51,10 +52,11 @@ void share::send_nothing(sender& out, const record_window& window) {
 void share::stream(sender& out, record_window& window, const load_context& context) {
   const load_target& target = context.target;
   std::uint64_t first = 0;
+  bool has_warned = false;
   try {
     for (bool needs_text = false; out.reach(window, first); first = out.reached()) {
       const open_input& input = window[first].input();
-      if (first > 0 && !target.needs_one_statement.empty()) {
+      if (first > 0 && !target.needs_one_statement.empty() && !std::exchange(has_warned, true)) {
         context.job.warn(input.name + " needs a COPY of its own, as its columns, format or " +
                          "encoding differ, and the table has " + target.needs_one_statement);
       }
@@ -86,7 +88,7 @@ void share::search(sender& out, record_window& window, const refusal& why,
   const bool holds_all = window.begin() == 0;
   window.seal();
   db_.execute("rollback to pgflume_start");
-  if (context.options.truncate) truncate(context.target);
+  if (context.options.truncate) truncate_target(db_, context.target, context.options.children);
   out.to().freezes = false;
   int patience = 2000;
   const auto compare = [&](record_place place, const refusal& alone) {

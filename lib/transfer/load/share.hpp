@@ -26,8 +26,10 @@ class share {
  public:
   explicit share(connection db) : db_(std::move(db)) {}
 
-  /// Starts the transaction and locks the table.
-  void begin(const target_name& name, const load_options& options);
+  /// Starts the transaction, and takes no snapshot.
+  void begin(bool as_utf8);
+  /// Locks the table that was found, or throws.
+  void lock(const target_name& name, const load_options& options);
   /// Loads parcels until the feed ends, and runs the deferred checks.
   void load(const load_context& context);
   void commit() { transaction_->commit(); }
@@ -39,7 +41,6 @@ class share {
   const std::vector<line_range>& lines() const noexcept { return lines_; }
 
  private:
-  void truncate(const load_target& target);
   void stream(sender& out, record_window& window, const load_context& context);
   [[noreturn]] void search(sender& out, record_window& window, const refusal& why,
                            const load_context& context);

@@ -9,6 +9,8 @@
 #include <pgflume/load.hpp>
 
 #include "format/copy_encoder.hpp"
+#include "transfer/load/reading_settings.hpp"
+#include "transfer/load/sequences.hpp"
 
 namespace pgflume::transfer {
 
@@ -45,22 +47,33 @@ struct load_target {
   bool can_freeze = false;
   /// Every column has a binary form. COPY asks that even of those that it does not fill.
   bool takes_binary = false;
+  /// What each connection must set, to read the inputs.
+  setting_values changed_settings{};
+  std::vector<column_sequence> sequences{};
 };
 
 std::vector<std::string> names_of(const std::vector<format::table_column>& columns);
 
-target_name find_target(connection& db, std::string_view table);
+struct found_target {
+  target_name name;
+  /// Who answered, for a `lock_watch`.
+  std::int32_t process_id = 0;
+  double server_mark = 0;
+};
+
+/// Outside any transaction. With `as_utf8`, names are UTF-8 whatever the connection's encoding.
+found_target find_target(connection& db, std::string_view table, bool as_utf8);
+
+/// Throws unless the name still stands for the table. Gives the ID of the server's process.
+std::int32_t check_target(connection& db, const target_name& name);
 
 enum class target_lock { to_add_rows, to_truncate };
 
 /// Inside a transaction. Keeps the columns and the triggers as they are.
 void lock_target(connection& db, const target_name& name, target_lock purpose);
 
-/// After the lock.
-load_target inspect_target(connection& db, const target_name& name, conflict_action on_conflict);
-
-/// Outside any transaction: a note for each of `columns` whose sequence would repeat a value.
-std::vector<std::string> sequences_left_behind(connection& db, const load_target& target,
-                                               const std::set<std::string>& columns);
+/// After the lock. It also changes the settings that `inputs` need.
+load_target inspect_target(connection& db, const target_name& name, conflict_action on_conflict,
+                           const std::vector<planned_input>& inputs);
 
 }  // namespace pgflume::transfer

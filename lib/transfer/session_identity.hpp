@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include <pgflume/connection.hpp>
+
+namespace pgflume::transfer {
+
+/// Which server, database and role this is, and all that shapes values or the meaning of SQL. The
+/// connections of one job must agree in it.
+inline std::string session_identity(connection& db) {
+  return db.fetch_value<std::string>(
+      "select (pg_catalog.pg_postmaster_start_time(), pg_catalog.current_database(), current_user, "
+      "array(select pg_catalog.current_setting(name) from pg_catalog.unnest('{client_encoding, "
+      "DateStyle, TimeZone, IntervalStyle, bytea_output, extra_float_digits, lc_monetary, "
+      "search_path, row_security, array_nulls, xmloption, timezone_abbreviations, "
+      "session_replication_role}'::pg_catalog.text[]) as name))::pg_catalog.text");
+}
+
+}  // namespace pgflume::transfer
