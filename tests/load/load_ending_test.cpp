@@ -1,5 +1,6 @@
 // Loads that are cut short, by either end, and the memory of those that are not.
 
+#include <algorithm>
 #include <csignal>
 #include <optional>
 #include <stdexcept>
@@ -7,6 +8,7 @@
 
 #include <pgflume/load.hpp>
 
+#include "load/sources.hpp"
 #include "support/errors.hpp"
 #include "support/proxy.hpp"
 #include "tools/loading.hpp"
@@ -122,33 +124,70 @@ TEST_CASE("a load's memory stays flat, however far the producer could run ahead"
   CHECK(peak_memory(flag, 160000) < few + few / 4);
 }
 
-/// Gives its text, and then ends or throws.
-class text_source final : public byte_source {
- public:
-  explicit text_source(std::string text) : text_(std::move(text)) {}
+TEST_CASE("endless input that holds no record stops at the time limit", "[rowload]") {
+  const scratch_table scratch{"a int, b text"};
+  const std::string producer =
+      GENERATE("yes ''", "yes '' | gzip -1", "echo 1,v; yes ''", "echo 1,v | gzip; cat /dev/zero");
+  const std::string format = GENERATE("-Fcsv", "-q");
+  CAPTURE(producer, format);
+  check_loads_nothing(run(in_shell("exec \"$@\" < <(" + producer + ')',
+                                   load_command({"-t", "t", format, "--timeout=0.5"}))),
+                      "nothing was loaded");
+}
 
-  std::size_t read(std::span<char> room) override {
-    if (done_ == text_.size() && fails) throw std::logic_error{"the producer failed"};
-    const std::size_t size = text_.copy(room.data(), room.size(), done_);
-    done_ += size;
-    return size;
-  }
+TEST_CASE("a cancel stops a source of endless blank lines", "[rowload]") {
+  struct blank_source final : byte_source {
+    std::size_t read(std::span<char> room) override {
+      if (given > 1'000'000) monitor.cancel();
+      std::ranges::fill(room, '\n');
+      if (given == 0) std::string_view{"1,v"}.copy(room.data(), room.size());
+      given += room.size();
+      return room.size();
+    }
+    job_monitor monitor;
+    std::size_t given = 0;
+  } source;
+  const scratch_table scratch{"a int, b text"};
+  CHECK_THROWS_AS(load_table(connector_to(), "t", source,
+                             {.input = {.format = file_format::csv}, .monitor = &source.monitor}),
+                  cancelled_error);
+  CHECK(count_of_t() == "0");
+}
 
-  bool fails = false;
-
- private:
-  std::string text_;
-  std::size_t done_ = 0;
-};
-
-connection connect() { return connection{shared_server().conninfo()}; }
+TEST_CASE("a file that changes while it is read loads nothing", "[rowload]") {
+  const scratch_table scratch{
+      "a int, b text",
+      trigger("before insert", "statement", "perform pg_advisory_xact_lock(1); return null;")};
+  // More than a load reads ahead of a server that waits.
+  const std::string line = "1," + std::string(997, 'x');
+  const std::string file = scratch.directory / "in.csv";
+  output_of({"sh", "-c", R"(yes "$1" | head -n 30000 > "$0")", file, line});
+  const std::string next = scratch.file("next.csv", "2,y\n");
+  const auto [change, message] = GENERATE(table<std::string, std::string>({
+      {R"(truncate -s 25000000 "$0")", "the file shrank while it was read"},
+      {R"(printf 2 | dd of="$0" conv=notrunc)", "the file changed while it was read"},
+      {R"(echo 3,z >> "$0")", "the file changed while it was read"},
+      {R"(: > "$1")", "next.csv: the file shrank after the load began"},
+  }));
+  const std::string name = GENERATE("\"$file\"", "- < \"$file\"");
+  connection gate{shared_server().conninfo()};
+  gate.execute("select pg_advisory_lock(1)");
+  process loading{
+      in_shell("exec \"$@\" " + name + " \"$next\"", load_command({"-t", "t", "-Fcsv"})),
+      {.environment = {{"file", file}, {"next", next}}}};
+  REQUIRE(eventually_loaders(1, "wait_event = 'advisory'"));
+  output_of({"sh", "-c", change, file, next});
+  gate.close();
+  check_loads_nothing(loading.wait(), message);
+}
 
 TEST_CASE("load_table accounts for each record, or throws with nothing loaded", "[rowload]") {
   const scratch_table scratch{"a int, b text"};
   load_options options{.input = {.format = file_format::csv}};
   text_source source{numbered(1, 100000) + "bad,v\n"};
   SECTION("a bad record") {
-    const auto error = thrown_by<record_error>([&] { load_table(connect, "t", source, options); });
+    const auto error =
+        thrown_by<record_error>([&] { load_table(connector_to(), "t", source, options); });
     CHECK(error.line() == 100001);
     REQUIRE(error.fields() != nullptr);
     CHECK(error.fields()->sqlstate == "22P02");
@@ -157,13 +196,14 @@ TEST_CASE("load_table accounts for each record, or throws with nothing loaded", 
   std::string rejected;
   options.rejects.handler = [&](const rejected_record& bad) { rejected += bad.bytes; };
   SECTION("a producer that throws") {
-    source.fails = true;
-    CHECK(mentions(thrown_by<std::logic_error>([&] { load_table(connect, "t", source, options); }),
-                   "the producer failed"));
+    source.at_end = [] { throw std::logic_error{"the producer failed"}; };
+    CHECK(mentions(
+        thrown_by<std::logic_error>([&] { load_table(connector_to(), "t", source, options); }),
+        "the producer failed"));
     CHECK(count_of_t() == "0");
   }
   SECTION("a handler") {
-    const load_summary done = load_table(connect, "t", source, options);
+    const load_summary done = load_table(connector_to(), "t", source, options);
     CHECK(done.read == 100001);
     CHECK(done.loaded == 100000);
     CHECK(done.rejected == 1);

@@ -1,51 +1,12 @@
-// --truncate, sequences, kinds of table, and the command line.
+// Kinds of table and of role, the reject file, messages, and the command line.
 
+#include <algorithm>
 #include <string>
 
-#include "tools/loading.hpp"
+#include "load/sources.hpp"
 
 namespace pgflume::test {
 namespace {
-
-TEST_CASE("--truncate replaces the rows only if the load succeeds", "[rowload]") {
-  const scratch_table scratch{"a int, b text", "insert into t values (0, 'old')"};
-  check_fails(scratch.load("1,x\nbad,y\n", {"--truncate"}), 1, "line 2");
-  CHECK(rows_of_t() == "0,old");
-  check_ends(scratch.load("1,x\n 2,y\n", {"--truncate"}), 0);
-  CHECK(rows_of_t() == "1,x\n2,y");
-  check_ends(scratch.sift("3,x\nbad,y\n", {"--truncate"}), 3);
-  CHECK(rows_of_t() == "3,x");
-  check_ends(scratch.load("", {"--truncate"}), 0);
-  CHECK(count_of_t() == "0");
-}
-
-TEST_CASE("--truncate keeps the rows if a dump fails before its first byte", "[rowload]") {
-  const scratch_table scratch{"a int, b text", "insert into t values (0, 'old')"};
-  const auto pipe = [](const std::string& dump_flags, const std::string& load_flags) {
-    return run(in_shell(
-        R"("$1" -d "$3" $4 | "$2" -d "$3" -t t --truncate $5)",
-        {PGFLUME_ROWDUMP, PGFLUME_ROWLOAD, shared_server().conninfo(), dump_flags, load_flags}));
-  };
-  check_ends(pipe("-t absent -F binary", ""), 1, "standard input: it is empty");
-  check_ends(pipe("-t absent -F binary", "-F binary"), 1, "nothing was loaded");
-  check_ends(pipe("-t absent --compress gzip", "-F text --compress gzip"), 1, "cut short");
-  CHECK(rows_of_t() == "0,old");
-  shared_server().psql("create table bare (like t)");
-  check_ends(pipe("-t bare", "-F text"), 0);
-  CHECK(count_of_t() == "0");
-}
-
-TEST_CASE("--truncate freezes the rows where that is allowed", "[rowload]") {
-  const scratch_table scratch{"a int, sent_by text default current_query()"};
-  const arguments flags{"--truncate", "--columns=a"};
-  check_ends(scratch.load("1\n 2\n", flags), 0);
-  CHECK(answer("select count(*) from t where sent_by like '%freeze%'") == "2");
-  check_ends(run(load_command({"-t", "t", "--truncate", "--columns=a"},
-                              "options=-cdefault_transaction_isolation=serializable"),
-                 {.input = "3\n"}),
-             0);
-  CHECK(answer("select a from t") == "3");
-}
 
 TEST_CASE("partitioned tables, parents and views load as COPY loads them", "[rowload]") {
   const scratch_table scratch{"a int, b text", R"(
@@ -61,7 +22,7 @@ TEST_CASE("partitioned tables, parents and views load as COPY loads them", "[row
   check_fails(run(load_command({"-t", "parted", scratch.file("stray.csv", "2,x\n3,x\n")})), 1,
               "line 2");
   CHECK(answer("table parted") == "1,x");
-  check_ends(run(load_command({"-t", "t", "--truncate", file})), 0, "keep their rows");
+  check_ends(run(load_command({"-t", "t", "--truncate", "--children=keep", file})), 0);
   check_ends(run(load_command({"-t", "seen", file})), 0);
   CHECK(rows_of_t() == "1,x\n1,x\n9,child");
 }
@@ -93,16 +54,63 @@ TEST_CASE("a row that a policy refuses is a bad record", "[rowload]") {
   CHECK(scratch.rejects() == "20,y\n");
 }
 
-TEST_CASE("a sequence that is left behind is named, with the remedy", "[rowload]") {
-  const scratch_table scratch{
-      GENERATE("a serial, b text", "a int generated always as identity, b text")};
-  CHECK(!contains(scratch.load("x\n", {"--columns=b"}).err, "sequence"));
-  const process_result behind = scratch.load("5,y\n");
-  check_ends(behind, 0, "the sequence public.t_a_seq is behind column \"a\"");
-  const std::size_t remedy = behind.err.find("select setval");
-  shared_server().psql(behind.err.substr(remedy, behind.err.find('\n', remedy) - remedy));
-  CHECK(!contains(scratch.load("4,z\n").err, "sequence"));
-  CHECK(answer("select nextval('t_a_seq')") == "6");
+TEST_CASE("a reject file that holds anything is never replaced", "[rowload]") {
+  const scratch_table scratch{"a int, b text"};
+  const std::string bad = scratch.directory / GENERATE("bad.csv", "bad.csv.gz", "bad.csv.zst");
+  const arguments flags{"--reject-file", bad};
+  check_ends(scratch.load("1,x\n", flags), 0);
+  check_ends(scratch.load("bad,y\n2,y\n", flags), 3);
+  const std::string saved = read_file(bad);
+  check_fails(scratch.load("3,z\n", flags), 1, "is not empty, and is never replaced");
+  CHECK(read_file(bad) == saved);
+  CHECK(rows_of_t() == "1,x\n2,y");
+}
+
+TEST_CASE("a reject file that fills during the load stays, and a log is added to", "[rowload]") {
+  const scratch_table scratch{"a int, b text"};
+  const std::string bad = scratch.directory / "bad.csv";
+  text_source source{"1\tx\n"};
+  source.at_end = [&] { write_file(bad, "another load's\n"); };
+  CHECK_THROWS_AS(load_table(connector_to(), "t", source, {.rejects = {bad}}), usage_error);
+  CHECK(count_of_t() == "0");
+  check_ends(run(in_shell("exec \"$@\" >> \"$log\"",
+                          scratch.command("1,x\nbad,y\n", {"--reject-file=/dev/stdout"})),
+                 {.environment = {{"log", bad}}}),
+             3);
+  CHECK(scratch.rejects() == "another load's\nbad,y\n");
+}
+
+TEST_CASE("the reject file is no more readable than any input", "[rowload]") {
+  const scratch_table scratch{"a int, b text"};
+  const auto [setup, inputs, mode] = GENERATE(table<std::string, std::string, std::string>({
+      {"chmod 644 1.csv", "1.csv", "644"},
+      {"chmod 640 1.csv", "1.csv", "640"},
+      {"chmod 644 1.csv; chmod 600 2.csv", "1.csv 2.csv", "600"},
+      {"chmod 600 1.csv; touch bad.csv", "< 1.csv", "600"},
+      {"chmod 644 1.csv", "< <(cat 1.csv)", "600"},
+  }));
+  CAPTURE(setup, inputs);
+  for (const char* name : {"1.csv", "2.csv"}) scratch.file(name, "1,x\nsecret,y\n");
+  const process_result ended = run(
+      in_shell("cd \"$work\"; umask 022; " + setup + "; \"$@\" " + inputs + "; stat -c %a bad.csv",
+               load_command({"-t", "t", "-Fcsv", "--reject-file=bad.csv"})),
+      {.environment = {{"work", scratch.directory.path()}}});
+  CHECK(contains(scratch.rejects(), "secret"));
+  CHECK(ended.out == mode + '\n');
+}
+
+TEST_CASE("like files share their notes, and -q silences them", "[rowload]") {
+  const scratch_table scratch{"a int, b text, c text"};
+  arguments flags{"-t", "t"};
+  for (int at = 1; at <= 300; ++at) {
+    flags.push_back(scratch.file(std::to_string(at) + ".csv", "a;b\n1;x\n"));
+  }
+  const process_result told = run(load_command(flags));
+  check_ends(told, 0, "hold for 299 more inputs");
+  CHECK(std::ranges::count(told.err, '\n') < 10);
+  flags.emplace_back("-q");
+  CHECK(run(load_command(flags)).err.empty());
+  CHECK(count_of_t() == "600");
 }
 
 TEST_CASE("rows that a trigger drops are counted", "[rowload]") {
@@ -128,6 +136,7 @@ TEST_CASE("a mistake on the command line loads nothing", "[rowload]") {
   };
   check({"-j2", "--truncate"}, "leave out -j");
   check({"-j2", "--on-conflict=skip"}, "leave out -j");
+  check({"--children=keep"}, "needs --truncate");
   check({"--on-conflict=merge"}, "update");
   check({"--reject-limit=1"}, "needs --reject-file");
   check({"--reject-file", scratch.directory / "in.csv"}, "would replace the input");

@@ -21,10 +21,10 @@ void check_round_trips(const std::string& table, const std::string& session = ""
       session);
   const std::string expected = sorted_rows(table, session);
   for (const char* format : {"text", "csv", "binary"}) {
-    const process_result piped =
-        run(in_shell(R"("$1" -q -d "$3" -F "$4" -t "$5" | "$2" -d "$3" -F "$4" -t twin --truncate)",
-                     {PGFLUME_ROWDUMP, PGFLUME_ROWLOAD, shared_server().conninfo() + ' ' + session,
-                      format, table}));
+    const process_result piped = run(in_shell(
+        R"("$1" -q -d "$3" -F "$4" -t "$5" | "$2" -d "$3" -F "$4" -t twin --truncate --allow-empty)",
+        {PGFLUME_ROWDUMP, PGFLUME_ROWLOAD, shared_server().conninfo() + ' ' + session, format,
+         table}));
     CAPTURE(table, format, session, piped.err);
     CHECK(piped.status == 0);
     CHECK((sorted_rows("twin", session) == expected));
@@ -154,6 +154,16 @@ TEST_CASE("a compressed file loads whole or not at all", "[rowload]") {
   CHECK((sorted_rows("t") == sorted_rows("source")));
 }
 
+TEST_CASE("a gzip file may end in zero bytes, but not go on after them", "[rowload]") {
+  const scratch_table scratch{"a int"};
+  const std::string member = output_of({"gzip"}, {.input = "1\n"});
+  const std::string zeros(GENERATE(1, 512, 300'000), '\0');
+  check_loads_nothing(run(load_command({"-t", "t"}), {.input = member + zeros + member}),
+                      "damaged");
+  check_ends(run(load_command({"-t", "t"}), {.input = member + member + zeros}), 0);
+  CHECK(rows_of_t() == "1\n1");
+}
+
 TEST_CASE("zstd's window may take up to 128 MiB", "[rowload]") {
   const scratch_table scratch{"a int"};
   const auto load_packed = [](const std::string& window) {
@@ -194,7 +204,7 @@ TEST_CASE("a directory that differs from its manifest is refused", "[rowload]") 
   SECTION("a part has its size, but not its rows") {
     contents[contents.find('\n')] = contents[contents.find('\t')] = ' ';
     write_file(part, contents);
-    message = "rows, and its manifest says";
+    message = "its manifest";
   }
   SECTION("a part is missing") {
     std::filesystem::remove(part);
@@ -205,6 +215,45 @@ TEST_CASE("a directory that differs from its manifest is refused", "[rowload]") 
     message = "not a finished export";
   }
   check_loads_nothing(run(load_command({"-t", "t", parts})), message);
+}
+
+TEST_CASE("one changed byte in a part is refused", "[rowload]") {
+  const scratch_table scratch{"a int, b text", source_sql};
+  const std::string parts = scratch.directory / "parts/";
+  output_of(rowdump_command({"-t", "source", "-F", GENERATE("text", "binary"), "-o", parts}));
+  std::string part = output_of({"find", parts, "-type", "f", "!", "-name", "manifest*"});
+  part.resize(part.find('\n'));
+  std::string contents = read_file(part);
+  contents[contents.size() - 5] = 'z';
+  write_file(part, contents);
+  check_loads_nothing(run(load_command({"-t", "t", parts})), "checksum");
+  check_loads_nothing(
+      run(load_command({"-t", "t", "--reject-file", scratch.directory / "bad", parts})),
+      "checksum");
+}
+
+TEST_CASE("regclass and its kin load from their text", "[rowload]") {
+  const scratch_table scratch{"a int primary key, b regclass, c regconfig[]"};
+  const std::string flag = GENERATE("-q", "--on-conflict=skip");
+  check_ends(scratch.load("1,t,{english}\n2,-,\n3,1259,\n", {flag}), 0);
+  const std::string file = scratch.directory / "in.bin";
+  output_of(rowdump_command({"-c", "select 4 as a, 't' as b, '{simple}' as c", "-o", file}));
+  check_ends(run(load_command({"-t", "t", flag, file})), 0);
+  CHECK(rows_of_t() == "1,t,{english}\n2,-,\n3,pg_class,\n4,t,{simple}");
+}
+
+TEST_CASE("a multirange over a type with no binary form loads from its text", "[rowload]") {
+  if (answer("select to_regtype('int4multirange') is null") == "t") {
+    WARN("skipped: the server has no multiranges");
+    return;
+  }
+  const scratch_table scratch{"", R"(
+    create extension seg; create type segrange as range (subtype = seg);
+    alter table t add a segmultirange)"};
+  const std::string file = scratch.directory / "in.bin";
+  output_of(rowdump_command({"-c", "select '{[1,2)}' as a", "-o", file}));
+  check_ends(run(load_command({"-t", "t", file})), 0);
+  CHECK(answer("select lower(a), upper(a) from t") == "1,2");
 }
 
 TEST_CASE("Parquet and Arrow are refused as what they are", "[rowload]") {
