@@ -49,7 +49,7 @@ struct input_options {
   std::optional<char> quote{};
   std::optional<char> escape{};
   /// One of PostgreSQL's names, or UTF-16LE or UTF-16BE. Empty means what a byte order mark says,
-  /// or else the connection's.
+  /// or else UTF-8 or the `client_encoding` that the connection was given.
   std::string encoding{};
 
   /// The table's column for each of the file's, in the file's order. This overrules a header.
@@ -62,7 +62,8 @@ struct input_options {
   std::optional<decimal_mark> decimals{};
   std::vector<null_spelling> more_nulls{};
 
-  /// Take a binary file that records no types to have the table's.
+  /// Take a binary file that records no types to have the table's, and the OIDs in one to be this
+  /// database's.
   bool assume_types = false;
   std::size_t max_record_size = std::size_t{16} << 20;
 

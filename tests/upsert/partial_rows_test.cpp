@@ -29,6 +29,12 @@ TEST_CASE("rows are updated although a new one would need another column", "[row
   CHECK(rows_of_t() == "1,a,5\n2,b,5");
 }
 
+TEST_CASE("a new row is named although its defaults differ at each try", "[rowload]") {
+  const scratch_table scratch{"id int primary key, name text not null, price int, n serial",
+                              trigger("before update", "row", "return new;")};
+  check_loads_nothing(scratch.load("id,price\n1,1\n", updating), "in.csv, line 2");
+}
+
 TEST_CASE("a partial update that a trigger skips inserts nothing", "[rowload]") {
   const scratch_table scratch{
       "id int primary key, name text not null, price int",

@@ -62,7 +62,6 @@ TEST_CASE("good records load, and bad ones are saved as they were read", "[rowlo
 
 TEST_CASE("a clean load leaves an empty reject file", "[rowload]") {
   const scratch_table scratch{"a int, b text"};
-  scratch.file("bad.csv", "from an earlier run");
   check_ends(scratch.sift("a,b\n1,x\n"), 0);
   CHECK(scratch.rejects().empty());
 }

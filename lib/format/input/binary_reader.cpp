@@ -37,8 +37,13 @@ bool is_same_type(const stored_column& stored, const table_column& column) {
 void check_type(const stored_column& stored, const table_column& column, bool assume_types) {
   // A dump holds the text of a type that has no binary form.
   if (stored.type == oids::text && !column.has_binary_input) return;
-  if (is_same_type(stored, column)) return;
   const std::string start = "the column " + shown(column.name) + " is " + column.type_name;
+  if (is_same_type(stored, column)) {
+    if (column.has_binary_input) return;
+    throw type_error{start +
+                     ", and the binary file holds OIDs for it, which stand for other objects in "
+                     "another database: if it is from this one, give --assume-types"};
+  }
   if (stored.type_name.empty() && std::min(stored.type, column.type) >= oids::first_user_oid) {
     if (assume_types) return;
     throw type_error{start +

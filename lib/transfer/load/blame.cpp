@@ -192,7 +192,10 @@ record_error blame_line(const open_input& input, std::uint64_t line, const diagn
 }
 
 bool say_the_same(const diagnostic& a, const diagnostic& b) {
-  return a.sqlstate == b.sqlstate && a.message == b.message && a.detail == b.detail;
+  // The detail of NOT NULL or CHECK shows the whole row, whose defaults may differ at each try.
+  const bool shows_row =
+      a.source_function == "ExecConstraints" || a.source_function == "ReportNotNullViolationError";
+  return a.sqlstate == b.sqlstate && a.message == b.message && (shows_row || a.detail == b.detail);
 }
 
 }  // namespace pgflume::transfer

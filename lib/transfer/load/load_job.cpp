@@ -74,7 +74,7 @@ class load_job {
     locks_.expect_wait_for("");
 
     if (options_.jobs > 1) session_ = session_identity(first.db());
-    target_ = inspect_target(first.db(), found.name, options_.on_conflict, inputs);
+    target_ = inspect_target(first.db(), found.name, options_, inputs);
     source_.emplace(std::move(inputs), target_,
                     rejects_.is_open() ? feed::on_fault::set_apart : feed::on_fault::fail,
                     std::bind_front(&truncation_guard::check_input, &truncation_), *job_);

@@ -19,8 +19,8 @@ constexpr const char* named_class_sql =
     " from pg_catalog.pg_class where oid = $1::pg_catalog.text::pg_catalog.regclass";
 
 // An array or a composite can be received in binary only if all that it holds can. The binary form
-// of regclass and its kin is an OID, which means nothing in another database. `rngmultitypid` is
-// new in PostgreSQL 14.
+// of regclass and its kin is an OID, which means nothing in another database, so it counts only
+// where the user vouches for it ($2). `rngmultitypid` is new in PostgreSQL 14.
 constexpr const char* columns_sql = R"(
 with recursive under (number, type, modifier) as (
   select attnum, atttypid, atttypmod from pg_catalog.pg_attribute
@@ -42,10 +42,12 @@ select attname::pg_catalog.text, t.oid::pg_catalog.int8, modifier,
   pg_catalog.format_type(atttypid, atttypmod), pg_catalog.format_type(t.oid, null),
   typcategory::pg_catalog.text, atttypid <> t.oid, attgenerated <> '',
   not exists (select from inside i join pg_catalog.pg_type p on p.oid = i.type
-              where i.number = attnum and (p.typreceive::pg_catalog.oid = 0 or
+              where i.number = attnum and (p.typreceive::pg_catalog.oid = 0 or not $2 and
                 p.typnamespace = 'pg_catalog'::pg_catalog.regnamespace and p.typname like 'reg%')),
   array(select case when p.typcategory = 'A' then 'array' else p.typname::pg_catalog.text end
-        from inside i join pg_catalog.pg_type p on p.oid = i.type where i.number = attnum)
+        from inside i join pg_catalog.pg_type p on p.oid = i.type where i.number = attnum),
+  attnotnull or exists (select from under u join pg_catalog.pg_type d on d.oid = u.type
+                        where u.number = attnum and d.typnotnull)
 from under join pg_catalog.pg_type t on t.oid = type and typtype <> 'd'
   join pg_catalog.pg_attribute
     on attrelid = $1::pg_catalog.int8::pg_catalog.oid and attnum = number
@@ -104,14 +106,15 @@ from (select conname, conrelid, conkey, confrelid in (table family) from pg_cata
 where attrelid = owner and attnum = number
 order by name, place, is_own desc)";
 
-std::vector<format::table_column> read_columns(connection& db, std::int64_t table,
+std::vector<format::table_column> read_columns(connection& db, std::int64_t table, bool takes_oids,
                                                type_names_in_table& types) {
   std::vector<format::table_column> columns;
-  for (const row& each : db.rows({columns_sql, table})) {
+  for (const row& each : db.rows({columns_sql, table, takes_oids})) {
     columns.push_back({each[0].as<std::string>(), static_cast<oid>(each[1].as<std::int64_t>()),
                        each[2].as<std::int32_t>(), each[3].as<std::string>(),
                        each[4].as<std::string>(), each[5].bytes().front(), each[6].as<bool>(),
                        each[7].as<bool>(), each[8].as<bool>()});
+    columns.back().is_not_null = each[10].as<bool>();
     const auto inside = each[9].as<std::vector<std::string>>();
     types.all.insert(inside.begin(), inside.end());
     if (!columns.back().has_binary_input) types.always_text.insert(inside.begin(), inside.end());
@@ -185,14 +188,14 @@ void lock_target(connection& db, const target_name& name, target_lock purpose) {
              (purpose == target_lock::to_truncate ? " in access" : " in row") + " exclusive mode");
 }
 
-load_target inspect_target(connection& db, const target_name& name, conflict_action on_conflict,
+load_target inspect_target(connection& db, const target_name& name, const load_options& options,
                            const std::vector<planned_input>& inputs) {
   // The recursive queries' estimates would set off JIT.
   const std::string jit = db.fetch_one("show jit")[0].as<std::string>();
   db.execute("set local jit = off");
   const std::int64_t id = name.id;
   type_names_in_table types;
-  load_target target{name, read_columns(db, id, types)};
+  load_target target{name, read_columns(db, id, options.input.assume_types, types)};
   target.changed_settings = adopt_settings(db, inputs, types);
   for (const row& each : db.rows({std::string{tree_sql} + constraints_sql, id})) {
     target.constraint_columns[each[0].as<std::string>()].push_back(each[1].as<std::string>());
@@ -200,7 +203,7 @@ load_target inspect_target(connection& db, const target_name& name, conflict_act
   }
   target.takes_binary =
       std::ranges::all_of(target.columns, &format::table_column::has_binary_input);
-  read_traits(db, target, on_conflict);
+  read_traits(db, target, options.on_conflict);
   target.sequences = find_sequences(db, name.id);
   db.execute({"select pg_catalog.set_config('jit', $1, true)", jit});
   return target;

@@ -73,7 +73,7 @@ enum class target_lock { to_add_rows, to_truncate };
 void lock_target(connection& db, const target_name& name, target_lock purpose);
 
 /// After the lock. It also changes the settings that `inputs` need.
-load_target inspect_target(connection& db, const target_name& name, conflict_action on_conflict,
+load_target inspect_target(connection& db, const target_name& name, const load_options& options,
                            const std::vector<planned_input>& inputs);
 
 }  // namespace pgflume::transfer

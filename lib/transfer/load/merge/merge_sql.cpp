@@ -50,10 +50,13 @@ const column_facts& merge_sql::facts_at(std::size_t place) const {
   return facts.columns.at(columns[place].name);
 }
 
-// The cast names no modifier, since it would cut a value short where the INSERT refuses it.
+// The cast names no modifier, since it would cut a value short where the INSERT refuses it. From
+// `bpchar` it runs the input function, which for regclass takes more than the cast from text does.
 std::string merge_sql::value_at(std::size_t place) const {
   const std::string value = "s." + quote_identifier(columns[place].name);
-  return columns[place].has_binary_input ? value : value + "::" + facts_at(place).unsized_type;
+  return columns[place].has_binary_input
+             ? value
+             : value + "::pg_catalog.bpchar::" + facts_at(place).unsized_type;
 }
 
 bool merge_sql::holds(const unique_key& key) const {
