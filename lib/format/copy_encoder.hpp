@@ -18,8 +18,8 @@ struct input_settings {
   std::string money_sample = "-$1,234,567.89";
 };
 
-/// Rewrites people's spellings of numbers and dates as the server's own. It sees a file's batches
-/// in order, on one thread, and adds a fault for a value that has two readings.
+/// Rewrites people's spellings of numbers, times, money and bytes as the server's own. It sees a
+/// file's batches in order, on one thread, and adds a fault for a value that has two readings.
 class respeller {
  public:
   respeller(const input_layout& layout, const input_options& options,

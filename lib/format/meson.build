@@ -15,6 +15,7 @@ library_sources += files(
   'row_writer.cpp',
   'scalar_escaper.cpp',
   'text_encoder.cpp',
+  'values/container_rule.cpp',
   'values/convert_number.cpp',
   'values/convert_numeric.cpp',
   'values/convert_time.cpp',
@@ -22,9 +23,13 @@ library_sources += files(
   'values/copy_encoder.cpp',
   'values/date_column.cpp',
   'values/date_spelling.cpp',
+  'values/moment_spelling.cpp',
+  'values/money_rule.cpp',
   'values/number_column.cpp',
   'values/number_spelling.cpp',
   'values/respeller.cpp',
+  'values/time_column.cpp',
+  'values/value_rule.cpp',
 )
 vector_sources += files('vector_escaper.cpp')
 subdir('input')

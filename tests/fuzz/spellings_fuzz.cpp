@@ -26,17 +26,32 @@ format::table_column column_for(std::uint32_t choice, bool has_modifier) {
     char category;
     std::int32_t modifier = -1;
   };
-  constexpr std::array<kind, 20> kinds{
-      {{oids::boolean, 'B'},        {oids::int2, 'N'},
-       {oids::int4, 'N'},           {oids::int8, 'N'},
-       {oids::oid_type, 'N'},       {oids::float4, 'N'},
-       {oids::float8, 'N'},         {oids::numeric, 'N', (10 << 16 | 2) + 4},
-       {oids::uuid, 'U'},           {oids::bytea, 'U'},
-       {oids::date, 'D'},           {oids::time, 'D', 0},
-       {oids::timetz, 'D', 1},      {oids::timestamp, 'D', 2},
-       {oids::timestamptz, 'D', 3}, {oids::text, 'S'},
-       {oids::varchar, 'S', 9},     {oids::name, 'S'},
-       {oids::json, 'U'},           {oids::jsonb, 'U'}}};
+  constexpr std::array<kind, 26> kinds{{{oids::boolean, 'B'},
+                                        {oids::int2, 'N'},
+                                        {oids::int4, 'N'},
+                                        {oids::int8, 'N'},
+                                        {oids::oid_type, 'N'},
+                                        {oids::float4, 'N'},
+                                        {oids::float8, 'N'},
+                                        {oids::numeric, 'N', (10 << 16 | 2) + 4},
+                                        {oids::uuid, 'U'},
+                                        {oids::bytea, 'U'},
+                                        {oids::date, 'D'},
+                                        {oids::time, 'D', 0},
+                                        {oids::timetz, 'D', 1},
+                                        {oids::timestamp, 'D', 2},
+                                        {oids::timestamptz, 'D', 3},
+                                        {oids::text, 'S'},
+                                        {oids::varchar, 'S', 9},
+                                        {oids::name, 'S'},
+                                        {oids::json, 'U'},
+                                        {oids::jsonb, 'U'},
+                                        {oids::money, 'N'},
+                                        {oids::interval, 'T'},
+                                        {oids::array_of(oids::money), 'A'},
+                                        {oids::array_of(oids::timestamp), 'A'},
+                                        {3908, 'R'},
+                                        {oids::array_of(3912), 'A'}}};
   const kind chosen = kinds[choice % kinds.size()];
   return {.name = "v",
           .type = chosen.type,
@@ -97,6 +112,7 @@ void check_values(std::string_view input) {
   input_options options;
   if (flags % 4 != 0) options.dates = static_cast<date_order>(flags % 4 - 1);
   if (flags / 4 % 3 != 0) options.decimals = static_cast<decimal_mark>(flags / 4 % 3 - 1);
+  if (flags / 12 % 3 != 0) options.offsets = static_cast<offset_handling>(flags / 12 % 3 - 1);
   const format::input_settings settings{(session & 2) != 0 ? "German, DMY" : "ISO, MDY",
                                         (session & 4) != 0 ? "Europe/Berlin" : "UTC", "UTF8",
                                         (session & 8) != 0 ? 130000 : 180000};

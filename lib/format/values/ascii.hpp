@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <initializer_list>
 #include <string_view>
 
 // Reading text without regard to the locale. Each `take` consumes what it finds at the start.
@@ -20,6 +21,12 @@ constexpr bool is_space(char byte) noexcept {
 constexpr bool is_word(std::string_view text, std::string_view word) noexcept {
   return text.size() == word.size() && std::equal(text.begin(), text.end(), word.begin(),
                                                   [](char a, char b) { return lower(a) == b; });
+}
+
+constexpr bool is_among(std::string_view text,
+                        std::initializer_list<std::string_view> words) noexcept {
+  return std::any_of(words.begin(), words.end(),
+                     [text](std::string_view word) { return is_word(text, word); });
 }
 
 constexpr bool take(std::string_view& text, char byte) noexcept {

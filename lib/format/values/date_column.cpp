@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "format/values/ascii.hpp"
 #include "format/values/column_respeller.hpp"
 
@@ -17,8 +19,8 @@ constexpr const char* date_remedy = ": give --date-order dmy or --date-order mdy
 
 }  // namespace
 
-date_column::date_column(const table_column& column, const file_spelling& file)
-    : name_(column.name), file_(&file) {}
+date_column::date_column(std::string name, const file_spelling& file)
+    : name_(std::move(name)), file_(&file) {}
 
 // A date that starts with its whole year and a hyphen means one thing under every DateStyle.
 bool date_column::needs_look(input_field field) noexcept {

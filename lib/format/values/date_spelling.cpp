@@ -6,6 +6,7 @@
 
 #include "codec/scanner.hpp"
 #include "format/values/ascii.hpp"
+#include "format/values/moment_spelling.hpp"
 
 namespace pgflume::format {
 namespace {
@@ -49,6 +50,16 @@ std::string_view without_lead_in(std::string_view time) noexcept {
 }
 
 }  // namespace
+
+bool is_weekday(std::string_view word) noexcept { return number_of(word, weekdays) != 0; }
+
+void append_date(int year, std::chrono::month_day day, std::string& out) {
+  detail::append_padded(year, 4, out);
+  out += '-';
+  detail::append_padded(static_cast<unsigned>(day.month()), 2, out);
+  out += '-';
+  detail::append_padded(static_cast<unsigned>(day.day()), 2, out);
+}
 
 bool date_spelling::read(std::string_view text) {
   count_ = 0;
@@ -105,7 +116,10 @@ void date_spelling::take_word(std::string_view& text) {
   const std::string_view word = ascii::take_while(text, ascii::is_letter);
   if (const int month = number_of(word, months)) {
     parts_[count_++] = {month, 0};
-  } else if (number_of(word, weekdays) == 0 && number_of(word, fillers) == 0) {
+  } else if (names_utc(word) && text.starts_with('-')) {
+    keep(word);
+    keep(take_offset(text));
+  } else if (!is_weekday(word) && number_of(word, fillers) == 0) {
     keep(word);
   }
 }
@@ -166,11 +180,7 @@ std::optional<std::chrono::year_month_day> date_spelling::day_of(part year, part
 
 void date_spelling::write(std::chrono::year_month_day day, std::string& out) const {
   out.clear();
-  detail::append_padded(static_cast<int>(day.year()), 4, out);
-  out += '-';
-  detail::append_padded(static_cast<unsigned>(day.month()), 2, out);
-  out += '-';
-  detail::append_padded(static_cast<unsigned>(day.day()), 2, out);
+  append_date(static_cast<int>(day.year()), day.month() / day.day(), out);
   out += rest_;
 }
 

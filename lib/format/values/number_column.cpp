@@ -8,8 +8,6 @@
 namespace pgflume::format {
 namespace {
 
-constexpr const char* decimal_remedy = ": give --decimal point or --decimal comma";
-
 const char* name_of(decimal_mark mark) noexcept {
   return mark == decimal_mark::point ? "point" : "comma";
 }
@@ -34,6 +32,15 @@ marks marks_in(input_field field) noexcept {
 }
 
 }  // namespace
+
+void file_spelling::meet_comma(std::string_view column, std::string_view text, std::uint64_t line) {
+  if (!comma) comma = {std::string{text}, line};
+  if (!doubtful_point) return;
+  // To reject only this record would leave the earlier one loaded on a guess.
+  throw value_error{"line " + std::to_string(line) + ": " + naming(column, text) +
+                    " needs a decimal comma, so " + doubtful_point->cited() + " has two readings" +
+                    decimal_remedy};
+}
 
 number_column::number_column(const table_column& column, file_spelling& file)
     : name_(column.name),
@@ -96,13 +103,7 @@ verdict number_column::adopt(decimal_mark mark, std::string_view text, std::uint
   if (!mark_) {
     mark_ = mark;
     witness_ = {std::string{text}, line};
-    if (mark == decimal_mark::comma && !file_->comma) file_->comma = witness_;
-  }
-  // To reject only this record would leave the earlier one loaded on a guess.
-  if (file_->comma && file_->doubtful_point) {
-    throw value_error{"line " + std::to_string(line) + ": " + naming(name_, text) +
-                      " needs a decimal comma, so " + file_->doubtful_point->cited() +
-                      " has two readings" + decimal_remedy};
+    if (mark == decimal_mark::comma) file_->meet_comma(name_, text, line);
   }
   return accept(text, mark == decimal_mark::point ? with_point_ : with_comma_, result);
 }

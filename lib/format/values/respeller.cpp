@@ -7,6 +7,7 @@
 #include "format/copy_encoder.hpp"
 #include "format/values/ascii.hpp"
 #include "format/values/column_respeller.hpp"
+#include "format/values/value_rule.hpp"
 
 namespace pgflume::format {
 namespace {
@@ -18,8 +19,14 @@ bool is_number(oid type) noexcept {
          type == oids::float8 || type == oids::numeric;
 }
 
-bool is_date(oid type) noexcept {
-  return type == oids::date || type == oids::timestamp || type == oids::timestamptz;
+template <class Column>
+verdict look_at(Column& column, input_field field, std::uint64_t line, std::string& result) {
+  if (!column.needs_look(field)) return verdict::unchanged;
+  return column.look(ascii::trimmed(field.bytes()), line, result);
+}
+
+verdict look_at(value_rule& rule, input_field field, std::uint64_t line, std::string& result) {
+  return rule(field.bytes(), line, result);
 }
 
 }  // namespace
@@ -33,31 +40,45 @@ std::string naming(std::string_view column, std::string_view value) {
 
 class respeller::state {
  public:
-  state(const input_layout& layout, const input_options& options, note_handler note)
-      : file_{layout.encoding, options.dates, options.decimals, std::move(note)} {
+  state(const input_layout& layout, const input_options& options, const input_settings& settings,
+        note_handler note)
+      : file_{.encoding = layout.encoding,
+              .dates = options.dates,
+              .decimals = options.decimals,
+              .offsets = options.offsets,
+              .settings = settings,
+              .note = std::move(note),
+              .is_json = layout.format == file_format::jsonl,
+              .may_be_dump = options.format && options.header != header_line::detect} {
+    if (layout.is_export_part) return;
     // Nothing says that COPY wrote a file which is only taken for its text.
     const bool is_from_people = layout.format == file_format::csv ||
                                 (layout.format == file_format::text && !options.format);
     // JSON has one spelling of numbers, but none of dates.
-    if (!is_from_people && layout.format != file_format::jsonl) return;
+    if (!is_from_people && !file_.is_json) return;
     for (std::size_t at = 0; at < layout.columns.size(); ++at) {
       const table_column& column = layout.columns[at];
       if (is_from_people && is_number(column.type)) {
         numbers_.emplace_back(at, number_column{column, file_});
+      } else if (time_column::reads(column.type)) {
+        times_.emplace_back(at, time_column{column.name, column.type, file_});
+      } else if (value_rule rule = rule_for(column.name, column.type, file_)) {
+        others_.emplace_back(at, std::move(rule));
       }
-      if (is_date(column.type)) dates_.emplace_back(at, date_column{column, file_});
     }
   }
 
   // Record by record, so that what is known at a value does not depend on where batches end.
   void respell(record_batch& batch) {
-    if (numbers_.empty() && dates_.empty()) return;
+    if (numbers_.empty() && times_.empty() && others_.empty()) return;
     edits_.clear();
     spellings_.clear();
     const auto earlier_faults = std::ssize(batch.faults);
     for (std::size_t index = 0; index < batch.records.size(); ++index) {
       const std::size_t earlier_edits = edits_.size();
-      if (read_all(numbers_, batch, index) && read_all(dates_, batch, index)) continue;
+      if (read_all(numbers_, batch, index) && read_all(times_, batch, index) &&
+          read_all(others_, batch, index))
+        continue;
       edits_.resize(earlier_edits);
       std::fill_n(&batch.fields[index * batch.width], batch.width, input_field{.is_null = true});
       batch.faults.push_back({index, result_});
@@ -84,9 +105,8 @@ class respeller::state {
     for (auto& [place, column] : columns) {
       const std::size_t at = index * batch.width + place;
       const input_field field = batch.fields[at];
-      if (field.is_null || !column.needs_look(field)) continue;
-      const verdict outcome =
-          column.look(ascii::trimmed(field.bytes()), batch.records[index].line, result_);
+      if (field.is_null) continue;
+      const verdict outcome = look_at(column, field, batch.records[index].line, result_);
       if (outcome == verdict::faulty) return false;
       if (outcome == verdict::unchanged) continue;
       edits_.push_back({at, spellings_.size(), result_.size()});
@@ -105,15 +125,16 @@ class respeller::state {
 
   file_spelling file_;
   placed<number_column> numbers_;
-  placed<date_column> dates_;
+  placed<time_column> times_;
+  placed<value_rule> others_;
   std::vector<edit> edits_;
   std::string spellings_;
   std::string result_;
 };
 
 respeller::respeller(const input_layout& layout, const input_options& options,
-                     const input_settings& /*settings*/, note_handler note)
-    : state_(std::make_unique<state>(layout, options, std::move(note))) {}
+                     const input_settings& settings, note_handler note)
+    : state_(std::make_unique<state>(layout, options, settings, std::move(note))) {}
 
 respeller::~respeller() = default;
 

@@ -46,10 +46,10 @@ record_batch batch_of(const texts& values, std::size_t width, std::size_t first,
 }
 
 outcome in_batches(const input_layout& layout, const texts& values, const input_options& options,
-                   std::size_t batch_size) {
+                   std::size_t batch_size, const input_settings& settings = {}) {
   outcome all;
-  respeller speller{
-      layout, options, {}, [&](std::string_view note) { all.notes.emplace_back(note); }};
+  respeller speller{layout, options, settings,
+                    [&](std::string_view note) { all.notes.emplace_back(note); }};
   const std::size_t width = layout.columns.size();
   for (std::size_t first = 0; first * width < values.size(); first += batch_size) {
     record_batch batch = batch_of(values, width, first, first + batch_size);
@@ -241,13 +241,52 @@ TEST_CASE("faults stay in order, and only CSV is respelled", "[respeller]") {
   }
 }
 
+TEST_CASE("money gets the marks of the server's locale", "[respeller]") {
+  // The locale's sample, the file's text, and what the server is sent.
+  for (const texts& each : std::vector<texts>{{"-1.234.567,89 €", "12.50", "12,50"},
+                                              {"-1.234.567,89 €", "1,234.5 €", "1234,5 €"},
+                                              {"-1.234.567,89 €", "1.234 €", "1234 €"},
+                                              {"-1.234.567,89 €", "-1.234,50 €", "-1.234,50 €"},
+                                              {"-1 234 567,89 €", "1 234.50", "1234,50"},
+                                              {"kr. -1.234.567,89", "kr. 12.50", "kr. 12,50"},
+                                              {"-Rs.1,234,567.89", "Rs.12", "Rs.12"},
+                                              {"￥-1,234,568", "￥1,234", "￥1,234"},
+                                              {"￥-1,234,568", "12,5", "12.5"},
+                                              {"-NT$123,4567.89", "NT$1,2345.00", "NT$1,2345.00"},
+                                              {"KD 1,234,567.891-", "KD 1.234", "KD 1.234"}}) {
+    const input_settings settings{"ISO", "UTC", "UTF8", 0, each[0]};
+    CHECK(in_batches(layout_of({oids::money}), {each[1]}, {}, 1, settings).values[0] == each[2]);
+  }
+}
+
+TEST_CASE("a part of an export is never respelled", "[respeller]") {
+  input_layout layout = layout_of({oids::date, oids::bytea, oids::money});
+  layout.is_export_part = true;
+  const texts values{"03/04/2024", "0xC0DE", "1,234"};
+  CHECK(in_batches(layout, values, {}, 1).values == values);
+}
+
 TEST_CASE("what the server prints by default passes unchanged", "[respeller]") {
   connection db{test::shared_server().conninfo()};
-  const std::vector<oid> types{oids::int8, oids::float4,    oids::float8,     oids::numeric,
-                               oids::date, oids::timestamp, oids::timestamptz};
+  const std::vector<oid> types{oids::int8,
+                               oids::float4,
+                               oids::float8,
+                               oids::numeric,
+                               oids::date,
+                               oids::timestamp,
+                               oids::timestamptz,
+                               oids::array_of(oids::timestamptz),
+                               oids::array_of(oids::timestamp),
+                               oids::time,
+                               oids::timetz,
+                               oids::interval,
+                               oids::money};
+  db.execute("set timezone = 'Europe/Amsterdam'");
   texts values;
   db.for_each(
-      "select i.c, f.a, f.b, n.a, t.a, t.b, t.c from edge.ints i, edge.floats f, edge.times t, "
+      "select i.c, f.a, f.b, n.a, t.a, t.b, t.c, array[t.c, null], array[t.b], t.b::time, "
+      "t.c::timetz, interval '-1 day 2 hours', (-1234.5)::money "
+      "from edge.ints i, edge.floats f, edge.times t, "
       "(select a from edge.numerics union all values (1.234), (-123.456)) n",
       [&](row_view row) {
         for (const field_view field : row) values.emplace_back(field.bytes());

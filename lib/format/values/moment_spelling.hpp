@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace pgflume::format {
+
+/// Whether the word is a name of UTC.
+bool names_utc(std::string_view word) noexcept;
+
+/// A time, with or without a date before it, taken apart to get at its zone. It borrows the text.
+class moment_spelling {
+ public:
+  /// False if the text has neither an ISO date nor a clock's time, or has something unknown.
+  bool read(std::string_view text, bool has_date);
+
+  /// As written: "CET" or "America/Lima". Empty beside an offset that only explains it.
+  std::string_view zone_name() const noexcept { return name_; }
+  /// Seconds east of Greenwich.
+  std::optional<int> offset() const noexcept { return offset_; }
+  /// Whether the zone is spelled as in GMT+0100, which the server takes for west, or has a remark.
+  bool misleads() const noexcept { return misleads_; }
+  bool has_clock() const noexcept { return !clock_.empty(); }
+
+  void set_offset(int east) noexcept;
+  /// The moment with its offset in ISO 8601, and no other word about its zone.
+  void write(std::string& out) const;
+  /// The same moment in UTC, with no zone. False if its parts are not understood.
+  bool write_in_utc(std::string& out) const;
+  /// Whether UTC may have another date than the clock.
+  bool may_change_day() const noexcept;
+
+ private:
+  bool take_date(std::string_view& text) noexcept;
+  bool take_offset(std::string_view& text) noexcept;
+  bool take_word(std::string_view& text) noexcept;
+  /// Since the clock's midnight, so perhaps negative or over a day.
+  std::optional<int> utc_seconds() const noexcept;
+
+  std::string_view date_;
+  std::string_view clock_;
+  std::string_view half_day_;
+  std::string_view name_;
+  std::optional<int> offset_;
+  int year_ = 0;
+  int month_ = 0;
+  int day_ = 0;
+  bool is_bc_ = false;
+  bool misleads_ = false;
+};
+
+}  // namespace pgflume::format
