@@ -39,9 +39,7 @@ class query {
   /// nothing, if SQL has no such value, or `type_error` if a prepared statement would misread it.
   template <class T>
   query& bind(const T& value) {
-    detail::append_parameter(
-        state_.parameters, value,
-        state_.prepared ? detail::parameter_types(*state_.prepared) : std::span<const oid>{});
+    detail::append_parameter(state_.parameters, value, detail::fixed_types(state_));
     return *this;
   }
 

@@ -34,7 +34,7 @@ progress exchange::advance() {
   if (state_->ended) return progress::done;
   try {
     const progress reached = driven().advance();
-    if (!state_->columns) state_->columns = state_->protocol().columns();
+    if (!state_->columns && !driven().is_unseen()) state_->columns = state_->protocol().columns();
     if (reached == progress::done) {
       state_->ending = state_->protocol().outcome().conclude();
       state_->ended = true;
@@ -70,10 +70,12 @@ void exchange::keep_batch() {
   state_->kept->append(state_->protocol());
 }
 
-bool exchange::is_full() const noexcept { return state_->protocol().output_is_full(); }
+bool exchange::is_full() const noexcept {
+  return driven().is_unseen() || state_->protocol().output_is_full();
+}
 
 void exchange::add_execution(parameter_list& parameters) {
-  state_->protocol().add_execution(parameters);
+  driven().add_execution(parameters);
   parameters.types.clear();
   parameters.formats.clear();
   parameters.values.clear();
@@ -85,7 +87,7 @@ void exchange::add_copy_data(std::string_view bytes) {
 }
 
 void exchange::end_data() {
-  if (!has_ended()) state_->protocol().end_data();
+  if (!has_ended()) driven().end_data();
 }
 
 const summary& exchange::ending() const noexcept { return state_->ending; }

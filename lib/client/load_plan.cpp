@@ -73,11 +73,11 @@ field_route route_of(const sent_type& sent, const load_target& column) noexcept 
 }
 
 field_plan plan_field(const load_table& table, const load_target& column, const sent_type& sent) {
-  if (sent.type != column.type && (!codecs::keeps_value(sent.type, sent.dimensions, column.type) ||
-                                   rounds(scalar_of(sent.type), scalar_of(column.type)))) {
+  if (sent.type != column.base && (!codecs::keeps_value(sent.type, sent.dimensions, column.base) ||
+                                   rounds(scalar_of(sent.type), scalar_of(column.base)))) {
     refuse(table, column, sent.type, " exactly");
   }
-  return {route_of(sent, column), column.type};
+  return {route_of(sent, column), column.base};
 }
 
 // One COPY has one format.
@@ -107,16 +107,22 @@ query table_lookup(std::string_view table) {
   return {R"(
     select i.identity, a.attname, a.attgenerated <> '', b.oid,
            pg_catalog.format_type(a.atttypid, a.atttypmod), b.typtype = 'e',
-           b.typreceive::pg_catalog.oid <> 0
+           b.typreceive::pg_catalog.oid <> 0, (
+             with recursive element (id, base) as (
+               select t.oid, t.typbasetype from pg_catalog.pg_type t
+               where t.oid = b.typelem and t.typtype = 'd'
+               union all
+               select t.oid, t.typbasetype from element join pg_catalog.pg_type t on t.oid = base)
+             select id from element where base = 0)
     from (select $1::pg_catalog.text::pg_catalog.regclass) r (id)
     cross join pg_catalog.pg_identify_object('pg_catalog.pg_class'::pg_catalog.regclass, r.id, 0) i
     left join pg_catalog.pg_attribute a on a.attrelid = r.id and a.attnum > 0 and not a.attisdropped
     left join lateral (
       with recursive chain as (
-        select t.oid, t.typtype, t.typbasetype, t.typreceive
+        select t.oid, t.typtype, t.typbasetype, t.typreceive, t.typelem
         from pg_catalog.pg_type t where t.oid = a.atttypid
         union all
-        select t.oid, t.typtype, t.typbasetype, t.typreceive
+        select t.oid, t.typtype, t.typbasetype, t.typreceive, t.typelem
         from chain join pg_catalog.pg_type t on t.oid = chain.typbasetype)
       select * from chain where typtype <> 'd') b on true
     order by a.attnum)",
@@ -126,8 +132,10 @@ query table_lookup(std::string_view table) {
 load_table read_table(const result& found, const std::vector<std::string>& wanted) {
   load_table table{std::string{found[0][0].bytes()}, {}};
   const auto add = [&](row_view row) {
-    table.columns.push_back({row[1].as<std::string>(), row[3].as<oid>(), row[4].as<std::string>(),
-                             row[5].as<bool>(), row[6].as<bool>()});
+    const auto type = row[3].as<oid>();
+    const oid array = oids::array_of(row[7].as<std::optional<oid>>().value_or(0));
+    table.columns.push_back({row[1].as<std::string>(), type, row[4].as<std::string>(),
+                             row[5].as<bool>(), row[6].as<bool>(), array != 0 ? array : type});
   };
   if (wanted.empty()) {
     for (const row_view row : found) {
@@ -163,7 +171,7 @@ std::vector<field_plan> plan_views(const load_table& table, const column_list& s
     const oid type = sent.type_oid();
     if (sent.format() == wire_format::binary) {
       fields.push_back(plan_binary_view(table, column, type));
-    } else if (type == oids::float4 && column.type == oids::float8) {
+    } else if (scalar_of(type) == oids::float4 && scalar_of(column.base) == oids::float8) {
       refuse(table, column, type, " exactly: cast it in the source's query");
     } else {
       // Another server's own types can't be compared, so their text stands for itself.

@@ -16,6 +16,8 @@ struct load_target {
   std::string type_name;
   bool is_enum = false;
   bool has_binary_input = false;
+  /// What reads its text: `type`, or for an array of a domain the array of the base type.
+  oid base = 0;
 };
 
 struct load_table {

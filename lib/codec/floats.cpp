@@ -32,6 +32,23 @@ double exactly(std::int64_t value, int mantissa_bits) {
   return static_cast<double>(value);
 }
 
+template <class Float>
+void append_shortest(Float value, oid target, std::string& out) {
+  if (std::isnan(value)) {
+    out += "NaN";
+  } else if (std::isinf(value)) {
+    out += value < 0 ? "-Infinity" : "Infinity";
+  } else {
+    std::array<char, 32> text{};
+    char* const end = text.data() + text.size();
+    // Without an exponent, a large float gets all of its digits rather than the fewest.
+    const auto written = target == oids::numeric
+                             ? std::to_chars(text.data(), end, value, std::chars_format::scientific)
+                             : std::to_chars(text.data(), end, value);
+    out.append(text.data(), written.ptr);
+  }
+}
+
 }  // namespace
 
 double float_from(std::string_view bytes, oid type, wire_format format, int mantissa_bits) {
@@ -43,15 +60,16 @@ double float_from(std::string_view bytes, oid type, wire_format format, int mant
       mantissa_bits);
 }
 
-void append_float_text(double value, std::string& out) {
-  if (std::isnan(value)) {
-    out += "NaN";
-  } else if (std::isinf(value)) {
-    out += value < 0 ? "-Infinity" : "Infinity";
-  } else {
-    std::array<char, 32> text{};
-    out.append(text.data(), std::to_chars(text.data(), text.data() + text.size(), value).ptr);
-  }
+void append_float_text(double value, std::string& out) { append_shortest(value, 0, out); }
+
+void append_float_text(double value, oid target, std::string& out) {
+  append_shortest(value, target, out);
+}
+
+// Only a double's digits keep a float's value in a `float8`.
+void append_float_text(float value, oid target, std::string& out) {
+  target == oids::float8 ? append_shortest<double>(value, target, out)
+                         : append_shortest(value, target, out);
 }
 
 }  // namespace pgflume::detail

@@ -7,6 +7,7 @@ library_sources += files(
   'decimal.cpp',
   'decimal_binary.cpp',
   'fixed_width.cpp',
+  'float_parameters.cpp',
   'floats.cpp',
   'integers.cpp',
   'interval.cpp',

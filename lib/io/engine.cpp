@@ -34,31 +34,12 @@ engine::engine(const std::string& conninfo, const connection_options& options,
       watchdog_(options.cancel_timeout, std::move(signal)),
       link_(std::in_place, conninfo, options.default_keywords) {
   link_->copy_settings(protocol_.reported());
+  protocol_.follow_login();
   if (options.coalescing == read_coalescing::on) coalescer_.emplace();
 }
 
 void engine::require_open() const {
   if (!link_) throw connection_error{"the connection is closed"};
-}
-
-std::string_view engine::statement_for(const session::request& wanted) {
-  if (wanted.goal == purpose::prepare) {
-    preparing_ = std::make_shared<prepared_state>();
-    preparing_->name = io::statement_registry::new_name();
-    preparing_->owner = statements_;
-    return preparing_->name;
-  }
-  if (!wanted.query.prepared) return {};
-  if (wanted.query.prepared->owner != statements_) {
-    throw usage_error{"the statement was prepared on another connection"};
-  }
-  return wanted.query.prepared->name;
-}
-
-std::shared_ptr<const prepared_state> engine::take_prepared() {
-  preparing_->parameter_types = protocol_.parameter_types();
-  preparing_->columns = protocol_.columns();
-  return std::move(preparing_);
 }
 
 void engine::start(session::request wanted) {
@@ -71,7 +52,7 @@ void engine::start(session::request wanted) {
     statements_->collect_dropped(closing_);
     wanted.closing = closing_;
   }
-  protocol_.start(wanted);
+  send(wanted);
   if (sends) closing_.clear();
   watchdog_.start(link_->handle(), wanted.query.timeout);
   if (coalescer_) coalescer_.emplace();
@@ -100,13 +81,21 @@ progress engine::turn() {
     if (protocol_.busy()) watchdog_.check(protocol_);
     switch (protocol_.next()) {
       case session::action::deliver:
-        return progress::rows;
+        if (!is_unseen()) return progress::rows;
+        take_unseen_rows();
+        break;
       case session::action::described:
-        return progress::described;
+        if (!is_unseen()) return progress::described;
+        break;
       case session::action::produce:
         return progress::wants_data;
       case session::action::done:
-        return finish();
+        if (!resume()) return finish();
+        break;
+      case session::action::login_tail:
+        link_->finish_message(protocol_.login_tail());
+        link_->copy_settings(protocol_.reported());
+        break;
       case session::action::notice:
         pass_on_notice();
         break;

@@ -6,8 +6,10 @@
 
 #include <pgflume/connection_options.hpp>
 
+#include "codec/float_parameters.hpp"
 #include "io/coalescer.hpp"
 #include "io/link.hpp"
+#include "io/numeric_probe.hpp"
 #include "io/statement_registry.hpp"
 #include "io/watchdog.hpp"
 #include "session/machine.hpp"
@@ -32,6 +34,11 @@ class engine {
   void start(session::request wanted);
   /// After a `prepare` has succeeded.
   std::shared_ptr<const prepared_state> take_prepared();
+  /// As the machine's. It may change the parameters.
+  void add_execution(parameter_list& parameters);
+  void end_data();
+  /// Whether the machine runs a look-up of the engine's own, of which the caller sees nothing.
+  bool is_unseen() const noexcept { return bases_ || (probe_ && !probe_->has_ended()); }
   /// If it throws, the connection is closed.
   progress advance();
   const wait_condition& awaited() const noexcept { return awaited_; }
@@ -50,6 +57,11 @@ class engine {
 
  private:
   std::string_view statement_for(const session::request& wanted);
+  void send(const session::request& wanted);
+  bool probe(const session::request& wanted, codecs::which_floats which);
+  void take_unseen_rows();
+  /// When a request is done: whether another has been started in its wake.
+  bool resume();
   progress turn();
   bool transfer();
   bool send_output();
@@ -65,6 +77,10 @@ class engine {
   std::shared_ptr<io::statement_registry> statements_ = std::make_shared<io::statement_registry>();
   std::vector<std::string> closing_;
   std::shared_ptr<prepared_state> preparing_;
+  std::optional<io::base_type_lookup> bases_;
+  std::unique_ptr<io::numeric_probe> probe_;
+  /// Of an unprepared pipeline, until its first set.
+  std::string unprobed_sql_;
   wait_condition awaited_;
   std::optional<io::clock::time_point> paused_until_;
   bool drained_ = false;

@@ -1,13 +1,17 @@
 #include "io/link.hpp"
 
+#include <fcntl.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
+#include <array>
 #include <new>
 #include <vector>
 
 #include <pgflume/error.hpp>
 
 #include "io/conninfo.hpp"
+#include "io/owned_descriptor.hpp"
 #include "io/plain_transport.hpp"
 #include "io/tls_transport.hpp"
 
@@ -53,6 +57,7 @@ link::link(const std::string& conninfo, const std::map<std::string, std::string>
         "the connection uses GSS encryption, which pgflume cannot read: set gssencmode=disable "
         "and sslmode=require to use TLS, with which GSS authentication still works"};
   }
+  PQisBusy(handle());  // Parses the whole messages that came with the end of the login.
   transport_ =
       PQsslInUse(handle()) != 0 ? adopt_tls(handle()) : std::make_unique<plain_transport>(socket());
 }
@@ -66,6 +71,28 @@ void link::copy_settings(session::settings& settings) const {
         "standard_conforming_strings", "TimeZone"}) {
     if (const char* value = PQparameterStatus(handle(), name)) settings.set(name, value);
   }
+}
+
+// libpq would read on into our replies, so for a moment its descriptor is another socket's.
+void link::finish_message(std::string_view rest) const {
+  if (PQsslInUse(handle()) != 0) return;
+  std::array<int, 2> pair{-1, -1};
+  ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, pair.data());
+  const owned_descriptor theirs{pair[0]};
+  const owned_descriptor ours{pair[1]};
+  const int number = socket();
+  const owned_descriptor real{::fcntl(number, F_DUPFD_CLOEXEC, 0)};
+  ::dup3(theirs.number(), number, O_CLOEXEC);
+  constexpr std::size_t piece = 4096;
+  for (std::size_t at = 0; at < rest.size() && socket() == number; at += piece) {
+    const std::string_view part = rest.substr(at, piece);
+    ::send(ours.number(), part.data(), part.size(), MSG_NOSIGNAL);
+    PQconsumeInput(handle());
+    PQisBusy(handle());
+  }
+  // It closes its descriptor if the bytes make no sense.
+  if (socket() != number) throw protocol_error{"the server sent no valid message after the login"};
+  ::dup3(real.number(), number, O_CLOEXEC);
 }
 
 void link::sever() const noexcept { ::shutdown(socket(), SHUT_RDWR); }

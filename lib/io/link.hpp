@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "io/transport.hpp"
 #include "session/settings.hpp"
@@ -25,6 +26,10 @@ class link {
 
   /// Copies the settings that the server reported at start-up.
   void copy_settings(session::settings& settings) const;
+
+  /// Has libpq read the rest of a message that it began during the login. Under TLS there is no way
+  /// to hand it bytes, so the message is dropped.
+  void finish_message(std::string_view rest) const;
 
   /// Keeps libpq's goodbye from being sent, where it could complete a half-written message.
   void sever() const noexcept;

@@ -4,7 +4,8 @@
 
 namespace pgflume {
 
-std::span<const oid> detail::parameter_types(const prepared_state& statement) noexcept {
+std::span<const detail::fixed_type> detail::parameter_types(
+    const prepared_state& statement) noexcept {
   return statement.parameter_types;
 }
 

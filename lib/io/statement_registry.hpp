@@ -37,6 +37,6 @@ struct pgflume::detail::prepared_state {
 
   std::string name;
   std::shared_ptr<io::statement_registry> owner;
-  std::vector<oid> parameter_types;
+  std::vector<fixed_type> parameter_types;
   std::shared_ptr<const column_list> columns;
 };

@@ -1,18 +1,25 @@
 // The machine's loop and its inputs. What each message means is in replies.cpp.
 #include "session/machine.hpp"
 
+#include <algorithm>
+
 #include <pgflume/error.hpp>
 
 #include "base/encodings.hpp"
+#include "wire/notice_tail.hpp"
 #include "wire/row_scan.hpp"
 
 namespace pgflume::session {
 
 void machine::start(const request& wanted) {
   check_encoding(wanted.query.parameters);
+  const auto awaited =
+      std::span{plan_.replies}.subspan(std::min(next_reply_, plan_.replies.size()));
+  const auto closes = static_cast<std::size_t>(std::ranges::count(awaited, reply::closed));
   next_reply_ = SIZE_MAX;  // Not busy, should encoding fail.
   const wire::write_buffer::checkpoint before{out_};
   encode(wanted, out_, plan_);
+  plan_.replies.insert(plan_.replies.begin(), closes, reply::closed);
   next_reply_ = 0;
   columns_.reset();
   verdict_ = {};
@@ -33,6 +40,10 @@ void machine::check_encoding(const detail::parameter_list& parameters) const {
 
 action machine::next() {
   while (busy()) {
+    if (follows_login_) {
+      if (const std::optional<action> event = find_login_tail()) return *event;
+      continue;
+    }
     if (take_rows()) return action::deliver;
 
     const std::string_view bytes = in_.unread();
@@ -49,6 +60,16 @@ action machine::next() {
   }
   in_.trim();
   return action::done;
+}
+
+std::optional<action> machine::find_login_tail() {
+  const std::optional<std::size_t> size = wire::size_of_notice_tail(in_.unread());
+  if (!size) return on_input_exhausted();
+  follows_login_ = false;
+  if (*size == 0) return std::nullopt;
+  login_tail_ = in_.unread().substr(0, *size);
+  in_.consume(*size);
+  return action::login_tail;
 }
 
 std::optional<action> machine::on_input_exhausted() {

@@ -23,12 +23,13 @@ namespace pgflume::session {
 
 /// What the driver is to do next.
 enum class action {
-  transfer,   ///< Send `output()`, if any, and read into `input_space()`.
-  notice,     ///< Pass on `notice()`.
-  described,  ///< `columns()` is known.
-  deliver,    ///< Pass on `batch()`, which is valid until the next call.
-  produce,    ///< All is sent: add more data, or call `end_data()`.
-  done,       ///< `outcome()` is final, and another request may start.
+  transfer,    ///< Send `output()`, if any, and read into `input_space()`.
+  notice,      ///< Pass on `notice()`.
+  login_tail,  ///< Give libpq `login_tail()`, the rest of a message that it began to read.
+  described,   ///< `columns()` is known.
+  deliver,     ///< Pass on `batch()`, which is valid until the next call.
+  produce,     ///< All is sent: add more data, or call `end_data()`.
+  done,        ///< `outcome()` is final, and another request may start.
 };
 
 /// The protocol, with no I/O: it takes bytes and says what to do next. Once `next()` has thrown,
@@ -37,14 +38,21 @@ class machine {
  public:
   explicit machine(std::size_t max_message_size) : max_message_size_(max_message_size) {}
 
-  /// Throws `usage_error`, with nothing sent, for a request that the protocol cannot carry.
+  /// Throws `usage_error`, with nothing sent, for a request that the protocol cannot carry. It
+  /// may replace a pipeline that has no execution yet.
   void start(const request& wanted);
   action next();
+  /// Throws `usage_error` for parameters that the client encoding would garble.
+  void check_encoding(const detail::parameter_list& parameters) const;
+  /// Says that libpq has read the bytes so far, and may have stopped in the middle of a notice.
+  void follow_login() noexcept { follows_login_ = true; }
 
   /// Drops the rows to come. An interruption overrides leaving early.
   void stop(stop_reason reason) noexcept;
   /// Leaves early, and ends the exchange with this error.
   void fail(std::exception_ptr error) noexcept;
+  /// After a stopped request that was only a step of the caller's: makes its outcome an abort.
+  void give_up() noexcept { verdict_.aborted_by_client = true; }
   /// Leaving early inside a transaction does not cancel, since that would abort it.
   bool wants_cancel() const noexcept;
 
@@ -67,10 +75,12 @@ class machine {
 
   bool busy() const noexcept { return next_reply_ < plan_.replies.size(); }
   connection_state state() const noexcept { return busy() ? connection_state::busy : state_; }
+  bool in_transaction() const noexcept { return state_ == connection_state::in_transaction; }
   /// Null unless the statement returns a result.
   const std::shared_ptr<const column_list>& columns() const noexcept { return columns_; }
   batch_view batch() const noexcept { return batch_; }
   const diagnostic& notice() const noexcept { return notice_; }
+  std::string_view login_tail() const noexcept { return login_tail_; }
   const verdict& outcome() const noexcept { return verdict_; }
   purpose goal() const noexcept { return plan_.goal; }
   const std::vector<oid>& parameter_types() const noexcept { return parameter_types_; }
@@ -82,7 +92,7 @@ class machine {
   reply expected() const noexcept { return plan_.replies[next_reply_]; }
   /// A load's columns are those of its probe, which is never run.
   bool returns_rows() const noexcept { return columns_ && plan_.goal != purpose::copy_in; }
-  void check_encoding(const detail::parameter_list& parameters) const;
+  std::optional<action> find_login_tail();
   bool take_rows();
   std::optional<action> on_input_exhausted();
   void abort_transaction();
@@ -119,6 +129,8 @@ class machine {
   std::uint64_t completions_ = 0;
   bool wants_data_ = false;
   bool has_read_ = false;
+  bool follows_login_ = false;
+  std::string_view login_tail_;
 };
 
 }  // namespace pgflume::session

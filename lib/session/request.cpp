@@ -53,14 +53,24 @@ void encode_run(const request& wanted, wire::write_buffer& out, plan& planned) {
   expect(planned, {reply::completed, reply::ready});
 }
 
+void encode_command(std::string_view sql, wire::write_buffer& out, plan& planned) {
+  out.parse({}, sql, {});
+  out.bind({}, {}, {});
+  out.execute();
+  expect(planned, {reply::parsed, reply::bound, reply::completed});
+}
+
 void encode_description(const request& wanted, wire::write_buffer& out, plan& planned) {
+  if (wanted.spares_transaction) encode_command("savepoint pgflume_probe", out, planned);
   if (wanted.goal == purpose::prepare || wanted.statement.empty()) {
     out.parse(wanted.statement, wanted.query.sql, wanted.query.parameters.types);
     expect(planned, {reply::parsed});
   }
   out.describe(wire::target::statement, wanted.statement);
+  expect(planned, {reply::parameters_described, reply::described});
+  if (wanted.spares_transaction) encode_command("release savepoint pgflume_probe", out, planned);
   out.sync();
-  expect(planned, {reply::parameters_described, reply::described, reply::ready});
+  expect(planned, {reply::ready});
 }
 
 // A Query needs no Sync, which a running COPY would swallow. It ends the probe's transaction too.
@@ -103,6 +113,7 @@ void encode(const request& wanted, wire::write_buffer& out, plan& planned) {
       [[fallthrough]];
     case purpose::describe:
       return encode_description(wanted, out, planned);
+    case purpose::reset:
     case purpose::script:
       refuse_parameters(wanted, "a script cannot have parameters: execute its statements singly");
       out.query(wanted.query.sql);

@@ -24,7 +24,12 @@ struct request {
   std::string_view statement{};
   /// Prepared statements that nobody holds any more.
   std::span<const std::string> closing{};
+  /// Describe under a savepoint. After an error, `undo_spared_sql` revives the transaction.
+  bool spares_transaction = false;
 };
+
+inline constexpr const char* undo_spared_sql =
+    "rollback to savepoint pgflume_probe; release savepoint pgflume_probe";
 
 /// What the server owes for the messages sent, in order. An error skips ahead to `ready`.
 enum class reply {

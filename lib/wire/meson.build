@@ -2,6 +2,7 @@ library_sources += files(
   'backend.cpp',
   'block.cpp',
   'message.cpp',
+  'notice_tail.cpp',
   'read_buffer.cpp',
   'row_scan.cpp',
   'write_buffer.cpp',

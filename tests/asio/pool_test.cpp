@@ -82,6 +82,47 @@ TEST_CASE("a pool keeps a connection whose guard and range were dropped", "[pool
   CHECK(with.pid(db) == pid);
 }
 
+TEST_CASE("a lease inherits nothing from the one before", "[pool]") {
+  pooled with{1};
+  pooled_connection db = with.lease();
+  const char* session =
+      "select concat_ws(' ', pg_backend_pid(), current_user, current_setting('DateStyle'),"
+      " to_regclass('pg_temp.left_over'), (select count(*) from pg_listening_channels()),"
+      " (select count(*) from pg_cursors where name <> ''),"
+      " (select count(*) from pg_prepared_statements),"
+      " (select count(*) from pg_locks where locktype = 'advisory' and pid = pg_backend_pid()))";
+  const std::string fresh = await(*with.io, fetch_text(*db, session));
+  const auto style = db->reported_setting("DateStyle");
+  for (const char* sql :
+       {"set datestyle = German", "listen news", "notify news", "create temp table left_over ()",
+        "select pg_advisory_lock(7)", "declare held cursor with hold for select 1",
+        "prepare kept as select 1", "set role pg_monitor"}) {
+    await(*with.io, execute(*db, sql));
+  }
+  db = {};
+  db = with.lease();
+  CHECK(await(*with.io, fetch_text(*db, session)) == fresh);
+  CHECK(db->reported_setting("DateStyle") == style);
+  std::optional<bool> is_notified;
+  db->async_wait_for_notification({}, [&](const std::exception_ptr&, const auto& received) {
+    is_notified = received.has_value();
+  });
+  while (!is_notified) step(*with.io);
+  CHECK_FALSE(*is_notified);
+}
+
+TEST_CASE("a float is the same numeric on an event loop", "[pool]") {
+  pooled with{1};
+  const pooled_connection db = with.lease();
+  await(*with.io, execute(*db, "create temp table sums (v numeric)"));
+  await(*with.io, execute(*db, {"insert into sums values ($1)", 0.1 + 0.2}));
+  bool is_done = false;
+  db->async_execute_many("insert into sums values ($1)", std::vector{0.5, 0.1 + 0.2},
+                         [&](const std::exception_ptr&, const summary&) { is_done = true; });
+  while (!is_done) step(*with.io);
+  CHECK(await(*with.io, fetch_text(*db, "select sum(v) from sums")) == "1.10000000000000008");
+}
+
 TEST_CASE("a pool recovers from failed connects and from a restart", "[pool]") {
   const server own;
   pooled with{2, own.conninfo(route::tcp, "later")};

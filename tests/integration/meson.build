@@ -23,6 +23,7 @@ integration_sources = files(
   'pgbouncer_test.cpp',
   'server_test.cpp',
   'typed/array_test.cpp',
+  'typed/float_test.cpp',
   'typed/row_shape_test.cpp',
   'typed/scalar_test.cpp',
   'typed/time_types_test.cpp',

@@ -19,7 +19,7 @@ struct pool_options {
 };
 
 /// A connection on loan, which goes back to its pool when this is destroyed. It may outlive the
-/// pool. Settings, temporary tables and LISTENs stay on it; its notice handler does not.
+/// pool. Nothing of its session, such as a setting or a prepared statement, reaches the next lease.
 class pooled_connection {
  public:
   pooled_connection() = default;
@@ -56,7 +56,7 @@ class connection_pool {
 
   executor_type get_executor() const noexcept { return state_->executor; }
 
-  /// Waits its turn for a connection that has just answered and is outside any transaction.
+  /// Waits its turn for a connection that has just answered, and whose session is as new.
   /// Completes with `(std::exception_ptr, pooled_connection)`. The error is a `connect_error`, or a
   /// `cancelled_error` after terminal or partial cancellation.
   template <class Token>

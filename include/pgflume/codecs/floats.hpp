@@ -20,6 +20,9 @@ namespace detail {
 PGFLUME_API double float_from(std::string_view bytes, oid type, wire_format format,
                               int mantissa_bits);
 PGFLUME_API void append_float_text(double value, std::string& out);
+/// `target` is the type that will read the text, or 0.
+PGFLUME_API void append_float_text(double value, oid target, std::string& out);
+PGFLUME_API void append_float_text(float value, oid target, std::string& out);
 
 }  // namespace detail
 
@@ -49,6 +52,9 @@ struct codec<T> {
 
   /// A float gets a double's digits, so that it keeps its value in a `float8` too.
   static void to_text(T value, std::string& out) { detail::append_float_text(value, out); }
+  static void to_text_for(T value, oid target, std::string& out) {
+    detail::append_float_text(value, target, out);
+  }
   static void to_binary(T value, std::string& out) {
     detail::append_network_order(std::bit_cast<bits>(value), out);
   }

@@ -51,8 +51,13 @@ struct encoder<T> {
   static constexpr std::size_t dimensions = 0;
 
   static bool is_null(const T& /*value*/) noexcept { return false; }
-  static void to_text(const T& value, oid /*target*/, std::string& out) {
-    codec<T>::to_text(value, out);
+  static void to_text(const T& value, [[maybe_unused]] oid target, std::string& out) {
+    if constexpr (std::floating_point<T> &&
+                  requires { codec<T>::to_text_for(value, target, out); }) {
+      codec<T>::to_text_for(value, target, out);
+    } else {
+      codec<T>::to_text(value, out);
+    }
   }
   static void to_binary(const T& value, std::string& out) { codec<T>::to_binary(value, out); }
 };

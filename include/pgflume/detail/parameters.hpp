@@ -54,15 +54,18 @@ PGFLUME_API void require_convertible(std::size_t position, oid sent, std::size_t
 [[noreturn]] PGFLUME_API void rethrow_for_set(std::uint64_t number);
 
 template <writable T>
-void append_writable(parameter_list& list, const T& value, std::span<const oid> fixed_types) {
+void append_writable(parameter_list& list, const T& value,
+                     std::span<const fixed_type> fixed_types) {
   using coder = encoder<T>;
   const std::size_t position = list.types.size();
-  oid type = coder::type;
-  if (!fixed_types.empty()) type = position < fixed_types.size() ? fixed_types[position] : 0;
+  fixed_type wanted{fixed_types.empty() ? coder::type : 0};
+  if (position < fixed_types.size()) wanted = fixed_types[position];
+  const oid type = wanted.type;
   if (type != coder::type) require_convertible(position, coder::type, coder::dimensions, type);
   // The server would misread the bytes of another type, but it checks text.
-  const wire_format format =
-      coder::has_binary && type == coder::type ? wire_format::binary : wire_format::text;
+  const wire_format format = coder::has_binary && type == coder::type && wanted.takes_binary
+                                 ? wire_format::binary
+                                 : wire_format::text;
 
   parameter_draft draft{list};
   if (coder::is_null(value)) {
@@ -84,14 +87,16 @@ void append_writable(parameter_list& list, const T& value, std::span<const oid> 
 
 /// `fixed_types` are a prepared statement's, or empty. A failure leaves the list as it was.
 template <class T>
-void append_parameter(parameter_list& list, const T& value, std::span<const oid> fixed_types) {
+void append_parameter(parameter_list& list, const T& value,
+                      std::span<const fixed_type> fixed_types) {
   static_assert(writable<T>, "pgflume cannot send this type: specialise pgflume::codec for it");
   if constexpr (writable<T>) append_writable(list, value, fixed_types);
 }
 
 /// The same for each member of a tuple, pair or struct, or for a single value.
 template <class Set>
-void append_parameters(parameter_list& list, const Set& set, std::span<const oid> fixed_types) {
+void append_parameters(parameter_list& list, const Set& set,
+                       std::span<const fixed_type> fixed_types) {
   if constexpr (writable<Set>) {
     append_parameter(list, set, fixed_types);
   } else if constexpr (record_like<Set>) {

@@ -32,8 +32,15 @@ struct PGFLUME_API parameter_list {
 /// What the server knows by a name. The last owner's end frees it there.
 struct prepared_state;
 
+/// A prepared statement's parameter, under any domains.
+struct fixed_type {
+  oid type = 0;
+  /// False for an array of a domain, whose binary form names the domain.
+  bool takes_binary = true;
+};
+
 /// The types that the server chose for the statement's parameters.
-PGFLUME_API std::span<const oid> parameter_types(const prepared_state& statement) noexcept;
+PGFLUME_API std::span<const fixed_type> parameter_types(const prepared_state& statement) noexcept;
 
 struct query_state {
   std::string sql;
@@ -46,8 +53,8 @@ struct query_state {
 };
 
 /// Empty unless the query runs a prepared statement.
-inline std::span<const oid> fixed_types(const query_state& query) noexcept {
-  return query.prepared ? parameter_types(*query.prepared) : std::span<const oid>{};
+inline std::span<const fixed_type> fixed_types(const query_state& query) noexcept {
+  return query.prepared ? parameter_types(*query.prepared) : std::span<const fixed_type>{};
 }
 
 }  // namespace pgflume::detail

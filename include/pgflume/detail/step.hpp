@@ -14,6 +14,7 @@ enum class purpose {
   copy_out,            ///< Run a COPY TO STDOUT, and deliver batches of CopyData.
   copy_in,             ///< Run a COPY FROM STDIN on the data that follows.
   await_notification,  ///< Send nothing.
+  reset,  ///< Run a script that clears the session, and forget what the client kept of it.
 };
 
 /// How far an exchange has come.

@@ -6,10 +6,11 @@
 
 #include <pgflume/detail/asio/operation.hpp>
 #include <pgflume/detail/asio/pool_state.hpp>
+#include <pgflume/detail/asio/query_jobs.hpp>
 
 namespace pgflume::detail {
 
-/// Waits for a seat, then tries an idle connection, and makes a new one unless that answers. The
+/// Waits for a seat, then resets an idle connection, and makes a new one unless that answers. The
 /// others are left alone: after a failover, each could take seconds to fail.
 template <class Lease>
 class acquire_operation {
@@ -29,7 +30,7 @@ class acquire_operation {
 
   /// An idle connection has been tried.
   template <class Self>
-  void operator()(Self& self, const std::exception_ptr& failure, const summary& /*empty*/) {
+  void operator()(Self& self, const std::exception_ptr& failure, const summary& /*reset*/) {
     if (!failure && seat_->connection->state() == connection_state::idle)
       return complete(self, nullptr);
     if (!is_cancelled(self)) seat_->connection.reset();
@@ -56,8 +57,10 @@ class acquire_operation {
     const pool_state& pool = *pool_;
     async_connection& db = *seat_->connection;
     if (!db.is_open()) return db.async_connect(pool.conninfo, pool.options, std::move(self));
-    // Only a round trip shows that a server is still there.
-    db.async_execute(query{""}.with_timeout(pool.options.cancel_timeout), std::move(self));
+    // The round trip also shows that the server is still there.
+    const query clear = query{"discard all"}.with_timeout(pool.options.cancel_timeout);
+    launch(access::state(db), std::make_unique<request_job>(purpose::reset, clear),
+           std::move(self));
   }
 
   template <class Self>

@@ -1,0 +1,144 @@
+#include "io/numeric_probe.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <pgflume/detail/oids.hpp>
+
+#include "codec/float_parameters.hpp"
+
+namespace pgflume::io {
+namespace {
+
+using detail::purpose;
+namespace oids = detail::oids;
+
+// As when `$1 is null` or `$1 + $2` needs a type. Any other error would hit the statement too.
+bool may_be_for_lack_of_types(const diagnostic& failure) noexcept {
+  return failure.sqlstate.starts_with("42") || failure.sqlstate.starts_with("22") ||
+         failure.sqlstate.starts_with("0A");
+}
+
+bool have_same_types(const column_list* left, const column_list* right) noexcept {
+  return left != nullptr && right != nullptr &&
+         std::equal(left->begin(), left->end(), right->begin(), right->end(),
+                    [](const column& a, const column& b) { return a.type_oid() == b.type_oid(); });
+}
+
+}  // namespace
+
+// The cast is never implicit: it takes an assignment, or is written out.
+bool numeric_probe::may_cast(std::string_view sql) noexcept {
+  const auto has = [sql](std::string_view word) {
+    return std::search(sql.begin(), sql.end(), word.begin(), word.end(), [](char a, char b) {
+             return a == b || (a >= 'A' && a <= 'Z' && a - 'A' == b - 'a');
+           }) != sql.end();
+  };
+  return has("insert") || has("update") || has("::") || has("cast");
+}
+
+numeric_probe::numeric_probe(const session::request& held, std::vector<std::size_t> floats)
+    : goal_(held.goal),
+      query_(held.query),
+      typed_formats_(held.typed_formats.begin(), held.typed_formats.end()),
+      floats_(std::move(floats)) {}
+
+void numeric_probe::start(session::machine& protocol, std::span<const std::string> closing) {
+  detail::query_state untyped;
+  untyped.sql = query_.sql;
+  untyped.parameters.types = query_.parameters.types;
+  for (const std::size_t at : floats_) untyped.parameters.types[at] = 0;
+  protocol.start({.goal = purpose::describe,
+                  .query = untyped,
+                  .closing = closing,
+                  .spares_transaction = protocol.in_transaction()});
+}
+
+void numeric_probe::take_rows(batch_view rows) {
+  if (inferred_) inferred_->take_rows(rows);
+}
+
+bool numeric_probe::resume(session::machine& protocol) {
+  if (has_ended()) return false;
+  const session::verdict& outcome = protocol.outcome();
+  if (outcome.stop != session::stop_reason::none) {
+    protocol.give_up();
+    return false;
+  }
+  if (stage_ == stage::inferring) return after_inferring(protocol);
+  if (outcome.server_failure) return false;
+  if (stage_ == stage::looking_up) {
+    after_looking_up(protocol);
+    return true;
+  }
+  // In `select price * $1`, the float decides the result's type, and so it stays one.
+  if (!have_same_types(inferred_columns_.get(), protocol.columns().get())) floats_.clear();
+  run_held(protocol);
+  return true;
+}
+
+bool numeric_probe::after_inferring(session::machine& protocol) {
+  if (const auto& failure = protocol.outcome().server_failure) {
+    if (!may_be_for_lack_of_types(*failure)) return false;
+    floats_.clear();
+    stage_ = stage::recovering;
+    if (protocol.state() == connection_state::idle) {
+      run_held(protocol);
+    } else {
+      detail::query_state undo;
+      undo.sql = session::undo_spared_sql;
+      protocol.start({purpose::script, undo});
+    }
+    return true;
+  }
+  inferred_columns_ = protocol.columns();
+  const std::vector<oid>& chosen = protocol.parameter_types();
+  std::vector<oid> types(query_.parameters.types.size());
+  for (const std::size_t at : floats_) types[at] = at < chosen.size() ? chosen[at] : 0;
+  stage_ = stage::looking_up;
+  if (!inferred_.emplace(types).start(protocol)) after_looking_up(protocol);
+  return true;
+}
+
+void numeric_probe::after_looking_up(session::machine& protocol) {
+  std::erase_if(floats_, [this](std::size_t at) {
+    const bool is_array = oids::element_of(query_.parameters.types[at]) != 0;
+    return !inferred_ || inferred_->types()[at].type !=
+                             (is_array ? oids::array_of(oids::numeric) : oids::numeric);
+  });
+  if (floats_.empty() || goal_ != purpose::read_rows || !inferred_columns_) {
+    return run_held(protocol);
+  }
+  stage_ = stage::comparing;
+  protocol.start({purpose::describe, query_});
+}
+
+void numeric_probe::run_held(session::machine& protocol) {
+  stage_ = stage::ended;
+  if (goal_ == purpose::pipeline) {
+    query_.parameters = {};
+  } else {
+    codecs::send_as_numeric(query_.parameters, floats_);
+  }
+  protocol.start({goal_, query_, typed_formats_});
+  for (detail::parameter_list& set : waiting_sets_) add_execution(protocol, set);
+  waiting_sets_.clear();
+  if (has_data_ended_) protocol.end_data();
+}
+
+void numeric_probe::add_execution(session::machine& protocol, detail::parameter_list& parameters) {
+  if (!has_ended()) {
+    protocol.check_encoding(parameters);
+    waiting_sets_.push_back(parameters);
+    return;
+  }
+  codecs::send_as_numeric(parameters, floats_);
+  protocol.add_execution(parameters);
+}
+
+void numeric_probe::end_data(session::machine& protocol) {
+  has_data_ended_ = true;
+  if (has_ended()) protocol.end_data();
+}
+
+}  // namespace pgflume::io

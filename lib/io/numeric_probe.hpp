@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "io/base_type_lookup.hpp"
+#include "session/machine.hpp"
+
+namespace pgflume::io {
+
+/// Keeps the server from rounding a float that an unprepared statement makes a `numeric`. It holds
+/// the caller's request back, asks what types the server would choose for such parameters, and
+/// then sends those that it takes for `numeric` as their digits.
+class numeric_probe {
+ public:
+  /// Whether the SQL has any of the words by which a float can become a `numeric`.
+  static bool may_cast(std::string_view sql) noexcept;
+
+  /// `floats` are the positions in question, among the query's parameters or a pipeline's first.
+  numeric_probe(const session::request& held, std::vector<std::size_t> floats);
+
+  void start(session::machine& protocol, std::span<const std::string> closing);
+  void take_rows(batch_view rows);
+  /// When a request is done, starts the next. False if there is none, and its outcome stands.
+  bool resume(session::machine& protocol);
+  /// Whether the request now running is the caller's own.
+  bool has_ended() const noexcept { return stage_ == stage::ended; }
+
+  /// For a pipeline, both of these wait until the probe has ended.
+  void add_execution(session::machine& protocol, detail::parameter_list& parameters);
+  void end_data(session::machine& protocol);
+
+ private:
+  enum class stage { inferring, recovering, looking_up, comparing, ended };
+
+  bool after_inferring(session::machine& protocol);
+  void after_looking_up(session::machine& protocol);
+  void run_held(session::machine& protocol);
+
+  detail::purpose goal_;
+  detail::query_state query_;
+  std::vector<wire_format> typed_formats_;
+  std::vector<std::size_t> floats_;
+  stage stage_ = stage::inferring;
+  std::optional<base_type_lookup> inferred_;
+  std::shared_ptr<const column_list> inferred_columns_;
+  std::vector<detail::parameter_list> waiting_sets_;
+  bool has_data_ended_ = false;
+};
+
+}  // namespace pgflume::io
