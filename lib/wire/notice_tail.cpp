@@ -15,6 +15,9 @@ bool starts_reply(std::string_view bytes) noexcept {
          bytes[1] == 0 && bytes[2] == 0;
 }
 
+// No server writes these in a notice, but a wild length or another protocol has them.
+bool is_foreign(char byte) noexcept { return byte == '\xff' || byte == '\r'; }
+
 }  // namespace
 
 // What is neither a tail nor a message counts as no tail, and is refused as a message.
@@ -27,7 +30,7 @@ std::optional<std::size_t> size_of_notice_tail(std::string_view bytes) noexcept 
   // Zeros at the very start are of the notice's own length.
   const std::size_t text_start = bytes.find_first_not_of('\0');
   for (std::size_t at = 1; at <= bytes.size(); ++at) {
-    if (bytes[at - 1] == '\xff' && at > text_start + 2) return 0;
+    if (is_foreign(bytes[at - 1]) && at > text_start + 2) return 0;
     if (bytes[at - 1] != 0) continue;
     if (starts_reply(bytes.substr(at))) return at;
     if (at > 1 && at - 2 > text_start && bytes[at - 2] == 0) {

@@ -50,15 +50,7 @@ bool names_utc(std::string_view word) noexcept {
 
 bool moment_spelling::read(std::string_view text, bool has_date) {
   *this = {};
-  if (!take_date(text)) {
-    // Whatever stands before the clock is left as it is.
-    std::size_t start = text.find(':');
-    if (start == text.npos && !has_date) start = text.find_first_not_of("0123456789");
-    if (start == text.npos || start == 0) return false;
-    while (start != 0 && ascii::is_digit(text[start - 1])) --start;
-    date_ = text.substr(0, start);
-    text.remove_prefix(start);
-  }
+  if (!take_date(text) && !skip_to_clock(text, has_date)) return false;
   while (!text.empty()) {
     const char first = text.front();
     if (ascii::is_digit(first)) {
@@ -99,6 +91,17 @@ bool moment_spelling::take_date(std::string_view& text) noexcept {
   day_ = ascii::value_of(day);
   date_ = text.substr(0, text.size() - rest.size());
   text = rest;
+  return true;
+}
+
+// Whatever stands before the clock is left as it is.
+bool moment_spelling::skip_to_clock(std::string_view& text, bool has_date) noexcept {
+  std::size_t start = text.find(':');
+  if (start == text.npos && !has_date) start = text.find_first_not_of("0123456789");
+  if (start == text.npos || start == 0) return false;
+  while (start != 0 && ascii::is_digit(text[start - 1])) --start;
+  date_ = text.substr(0, start);
+  text.remove_prefix(start);
   return true;
 }
 

@@ -33,6 +33,7 @@ class moment_spelling {
 
  private:
   bool take_date(std::string_view& text) noexcept;
+  bool skip_to_clock(std::string_view& text, bool has_date) noexcept;
   bool take_offset(std::string_view& text) noexcept;
   bool take_word(std::string_view& text) noexcept;
   /// Since the clock's midnight, so perhaps negative or over a day.
