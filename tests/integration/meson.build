@@ -16,6 +16,7 @@ integration_sources = files(
   'export/query_test.cpp',
   'export/render_test.cpp',
   'login.cpp',
+  'login_handover_test.cpp',
   'login_kerberos_test.cpp',
   'login_secrecy_test.cpp',
   'login_test.cpp',

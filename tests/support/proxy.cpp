@@ -75,6 +75,12 @@ void proxy::replace_after(std::size_t bytes, std::string script) {
   downward_.script = std::move(script);
 }
 
+void proxy::splice_after_login(std::string first, std::string rest) {
+  const std::lock_guard lock{mutex_};
+  splice_first_ = std::move(first);
+  splice_rest_ = std::move(rest);
+}
+
 std::size_t proxy::passed(sender from) {
   const std::lock_guard lock{mutex_};
   return traffic(from).passed;
@@ -129,6 +135,10 @@ bool proxy::pass(int from, int to, sender source) {
       bytes = replaced.append(bytes).append(*way.script);
       stalled_ = true;
       cut = false;
+    } else if (source == sender::server && splice_first_.empty() && !splice_rest_.empty()) {
+      bytes = replaced.append(std::exchange(splice_rest_, {})).append(bytes);
+    } else if (!splice_first_.empty() && bytes.ends_with({"Z\0\0\0\5I", 6})) {
+      bytes = replaced.append(bytes).append(std::exchange(splice_first_, {}));
     }
   }
   while (!bytes.empty() && !closing_) {

@@ -37,6 +37,8 @@ class proxy {
   void cut_after(std::size_t bytes, sender from = sender::server);
   /// Passes this many more of the server's bytes, sends `script` for the next, and then stalls.
   void replace_after(std::size_t bytes, std::string script);
+  /// Sends `first` with the server's next ReadyForQuery, and `rest` ahead of what it sends then.
+  void splice_after_login(std::string first, std::string rest);
   /// How many bytes have been passed so far.
   std::size_t passed(sender from);
   /// All that the server has sent since the last call.
@@ -65,6 +67,8 @@ class proxy {
   direction downward_;
   direction upward_;
   std::string recording_;
+  std::string splice_first_;
+  std::string splice_rest_;
   std::vector<std::thread> relays_;
   std::thread acceptor_;
 };
