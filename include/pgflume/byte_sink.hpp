@@ -21,6 +21,11 @@ class PGFLUME_API byte_sink {
   /// Takes all the bytes or throws. They are valid only during the call, and may end mid-row.
   virtual void write(std::string_view bytes) = 0;
 
+  /// Called when the output has failed midway, even by this sink's own exception. Every loader
+  /// refuses a stream that ends in `ending`, so it must reach a reader who has the bytes so far. By
+  /// default it is written, and an error is ignored. A sink that wraps another passes it on.
+  virtual void abandon(std::string_view ending) noexcept;
+
  protected:
   /// Whether the output is incomplete: an export's query was accepted and the export has failed or
   /// still runs, or a `row_writer` or `compressing_sink` on this sink has not been finished.

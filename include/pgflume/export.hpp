@@ -30,9 +30,11 @@ struct export_options {
   job_monitor* monitor = nullptr;
 };
 
-/// Writes a statement's rows to `sink`. If it throws, the output is incomplete. A statement that
-/// returns no result is a `usage_error`, and is not run. It may run inside the caller's
-/// transaction, unless it is given a snapshot.
+/// Writes a statement's rows to `sink`. If it throws, the output is incomplete, and a sink
+/// whose query was accepted is abandoned. The output is exact and UTF-8, and the statement is read
+/// as UTF-8, whatever the database's defaults: only settings that the client gave count. A
+/// statement that returns no result is a `usage_error`, and is not run. It may run inside the
+/// caller's transaction, unless it is given a snapshot.
 PGFLUME_API job_stats export_query(connection& db, const query& statement, byte_sink& sink,
                                    const export_options& options = {});
 

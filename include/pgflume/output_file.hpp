@@ -16,6 +16,7 @@ namespace pgflume {
 /// `cancel()` aside. Failures throw `file_error`; a closed pipe also raises SIGPIPE.
 class PGFLUME_API output_file final : public byte_sink {
  public:
+  /// Throws `usage_error` for a URL.
   explicit output_file(const std::filesystem::path& name);
   /// Writes to standard output in place, and leaves it open.
   static output_file standard_output();
@@ -23,6 +24,9 @@ class PGFLUME_API output_file final : public byte_sink {
   ~output_file() override;
 
   void write(std::string_view bytes) override;
+  /// Writes `ending` only in place, and not to a terminal. It does so even after `cancel()`, but
+  /// then waits at most three seconds for a reader to make room.
+  void abandon(std::string_view ending) noexcept override;
 
   /// Syncs the file to disk, closes it and gives it its name. Refuses after a failed write, after
   /// an export that failed once its query was accepted, and before the `finish()` of a `row_writer`

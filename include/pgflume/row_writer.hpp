@@ -23,7 +23,8 @@ class PGFLUME_API row_writer {
   row_writer(byte_sink& sink, const column_list& columns, const format_options& options);
   row_writer(const row_writer&) = delete;
   row_writer& operator=(const row_writer&) = delete;
-  /// Drops whatever was not flushed.
+  /// Drops whatever was not flushed. If an exception ends it before `finish()`, it also abandons
+  /// the sink, so that no loader takes the output for whole.
   ~row_writer();
 
   /// Throws `usage_error` if the columns do not suit the writer, or after `finish`.

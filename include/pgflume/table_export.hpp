@@ -31,6 +31,9 @@ struct table_export_options {
   std::uint32_t jobs = 1;
   /// More than one share needs `each.snapshot`.
   table_part part{};
+  /// Export only what the role may see of a table that row-level security filters. Without this,
+  /// such a table is a `usage_error`.
+  bool enable_row_security = false;
 };
 
 /// Writes a table or view to one stream: whole rows, one header, and with several jobs in no set
@@ -41,7 +44,9 @@ PGFLUME_API job_stats export_table(const connector& connect, const table_selecti
 
 /// Writes tables, as of one moment, to a directory of parts. Its manifest comes last, and a failure
 /// removes the parts. Throws `usage_error` unless the directory is new, is empty, or holds only
-/// other shares of the same export.
+/// other shares of the same export or the remains of one that was killed. A table that is named
+/// twice is written once, and one that is named beside its parent is left out of the parent's
+/// parts.
 PGFLUME_API job_stats export_tables(const connector& connect,
                                     const std::vector<table_selection>& tables,
                                     const std::filesystem::path& directory, compression packing,

@@ -24,6 +24,11 @@ inline constexpr std::string_view plain_binary_header{"PGCOPY\n\xff\r\n\0\0\0\0\
 inline constexpr std::string_view binary_signature = plain_binary_header.substr(0, 11);
 inline constexpr std::string_view binary_trailer = "\xff\xff";
 
+/// JSON Lines has one `null` for two values. After this white space, it is the JSON value of a
+/// `json` or `jsonb` column, and not SQL's NULL.
+inline constexpr std::string_view json_null_mark = " \t";
+
+/// In the last 100 bytes of a dump that failed, as part of a malformed record.
 inline constexpr std::string_view failed_dump_words = "pgflume: the dump failed here";
 
 }  // namespace pgflume

@@ -6,6 +6,7 @@
 #include <pgflume/detail/layout.hpp>
 #include <pgflume/error.hpp>
 
+#include "base/copy_format.hpp"
 #include "format/json_columns.hpp"
 #include "format/json_text.hpp"
 #include "format/render_digits.hpp"
@@ -29,6 +30,11 @@ bool is_iso_date(std::string_view text) noexcept {
   if (text == "infinity" || text == "-infinity") return true;
   return text.size() >= 10 && text.size() < render_room &&
          std::all_of(text.begin(), text.begin() + 4, is_digit);
+}
+
+bool is_json_null(std::string_view json) noexcept {
+  const auto start = std::find_if(json.begin(), json.end(), [](char byte) { return byte > ' '; });
+  return start != json.end() && *start == 'n';
 }
 
 class jsonl_encoder final : public encoder {
@@ -117,6 +123,7 @@ class jsonl_encoder final : public encoder {
       case json_kind::boolean:
         return write_boolean(*field.data(), out);
       case json_kind::json:
+        if (is_json_null(field)) return write_text("null", write_text(json_null_mark, out));
         return in_pieces<copy_on_one_line>(field, out);
       case json_kind::date:
       case json_kind::timestamp:

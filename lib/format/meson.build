@@ -4,6 +4,7 @@ library_sources += files(
   'binary_encoder.cpp',
   'binary_header.cpp',
   'encoder.cpp',
+  'failed_ending.cpp',
   'json_columns.cpp',
   'json_text.cpp',
   'jsonl_encoder.cpp',

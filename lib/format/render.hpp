@@ -17,6 +17,10 @@ struct session_settings {
   int extra_float_digits = 0;
   int server_version = 0;  ///< As `server_version_num`.
   std::string client_encoding;
+  std::string lc_monetary{};
+  std::string timezone_abbreviations{};
+  /// The `search_path` has a schema other than `public`, whose names then print without it.
+  bool hides_schemas = false;
 
   bool operator==(const session_settings&) const = default;
 };

@@ -8,8 +8,8 @@
 #include <pgflume/detail/oids.hpp>
 #include <pgflume/error.hpp>
 
-#include "base/pending_output.hpp"
 #include "format/encoder.hpp"
+#include "format/failed_ending.hpp"
 
 namespace pgflume {
 namespace {
@@ -34,6 +34,12 @@ format::output_layout layout_of(const column_list& columns, const format_options
   return layout;
 }
 
+// Refused options must leave the sink as it was. A new encoder writes nothing.
+format::output_layout checked_for(byte_sink& sink, format::output_layout layout) {
+  format::make_encoder(sink, layout);
+  return layout;
+}
+
 bool travel_alike(const column& one, const column& other) {
   return one.type_oid() == other.type_oid() && one.format() == other.format() &&
          one.encoding() == other.encoding();
@@ -43,12 +49,12 @@ bool travel_alike(const column& one, const column& other) {
 
 class row_writer::state {
  public:
-  explicit state(byte_sink& sink) : sink_(sink) {}
+  explicit state(byte_sink& sink) : output_(sink, {}) {}
 
-  state(byte_sink& sink, const column_list& columns, const format_options& options)
-      : sink_(sink),
+  state(byte_sink& sink, const column_list& columns, const format::output_layout& layout)
+      : output_(sink, layout.options),
         declared_(columns),
-        encoder_(format::make_encoder(sink, layout_of(columns, options))) {
+        encoder_(format::make_encoder(output_, layout)) {
     encoder_->write_header();
   }
 
@@ -80,7 +86,7 @@ class row_writer::state {
       const format::output_layout layout = layout_of(columns, {});
       if (!encoder_ || layout.settings.client_encoding != encoding_) {
         flush();
-        encoder_ = format::make_encoder(sink_, layout);
+        encoder_ = format::make_encoder(output_, layout);
         encoding_ = layout.settings.client_encoding;
       }
     } else if (!std::equal(columns.begin(), columns.end(), declared_->begin(), declared_->end(),
@@ -91,21 +97,20 @@ class row_writer::state {
     columns_ = detail::share(columns);
   }
 
-  byte_sink& sink_;
+  format::guarded_stream output_;
   // Without these it writes plain COPY text, for which only the encoding matters.
   std::optional<column_list> declared_;
   std::string encoding_;
   std::unique_ptr<format::encoder> encoder_;
   // Owned, so that another result's columns cannot turn up at the same address.
   std::shared_ptr<const column_list> columns_;
-  // Last, so that refused options leave the sink as it was.
-  detail::pending_output output_{sink_};
 };
 
 row_writer::row_writer(byte_sink& sink) : state_(std::make_unique<state>(sink)) {}
 
 row_writer::row_writer(byte_sink& sink, const column_list& columns, const format_options& options)
-    : state_(std::make_unique<state>(sink, columns, options)) {}
+    : state_(
+          std::make_unique<state>(sink, columns, checked_for(sink, layout_of(columns, options)))) {}
 
 row_writer::~row_writer() = default;
 

@@ -38,14 +38,20 @@ format::session_settings read_settings(connection& db) {
       "select pg_catalog.current_setting('DateStyle'), pg_catalog.current_setting('TimeZone'), "
       "pg_catalog.current_setting('IntervalStyle'), pg_catalog.current_setting('bytea_output'), "
       "pg_catalog.current_setting('extra_float_digits')::pg_catalog.int4, "
-      "pg_catalog.current_setting('server_version_num')::pg_catalog.int4");
+      "pg_catalog.current_setting('server_version_num')::pg_catalog.int4, "
+      "pg_catalog.current_setting('lc_monetary'), "
+      "pg_catalog.current_setting('timezone_abbreviations'), "
+      "pg_catalog.current_schemas(false)::pg_catalog.text not in ('{}', '{public}')");
   return {values[0].as<std::string>(),
           values[1].as<std::string>(),
           values[2].as<std::string>(),
           values[3].as<std::string>(),
           values[4].as<int>(),
           values[5].as<int>(),
-          db.reported_setting("client_encoding").value_or("")};
+          db.reported_setting("client_encoding").value_or(""),
+          values[6].as<std::string>(),
+          values[7].as<std::string>(),
+          values[8].as<bool>()};
 }
 
 std::vector<std::string> type_names(connection& db, const column_list& columns) {
@@ -56,33 +62,6 @@ std::vector<std::string> type_names(connection& db, const column_list& columns) 
        "from rows from (pg_catalog.unnest($1), pg_catalog.unnest($2)) "
        "with ordinality as given (type, modifier, place) order by place",
        types_of(columns), modifiers});
-}
-
-std::vector<bool> have_binary_form(connection& db, const column_list& columns) {
-  // One round trip for each level of nesting: a recursive query's estimate would set off JIT.
-  std::vector<bool> sendable(columns.size(), true);
-  std::vector<std::int64_t> types = types_of(columns);
-  std::vector<std::int64_t> owners;
-  while (owners.size() < types.size()) owners.push_back(std::ssize(owners));
-  while (!types.empty()) {
-    const query level{
-        "select owner, typsend::pg_catalog.oid <> 0, array[typelem, typbasetype] "
-        "|| array(select atttypid from pg_catalog.pg_attribute where attrelid = typrelid and "
-        "attnum > 0) "
-        "|| array(select rngsubtype from pg_catalog.pg_range where rngtypid = t.oid) "
-        "from rows from (pg_catalog.unnest($1), pg_catalog.unnest($2)) as given (type, owner) "
-        "join pg_catalog.pg_type t on t.oid = type::pg_catalog.oid",
-        std::exchange(types, {}), std::exchange(owners, {})};
-    db.for_each(level, [&](std::int64_t owner, bool sends, const std::vector<std::int64_t>& parts) {
-      if (!sends) sendable.at(static_cast<std::size_t>(owner)) = false;
-      for (const std::int64_t part : parts) {
-        if (part == 0) continue;
-        types.push_back(part);
-        owners.push_back(owner);
-      }
-    });
-  }
-  return sendable;
 }
 
 bool try_import_snapshot(connection& db, const std::string& snapshot) {

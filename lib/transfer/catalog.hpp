@@ -18,9 +18,6 @@ format::session_settings read_settings(connection& db);
 /// As `format_type()` prints them.
 std::vector<std::string> type_names(connection& db, const column_list& columns);
 
-/// False where the type, or any type inside it, has no send function.
-std::vector<bool> have_binary_form(connection& db, const column_list& columns);
-
 /// Makes the transaction that has just begun, as REPEATABLE READ, see this exported snapshot.
 /// Throws `usage_error` if it is malformed or gone.
 void import_snapshot(connection& db, const std::string& snapshot);

@@ -11,7 +11,9 @@
 #include <pgflume/error.hpp>
 
 #include "base/pending_output.hpp"
+#include "format/failed_ending.hpp"
 #include "transfer/compressor.hpp"
+#include "transfer/holding_sink.hpp"
 
 namespace pgflume {
 
@@ -44,18 +46,43 @@ class compressing_sink::state {
       const std::size_t taken = std::min(bytes.size(), block_size - filling_.size());
       filling_ += bytes.substr(0, taken);
       bytes.remove_prefix(taken);
-      if (filling_.size() == block_size) hand_over(position::middle);
+      if (filling_.size() < block_size) break;
+      hand_over(position::middle);
+      rest_of_write_ = bytes.size() <= format::largest_completed_write ? bytes.size() : 0;
     }
   }
 
   void finish() {
-    require_open();
-    if (compressor_) {
-      hand_over(position::end);
-      std::unique_lock lock{mutex_};
-      wait_for_thread(lock);
+    if (output_.is_finished()) throw usage_error{"the compressing_sink is already finished"};
+    try {
+      if (compressor_) {
+        hand_over(position::end);
+        std::unique_lock lock{mutex_};
+        wait_for_thread(lock);
+      }
+    } catch (...) {
+      abandon(ending_for_any_format_);
+      throw;
     }
     output_.finish();
+  }
+
+  void abandon(std::string_view ending) noexcept {
+    if (!compressor_) return destination_.abandon(ending);
+    std::unique_lock lock{mutex_};
+    changed_.wait(lock, [this] { return !handed_over_; });
+    try {
+      if (!has_last_block_) {
+        // A destination that has failed gets no more than it needs: it may have little room.
+        if (failure_) filling_.resize(std::min(filling_.size(), rest_of_write_));
+        compressor_->compress(filling_, position::middle, holding_);
+        filling_.clear();
+        rest_of_write_ = 0;
+        compressor_->compress(ending, position::cut, holding_);
+      }
+    } catch (const std::exception&) {  // The stream at least has no end.
+    }
+    holding_.abandon_with_held();
   }
 
  private:
@@ -78,6 +105,7 @@ class compressing_sink::state {
     filling_.swap(full_);
     filling_.clear();
     handed_over_ = where;
+    has_last_block_ = where == position::end;
     changed_.notify_all();
   }
 
@@ -90,7 +118,8 @@ class compressing_sink::state {
       lock.unlock();
       std::exception_ptr failure;
       try {
-        compressor_->compress(full_, where, destination_);
+        compressor_->compress(full_, where, holding_);
+        holding_.rethrow_failure();
       } catch (...) {
         failure = std::current_exception();
       }
@@ -103,7 +132,12 @@ class compressing_sink::state {
 
   byte_sink& destination_;
   std::unique_ptr<transfer::compressor> compressor_;
+  transfer::holding_sink holding_{destination_};
+  std::string ending_for_any_format_ = format::failed_ending({}, false);
   std::string filling_;
+  /// How much of `filling_` completes a write that began in the block before.
+  std::size_t rest_of_write_ = 0;
+  bool has_last_block_ = false;
   detail::pending_output output_{destination_};
 
   std::mutex mutex_;
@@ -122,6 +156,8 @@ compressing_sink::compressing_sink(byte_sink& destination, compression packing)
 compressing_sink::~compressing_sink() = default;
 
 void compressing_sink::write(std::string_view bytes) { state_->write(bytes); }
+
+void compressing_sink::abandon(std::string_view ending) noexcept { state_->abandon(ending); }
 
 void compressing_sink::finish() {
   if (has_unfinished_writer()) {

@@ -28,11 +28,14 @@ class gzip_compressor final : public compressor {
   void compress(std::string_view bytes, position where, byte_sink& destination) override {
     stream_.next_in = reinterpret_cast<const Bytef*>(bytes.data());
     stream_.avail_in = static_cast<uInt>(bytes.size());
+    const int flush = where == position::end   ? Z_FINISH
+                      : where == position::cut ? Z_SYNC_FLUSH
+                                               : Z_NO_FLUSH;
     int status = Z_OK;
     do {
       stream_.next_out = reinterpret_cast<Bytef*>(output_.data());
       stream_.avail_out = output_size;
-      status = check(deflate(&stream_, where == position::end ? Z_FINISH : Z_NO_FLUSH));
+      status = check(deflate(&stream_, flush));
       const std::size_t made = output_size - stream_.avail_out;
       if (made > 0) destination.write({output_.data(), made});
     } while (stream_.avail_out == 0 && status != Z_STREAM_END);
@@ -61,13 +64,16 @@ class zstd_compressor final : public compressor {
 
   void compress(std::string_view bytes, position where, byte_sink& destination) override {
     ZSTD_inBuffer in{bytes.data(), bytes.size(), 0};
-    const ZSTD_EndDirective directive = where == position::end ? ZSTD_e_end : ZSTD_e_continue;
+    const ZSTD_EndDirective directive = where == position::middle ? ZSTD_e_continue : ZSTD_e_end;
     std::size_t held_back = 0;
     do {
       ZSTD_outBuffer out{output_.data(), output_.size(), 0};
       held_back = check(ZSTD_compressStream2(context_.get(), &out, &in, directive));
       if (out.pos > 0) destination.write({output_.data(), out.pos});
-    } while (in.pos < in.size || (where == position::end && held_back > 0));
+    } while (in.pos < in.size || (where != position::middle && held_back > 0));
+    // The zstd program drops the last blocks of a frame that is cut, so it is the next one that is.
+    constexpr std::string_view start_of_frame = "\x28\xb5\x2f\xfd\x04";
+    if (where == position::cut) destination.write(start_of_frame);
   }
 
  private:

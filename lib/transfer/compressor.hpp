@@ -11,7 +11,8 @@ namespace pgflume::transfer {
 /// to.
 class compressor {
  public:
-  enum class position { middle, end };
+  /// After `cut`, a reader can unpack all so far, and still sees that the stream has no end.
+  enum class position { middle, cut, end };
 
   compressor() = default;
   compressor(const compressor&) = delete;

@@ -2,8 +2,13 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 
+#include <algorithm>
 #include <cstdint>
+#include <fstream>
+#include <set>
+#include <thread>
 
 #include <pgflume/error.hpp>
 
@@ -54,6 +59,47 @@ void check_has_no_stranger(const fs::path& directory, const std::string& ours) {
   }
 }
 
+// Removes nothing unless every file is known to be of an export whose processes are all gone. A
+// manifest is in no claim's list, so a finished share stays.
+void clear_killed_export(const fs::path& directory, const std::string& ours) {
+  std::vector<std::string> names = directory_names(directory);
+  std::erase(names, "lost+found");
+  const auto claims = std::partition(names.begin(), names.end(), [](const std::string& name) {
+    return !name.starts_with(claim_prefix);
+  });
+  if (claims == names.end()) return;
+  std::vector<file_descriptor> locks;
+  std::set<std::string> parts;
+  for (auto claim = claims; claim != names.end(); ++claim) {
+    if (claim->starts_with(ours)) return;
+    const fs::path path = path_in(directory, *claim);
+    const file_descriptor& file = locks.emplace_back(::open(path.c_str(), O_RDWR | O_CLOEXEC));
+    if (!file.is_open() || ::flock(file.number(), LOCK_EX | LOCK_NB) != 0) return;
+    std::ifstream list{path};
+    for (std::string part; std::getline(list, part);) parts.insert(part);
+  }
+  const auto is_remnant = [&](const std::string& name) {
+    return parts.contains(name) || (name.starts_with(".pgflume-") && name.ends_with(".tmp"));
+  };
+  if (!std::all_of(names.begin(), claims, is_remnant)) return;
+  // The claims go last, so that this too can be killed.
+  for (const std::string& name : names) ::unlink(path_in(directory, name).c_str());
+}
+
+// Not for ever: the user may hold this lock around the whole run, with flock(1).
+void await_turn(const file_descriptor& directory) {
+  constexpr int most_tries = 200;
+  for (int tries = 0; tries < most_tries; ++tries) {
+    if (::flock(directory.number(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return;
+    std::this_thread::sleep_for(std::chrono::milliseconds{5});
+  }
+}
+
+bool is_unlinked(const file_descriptor& file) {
+  struct stat status {};
+  return ::fstat(file.number(), &status) == 0 && status.st_nlink == 0;
+}
+
 }  // namespace
 
 directory_claim::directory_claim(const fs::path& directory, std::string_view identity,
@@ -63,10 +109,16 @@ directory_claim::directory_claim(const fs::path& directory, std::string_view ide
   path_ = path_in(directory, ours + std::to_string(share.number));
   try {
     fs::create_directories(directory);
+    // Shares that start together take turns, so that none sees a clearing half done.
+    const file_descriptor turn{::open(directory.c_str(), O_RDONLY | O_CLOEXEC)};
+    await_turn(turn);
+    clear_killed_export(directory, ours);
     check_has_no_stranger(directory, ours);
-    file_ = file_descriptor{checked(::open(path_.c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0666))};
+    file_ = file_descriptor{
+        checked(::open(path_.c_str(), O_CREAT | O_RDWR | O_APPEND | O_CLOEXEC, 0666))};
     // Any other failure means a file system without locks.
-    if (::flock(file_.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    if ((::flock(file_.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
+        is_unlinked(file_)) {
       refuse(directory, "another process is writing " + label + " there");
     }
     if (fs::exists(path_in(directory, manifest_name(share)))) {
@@ -81,6 +133,12 @@ directory_claim::directory_claim(const fs::path& directory, std::string_view ide
   } catch (const std::system_error& cause) {
     throw file_error{"cannot export to \"" + directory.string() + '"', cause.code()};
   }
+}
+
+void directory_claim::record(const std::string& part) const {
+  const std::string line = part + '\n';
+  // Without the line, a run after a kill only refuses the directory.
+  [[maybe_unused]] const ssize_t written = ::write(file_.number(), line.data(), line.size());
 }
 
 directory_claim::~directory_claim() {

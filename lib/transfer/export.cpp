@@ -1,6 +1,6 @@
 #include <pgflume/export.hpp>
 
-#include "base/pending_output.hpp"
+#include "format/failed_ending.hpp"
 #include "transfer/export_plan.hpp"
 #include "transfer/query_scope.hpp"
 
@@ -14,12 +14,12 @@ job_stats export_query(connection& db, const query& statement, byte_sink& sink,
 
   transfer::query_scope scope{db, statement, options};
   const transfer::export_plan plan{db, statement, options, *job};
-  detail::pending_output output{sink};
-  plan.write_header(sink);
-  plan.write_rows(db, statement, sink, {scope.on_failure()});
+  format::guarded_stream output{sink, options.output};
+  plan.write_header(output);
+  output.fill([&] { plan.write_rows(db, statement, output, {scope.on_failure()}); });
   plan.check_settings(db);
   scope.commit();
-  plan.write_trailer(sink);
+  plan.write_trailer(output);
   output.finish();
   return job->end();
 }

@@ -6,6 +6,8 @@
 #include <pgflume/output_file.hpp>
 
 #include "transfer/directory_names.hpp"
+#include "transfer/local_path.hpp"
+#include "transfer/part_file.hpp"
 
 namespace pgflume::transfer {
 namespace {
@@ -17,6 +19,14 @@ manifest describe(const std::deque<table_source>& sources, const std::string& sn
                   const std::optional<columnar_parts>& columnar) {
   const format::output_layout& common = sources.front().plan().layout();
   manifest described{snapshot, share, common.options, packing, common.settings.client_encoding, {}};
+  const format::session_settings& set = common.settings;
+  described.settings = {{"DateStyle", set.date_style},
+                        {"IntervalStyle", set.interval_style},
+                        {"TimeZone", set.time_zone},
+                        {"timezone_abbreviations", set.timezone_abbreviations},
+                        {"bytea_output", set.bytea_output},
+                        {"extra_float_digits", std::to_string(set.extra_float_digits)},
+                        {"lc_monetary", set.lc_monetary}};
   if (columnar) described.format.format = columnar->format;
   for (const table_source& source : sources) {
     manifest_table& table = described.tables.emplace_back();
@@ -32,12 +42,6 @@ manifest describe(const std::deque<table_source>& sources, const std::string& sn
 std::string identity_of(manifest described, const std::deque<table_source>& sources) {
   described.share.number = 1;
   std::string identity = print_manifest(described);
-  // These shape the values, and what a condition means.
-  const format::session_settings& set = sources.front().plan().layout().settings;
-  for (const std::string& value : {set.date_style, set.time_zone, set.interval_style,
-                                   set.bytea_output, std::to_string(set.extra_float_digits)}) {
-    identity += '\0' + value;
-  }
   for (const table_source& source : sources) {
     identity += '\0' + source.selection().where;
     for (const std::string& value : source.selection().parameters) identity += '\0' + value;
@@ -72,6 +76,7 @@ std::string extension(file_format format, compression packing) {
 
 // libstdc++ 12 frees memory twice if an allocation fails in "directory/" / "name".
 fs::path without_last_slash(fs::path path) {
+  check_is_local(path);
   return path.has_filename() ? std::move(path) : path.parent_path();
 }
 
@@ -86,7 +91,7 @@ class export_directory::part_writer final : public piece_writer {
     finish();
     table_ = table;
     part_ = &directory_.add_part(table);
-    open_ = std::make_unique<open_part>(path_in(directory_.path_, part_->file),
+    open_ = std::make_unique<open_part>(path_in(directory_.path_, part_->file), *part_,
                                         directory_.manifest_.packing);
     plan().write_header(*this);
   }
@@ -100,13 +105,13 @@ class export_directory::part_writer final : public piece_writer {
     open_->packed.finish();
     open_->file.commit();
     open_.reset();
-    directory_.measure(*part_);
   }
 
  private:
   struct open_part {
-    open_part(const fs::path& name, compression packing) : file(name), packed(file, packing) {}
-    output_file file;
+    open_part(const fs::path& name, manifest_part& listed, compression packing)
+        : file(name, listed), packed(file, packing) {}
+    part_file file;
     compressing_sink packed;
   };
 
@@ -151,14 +156,8 @@ manifest_part& export_directory::add_part(std::size_t table) {
   std::deque<manifest_part>& parts = parts_[table];
   parts.push_back({part_prefix(table) + std::to_string(parts.size() + 1) +
                    extension(manifest_.format.format, manifest_.packing)});
+  claim_.record(parts.back().file);
   return parts.back();
-}
-
-void export_directory::measure(manifest_part& written) const {
-  const fs::path path = path_in(path_, written.file);
-  std::error_code failure;
-  written.bytes = fs::file_size(path, failure);
-  if (failure) throw file_error{"cannot measure \"" + path.string() + '"', failure};
 }
 
 void export_directory::remove_parts() const {

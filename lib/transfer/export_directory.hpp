@@ -35,9 +35,8 @@ class export_directory {
 
   /// Thread-safe.
   std::unique_ptr<piece_writer> make_writer();
-  /// Lists a new part, for the caller to write, count the rows of and measure. Thread-safe.
+  /// Lists a new part, for the caller to write as a `part_file` and count the rows of. Thread-safe.
   manifest_part& add_part(std::size_t table);
-  void measure(manifest_part& written) const;
   void commit();
 
  private:

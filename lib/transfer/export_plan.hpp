@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -47,17 +48,20 @@ class export_plan {
 
  private:
   class run;
-  void choose_for_binary_file(connection& db, const column_list& columns);
+  void choose_for_binary_file(connection& db);
   void choose_for_text_file(bool may_render);
+  void qualify_names(connection& db);
+  void choose_server_json(connection& db);
+  query rewrite(const query& statement) const;
   query adapt(const query& statement) const;
   void write_end(byte_sink& sink, void (format::encoder::*part)()) const;
 
   export_options options_;
   detail::job_state& job_;
   format::output_layout layout_;
-  /// Positions of the columns that the server is to pass through `to_json()`.
-  std::vector<std::size_t> sent_as_json_;
-  /// And of those that a binary file holds as text.
+  /// By position, the SQL for each column that the server is to convert.
+  std::map<std::size_t, std::string> converted_;
+  /// Positions of the columns that a binary file holds as text.
   std::vector<std::size_t> sent_as_text_;
 };
 

@@ -2,6 +2,7 @@
 #include <string>
 
 #include "base/copy_format.hpp"
+#include "format/failed_ending.hpp"
 #include "transfer/copy_statement.hpp"
 #include "transfer/export_plan.hpp"
 #include "transfer/work_meter.hpp"
@@ -105,7 +106,7 @@ class export_plan::run {
   }
 
   std::uint64_t pass_copy(const query& statement) {
-    const query copy = copy_statement(statement, plan_.options_.output);
+    const query copy = copy_statement(plan_.rewrite(statement), plan_.options_.output);
     detail::blocking_exchange running{access::state(db_), detail::purpose::copy_out,
                                       access::state(copy)};
     guarded([&] {
@@ -135,6 +136,10 @@ class export_plan::run {
       ++rows;
       if (data.size() <= largest_gathered) {
         gathered_ += data;
+        if (gathered_.size() > format::largest_completed_write - largest_gathered) {
+          meter_.write(gathered_);
+          gathered_.clear();
+        }
       } else {
         if (!gathered_.empty()) meter_.write(gathered_);
         gathered_.clear();

@@ -39,8 +39,9 @@ std::string from_text(std::string_view text) {
 std::string from_byte(std::optional<char> byte) { return byte ? from_text({&*byte, 1}) : "null"; }
 std::string from_flag(bool flag) { return flag ? "true" : "false"; }
 
-std::string from_members(std::initializer_list<std::pair<const char*, std::string>> members,
-                         std::string_view gap = " ") {
+using json_members = std::vector<std::pair<std::string_view, std::string>>;
+
+std::string from_members(const json_members& members, std::string_view gap = " ") {
   std::string out = "{";
   for (const auto& [key, value] : members) {
     if (out.size() > 1) out.append(",").append(gap);
@@ -67,9 +68,17 @@ std::string from_column(const manifest_column& column) {
 }
 
 std::string from_part(const manifest_part& part) {
-  return from_members({{"file", from_text(part.file)},
+  json_members members{{"file", from_text(part.file)},
                        {"rows", std::to_string(part.rows)},
-                       {"bytes", std::to_string(part.bytes)}});
+                       {"bytes", std::to_string(part.bytes)}};
+  if (part.crc32) members.emplace_back("crc32", std::to_string(*part.crc32));
+  return from_members(members);
+}
+
+std::string from_settings(const std::map<std::string, std::string>& settings) {
+  json_members members;
+  for (const auto& [name, value] : settings) members.emplace_back(name, from_text(value));
+  return from_members(members);
 }
 
 std::string from_table(const manifest_table& table) {
@@ -107,6 +116,8 @@ manifest_table to_table(const manifest_field& in, std::set<std::string>& files) 
     if (!files.insert(file).second) part["file"].refuse("is listed twice");
     table.parts.push_back(
         {file, part["rows"].number<std::uint64_t>(), part["bytes"].number<std::uint64_t>()});
+    if (const auto sum = part.find("crc32"))
+      table.parts.back().crc32 = sum->number<std::uint32_t>();
   });
   if (table.parts.empty()) in["parts"].refuse("is empty");
   return table;
@@ -119,15 +130,16 @@ std::string print_manifest(const manifest& described) {
                                           {"count", std::to_string(described.share.count)}});
   const std::string_view packing =
       compression_names.at(static_cast<std::size_t>(described.packing));
-  return from_members({{"version", std::to_string(version)},
+  json_members members{{"version", std::to_string(version)},
                        {"snapshot", from_text(described.snapshot)},
                        {"share", share},
                        {"format", from_options(described.format)},
                        {"compression", from_text(packing)},
-                       {"encoding", from_text(described.encoding)},
-                       {"tables", from_list(described.tables, "\n  ", from_table)}},
-                      "\n ") +
-         '\n';
+                       {"encoding", from_text(described.encoding)}};
+  if (!described.settings.empty())
+    members.emplace_back("settings", from_settings(described.settings));
+  members.emplace_back("tables", from_list(described.tables, "\n  ", from_table));
+  return from_members(members, "\n ") + '\n';
 }
 
 manifest parse_manifest(std::string_view text) {
@@ -144,6 +156,11 @@ manifest parse_manifest(std::string_view text) {
       {}};
   if (described.share.number == 0 || described.share.number > described.share.count) {
     in["share"].refuse("is not numbered from 1 to its count");
+  }
+  if (const auto settings = in.find("settings")) {
+    settings->for_each_member([&](const std::string& name, const manifest_field& value) {
+      described.settings[name] = value.text();
+    });
   }
   std::set<std::string> files;
   in["tables"].for_each(

@@ -40,6 +40,12 @@ void manifest_field::refuse(const std::string& fault) const {
 }
 
 manifest_field manifest_field::operator[](std::string_view key) const {
+  std::optional<manifest_field> found = find(key);
+  if (!found) refuse("has no \"" + std::string{key} + '"');
+  return std::move(*found);
+}
+
+std::optional<manifest_field> manifest_field::find(std::string_view key) const {
   const std::string quoted_key = '"' + std::string{key} + '"';
   std::string_view found;
   scan([&](json_scanner& scanner) {
@@ -51,8 +57,19 @@ manifest_field manifest_field::operator[](std::string_view key) const {
       found = value;
     });
   });
-  if (found.empty()) refuse("has no " + quoted_key);
-  return {found, place_ + '.' + std::string{key}};
+  if (found.empty()) return std::nullopt;
+  return manifest_field{found, place_ + '.' + std::string{key}};
+}
+
+void manifest_field::for_each_member(
+    const std::function<void(const std::string&, const manifest_field&)>& visit) const {
+  if (!json_.starts_with('{')) refuse("is not an object");
+  scan([&](json_scanner& scanner) {
+    scanner.read_object([&](std::string_view name) {
+      const std::string key{name};
+      visit(key, {scanner.read_raw(), place_ + '.' + key});
+    });
+  });
 }
 
 void manifest_field::for_each(const std::function<void(const manifest_field&)>& visit) const {

@@ -22,6 +22,10 @@ class manifest_field {
   [[noreturn]] void refuse(const std::string& fault) const;
 
   manifest_field operator[](std::string_view key) const;
+  /// For a key that may be missing.
+  std::optional<manifest_field> find(std::string_view key) const;
+  void for_each_member(
+      const std::function<void(const std::string&, const manifest_field&)>& visit) const;
   void for_each(const std::function<void(const manifest_field&)>& visit) const;
 
   bool is_null() const noexcept { return json_ == "null"; }

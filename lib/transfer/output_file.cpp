@@ -7,7 +7,10 @@
 #include <charconv>
 #include <optional>
 
+#include "format/failed_ending.hpp"
 #include "transfer/file_descriptor.hpp"
+#include "transfer/last_write.hpp"
+#include "transfer/local_path.hpp"
 #include "transfer/staged_file.hpp"
 
 namespace pgflume {
@@ -79,9 +82,12 @@ struct output_file::state {
   file_descriptor in_place;
   std::optional<transfer::staged_file> staged;
   std::atomic<int> failure = 0;
+  /// What the first write that failed in place left undone, unless that was very much.
+  std::optional<std::string> unwritten;
 };
 
 output_file::output_file(const fs::path& name) : state_(std::make_unique<state>()) {
+  transfer::check_is_local(name);
   state_->label = '"' + name.string() + '"';
   state_->attempt("create", [&] { state_->open(name); });
 }
@@ -97,7 +103,7 @@ output_file output_file::standard_output() {
 
 output_file::~output_file() = default;
 
-void output_file::write(std::string_view bytes) {
+void output_file::write(std::string_view bytes) try {
   while (!bytes.empty()) {
     state_->attempt("write to", [&] {
       const ssize_t written = ::write(native_handle(), bytes.data(), bytes.size());
@@ -110,6 +116,22 @@ void output_file::write(std::string_view bytes) {
         checked(-1);
       }
     });
+  }
+} catch (const file_error&) {
+  if (is_in_place() && !state_->unwritten) {
+    state_->unwritten =
+        bytes.size() <= format::largest_completed_write ? bytes : std::string_view{};
+  }
+  throw;
+}
+
+void output_file::abandon(std::string_view ending) noexcept {
+  const int descriptor = state_->in_place.number();
+  if (!state_->in_place.is_open() || ::isatty(descriptor) == 1) return;
+  std::string rest;
+  if (state_->unwritten) rest.swap(*state_->unwritten);
+  if (transfer::write_last(descriptor, rest, state_->failure)) {
+    transfer::write_last(descriptor, ending, state_->failure);
   }
 }
 

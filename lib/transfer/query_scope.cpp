@@ -1,7 +1,10 @@
 #include "transfer/query_scope.hpp"
 
+#include <utility>
+
 #include "session/sql_shape.hpp"
 #include "transfer/catalog.hpp"
+#include "transfer/snapshot_checks.hpp"
 #include "transfer/table_snapshot.hpp"
 
 namespace pgflume::transfer {
@@ -24,7 +27,7 @@ void lock_under_snapshot(connection& db, const query& statement) {
     explain_lock_timeout(cause, "a table of the query");
     throw;
   }
-  check_none_was_rewritten(db);
+  check_tables_are_as_seen(db);
   limit_lock_waits(db, lock_patience::reading);
 }
 
@@ -32,23 +35,43 @@ void lock_under_snapshot(connection& db, const query& statement) {
 
 query_scope::query_scope(connection& db, const query& statement, const export_options& options)
     : db_(db), imports_(!options.snapshot.empty()) {
-  if (db.state() == connection_state::in_transaction) {
-    if (imports_) {
-      throw usage_error{"an export with a snapshot needs a connection outside any transaction"};
-    }
+  const bool joins = db.state() == connection_state::in_transaction;
+  if (joins && imports_) {
+    throw usage_error{"an export with a snapshot needs a connection outside any transaction"};
+  }
+  const exact_settings settings{db};
+  if (joins) {
     on_failure_ = failure_policy::spare_transaction;
-  } else if (needs_transaction(statement, options)) {
-    own_.emplace(db, transaction_options{imports_ ? isolation_level::repeatable_read
-                                                  : isolation_level::session_default});
-    if (imports_) import_snapshot(db, options.snapshot);
-    // The server is idle while a slow sink takes the last rows.
-    db.execute("set local idle_in_transaction_session_timeout = 0");
-    if (imports_) lock_under_snapshot(db, statement);
+    undoing_sql_ = settings.sql_to_undo();
+    if (!settings.empty()) db.execute_script(settings.sql_to_apply());
+  } else if (!settings.empty() || needs_transaction(statement, options)) {
+    own_.emplace(begin_reading(
+        db, settings,
+        imports_ ? isolation_level::repeatable_read : isolation_level::session_default));
+    if (!imports_) return;
+    import_snapshot(db, options.snapshot);
+    lock_under_snapshot(db, statement);
   }
 }
 
+query_scope::~query_scope() {
+  try {
+    // A transaction that has failed loses the settings when it is rolled back.
+    if (db_.state() == connection_state::in_transaction) undo_settings();
+  } catch (const std::exception&) {  // The caller gets the first failure.
+  }
+}
+
+void query_scope::undo_settings() {
+  if (!undoing_sql_.empty()) db_.execute_script(std::exchange(undoing_sql_, {}));
+}
+
 void query_scope::commit() {
-  if (imports_) check_none_was_rewritten(db_);
+  if (imports_) {
+    check_tables_are_as_seen(db_);
+    check_no_table_is_new(db_);
+  }
+  undo_settings();
   if (own_) own_->commit();
 }
 

@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "base/pending_output.hpp"
+#include "format/failed_ending.hpp"
 #include "transfer/export_directory.hpp"
 #include "transfer/table_job.hpp"
 
@@ -49,11 +49,11 @@ job_stats export_table(const connector& connect, const table_selection& table, b
   job->begin();
   transfer::table_job reading{connect, {table}, options, *job};
   const transfer::export_plan& plan = reading.sources().front().plan();
-  shared_stream stream{sink};
-  detail::pending_output output{sink};
-  plan.write_header(sink);
-  reading.run([&] { return std::make_unique<turn_taker>(stream); });
-  plan.write_trailer(sink);
+  format::guarded_stream output{sink, options.each.output};
+  shared_stream stream{output};
+  plan.write_header(output);
+  output.fill([&] { reading.run([&] { return std::make_unique<turn_taker>(stream); }); });
+  plan.write_trailer(output);
   output.finish();
   return job->end();
 }

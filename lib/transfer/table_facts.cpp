@@ -1,5 +1,8 @@
 #include "transfer/table_facts.hpp"
 
+#include <algorithm>
+#include <set>
+
 namespace pgflume::transfer {
 namespace {
 
@@ -63,16 +66,11 @@ struct member {
   std::int64_t counted_pages;
 };
 
-}  // namespace
-
 table_facts inspect_table(connection& db, const found_table& table) {
   const std::string& name = table.selection.name;
   table_facts facts;
   double rows = 0;
   bool knows_rows = true;
-  // The recursive query's estimate would set off JIT.
-  const std::string jit = db.fetch_one("show jit")[0].as<std::string>();
-  db.execute("set local jit = off");
   for (const row& values : db.rows({members_sql, name})) {
     const member each{values};
     // LOCK reaches the members of today.
@@ -82,25 +80,68 @@ table_facts inspect_table(connection& db, const found_table& table) {
     }
     facts.members.push_back(each.id);
     facts.pages.push_back(static_cast<std::uint64_t>(*each.pages));
+    facts.has_view_or_foreign_table |= each.kind == 'v' || each.kind == 'f';
     facts.is_temporary |= each.is_temporary;
     if (facts.obstacle.empty()) facts.obstacle = each.obstacle();
     knows_rows &= each.estimated_rows().has_value();
     rows += each.estimated_rows().value_or(0);
   }
-  db.execute({"select pg_catalog.set_config('jit', $1, true)", jit});
   if (facts.members.empty()) throw error{name + " was created after the snapshot was taken"};
   if (knows_rows) facts.estimated_rows = static_cast<std::uint64_t>(rows);
 
   const row answers = db.fetch_one(
       {"select pg_catalog.row_security_active(id), pg_catalog.has_table_privilege(id, 'select'), "
-       "pg_catalog.current_setting('server_version_num')::pg_catalog.int4 >= 140000 "
+       "pg_catalog.current_setting('server_version_num')::pg_catalog.int4 >= 140000, "
+       "id::pg_catalog.int8 "
        "from (select $1::pg_catalog.text::pg_catalog.regclass::pg_catalog.oid) as given (id)",
        name});
   facts.is_filtered_by_row_security = answers[0].as<bool>();
+  facts.can_pin_members = answers[1].as<bool>();
+  facts.id = static_cast<oid>(answers[3].as<std::int64_t>());
   if (!facts.obstacle.empty()) return facts;
   if (!answers[2].as<bool>()) facts.obstacle = "reading a range of pages needs PostgreSQL 14";
   if (!answers[1].as<bool>()) facts.obstacle = "the role may read only some of its columns";
   return facts;
+}
+
+void cede(table_facts& parent, const table_facts& child) {
+  const std::set<oid> ceded{child.members.begin(), child.members.end()};
+  std::size_t kept = 0;
+  for (std::size_t at = 0; at < parent.members.size(); ++at) {
+    if (ceded.contains(parent.members[at])) continue;
+    parent.members[kept] = parent.members[at];
+    parent.pages[kept++] = parent.pages[at];
+  }
+  parent.members.resize(kept);
+  parent.pages.resize(kept);
+  parent.estimated_rows.reset();
+  parent.cedes_members = true;
+}
+
+}  // namespace
+
+std::vector<table_facts> inspect_tables(connection& db, const std::vector<found_table>& tables) {
+  // The recursive query's estimate would set off JIT.
+  const auto jit = db.fetch_value<std::string>("show jit");
+  db.execute("set local jit = off");
+  std::vector<table_facts> found;
+  found.reserve(tables.size());
+  for (const found_table& table : tables) found.push_back(inspect_table(db, table));
+  db.execute({"select pg_catalog.set_config('jit', $1, true)", jit});
+
+  std::vector<table_facts> disjoint = found;
+  for (std::size_t child = 0; child < tables.size(); ++child) {
+    const table_selection& selection = tables[child].selection;
+    if (!selection.columns.empty() || !selection.where.empty()) continue;
+    for (std::size_t parent = 0; parent < tables.size(); ++parent) {
+      const std::vector<oid>& members = found[parent].members;
+      if (found[parent].id != found[child].id &&
+          std::find(members.begin(), members.end(), found[child].id) != members.end()) {
+        cede(disjoint[parent], found[child]);
+      }
+    }
+  }
+  return disjoint;
 }
 
 }  // namespace pgflume::transfer

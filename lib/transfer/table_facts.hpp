@@ -12,6 +12,7 @@ namespace pgflume::transfer {
 /// What decides how a table is read. Its members are itself and the partitions and inheritance
 /// children that the snapshot sees under it.
 struct table_facts {
+  oid id = 0;
   std::vector<oid> members;
   /// Each member's size now, which covers every row of the snapshot.
   std::vector<std::uint64_t> pages;
@@ -20,9 +21,15 @@ struct table_facts {
   std::string obstacle;
   bool is_temporary = false;
   bool is_filtered_by_row_security = false;
+  bool has_view_or_foreign_table = false;
+  /// A query can choose among the members, by `tableoid`.
+  bool can_pin_members = false;
+  /// Some members are left to other tables of the export.
+  bool cedes_members = false;
 };
 
-/// Throws if the table is newer than the snapshot, or has lost a member since.
-table_facts inspect_table(connection& db, const found_table& table);
+/// Throws if a table is newer than the snapshot, or has lost a member since. Where a table is under
+/// another and is exported whole, its rows are left out of the other's.
+std::vector<table_facts> inspect_tables(connection& db, const std::vector<found_table>& tables);
 
 }  // namespace pgflume::transfer

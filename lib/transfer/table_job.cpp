@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "transfer/catalog.hpp"
+#include "transfer/snapshot_checks.hpp"
 
 namespace pgflume::transfer {
 namespace {
@@ -49,12 +50,16 @@ table_job::table_job(const connector& connect, const std::vector<table_selection
       job_(job),
       leader_(connect()),
       enrolled_(job, leader_),
-      snapshot_((job.check(), leader_), tables, options.each.snapshot) {
+      snapshot_((job.check(), leader_), tables, options.each.snapshot, exact_settings{leader_}) {
   std::uint64_t expected = 0;
   bool knows_rows = true;
-  for (const found_table& table : snapshot_.tables()) {
+  std::vector<table_facts> facts = inspect_tables(leader_, snapshot_.tables());
+  const bool starts_late = facts.size() > 1 || !options.each.snapshot.empty();
+  for (std::size_t at = 0; at < facts.size(); ++at) {
     job.check();
-    const table_source& source = sources_.emplace_back(leader_, table, options, job);
+    const table_source& source = sources_.emplace_back(
+        leader_, snapshot_.tables()[at].selection, std::move(facts[at]), starts_late, options, job);
+    if (const std::optional<oid> id = source.pinned()) pinned_.push_back(*id);
     knows_rows &= source.expected_rows().has_value();
     expected += source.expected_rows().value_or(0);
   }
@@ -115,7 +120,7 @@ void table_job::work(crew& team, const writer_maker& make_writer) noexcept {
     std::optional<transaction> reading;
     try {
       waiting.emplace(team, db.emplace(connect_()));
-      reading.emplace(begin_reading(*db));
+      reading.emplace(begin_reading(*db, snapshot_.settings()));
       if (!join_snapshot(*db, reading) || !waiting->is_accepted()) return;
     } catch (const std::exception& cause) {
       // One that is cut off at the end has no fault to report, unless it never connected.
@@ -135,7 +140,10 @@ void table_job::work(crew& team, const writer_maker& make_writer) noexcept {
 
 bool table_job::join_snapshot(connection& db, std::optional<transaction>& reading) const {
   const bool has_snapshot = try_import_snapshot(db, snapshot_id_);
-  if (!has_snapshot) reading.reset();
+  if (!has_snapshot) {
+    reading.reset();
+    reading.emplace(begin_reading(db, snapshot_.settings()));
+  }
   if (describe_session(db) != session_) {
     throw error{"its server, role or settings differ from the first connection's"};
   }
@@ -176,12 +184,20 @@ void table_job::read_pieces(crew& team, connection& db, piece_writer& writer) {
       writer.end_piece(writer.read_piece(source.plan(), db, source.piece(number), each_piece));
     } catch (const value_error& cause) {
       throw value_error{source.describe_piece(number) + ": " + cause.what()};
+    } catch (const server_error& cause) {
+      source.explain_rename(cause);
+      throw;
     }
     has_read[table] = true;
   }
+  bool reached_further = false;
   for (std::size_t table = 0; table < sources_.size(); ++table) {
-    if (has_read[table]) sources_[table].plan().check_settings(db);
+    if (!has_read[table]) continue;
+    sources_[table].plan().check_settings(db);
+    reached_further |= sources_[table].reaches_further();
   }
+  // A function locks its tables only when it runs, and only on this connection.
+  if (reached_further) check_tables_are_as_seen(db, pinned_);
   writer.finish();
 }
 

@@ -57,6 +57,7 @@ class table_job {
   std::string snapshot_id_;
   std::string session_;
   std::deque<table_source> sources_;
+  std::vector<oid> pinned_;
   std::vector<piece> queue_;
   std::atomic<std::size_t> next_ = 0;
 };

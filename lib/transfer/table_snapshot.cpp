@@ -1,8 +1,12 @@
 #include "transfer/table_snapshot.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include <pgflume/identifier.hpp>
 
 #include "transfer/catalog.hpp"
+#include "transfer/snapshot_checks.hpp"
 
 namespace pgflume::transfer {
 namespace {
@@ -14,6 +18,11 @@ found_table find_table(connection& db, table_selection selection) {
        "'pg_catalog.pg_class'::pg_catalog.regclass, $1::pg_catalog.text::pg_catalog.regclass, 0)",
        selection.name});
   return {std::move(selection)};
+}
+
+bool select_the_same(const table_selection& one, const table_selection& other) {
+  return one.name == other.name && one.columns == other.columns && one.where == other.where &&
+         one.parameters == other.parameters;
 }
 
 query with_parameters(const std::string& sql, const table_selection& selection) {
@@ -49,16 +58,6 @@ bool lock_without_waiting(connection& db, transaction& within, const std::string
   return true;
 }
 
-// The snapshot sees the file that a table had then, and the function the one that it has now.
-std::vector<std::string> rewritten_since_snapshot(connection& db) {
-  return db.fetch<std::string>(
-      "select oid::pg_catalog.regclass::pg_catalog.text from pg_catalog.pg_class "
-      "where oid = any (array(select relation from pg_catalog.pg_locks "
-      "where pid = pg_catalog.pg_backend_pid())) "
-      "and relkind in ('r', 'm') and relfilenode <> 0 "
-      "and relfilenode <> pg_catalog.pg_relation_filenode(oid)");
-}
-
 }  // namespace
 
 query select_from(const std::string& source, const table_selection& selection,
@@ -78,9 +77,10 @@ query locking_query(const table_selection& selection) {
                          selection);
 }
 
-transaction begin_reading(connection& db) {
-  transaction begun{db, {isolation_level::repeatable_read}};
-  db.execute("set local idle_in_transaction_session_timeout = 0");
+transaction begin_reading(connection& db, const exact_settings& settings,
+                          isolation_level isolation) {
+  transaction begun{db, {isolation}};
+  db.execute_script(settings.sql_to_apply() + "set local idle_in_transaction_session_timeout = 0");
   return begun;
 }
 
@@ -98,32 +98,35 @@ void explain_lock_timeout(const server_error& cause, const std::string& awaited)
               "start again with a new snapshot"};
 }
 
-void check_none_was_rewritten(connection& db) {
-  const std::vector<std::string> rewritten = rewritten_since_snapshot(db);
-  if (rewritten.empty()) return;
-  throw error{"the table " + rewritten.front() +
-              " was truncated or rewritten after the snapshot was taken: whoever holds a "
-              "snapshot must lock its tables first"};
-}
-
 table_snapshot::table_snapshot(connection& db, const std::vector<table_selection>& tables,
-                               const std::string& given)
-    : db_(db) {
-  // Not in the transaction, whose first query takes its snapshot.
-  for (const table_selection& each : tables) tables_.push_back(find_table(db, each));
-
+                               const std::string& given, exact_settings settings)
+    : db_(db), settings_(std::move(settings)) {
+  find_tables(tables);
   // What LOCK refuses is locked only after the snapshot, so a new one may have to be taken.
-  for (int spare_attempts = given.empty() ? 2 : 0; spare_attempts > 0; --spare_attempts) {
+  for (int spare_attempts = given.empty() ? 2 : 0;; --spare_attempts) {
     lock_and_look(given);
-    if (rewritten_since_snapshot(db).empty()) return;
+    const std::optional<std::string> change = find_changed_table(db, late_partitions::ignored);
+    if (!change) return;
+    if (spare_attempts == 0) throw error{*change};
     transaction_.reset();
   }
-  lock_and_look(given);
-  check_none_was_rewritten(db);
+}
+
+// Not in the export's transaction, whose first query takes its snapshot.
+void table_snapshot::find_tables(const std::vector<table_selection>& tables) {
+  std::optional<transaction> in_its_encoding;
+  if (settings_.changes_encoding()) in_its_encoding.emplace(begin_reading(db_, settings_));
+  for (const table_selection& each : tables) {
+    found_table found = find_table(db_, each);
+    const auto is_same = [&](const found_table& earlier) {
+      return select_the_same(earlier.selection, found.selection);
+    };
+    if (std::none_of(tables_.begin(), tables_.end(), is_same)) tables_.push_back(std::move(found));
+  }
 }
 
 void table_snapshot::lock_and_look(const std::string& given) {
-  transaction_.emplace(begin_reading(db_));
+  transaction_.emplace(begin_reading(db_, settings_));
   if (!given.empty()) {
     import_snapshot(db_, given);
     limit_lock_waits(db_, lock_patience::joining_export);

@@ -7,8 +7,10 @@ import shutil
 import signal
 import subprocess
 import time
+import zlib
 from pathlib import Path
 
+import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -60,7 +62,28 @@ class Files(DumpTest):
         for part in parts:
             path = folder / part["file"]
             self.assertEqual((read(path).num_rows, path.stat().st_size), (part["rows"], part["bytes"]))
+            self.assertEqual(zlib.crc32(path.read_bytes()), part["crc32"])
         require_equal(list(folder.glob("*.parquet")), "table item", [read])
+
+    def test_a_directory_takes_the_format_of_its_name(self):
+        folder = self.dump("item.parquet/", "-t", "item")
+        self.assertEqual(require_equal(list(folder.glob("*.parquet")), "table item", [read]), 20000)
+
+    def test_duckdb_finds_nan(self):
+        sql = "select f, f::real as r, array[f] as list, 1 as n from unnest('{1,NaN,2}'::float8[]) f"
+        path = self.dump("nan.parquet", "-c", sql)
+        for condition in ("f = 'NaN'", "r = 'NaN'", "f > 5", "list[1] = 'NaN'"):
+            self.assertEqual(duckdb.sql(f"select count(*) from '{path}' where {condition}").fetchone(), (1,))
+        group = pq.read_metadata(path).row_group(0)
+        self.assertEqual([group.column(at).is_stats_set for at in range(4)], [False, False, False, True])
+
+    def test_defaults_do_not_shape_text(self):
+        psql("create database rounding")
+        psql("alter database rounding set extra_float_digits = 0; alter database rounding set datestyle = 'SQL, DMY'")
+        psql("create table t as select point(0.1::float8 + 0.2, 0) p, daterange('2024-04-03', null) d", PGDATABASE="rounding")
+        for source in (["-t", "t"], ["-c", "table t"]):
+            rows = read(self.dump("exact.parquet", *source, PGDATABASE="rounding")).to_pylist()
+            self.assertEqual(rows, [{"p": "(0.30000000000000004,0)", "d": "[2024-04-03,)"}])
 
     def test_rowload_refuses_such_a_directory(self):
         folder = self.dump("all/", "-t", "item", "-F", "parquet")

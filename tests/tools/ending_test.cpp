@@ -55,7 +55,7 @@ TEST_CASE("an error follows the rows before it, except in full mode", "[rowdump]
                                                 {"--mode=zero-copy", "3\n6\n"}}));
   const process_result failed = rowdump({mode, "-c", failing_query});
   CHECK(failed.status == 1);
-  CHECK(failed.out == rows);
+  CHECK(failed.out.substr(0, failed.out.find_first_of("p\"")) == rows);  // Up to the ending.
   CHECK(contains(failed.err, "division by zero"));
   CHECK(contains(failed.err, "the output is incomplete"));
 }

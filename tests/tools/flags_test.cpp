@@ -200,7 +200,7 @@ TEST_CASE("a password is asked for on the terminal", "[rowdump]") {
     const std::string& user = guarded_user();
     shared_server().psql(
         "create table shown as select generate_series(1, 200000); analyze shown;"
-        "grant select on shown to guarded");
+        "grant usage on schema public to guarded; grant select on shown to guarded");
     process asking{tty.running(rowdump_command({"-t", "shown", "-j3"}, user))};
     tty.answer_prompt("secret\n");
     CHECK(contains(asking.wait().err, "200,000 rows"));

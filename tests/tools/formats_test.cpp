@@ -96,8 +96,10 @@ TEST_CASE("JSON Lines has one valid object a line, with distinct keys", "[rowdum
     return shared_server().psql("select line::jsonb from regexp_split_to_table(rtrim($x$" + lines +
                                 "$x$, E'\\n'), E'\\n') line");
   };
-  for (const std::string table : {"edge.others", "edge.times", "edge.numerics", "edge.texts"}) {
-    CHECK(lines_read_as("table " + table) ==
+  for (const std::string table :
+       {"(select * from edge.others where array_lower(d, 1) is distinct from 0)", "edge.times",
+        "edge.numerics", "edge.texts"}) {
+    CHECK(lines_read_as("select * from " + table + " r") ==
           shared_server().psql("select to_json(r)::jsonb from " + table + " r"));
   }
   CHECK(lines_read_as("select from generate_series(1, 2)") == "{}\n{}\n");
@@ -105,10 +107,12 @@ TEST_CASE("JSON Lines has one valid object a line, with distinct keys", "[rowdum
   CHECK((contains(twice, "\"a\": 1") && contains(twice, ": 2")));
 }
 
-TEST_CASE("JSON Lines and spreadsheets are UTF-8 whatever the database is", "[rowdump]") {
+TEST_CASE("output is UTF-8 whatever the database is, unless the user names an encoding",
+          "[rowdump]") {
   shared_server().psql("create database latin encoding 'LATIN1' locale 'C' template template0");
   const arguments query{"-c", "select chr(233) as a, '=1+1' as b"};
-  CHECK(dumped(query, "dbname=latin") == "\xe9\t=1+1\n");
+  CHECK(dumped(query, "dbname=latin") == "é\t=1+1\n");
+  CHECK(dumped(query, "dbname=latin client_encoding=LATIN1") == "\xe9\t=1+1\n");
   CHECK(dumped(query + arguments{"-Fjsonl"}, "dbname=latin") == "{\"a\":\"é\",\"b\":\"=1+1\"}\n");
   const std::string sheet = dumped(query + arguments{"--spreadsheet"}, "dbname=latin");
   CHECK(sheet.starts_with("\xef\xbb\xbf"));

@@ -1,9 +1,12 @@
 tools_sources = files(
   'ending_test.cpp',
+  'exactness_test.cpp',
+  'failed_dump_test.cpp',
   'flags_test.cpp',
   'formats_test.cpp',
   'output_test.cpp',
   'parallel_test.cpp',
+  'safe_defaults_test.cpp',
   'typed_examples_test.cpp',
 )
 if has_http_example

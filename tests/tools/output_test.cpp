@@ -133,7 +133,8 @@ TEST_CASE("bytes that are not UTF-8 pass from a SQL_ASCII database", "[rowdump]"
   const std::string sql = R"(select E'\xff' as odd)";
   CHECK(rowdump({"-c", sql, "-Fcsv"}, "dbname=bytes").out == "\xff\n");
   const process_result as_json = rowdump({"-c", sql, "-Fjsonl"}, "dbname=bytes");
-  check_fails(as_json, 1, "row 1");
+  CHECK(as_json.status == 1);
+  CHECK(contains(as_json.err, "row 1"));
   CHECK(contains(as_json.err, "odd"));
 }
 

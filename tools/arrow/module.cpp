@@ -10,6 +10,7 @@
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 #include <arrow/util/byte_size.h>
+#include <parquet/arrow/schema.h>
 #include <parquet/arrow/writer.h>
 
 #include "sink_stream.hpp"
@@ -79,8 +80,24 @@ class file_encoder final : public arrow_encoder {
     if (packing == compression::gzip) file.compression_level(6);
     parquet::ArrowWriterProperties::Builder columns;
     columns.store_schema();  // With the fields' metadata.
+    leave_out_float_statistics(file);
     parquet_ = value_of(
         parquet::arrow::FileWriter::Open(*schema_, memory, output_, file.build(), columns.build()));
+  }
+
+  // A minimum and maximum ignore NaN, so readers would skip row groups that hold one. The writer
+  // must be told before it has seen any value.
+  void leave_out_float_statistics(parquet::WriterProperties::Builder& file) const {
+    std::shared_ptr<parquet::SchemaDescriptor> stored;
+    check(parquet::arrow::ToParquetSchema(schema_.get(), *parquet::default_writer_properties(),
+                                          &stored));
+    for (int at = 0; at < stored->num_columns(); ++at) {
+      const parquet::ColumnDescriptor& leaf = *stored->Column(at);
+      if (leaf.physical_type() == parquet::Type::FLOAT ||
+          leaf.physical_type() == parquet::Type::DOUBLE) {
+        file.disable_statistics(leaf.path());
+      }
+    }
   }
 
   void open_ipc(compression packing) {

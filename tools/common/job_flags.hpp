@@ -69,7 +69,7 @@ inline void add_timeout_flag(CLI::App& app, std::optional<std::chrono::milliseco
 
 inline void add_report_flags(CLI::App& app, report_options& wanted) {
   app.option_defaults()->group("Messages");
-  app.add_flag("-q,--quiet", wanted.quiet, "No progress bar and no summary");
+  app.add_flag("-q,--quiet", wanted.quiet, "No progress bar, routine notes or summary");
   app.add_flag("--stats", wanted.stats, "Say where the time went, and what to try");
 }
 

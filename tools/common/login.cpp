@@ -62,6 +62,18 @@ connection connection_source::take() {
   return ready ? std::move(*ready) : connect_until_stopped();
 }
 
+int connection_source::first_backend() {
+  const std::lock_guard lock{mutex_};
+  return first_ ? first_->fetch_value<int>("select pg_catalog.pg_backend_pid()") : 0;
+}
+
+connection connection_source::connect_briefly() const {
+  connection_options options = options_;
+  options.default_keywords["connect_timeout"] = "2";
+  options.cancel_timeout = std::chrono::milliseconds{500};
+  return connection{database_, options};
+}
+
 connection connection_source::connect() const { return log_in(database_, options_); }
 
 // Nothing interrupts libpq's login, and a job that waited for it would be killed before its

@@ -11,6 +11,7 @@
 #include "common/progress_bar.hpp"
 #include "common/stop_watcher.hpp"
 #include "rowdump/advice.hpp"
+#include "rowdump/lock_reporter.hpp"
 #include "rowdump/query_file.hpp"
 
 namespace pgflume::tools {
@@ -29,17 +30,21 @@ class stoppable_sink final : public byte_sink {
     output_.write(bytes);
   }
 
+  void abandon(std::string_view ending) noexcept override { output_.abandon(ending); }
+
  private:
   output_file& output_;
   stop_watcher& watcher_;
 };
 
+// A dump's only routine notes say that -j cannot be met.
+job_monitor::warning_handler note_printer(const dump_options& options) {
+  if (!options.report.quiet) return warning_printer(program);
+  return [](std::string_view /*note*/) {};
+}
+
 connection_source log_in(const dump_options& options) {
-  const format_options& format = options.job.each.output;
-  const bool needs_utf8 =
-      format.format == file_format::jsonl || format.spreadsheet || is_columnar(format.format);
-  return {options.server, program,
-          needs_utf8 ? preferred_encoding::utf8 : preferred_encoding::database};
+  return {options.server, program, preferred_encoding::utf8};
 }
 
 std::vector<table_selection> selections(const dump_options& options) {
@@ -60,7 +65,7 @@ job_stats export_rows(const dump_options& options, const std::optional<std::stri
                               : export_table(connect, table, sink, options.job);
   }
   if (options.job.jobs > 1) {
-    warning_printer(program)("a query cannot be split, so it runs on one connection: -j needs -t");
+    note_printer(options)("a query cannot be split, so it runs on one connection: -j needs -t");
   }
   query statement{*sql};
   for (const std::string& value : options.parameters) statement.bind(value);
@@ -101,6 +106,7 @@ job_stats dump_to_stream(const dump_options& options, job_monitor& monitor) {
                        },
                        output.is_in_place() ? incomplete : ""};
   try {
+    const lock_reporter reporter{source, &monitor};
     std::optional<progress_bar> bar;
     if (!options.report.quiet && !is_terminal) bar.emplace(monitor);
     stoppable_sink stoppable{output, watcher};
@@ -129,6 +135,7 @@ job_stats dump_to_directory(const dump_options& options, job_monitor& monitor) {
   connection_source source = log_in(options);
   const stop_watcher watcher{std::nullopt, [&] { monitor.cancel(); }};
   try {
+    const lock_reporter reporter{source, &monitor};
     std::optional<progress_bar> bar;
     if (!options.report.quiet) bar.emplace(monitor);
     const auto connect = [&] { return source.take(); };
@@ -147,7 +154,7 @@ job_stats dump_to_directory(const dump_options& options, job_monitor& monitor) {
 }  // namespace
 
 void dump(const dump_options& given) {
-  job_monitor monitor{warning_printer(program)};
+  job_monitor monitor{warning_printer(program), note_printer(given)};
   dump_options options = given;
   options.job.each.monitor = &monitor;
   const job_stats done =

@@ -29,6 +29,8 @@ inline void add_source_flags(CLI::App& app, dump_options& options) {
   add_value(app, "--param", "VALUE", "The value of $1; repeat for $2 and so on",
             [&](const std::string& value) { options.parameters.push_back(value); })
       ->take_all();
+  app.add_flag("--enable-row-security", options.job.enable_row_security,
+               "Where row-level security filters a table, dump what this role may see");
 }
 
 inline void add_output_flags(CLI::App& app, std::string& output, format_request& format) {

@@ -16,6 +16,7 @@
 #include "common/console.hpp"
 #include "common/program.hpp"
 #include "common/stop_watcher.hpp"
+#include "rowdump/lock_reporter.hpp"
 
 namespace pgflume::tools {
 namespace {
@@ -109,8 +110,11 @@ snapshot_holder take_snapshot(connection& db, const std::vector<std::string>& ta
 }  // namespace
 
 int hold(const dump_options& options) {
-  connection db = connection_source{options.server, "rowdump"}.take();
+  connection_source source{options.server, "rowdump", preferred_encoding::utf8};
+  std::optional<lock_reporter> reporter{std::in_place, source, nullptr};
+  connection db = source.take();
   snapshot_holder holder = take_snapshot(db, options.tables);
+  reporter.reset();
   if (const int reason = stop_watcher::reason(); reason != 0) throw stopped_by_signal{reason};
 
   const ending ended = options.command.empty() ? print_and_wait(holder.id(), options.report)

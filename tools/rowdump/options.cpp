@@ -109,7 +109,8 @@ std::optional<dump_options> parse(std::vector<std::string> arguments) {
   if (modes.size() > 1) throw mistake{"give only one of -f, -s, -z and --mode"};
   if (!modes.empty()) options.job.each.fetch = *modes.begin();
   options.is_directory = names_directory(options.output);
-  const file_kind kind = settle_file_kind(format, options.is_directory ? "" : options.output);
+  const file_kind kind =
+      settle_file_kind(format, options.output.substr(0, options.output.find_last_not_of('/') + 1));
   options.job.each.output = kind.options;
   if (is_columnar(kind.options.format)) {
     options.inner_packing = format.packing;

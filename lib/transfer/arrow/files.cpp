@@ -2,14 +2,13 @@
 
 #include <mutex>
 
-#include <pgflume/output_file.hpp>
-
 #include "base/pending_output.hpp"
 #include "transfer/arrow/query_batches.hpp"
 #include "transfer/arrow/table_batches.hpp"
 #include "transfer/arrow/tail_keeper.hpp"
 #include "transfer/directory_names.hpp"
 #include "transfer/export_directory.hpp"
+#include "transfer/part_file.hpp"
 
 namespace pgflume {
 namespace {
@@ -85,8 +84,9 @@ class batch_file {
 };
 
 struct open_part {
-  explicit open_part(const std::filesystem::path& name) : file(name) {}
-  output_file file;
+  open_part(const std::filesystem::path& name, transfer::manifest_part& listed)
+      : file(name, listed) {}
+  transfer::part_file file;
   std::optional<batch_file> batches;
 };
 
@@ -143,16 +143,16 @@ job_stats export_tables_as_arrow(const connector& connect,
                                    transfer::columnar_parts{format, identity_of(chosen)}};
   batches.run([&](std::size_t table) {
     transfer::manifest_part& listed = parts.add_part(table);
-    const auto part = std::make_shared<open_part>(transfer::path_in(directory, listed.file));
+    const auto part =
+        std::make_shared<open_part>(transfer::path_in(directory, listed.file), listed);
     part->batches.emplace(output, format, batches.plan(table), part->file, batches.job());
     const auto write = [part, &listed](owned_array batch) {
       listed.rows += static_cast<std::uint64_t>((*batch).length);
       part->batches->write(std::move(batch));
     };
-    const auto finish = [part, &listed, &parts] {
+    const auto finish = [part] {
       part->batches->finish();
       part->file.commit();
-      parts.measure(listed);
     };
     return batch_outlet{write, finish};
   });

@@ -5,7 +5,9 @@
 
 #include <pgflume/arrow_export.hpp>
 #include <pgflume/output_file.hpp>
+#include <pgflume/row_writer.hpp>
 
+#include "integration/export/exported.hpp"
 #include "support/catch.hpp"
 #include "support/files.hpp"
 #include "support/server.hpp"
@@ -69,6 +71,25 @@ TEST_CASE("the output of an export that failed midway cannot be committed", "[ex
     const bool is_text = chosen == call::query || chosen == call::table;
     CHECK(read_file(directory / "out") == (is_text ? "1\n" : "batch\nend\n"));
   }
+}
+
+TEST_CASE("any sink gets the ending of a failed export or row_writer", "[export]") {
+  collector sink;
+  SECTION("an export") {
+    CHECK_THROWS_AS(export_by(GENERATE(call::query, call::table), "1 / (n - 49000) < 2", sink),
+                    server_error);
+  }
+  SECTION("a row_writer") {
+    const auto write_rows = [&] {
+      connection db{shared_server().conninfo()};
+      row_writer writer{sink};
+      for (const batch_view rows :
+           db.batches("select 1 / (n - 49000) from generate_series(1, 50000) n"))
+        writer.write(rows);
+    };
+    CHECK_THROWS_AS(write_rows(), server_error);
+  }
+  CHECK(sink.all.ends_with("pgflume: the dump failed here\n"));
 }
 
 }  // namespace

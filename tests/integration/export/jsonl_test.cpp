@@ -39,9 +39,11 @@ TEST_CASE("JSON Lines of the edge values equal row_to_json", "[export][jsonl]") 
     INFO(setting);
     connection db{shared_server().conninfo()};
     db.execute(std::string{"set "} + setting);
-    for (const char* table : {"ints", "floats", "numerics", "times", "texts", "lone", "others"}) {
+    for (const char* table : {"ints", "floats", "numerics", "times", "texts", "lone"}) {
       check_equals_server(db, std::string{"table edge."} + table);
     }
+    // But for what row_to_json loses.
+    check_equals_server(db, "select * from edge.others where array_lower(d, 1) is distinct from 0");
     check_equals_server(db,
                         "select timestamptz '0044-03-15 12:00:00.5+00 BC' a, timestamp "
                         "'10000-01-01' b, timestamptz '-infinity' c, date '-infinity' d");
@@ -53,7 +55,7 @@ TEST_CASE("JSON Lines keep the kind of the rarer types", "[export][jsonl]") {
   check_equals_server(db, R"(select '1 2'::int2vector a, '1 2'::oidvector b, row(1, 'x') c,
       '\'::"char" d, 'pg_class'::regclass e, point(1, 2) f, 'a & b'::tsquery g, '7'::xid h,
       int4range(1, 2) i, '$."a"'::jsonpath j, pg_sleep(0) k, '=r/postgres'::aclitem l,
-      E'[1,\r\n\t"\\n"]'::json m, array[E'{\n}'::json] n, 'x'::name o)");
+      E'[1,\r\n\t"\\n"]'::json m, array['{ }'::json] n, 'x'::name o)");
   if (server_version() >= 14) check_equals_server(db, "select '{[1,2)}'::int4multirange");
   check_equals_server(db, "select t from pg_type t where typname = 'int4'");
 }

@@ -98,14 +98,15 @@ TEST_CASE_METHOD(parallel_fixture, "Column grants and row security are obeyed", 
       "grant select (id) on item to parallel_reader");
   CHECK(same_rows(run({"item", {"id"}}, "user=parallel_reader"), copy("select id from item")));
   CHECK(warned("only some of its columns"));
-  CHECK_FALSE(warned("row-level security"));
 
   admin.execute_script(
       "grant select on item to parallel_reader; alter table item enable row level security;"
       "create policy even on item using (id % 2 = 0)");
+  CHECK(mentions(thrown_by<usage_error>([&] { run({"item"}, "user=parallel_reader"); }),
+                 "row-level security filters parallel.item"));
+  options.enable_row_security = true;
   CHECK(same_rows(run({"item"}, "user=parallel_reader"),
                   copy("select * from item where id % 2 = 0")));
-  CHECK(warned("row-level security filters parallel.item"));
 }
 
 TEST_CASE_METHOD(parallel_fixture, "A pool smaller than the jobs is enough", "[parallel]") {

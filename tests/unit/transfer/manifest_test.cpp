@@ -48,6 +48,17 @@ TEST_CASE("Version 1 of the manifest is read and written", "[manifest]") {
         "\"é\\\x01\n\"");
 }
 
+TEST_CASE("Checksums and settings are optional keys of version 1", "[manifest]") {
+  manifest written = parse_manifest(version_1);
+  CHECK(written.settings.empty());
+  CHECK_FALSE(written.tables.at(0).parts.at(0).crc32);
+  written.settings = {{"DateStyle", "SQL, DMY"}, {"lc_monetary", "C"}};
+  written.tables.at(0).parts.at(0).crc32 = 0xffffffff;
+  const manifest read = parse_manifest(print_manifest(written));
+  CHECK(read.settings == written.settings);
+  CHECK(read.tables.at(0).parts.at(0).crc32 == 0xffffffff);
+}
+
 TEST_CASE("Version 1 keeps its names for formats and compressions", "[manifest]") {
   using enum file_format;
   const std::pair<std::string, file_format> formats[] = {
