@@ -6,19 +6,11 @@
 #include <utility>
 
 #include "transfer/catalog.hpp"
+#include "transfer/session_identity.hpp"
 #include "transfer/snapshot_checks.hpp"
 
 namespace pgflume::transfer {
 namespace {
-
-// Which server and role this is, and all that shapes values or the meaning of a condition.
-std::string describe_session(connection& db) {
-  return db.fetch_value<std::string>(
-      "select (pg_catalog.pg_postmaster_start_time(), current_user, "
-      "array(select pg_catalog.current_setting(name) from pg_catalog.unnest('{client_encoding, "
-      "DateStyle, TimeZone, IntervalStyle, bytea_output, extra_float_digits, lc_monetary, "
-      "search_path, row_security}'::pg_catalog.text[]) as name))::pg_catalog.text");
-}
 
 // Or the planner may scan the whole table for each range.
 void prefer_range_scans(connection& db) {
@@ -103,7 +95,7 @@ void table_job::hire_workers(crew& team, const writer_maker& make_writer) {
   const auto is_temporary = [](const table_source& each) { return each.is_temporary(); };
   if (workers == 0 || std::any_of(sources_.begin(), sources_.end(), is_temporary)) return;
   snapshot_id();
-  session_ = describe_session(leader_);
+  session_ = session_identity(leader_);
   try {
     for (std::size_t hired = 0; hired < workers; ++hired) {
       team.hire([this, &team, &make_writer] { work(team, make_writer); });
@@ -144,7 +136,7 @@ bool table_job::join_snapshot(connection& db, std::optional<transaction>& readin
     reading.reset();
     reading.emplace(begin_reading(db, snapshot_.settings()));
   }
-  if (describe_session(db) != session_) {
+  if (session_identity(db) != session_) {
     throw error{"its server, role or settings differ from the first connection's"};
   }
   if (!has_snapshot) return false;

@@ -78,12 +78,12 @@ TEST_CASE("a reject file loads once its cause is mended", "[rowload]") {
   const std::string extension = GENERATE(".csv.gz", ".tsv", ".bin");
   const std::string file = scratch.directory / ("in" + extension);
   const std::string bad = scratch.directory / ("bad" + extension);
-  output_of(
-      rowdump_command({"-c", "select a, e'x\\ny' as b from generate_series(1, 5) a", "-o", file}));
+  output_of(rowdump_command(
+      {"-c", "select a, e'x\\n\\\\y' as b from generate_series(1, 5) a", "-o", file}));
   check_ends(run(load_command({"-t", "t", "--reject-file", bad, file})), 3, "2 rejected");
   shared_server().psql("alter table t drop constraint odd");
   check_ends(run(load_command({"-t", "t", bad})), 0);
-  CHECK(answer("select sum(a), count(*) from t where b = e'x\\ny'") == "15,5");
+  CHECK(answer("select sum(a), count(*) from t where b = e'x\\n\\\\y'") == "15,5");
 }
 
 TEST_CASE("a record over the reject limit fails the load", "[rowload]") {

@@ -84,8 +84,8 @@ TEST_CASE("the loaded values do not depend on the path", "[rowload]") {
                        session);
   const std::string expected = answer(stored);
   const auto check_path = [&](arguments flags) {
-    flags.insert(flags.end(),
-                 {"-t", "t", "--truncate", "--columns", names, scratch.file("in.csv", csv)});
+    flags.insert(flags.end(), {"-t", "t", "--truncate", "--null", "", "--columns", names,
+                               scratch.file("in.csv", csv)});
     CAPTURE(flags);
     check_ends(run(load_command(flags, session)), 0);
     CHECK((answer(stored) == expected));

@@ -105,6 +105,6 @@ class block_reader : public record_reader {
 std::unique_ptr<record_reader> open_binary(opened_input input);
 std::unique_ptr<record_reader> open_jsonl(opened_input input);
 /// Text or CSV.
-std::unique_ptr<record_reader> open_delimited(opened_input input);
+std::unique_ptr<record_reader> open_delimited(opened_input&& input);
 
 }  // namespace pgflume::format

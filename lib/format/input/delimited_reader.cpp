@@ -222,7 +222,7 @@ std::vector<extra_null> extra_nulls(const opened_input& input, const column_name
 
 }  // namespace
 
-std::unique_ptr<record_reader> open_delimited(opened_input input) {
+std::unique_ptr<record_reader> open_delimited(opened_input&& input) {
   const column_names names{input};
   file_shape shape = settle_shape(input, names);
   std::vector<extra_null> nulls = extra_nulls(input, names, shape.binding.columns);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "base/copy_format.hpp"
 #include "format/input/text_encoding.hpp"
 
 namespace pgflume::format {
@@ -128,7 +129,11 @@ std::optional<std::string_view> read_json_value(json_scanner& json, const type_s
     if (first == '{' && shape.kind == type_shape::array) {
       throw json_fault{shown(raw) + " is an object, not an array"};
     }
-    return first == 'n' ? std::nullopt : std::optional{raw};
+    if (first != 'n') return raw;
+    // A key or a bracket always comes before it.
+    const bool is_marked =
+        raw.data()[-1] == json_null_mark[1] && raw.data()[-2] == json_null_mark[0];
+    return is_marked && shape.kind == type_shape::json ? std::optional{raw} : std::nullopt;
   }
   return room;
 }

@@ -93,8 +93,11 @@ bool starts_like_jsonl(opened_input& input) {
   const std::vector<std::string> expected = names.names_by_position(0);
   // COPY text whose other fields are empty would pass for white space around an object.
   const std::string_view start = input.window->peek(sample_size);
-  const std::string_view line = start.substr(0, start.find('\n'));
-  const auto fields = static_cast<std::size_t>(std::count(line.begin(), line.end(), '\t')) + 1;
+  std::string around{start.substr(0, start.find('\n'))};
+  if (const std::size_t opening = around.find('{'); opening != npos) {
+    around.erase(opening, around.rfind('}') - opening);
+  }
+  const auto fields = static_cast<std::size_t>(std::ranges::count(around, '\t')) + 1;
   if (expected.size() > 1 && fields == expected.size()) {
     throw usage_error{"line 1 could be JSON Lines or COPY text: give -F jsonl or -F text"};
   }
