@@ -4,8 +4,8 @@
 #include <mutex>
 #include <utility>
 
+#include "client/engine.hpp"
 #include "io/background.hpp"
-#include "io/engine.hpp"
 #include "io/poller.hpp"
 
 namespace pgflume::detail {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "io/blocking_driver.hpp"
+#include "client/blocking_driver.hpp"
 
 namespace pgflume::detail {
 
@@ -26,7 +26,7 @@ progress blocking_exchange::wait() {
   for (;;) {
     const progress reached = advance();
     if (reached != progress::must_wait) return reached;
-    io::wait_blocking(driven());
+    wait_blocking(driven());
   }
 }
 

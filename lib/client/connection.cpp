@@ -2,7 +2,7 @@
 
 #include <pgflume/error.hpp>
 
-#include "io/blocking_driver.hpp"
+#include "client/blocking_driver.hpp"
 
 namespace pgflume {
 
@@ -74,7 +74,7 @@ void connection::cancel() noexcept {
 }
 
 void connection::close() noexcept {
-  if (state_) io::close_blocking(*state_);
+  if (state_) close_blocking(*state_);
 }
 
 connection_state connection::state() const noexcept {

@@ -2,8 +2,8 @@
 
 #include <utility>
 
+#include "client/engine.hpp"
 #include "client/result_storage.hpp"
-#include "io/engine.hpp"
 
 namespace pgflume::detail {
 

@@ -1,4 +1,9 @@
 library_sources += files(
+  'base_type_lookup.cpp',
+  'numeric_probe.cpp',
+  'blocking_driver.cpp',
+  'engine_requests.cpp',
+  'engine.cpp',
   'async_link.cpp',
   'batch_range.cpp',
   'blocking_exchange.cpp',

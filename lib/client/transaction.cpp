@@ -2,7 +2,7 @@
 
 #include <pgflume/connection.hpp>
 
-#include "io/blocking_driver.hpp"
+#include "client/blocking_driver.hpp"
 
 namespace pgflume {
 namespace {
@@ -33,7 +33,7 @@ void undo_or_close(transaction_scope& scope) noexcept {
   try {
     undo(scope, undoer::destructor);
   } catch (...) {
-    io::close_blocking(*scope.driven());
+    close_blocking(*scope.driven());
   }
 }
 

@@ -6,7 +6,7 @@
 
 #include <pgflume/error.hpp>
 
-#include "io/engine.hpp"
+#include "client/engine.hpp"
 
 namespace pgflume::detail {
 namespace {

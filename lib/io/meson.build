@@ -1,17 +1,12 @@
 library_dependencies += [dependency('libpq'), dependency('openssl'), dependency('dl')]
 library_sources += files(
   'background.cpp',
-  'base_type_lookup.cpp',
-  'blocking_driver.cpp',
   'canceller.cpp',
   'ciphertext_reader.cpp',
   'coalescer.cpp',
   'conninfo.cpp',
-  'engine.cpp',
-  'engine_requests.cpp',
   'hang_up.cpp',
   'link.cpp',
-  'numeric_probe.cpp',
   'plain_transport.cpp',
   'poller.cpp',
   'send_buffer.cpp',

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "io/engine.hpp"
+#include "io/wait_condition.hpp"
 #include "io/wakeup.hpp"
 
 namespace pgflume::io {

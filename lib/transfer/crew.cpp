@@ -4,7 +4,7 @@
 
 #include <chrono>
 
-#include "io/engine.hpp"
+#include "client/engine.hpp"
 #include "io/hang_up.hpp"
 
 namespace pgflume::transfer {

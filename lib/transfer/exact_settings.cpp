@@ -13,14 +13,16 @@ constexpr std::string_view encoding_setting = "client_encoding";
 
 exact_settings::exact_settings(connection& db) {
   // "ISO" alone keeps the order of day and month in which the query's own dates are read.
-  constexpr std::array<change, 4> remedies{{{"DateStyle", "ISO"},
+  constexpr std::array<change, 5> remedies{{{"DateStyle", "ISO"},
                                             {"IntervalStyle", "postgres"},
                                             {"extra_float_digits", "3"},
+                                            {"bytea_output", "hex"},
                                             {encoding_setting, "UTF8"}}};
   const row is_unsafe = db.fetch_one(
       "select pg_catalog.current_setting('DateStyle') not like 'ISO%', "
       "pg_catalog.current_setting('IntervalStyle') not in ('postgres', 'iso_8601'), "
       "pg_catalog.current_setting('extra_float_digits')::pg_catalog.int4 < 1, "
+      "pg_catalog.current_setting('bytea_output') <> 'hex', "
       "pg_catalog.current_setting('client_encoding') <> 'UTF8' "
       "and pg_catalog.current_setting('server_encoding') <> 'SQL_ASCII'");
   for (std::size_t at = 0; at < remedies.size(); ++at) {

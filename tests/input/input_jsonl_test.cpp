@@ -54,11 +54,11 @@ TEST_CASE("JSON Lines brings back vectors, also inside other values", "[input]")
                    "create type vectors as (o oidvector, i int2vector, l oidvector[]);");
 }
 
-TEST_CASE("JSON Lines loses what the manual says", "[input]") {
+TEST_CASE("JSON Lines changes only a json value's white space", "[input]") {
   const scratch_table table{
       "a json, b json, c int[], d json[]",
       "insert into t values ('null', E' [1,\\n2] ', '[0:0]={7}', '{{1},{2}}')"};
-  CHECK(after_round_trip() == "\\N\t[1, 2]\t{7}\t{[1],[2]}\n");
+  CHECK(after_round_trip() == "null\t[1, 2]\t[0:0]={7}\t{{1},{2}}\n");
 }
 
 TEST_CASE("dates in JSON Lines get no guess, and numbers no other reading", "[input]") {

@@ -157,6 +157,7 @@ TEST_CASE("a space after every delimiter is no part of a value", "[misread]") {
              {"-F", "csv", "--header"});
   loaded_file{two_texts, "in.csv", "name, city\nAnn, Oslo\nBob,\" x\"\n"}.gives(
       "('Ann', 'Oslo'), ('Bob', ' x')");
+  loaded_file{two_texts, "in.csv", "Ann,\n"}.gives("('Ann', null)");
   loaded_file{two_texts, "in.csv", "name,city\nAnn, Oslo\n"}.gives("('Ann', ' Oslo')");
   loaded_file{two_texts, "in.csv", "name, city\nAnn,Oslo\n"}.gives("('Ann', 'Oslo')");
   loaded_file{two_texts, "in.csv", "Ann, Oslo\nBob,Rome\n"}.gives(

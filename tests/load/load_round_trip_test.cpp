@@ -22,7 +22,7 @@ void check_round_trips(const std::string& table, const std::string& session = ""
   const std::string expected = sorted_rows(table, session);
   for (const char* format : {"text", "csv", "binary"}) {
     const process_result piped = run(in_shell(
-        R"("$1" -q -d "$3" -F "$4" -t "$5" | "$2" -d "$3" -F "$4" -t twin --truncate --allow-empty)",
+        R"("$1" -q -d "$3" -F "$4" -t "$5" | "$2" -d "$3" -F "$4" --no-header -t twin --truncate --allow-empty)",
         {PGFLUME_ROWDUMP, PGFLUME_ROWLOAD, shared_server().conninfo() + ' ' + session, format,
          table}));
     CAPTURE(table, format, session, piped.err);

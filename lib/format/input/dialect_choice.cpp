@@ -98,9 +98,10 @@ bool is_all_records(const dialect_reading& each) {
 
 // Whether a space follows each delimiter, as it does a comma in prose.
 bool is_spaced(const sampled_record& record) {
-  return record.cells.size() > 1 &&
-         std::all_of(record.cells.begin() + 1, record.cells.end(),
-                     [](const std::string& cell) { return cell.empty() || cell.front() == ' '; });
+  const auto later = std::span{record.cells}.subspan(record.cells.empty() ? 0 : 1);
+  const auto spaced =
+      std::ranges::count_if(later, [](const std::string& cell) { return cell.starts_with(' '); });
+  return spaced != 0 && spaced + std::ranges::count(later, "") == std::ssize(later);
 }
 
 // The delimiter with what stands around each one in this record, as in ", " or "~|~".

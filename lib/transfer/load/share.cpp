@@ -1,6 +1,6 @@
 #include "transfer/load/share.hpp"
 
-#include "io/engine.hpp"
+#include "client/engine.hpp"
 #include "io/send_buffer.hpp"
 #include "transfer/load/spool.hpp"
 #include "transfer/load/truncation.hpp"

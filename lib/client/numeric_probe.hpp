@@ -7,10 +7,10 @@
 #include <string_view>
 #include <vector>
 
-#include "io/base_type_lookup.hpp"
+#include "client/base_type_lookup.hpp"
 #include "session/machine.hpp"
 
-namespace pgflume::io {
+namespace pgflume::detail {
 
 /// Keeps the server from rounding a float that an unprepared statement makes a `numeric`. It holds
 /// the caller's request back, asks what types the server would choose for such parameters, and
@@ -52,4 +52,4 @@ class numeric_probe {
   bool has_data_ended_ = false;
 };
 
-}  // namespace pgflume::io
+}  // namespace pgflume::detail

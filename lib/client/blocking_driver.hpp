@@ -1,8 +1,8 @@
 #pragma once
 
-#include "io/engine.hpp"
+#include "client/engine.hpp"
 
-namespace pgflume::io {
+namespace pgflume::detail {
 
 /// Sleeps as the engine asks, after a `must_wait`.
 void wait_blocking(detail::engine& engine);
@@ -11,4 +11,4 @@ void wait_blocking(detail::engine& engine);
 /// may be about to exit.
 void close_blocking(detail::engine& engine) noexcept;
 
-}  // namespace pgflume::io
+}  // namespace pgflume::detail

@@ -1,4 +1,4 @@
-#include "io/base_type_lookup.hpp"
+#include "client/base_type_lookup.hpp"
 
 #include <pgflume/detail/row_reader.hpp>
 #include <pgflume/query.hpp>
@@ -6,7 +6,7 @@
 
 #include "codec/conversions.hpp"
 
-namespace pgflume::io {
+namespace pgflume::detail {
 namespace {
 
 constexpr const char* base_types_sql = R"(
@@ -46,4 +46,4 @@ void base_type_lookup::take_rows(batch_view rows) {
   }
 }
 
-}  // namespace pgflume::io
+}  // namespace pgflume::detail

@@ -5,7 +5,7 @@
 
 #include "session/machine.hpp"
 
-namespace pgflume::io {
+namespace pgflume::detail {
 
 /// Asks the catalog which built-in types lie under parameters' domains, also within arrays.
 class base_type_lookup {
@@ -23,4 +23,4 @@ class base_type_lookup {
   std::vector<detail::fixed_type> types_;
 };
 
-}  // namespace pgflume::io
+}  // namespace pgflume::detail

@@ -1,4 +1,4 @@
-#include "io/engine.hpp"
+#include "client/engine.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -6,22 +6,16 @@
 
 #include <pgflume/connection_options.hpp>
 
+#include "client/numeric_probe.hpp"
 #include "codec/float_parameters.hpp"
 #include "io/coalescer.hpp"
 #include "io/link.hpp"
-#include "io/numeric_probe.hpp"
 #include "io/statement_registry.hpp"
+#include "io/wait_condition.hpp"
 #include "io/watchdog.hpp"
 #include "session/machine.hpp"
 
 namespace pgflume::detail {
-
-/// What ends a wait, besides the engine's wake-up descriptor.
-struct wait_condition {
-  bool readable = false;
-  bool writable = false;
-  io::clock::time_point until = io::watchdog::never;
-};
 
 /// One connection: the state machine joined to its transport and its clocks. Only the constructor
 /// blocks. A driver calls `advance()` and waits as told.
@@ -77,8 +71,8 @@ class engine {
   std::shared_ptr<io::statement_registry> statements_ = std::make_shared<io::statement_registry>();
   std::vector<std::string> closing_;
   std::shared_ptr<prepared_state> preparing_;
-  std::optional<io::base_type_lookup> bases_;
-  std::unique_ptr<io::numeric_probe> probe_;
+  std::optional<base_type_lookup> bases_;
+  std::unique_ptr<numeric_probe> probe_;
   /// Of an unprepared pipeline, until its first set.
   std::string unprobed_sql_;
   wait_condition awaited_;

@@ -3,8 +3,8 @@
 
 #include <pgflume/error.hpp>
 
+#include "client/engine.hpp"
 #include "codec/float_parameters.hpp"
-#include "io/engine.hpp"
 
 namespace pgflume::detail {
 
@@ -42,8 +42,8 @@ void engine::send(const session::request& wanted) {
 
 bool engine::probe(const session::request& wanted, codecs::which_floats which) {
   std::vector<std::size_t> floats = codecs::find_floats(wanted.query.parameters, which);
-  if (floats.empty() || !io::numeric_probe::may_cast(wanted.query.sql)) return false;
-  auto made = std::make_unique<io::numeric_probe>(wanted, std::move(floats));
+  if (floats.empty() || !numeric_probe::may_cast(wanted.query.sql)) return false;
+  auto made = std::make_unique<numeric_probe>(wanted, std::move(floats));
   made->start(protocol_, wanted.closing);
   probe_ = std::move(made);
   return true;

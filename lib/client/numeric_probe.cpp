@@ -1,4 +1,4 @@
-#include "io/numeric_probe.hpp"
+#include "client/numeric_probe.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -7,7 +7,7 @@
 
 #include "codec/float_parameters.hpp"
 
-namespace pgflume::io {
+namespace pgflume::detail {
 namespace {
 
 using detail::purpose;
@@ -141,4 +141,4 @@ void numeric_probe::end_data(session::machine& protocol) {
   if (has_ended()) protocol.end_data();
 }
 
-}  // namespace pgflume::io
+}  // namespace pgflume::detail
