@@ -4,7 +4,8 @@ vector_sources = []
 library_dependencies = [dependency('threads')]
 private_includes = include_directories('.')
 
-foreach layer : ['base', 'wire', 'codec', 'session', 'io', 'client', 'format', 'transfer']
+layers = ['base', 'wire', 'session', 'io', 'types', 'client', 'format', 'files', 'jobs', 'export', 'load']
+foreach layer : layers
   subdir(layer)
 endforeach
 

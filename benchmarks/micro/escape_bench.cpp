@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "format/text_encoder.hpp"
+#include "format/write/text_encoder.hpp"
 #include "recording.hpp"
 
 namespace bench {

@@ -4,7 +4,7 @@
 #include <pgflume/query.hpp>
 #include <pgflume/types.hpp>
 
-#include "codec/conversions.hpp"
+#include "types/codec/conversions.hpp"
 
 namespace pgflume::detail {
 namespace {

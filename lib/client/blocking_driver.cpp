@@ -18,7 +18,7 @@ void wait(io::wakeup& signal, int socket, const detail::wait_condition& awaited)
   if (awaited.until != io::watchdog::never) {
     const io::clock::time_point now = io::clock::now();
     if (awaited.until <= now) return;
-    limit = to_timespec(awaited.until - now);
+    limit = io::to_timespec(awaited.until - now);
   }
   ::ppoll(watched.data(), events == 0 ? 1 : 2,
           awaited.until == io::watchdog::never ? nullptr : &limit, nullptr);

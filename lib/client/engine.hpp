@@ -7,13 +7,13 @@
 #include <pgflume/connection_options.hpp>
 
 #include "client/numeric_probe.hpp"
-#include "codec/float_parameters.hpp"
 #include "io/coalescer.hpp"
 #include "io/link.hpp"
 #include "io/statement_registry.hpp"
 #include "io/wait_condition.hpp"
 #include "io/watchdog.hpp"
 #include "session/machine.hpp"
+#include "types/codec/float_parameters.hpp"
 
 namespace pgflume::detail {
 

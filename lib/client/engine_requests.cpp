@@ -4,7 +4,7 @@
 #include <pgflume/error.hpp>
 
 #include "client/engine.hpp"
-#include "codec/float_parameters.hpp"
+#include "types/codec/float_parameters.hpp"
 
 namespace pgflume::detail {
 

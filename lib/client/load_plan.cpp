@@ -7,7 +7,7 @@
 #include <pgflume/identifier.hpp>
 #include <pgflume/types.hpp>
 
-#include "codec/conversions.hpp"
+#include "types/codec/conversions.hpp"
 
 namespace pgflume::client {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <pgflume/detail/oids.hpp>
 
-#include "codec/float_parameters.hpp"
+#include "types/codec/float_parameters.hpp"
 
 namespace pgflume::detail {
 namespace {

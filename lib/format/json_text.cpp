@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "codec/hex.hpp"
+#include "types/codec/hex.hpp"
 
 namespace pgflume::format {
 namespace {

@@ -13,7 +13,7 @@
 
 #include <hwy/highway.h>
 
-#include "format/text_escaper.hpp"
+#include "format/write/text_escaper.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace pgflume::format::HWY_NAMESPACE {

@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 # A layer may use only those before it, less the ones that it must never see.
-LAYERS = ["base", "wire", "codec", "session", "io", "client", "format", "transfer"]
-NEVER_SEES = {"codec": {"wire"}, "io": {"codec"}}
+LAYERS = "base wire session io types client format files jobs export load".split()
+NEVER_SEES = {"types": {"wire", "session", "io"}, "load": {"export"}}
 
 NETWORK = re.compile(r"(postgresql/)?libpq|openssl/|sys/(socket|un)\.h|netinet/|netdb\.h")
 THREADS = re.compile(r"(thread|mutex|condition_variable|future|pthread\.h)$")
@@ -32,7 +32,7 @@ def library_fault(source, name, target):
         return f"lib/{layer} is not a known layer"
     if NETWORK.match(name) and layer != "io":
         return "only lib/io sees sockets, libpq and OpenSSL"
-    if THREADS.match(name) and layer in ("wire", "codec", "session"):
+    if THREADS.match(name) and layer in ("wire", "types", "session"):
         return f"lib/{layer} knows nothing of threads"
     if not target or target.parts[0] == "include":
         return None

@@ -45,7 +45,7 @@ class Checks(unittest.TestCase):
         forbidden = [
             ("lib/wire/a.cpp", '"io/socket.hpp"'),
             ("lib/wire/a.cpp", '"../io/socket.hpp"'),
-            ("lib/codec/a.cpp", '"wire/frame.hpp"'),
+            ("lib/types/a.cpp", '"wire/frame.hpp"'),
             ("lib/session/a.cpp", "<libpq-fe.h>"),
             ("lib/session/a.cpp", "<thread>"),
             ("lib/misc/a.cpp", "<string>"),

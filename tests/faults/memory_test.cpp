@@ -6,10 +6,10 @@
 
 #include "faults/drivers.hpp"
 #include "faults/fixture.hpp"
+#include "files/directory_names.hpp"
 #include "support/catch.hpp"
 #include "support/eventually.hpp"
 #include "support/server.hpp"
-#include "transfer/directory_names.hpp"
 
 namespace pgflume::test {
 namespace {

@@ -3,9 +3,9 @@
 // Sources: lib/format/json_text.cpp lib/format/input/{json_scanner,text_encoding,input_window}.cpp
 #include <pgflume/error.hpp>
 
+#include "files/manifest.hpp"
 #include "format/binary_header.hpp"
 #include "fuzz/fuzz.hpp"
-#include "transfer/manifest.hpp"
 
 namespace pgflume::fuzz {
 namespace {

@@ -5,10 +5,10 @@
 
 #include <array>
 
-#include "format/input/byte_marks.hpp"
 #include "format/json_text.hpp"
+#include "format/read/byte_marks.hpp"
 #include "fuzz/fuzz.hpp"
-#include "unit/format/input/reading.hpp"
+#include "unit/format/read/reading.hpp"
 
 namespace pgflume::fuzz {
 namespace {

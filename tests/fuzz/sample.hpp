@@ -7,8 +7,8 @@
 #include <pgflume/column.hpp>
 #include <pgflume/detail/layout.hpp>
 
-#include "format/render.hpp"
 #include "support/messages.hpp"
+#include "types/render/render.hpp"
 
 namespace pgflume::fuzz {
 

@@ -8,10 +8,10 @@
 
 #include <pgflume/error.hpp>
 
+#include "files/compressor.hpp"
+#include "files/unpacking.hpp"
 #include "fuzz/fuzz.hpp"
 #include "support/dripping_source.hpp"
-#include "transfer/compressor.hpp"
-#include "transfer/load/unpacking.hpp"
 
 namespace pgflume::fuzz {
 namespace {

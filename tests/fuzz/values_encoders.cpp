@@ -5,7 +5,7 @@
 
 #include "format/binary_header.hpp"
 #include "format/json_text.hpp"
-#include "format/text_encoder.hpp"
+#include "format/write/text_encoder.hpp"
 #include "fuzz/fuzz.hpp"
 #include "fuzz/sample.hpp"
 

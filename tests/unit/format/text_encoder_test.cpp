@@ -1,4 +1,4 @@
-#include "format/text_encoder.hpp"
+#include "format/write/text_encoder.hpp"
 
 #include <algorithm>
 #include <array>

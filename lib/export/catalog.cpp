@@ -1,0 +1,92 @@
+#include "export/catalog.hpp"
+
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+namespace pgflume::transfer {
+namespace {
+
+// Syntax errors share the SQLSTATE, and the message may be translated.
+bool is_about_several_statements(const server_error& cause) {
+  return cause.sqlstate() == "42601" && cause.fields().source_function == "exec_parse_message";
+}
+
+std::vector<std::int64_t> types_of(const column_list& columns) {
+  std::vector<std::int64_t> types;
+  for (const column& each : columns) types.push_back(each.type_oid());
+  return types;
+}
+
+}  // namespace
+
+column_list describe_result(connection& db, const query& statement) {
+  try {
+    if (std::optional<column_list> columns = db.describe(statement)) return std::move(*columns);
+  } catch (const server_error& cause) {
+    if (!is_about_several_statements(cause)) throw;
+    throw usage_error{
+        "the query holds multiple statements, so none was run: give one, and put any settings in "
+        "PGOPTIONS, as in PGOPTIONS='-c search_path=sales'"};
+  }
+  throw usage_error{
+      "the statement is empty or returns no rows, so it was not run: add RETURNING, or use psql"};
+}
+
+format::session_settings read_settings(connection& db) {
+  const row values = db.fetch_one(
+      "select pg_catalog.current_setting('DateStyle'), pg_catalog.current_setting('TimeZone'), "
+      "pg_catalog.current_setting('IntervalStyle'), pg_catalog.current_setting('bytea_output'), "
+      "pg_catalog.current_setting('extra_float_digits')::pg_catalog.int4, "
+      "pg_catalog.current_setting('server_version_num')::pg_catalog.int4, "
+      "pg_catalog.current_setting('lc_monetary'), "
+      "pg_catalog.current_setting('timezone_abbreviations'), "
+      "pg_catalog.current_schemas(false)::pg_catalog.text not in ('{}', '{public}')");
+  return {values[0].as<std::string>(),
+          values[1].as<std::string>(),
+          values[2].as<std::string>(),
+          values[3].as<std::string>(),
+          values[4].as<int>(),
+          values[5].as<int>(),
+          db.reported_setting("client_encoding").value_or(""),
+          values[6].as<std::string>(),
+          values[7].as<std::string>(),
+          values[8].as<bool>()};
+}
+
+std::vector<std::string> type_names(connection& db, const column_list& columns) {
+  std::vector<std::int32_t> modifiers;
+  for (const column& each : columns) modifiers.push_back(each.type_modifier());
+  return db.fetch<std::string>(
+      {"select pg_catalog.format_type(type::pg_catalog.oid, modifier) "
+       "from rows from (pg_catalog.unnest($1), pg_catalog.unnest($2)) "
+       "with ordinality as given (type, modifier, place) order by place",
+       types_of(columns), modifiers});
+}
+
+bool try_import_snapshot(connection& db, const std::string& snapshot) {
+  // The command takes no parameter, so nothing but an identifier's own characters may reach it.
+  if (snapshot.empty() ||
+      snapshot.find_first_not_of("0123456789ABCDEFabcdef-") != std::string::npos) {
+    throw usage_error{
+        "a snapshot's identifier is made of hexadecimal digits and dashes, as in "
+        "00000003-0000001B-1"};
+  }
+  try {
+    db.execute("set transaction snapshot '" + snapshot + '\'');
+  } catch (const server_error& cause) {
+    // The last is for a transaction that has ended, and has left its snapshot's file behind.
+    const std::string_view code = cause.sqlstate();
+    if (code != "22023" && code != "42704" && code != "55000") throw;
+    return false;
+  }
+  return true;
+}
+
+void import_snapshot(connection& db, const std::string& snapshot) {
+  if (try_import_snapshot(db, snapshot)) return;
+  throw usage_error{"this server has no snapshot " + snapshot +
+                    ": the transaction that exported it must stay open"};
+}
+
+}  // namespace pgflume::transfer

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <pgflume/connection.hpp>
+
+#include "types/render/render.hpp"
+
+// What a job must ask the server before it starts.
+namespace pgflume::transfer {
+
+/// Throws `usage_error` for anything but one statement that returns a result.
+column_list describe_result(connection& db, const query& statement);
+
+format::session_settings read_settings(connection& db);
+
+/// As `format_type()` prints them.
+std::vector<std::string> type_names(connection& db, const column_list& columns);
+
+/// Makes the transaction that has just begun, as REPEATABLE READ, see this exported snapshot.
+/// Throws `usage_error` if it is malformed or gone.
+void import_snapshot(connection& db, const std::string& snapshot);
+/// The same, but false if it is gone. The transaction is then aborted.
+bool try_import_snapshot(connection& db, const std::string& snapshot);
+
+}  // namespace pgflume::transfer

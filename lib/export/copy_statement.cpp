@@ -1,0 +1,64 @@
+#include "export/copy_statement.hpp"
+
+#include <utility>
+
+#include <pgflume/identifier.hpp>
+
+#include "session/sql_shape.hpp"
+
+namespace pgflume::transfer {
+namespace {
+
+[[noreturn]] void refuse(const std::string& what) {
+  throw usage_error{"the server's COPY cannot " + what +
+                    ": use the wire mode \"auto\" or \"text\""};
+}
+
+}  // namespace
+
+void check_copy_can_run(const query& statement, const export_options& options) {
+  if (options.output.format == file_format::jsonl) refuse("write JSON Lines");
+  if (options.output.spreadsheet) refuse("write for a spreadsheet");
+  if (options.fetch != fetch_mode::zero_copy)
+    refuse("be fetched as a full result or as single rows");
+  if (!detail::access::state(statement).parameters.types.empty()) refuse("take parameters");
+  const std::string& sql = statement.sql();
+  if (!session::is_subquery(sql) && !session::is_write(sql)) {
+    refuse("run anything but SELECT, VALUES, TABLE, or a write with RETURNING");
+  }
+}
+
+std::string quote_literal(std::string_view text) {
+  std::string tag = "$q$";
+  while ((std::string{text} + '$').find(tag) != std::string::npos) tag.insert(1, 1, 'q');
+  return std::string{tag}.append(text).append(tag);
+}
+
+query copy_statement(const query& statement, const format_options& options) {
+  std::string sql = "copy (";
+  sql.append(session::without_semicolons(statement.sql())).append("\n) to stdout (format ");
+  sql += options.format == file_format::binary ? "binary"
+         : options.format == file_format::csv  ? "csv"
+                                               : "text";
+  const auto add_byte = [&](const char* option, const std::optional<char>& value) {
+    if (value) sql.append(option).append(quote_literal({&*value, 1}));
+  };
+  add_byte(", delimiter ", options.delimiter);
+  add_byte(", quote ", options.quote);
+  add_byte(", escape ", options.escape);
+  if (options.null) sql.append(", null ").append(quote_literal(*options.null));
+  if (options.force_quote_all) {
+    sql += ", force_quote *";
+  } else if (!options.force_quote.empty()) {
+    const char* separator = ", force_quote (";
+    for (const std::string& name : options.force_quote) {
+      sql.append(std::exchange(separator, ", ")).append(quote_identifier(name));
+    }
+    sql += ')';
+  }
+  query copy{sql + ')'};
+  detail::access::state(copy).timeout = detail::access::state(statement).timeout;
+  return copy;
+}
+
+}  // namespace pgflume::transfer

@@ -1,0 +1,22 @@
+library_sources += files(
+  'catalog.cpp',
+  'column_sql.cpp',
+  'copy_statement.cpp',
+  'exact_settings.cpp',
+  'export.cpp',
+  'export_directory.cpp',
+  'export_plan.cpp',
+  'export_rows.cpp',
+  'page_ranges.cpp',
+  'query_scope.cpp',
+  'snapshot_checks.cpp',
+  'snapshot_holder.cpp',
+  'table.cpp',
+  'table_export.cpp',
+  'table_facts.cpp',
+  'table_job.cpp',
+  'table_snapshot.cpp',
+  'table_source.cpp',
+  'type_tree.cpp',
+)
+subdir('arrow')

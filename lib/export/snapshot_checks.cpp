@@ -1,0 +1,64 @@
+#include "export/snapshot_checks.hpp"
+
+#include <cstdint>
+
+namespace pgflume::transfer {
+namespace {
+
+// The rows of pg_class and pg_namespace are the snapshot's, and the functions' answers today's.
+constexpr const char* changed_table_sql = R"(
+select 'the table ' || name || ' was ' || change
+from (
+  select name, case
+    when relfilenode <> 0 and relfilenode <> pg_catalog.pg_relation_filenode(c.oid)
+      then 'truncated or rewritten after the snapshot was taken: whoever holds a snapshot must '
+           'lock its tables first'
+    when relpersistence <> 't' and name <> today
+      then 'renamed to ' || today || ' after the snapshot was taken'
+    when $2 and not relispartition and pg_catalog.pg_partition_root(c.oid) <> c.oid
+      and not exists (
+        select from pg_catalog.pg_partition_ancestors(c.oid) as above (id)
+        where id::pg_catalog.oid::pg_catalog.int8 = any ($1::pg_catalog.int8[]))
+      then 'attached as a partition after the snapshot was taken'
+    end
+  from pg_catalog.pg_class c join pg_catalog.pg_namespace n on n.oid = relnamespace,
+    pg_catalog.format('%I.%I', nspname, relname) as seen (name),
+    pg_catalog.pg_identify_object('pg_catalog.pg_class'::pg_catalog.regclass, c.oid, 0)
+      as found (kind, place, word, today)
+  where relkind in ('r', 'm', 'p', 'v', 'f') and c.oid = any (array(
+    select relation from pg_catalog.pg_locks where pid = pg_catalog.pg_backend_pid()))
+) as locked (name, change)
+where change is not null limit 1)";
+
+constexpr const char* new_table_sql = R"(
+select relation::pg_catalog.regclass::pg_catalog.text from pg_catalog.pg_locks
+where pid = pg_catalog.pg_backend_pid() and case
+  when exists (select from pg_catalog.pg_class c where c.oid = relation) then false
+  when pg_catalog.pg_relation_size(relation) is null then false
+  else coalesce(pg_catalog.pg_partition_root(relation) = relation, true) and
+    (pg_catalog.pg_identify_object('pg_catalog.pg_class'::pg_catalog.regclass, relation, 0)).type
+    in ('table', 'materialized view') end
+limit 1)";
+
+}  // namespace
+
+std::optional<std::string> find_changed_table(connection& db, late_partitions late,
+                                              const std::vector<oid>& pinned) {
+  const std::vector<std::string> found = db.fetch<std::string>(
+      {changed_table_sql, std::vector<std::int64_t>(pinned.begin(), pinned.end()),
+       late == late_partitions::refused});
+  return found.empty() ? std::nullopt : std::optional{found.front()};
+}
+
+void check_tables_are_as_seen(connection& db, const std::vector<oid>& pinned) {
+  if (const auto change = find_changed_table(db, late_partitions::refused, pinned))
+    throw error{*change};
+}
+
+void check_no_table_is_new(connection& db) {
+  const std::vector<std::string> found = db.fetch<std::string>(new_table_sql);
+  if (found.empty()) return;
+  throw error{"the table " + found.front() + " was created after the snapshot was taken"};
+}
+
+}  // namespace pgflume::transfer

@@ -1,0 +1,147 @@
+#include "export/table_facts.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace pgflume::transfer {
+namespace {
+
+// `inhdetachpending` is read through JSON because it is new in PostgreSQL 14.
+constexpr const char* members_sql = R"(
+with recursive tree (member) as (
+  select $1::pg_catalog.text::pg_catalog.regclass::pg_catalog.oid
+  union
+  select inhrelid from pg_catalog.pg_inherits i join tree on inhparent = member
+  where (pg_catalog.to_jsonb(i) ->> 'inhdetachpending') is distinct from 'true')
+select c.oid::pg_catalog.int8, relname::pg_catalog.text, relkind::pg_catalog.text,
+  relpersistence = 't',
+  coalesce((select amhandler = 'pg_catalog.heap_tableam_handler'::pg_catalog.regproc
+            from pg_catalog.pg_am a where a.oid = relam), false),
+  c.oid in (select relation from pg_catalog.pg_locks
+            where pid = pg_catalog.pg_backend_pid() and relation is not null),
+  pg_catalog.pg_relation_size(c.oid) / pg_catalog.current_setting('block_size')::pg_catalog.int8,
+  reltuples::pg_catalog.float8, relpages::pg_catalog.int8
+from pg_catalog.pg_class c
+where c.oid = any (array(select member from tree))
+  and not pg_catalog.pg_is_other_temp_schema(relnamespace))";
+
+struct member {
+  explicit member(const row& values)
+      : id(static_cast<oid>(values[0].as<std::int64_t>())),
+        name(values[1].as<std::string>()),
+        kind(values[2].bytes().front()),
+        is_temporary(values[3].as<bool>()),
+        is_heap(values[4].as<bool>()),
+        is_locked(values[5].as<bool>()),
+        pages(values[6].as<std::optional<std::int64_t>>()),
+        counted_rows(values[7].as<double>()),
+        counted_pages(values[8].as<std::int64_t>()) {}
+
+  bool has_own_rows() const { return kind == 'r' || kind == 'm'; }
+
+  // As the planner does: the density at the last count, times the size now.
+  std::optional<double> estimated_rows() const {
+    if (kind == 'p' || (has_own_rows() && pages == 0)) return 0;
+    if (!has_own_rows() || counted_rows < 0 || counted_pages <= 0) return std::nullopt;
+    return counted_rows / static_cast<double>(counted_pages) *
+           static_cast<double>(pages.value_or(0));
+  }
+
+  std::string obstacle() const {
+    if (kind == 'v') return "it is a view";
+    if (kind == 'f') return '"' + name + "\" is a foreign table";
+    if (is_temporary) return '"' + name + "\" is temporary";
+    if (kind == 'p' || (has_own_rows() && is_heap)) return {};
+    return '"' + name + "\" is not stored as a heap";
+  }
+
+  oid id;
+  std::string name;
+  char kind;
+  bool is_temporary;
+  bool is_heap;
+  bool is_locked;
+  std::optional<std::int64_t> pages;  // None if it has been dropped.
+  double counted_rows;
+  std::int64_t counted_pages;
+};
+
+table_facts inspect_table(connection& db, const found_table& table) {
+  const std::string& name = table.selection.name;
+  table_facts facts;
+  double rows = 0;
+  bool knows_rows = true;
+  for (const row& values : db.rows({members_sql, name})) {
+    const member each{values};
+    // LOCK reaches the members of today.
+    if (!each.pages || (table.is_locked_whole && !each.is_locked)) {
+      throw error{'"' + each.name + "\" was dropped or detached from " + name +
+                  " after the snapshot was taken"};
+    }
+    facts.members.push_back(each.id);
+    facts.pages.push_back(static_cast<std::uint64_t>(*each.pages));
+    facts.has_view_or_foreign_table |= each.kind == 'v' || each.kind == 'f';
+    facts.is_temporary |= each.is_temporary;
+    if (facts.obstacle.empty()) facts.obstacle = each.obstacle();
+    knows_rows &= each.estimated_rows().has_value();
+    rows += each.estimated_rows().value_or(0);
+  }
+  if (facts.members.empty()) throw error{name + " was created after the snapshot was taken"};
+  if (knows_rows) facts.estimated_rows = static_cast<std::uint64_t>(rows);
+
+  const row answers = db.fetch_one(
+      {"select pg_catalog.row_security_active(id), pg_catalog.has_table_privilege(id, 'select'), "
+       "pg_catalog.current_setting('server_version_num')::pg_catalog.int4 >= 140000, "
+       "id::pg_catalog.int8 "
+       "from (select $1::pg_catalog.text::pg_catalog.regclass::pg_catalog.oid) as given (id)",
+       name});
+  facts.is_filtered_by_row_security = answers[0].as<bool>();
+  facts.can_pin_members = answers[1].as<bool>();
+  facts.id = static_cast<oid>(answers[3].as<std::int64_t>());
+  if (!facts.obstacle.empty()) return facts;
+  if (!answers[2].as<bool>()) facts.obstacle = "reading a range of pages needs PostgreSQL 14";
+  if (!answers[1].as<bool>()) facts.obstacle = "the role may read only some of its columns";
+  return facts;
+}
+
+void cede(table_facts& parent, const table_facts& child) {
+  const std::set<oid> ceded{child.members.begin(), child.members.end()};
+  std::size_t kept = 0;
+  for (std::size_t at = 0; at < parent.members.size(); ++at) {
+    if (ceded.contains(parent.members[at])) continue;
+    parent.members[kept] = parent.members[at];
+    parent.pages[kept++] = parent.pages[at];
+  }
+  parent.members.resize(kept);
+  parent.pages.resize(kept);
+  parent.estimated_rows.reset();
+  parent.cedes_members = true;
+}
+
+}  // namespace
+
+std::vector<table_facts> inspect_tables(connection& db, const std::vector<found_table>& tables) {
+  // The recursive query's estimate would set off JIT.
+  const auto jit = db.fetch_value<std::string>("show jit");
+  db.execute("set local jit = off");
+  std::vector<table_facts> found;
+  found.reserve(tables.size());
+  for (const found_table& table : tables) found.push_back(inspect_table(db, table));
+  db.execute({"select pg_catalog.set_config('jit', $1, true)", jit});
+
+  std::vector<table_facts> disjoint = found;
+  for (std::size_t child = 0; child < tables.size(); ++child) {
+    const table_selection& selection = tables[child].selection;
+    if (!selection.columns.empty() || !selection.where.empty()) continue;
+    for (std::size_t parent = 0; parent < tables.size(); ++parent) {
+      const std::vector<oid>& members = found[parent].members;
+      if (found[parent].id != found[child].id &&
+          std::find(members.begin(), members.end(), found[child].id) != members.end()) {
+        cede(disjoint[parent], found[child]);
+      }
+    }
+  }
+  return disjoint;
+}
+
+}  // namespace pgflume::transfer

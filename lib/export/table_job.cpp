@@ -1,0 +1,196 @@
+#include "export/table_job.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <system_error>
+#include <utility>
+
+#include "export/catalog.hpp"
+#include "export/snapshot_checks.hpp"
+#include "jobs/session_identity.hpp"
+
+namespace pgflume::transfer {
+namespace {
+
+// Or the planner may scan the whole table for each range.
+void prefer_range_scans(connection& db) {
+  db.execute_script(
+      "set local enable_seqscan = off; set local max_parallel_workers_per_gather = 0; "
+      "set local jit = off");
+}
+
+}  // namespace
+
+void check_request(const connector& connect, const table_export_options& options) {
+  if (!connect) throw usage_error{"the connector is empty"};
+  if (options.jobs == 0) throw usage_error{"an export needs at least one job"};
+  const table_part part = options.part;
+  if (part.number == 0 || part.number > part.count) {
+    throw usage_error{"there is no share " + std::to_string(part.number) + " of " +
+                      std::to_string(part.count) + ": shares are numbered from 1 to their count"};
+  }
+  if (part.count > 1 && options.each.snapshot.empty()) {
+    throw usage_error{"shares add up only under one snapshot: give each the same one"};
+  }
+  format::check_options(options.each.output);
+}
+
+table_job::table_job(const connector& connect, const std::vector<table_selection>& tables,
+                     const table_export_options& options, detail::job_state& job) try
+    : connect_(connect),
+      options_(options),
+      job_(job),
+      leader_(connect()),
+      enrolled_(job, leader_),
+      snapshot_((job.check(), leader_), tables, options.each.snapshot, exact_settings{leader_}) {
+  std::uint64_t expected = 0;
+  bool knows_rows = true;
+  std::vector<table_facts> facts = inspect_tables(leader_, snapshot_.tables());
+  const bool starts_late = facts.size() > 1 || !options.each.snapshot.empty();
+  for (std::size_t at = 0; at < facts.size(); ++at) {
+    job.check();
+    const table_source& source = sources_.emplace_back(
+        leader_, snapshot_.tables()[at].selection, std::move(facts[at]), starts_late, options, job);
+    if (const std::optional<oid> id = source.pinned()) pinned_.push_back(*id);
+    knows_rows &= source.expected_rows().has_value();
+    expected += source.expected_rows().value_or(0);
+  }
+  if (knows_rows) job.expect_rows(expected);
+
+  // Whole tables go first: they may be long, and must not be planned as ranges are.
+  for (const bool split : {false, true}) {
+    for (std::size_t table = 0; table < sources_.size(); ++table) {
+      if (sources_[table].is_split() != split) continue;
+      for (std::size_t at = 0; at < sources_[table].pieces(); ++at) queue_.push_back({table, at});
+    }
+  }
+} catch (const server_error& cause) {
+  if (cause.fields().position == 0) throw;
+  // It counts the characters of a statement that the caller never saw.
+  diagnostic fields = cause.fields();
+  fields.position = 0;
+  throw server_error{std::move(fields)};
+}
+
+const std::string& table_job::snapshot_id() {
+  if (snapshot_id_.empty()) snapshot_id_ = snapshot_.export_id();
+  return snapshot_id_;
+}
+
+void table_job::run(const writer_maker& make_writer) {
+  worker_group group;
+  try {
+    start_workers(group, make_writer);
+    serve(group, leader_, make_writer);
+  } catch (...) {
+    group.fail();
+  }
+  group.finish();
+  job_.check();
+  snapshot_.commit();
+}
+
+void table_job::start_workers(worker_group& group, const writer_maker& make_writer) {
+  const std::size_t workers = std::min<std::size_t>(options_.jobs, queue_.size()) - 1;
+  const auto is_temporary = [](const table_source& each) { return each.is_temporary(); };
+  if (workers == 0 || std::any_of(sources_.begin(), sources_.end(), is_temporary)) return;
+  snapshot_id();
+  session_ = session_identity(leader_);
+  try {
+    for (std::size_t started = 0; started < workers; ++started) {
+      group.start([this, &group, &make_writer] { work(group, make_writer); });
+    }
+  } catch (const std::system_error& cause) {
+    job_.warn(std::string{"going on with fewer workers, for want of threads: "} + cause.what());
+  }
+}
+
+void table_job::work(worker_group& group, const writer_maker& make_writer) noexcept {
+  try {
+    std::optional<connection> db;
+    std::optional<worker_group::pending_worker> waiting;
+    std::optional<transaction> reading;
+    try {
+      waiting.emplace(group, db.emplace(connect_()));
+      reading.emplace(begin_reading(*db, snapshot_.settings()));
+      if (!join_snapshot(*db, reading) || !waiting->is_accepted()) return;
+    } catch (const std::exception& cause) {
+      // One that is cut off at the end has no fault to report, unless it never connected.
+      if (db && group.is_finishing()) return;
+      return job_.warn(std::string{"going on without a worker that could not start: "} +
+                       cause.what());
+    }
+    waiting.reset();
+    const detail::job_state::enrolment enrolled{job_, *db};
+    serve(group, *db, make_writer);
+    group.check();
+    reading->commit();
+  } catch (...) {
+    group.fail();
+  }
+}
+
+bool table_job::join_snapshot(connection& db, std::optional<transaction>& reading) const {
+  const bool has_snapshot = try_import_snapshot(db, snapshot_id_);
+  if (!has_snapshot) {
+    reading.reset();
+    reading.emplace(begin_reading(db, snapshot_.settings()));
+  }
+  if (session_identity(db) != session_) {
+    throw error{"its server, role or settings differ from the first connection's"};
+  }
+  if (!has_snapshot) return false;
+  // Unlike LOCK NOWAIT, this also covers indexes, materialized views and a condition's tables.
+  limit_lock_waits(db, lock_patience::joining_worker);
+  for (const table_source& source : sources_) db.execute(locking_query(source.selection()));
+  limit_lock_waits(db, lock_patience::reading);
+  return true;
+}
+
+void table_job::serve(worker_group& group, connection& db, const writer_maker& make_writer) {
+  const worker_group::active_worker at_work{group, db};
+  // It goes after a failure is recorded, since that may make others fail.
+  std::unique_ptr<piece_writer> writer;
+  try {
+    writer = make_writer();
+    read_pieces(group, db, *writer);
+  } catch (...) {
+    group.fail();
+  }
+}
+
+void table_job::read_pieces(worker_group& group, connection& db, piece_writer& writer) {
+  const run_options each_piece{failure_policy::cancel, [&] {
+                                 writer.on_whole_rows();
+                                 group.check();
+                               }};
+  std::vector<bool> has_read(sources_.size());
+  bool prefers_ranges = false;
+  for (std::size_t at = next_++; at < queue_.size(); at = next_++) {
+    group.check();
+    const auto [table, number] = queue_[at];
+    const table_source& source = sources_[table];
+    if (source.is_split() && !std::exchange(prefers_ranges, true)) prefer_range_scans(db);
+    writer.begin_piece(table);
+    try {
+      writer.end_piece(writer.read_piece(source.plan(), db, source.piece(number), each_piece));
+    } catch (const value_error& cause) {
+      throw value_error{source.describe_piece(number) + ": " + cause.what()};
+    } catch (const server_error& cause) {
+      source.explain_rename(cause);
+      throw;
+    }
+    has_read[table] = true;
+  }
+  bool reached_further = false;
+  for (std::size_t table = 0; table < sources_.size(); ++table) {
+    if (!has_read[table]) continue;
+    sources_[table].plan().check_settings(db);
+    reached_further |= sources_[table].reaches_further();
+  }
+  // A function locks its tables only when it runs, and only on this connection.
+  if (reached_further) check_tables_are_as_seen(db, pinned_);
+  writer.finish();
+}
+
+}  // namespace pgflume::transfer

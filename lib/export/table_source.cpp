@@ -1,0 +1,103 @@
+#include "export/table_source.hpp"
+
+#include <utility>
+
+#include "export/copy_statement.hpp"
+
+namespace pgflume::transfer {
+namespace {
+
+constexpr std::string_view renamed_words = "pgflume: the table has lost its name";
+
+std::string start_of_page(std::uint64_t page) { return "'(" + std::to_string(page) + ",0)'"; }
+
+}  // namespace
+
+table_source::table_source(connection& db, table_selection selection, table_facts facts,
+                           bool starts_late, const table_export_options& options,
+                           detail::job_state& job)
+    : selection_(std::move(selection)),
+      facts_(std::move(facts)),
+      plan_(db, select_from(selection_.name, selection_), options.each, job) {
+  if (facts_.is_filtered_by_row_security && !options.enable_row_security) {
+    throw usage_error{"row-level security filters " + selection_.name +
+                      ", so rows may be missing: use a role that bypasses it, or export only what "
+                      "this role may see (enable_row_security, or rowdump --enable-row-security)"};
+  }
+  if (options.jobs > 1 || options.part.count > 1) split(options, job);
+  const bool is_alone = facts_.members.size() == 1;
+  pins_members_ = is_alone || (facts_.can_pin_members && (starts_late || is_split()));
+  if (facts_.cedes_members && !pins_members_) {
+    throw usage_error{selection_.name +
+                      " holds the rows of another table of the export, and a role that may read "
+                      "only some of its columns cannot leave those out: export one of the two"};
+  }
+  if (is_empty_share_) {
+    expected_rows_ = 0;
+  } else if (selection_.where.empty() && facts_.estimated_rows &&
+             !facts_.is_filtered_by_row_security) {
+    expected_rows_ = *facts_.estimated_rows / (is_split() ? options.part.count : 1);
+  }
+}
+
+void table_source::split(const table_export_options& options, detail::job_state& job) {
+  const bool is_shared = options.part.count > 1;
+  if (!facts_.obstacle.empty()) {
+    job.note(selection_.name + " cannot be split, because " + facts_.obstacle + ": " +
+             (is_shared ? "share 1 holds all of it" : "one connection reads it"));
+    is_empty_share_ = options.part.number > 1;
+    return;
+  }
+  ranges_ = is_shared ? ranges_for_share(facts_.pages, options.part)
+                      : ranges_for_jobs(facts_.pages, options.jobs);
+  is_empty_share_ = ranges_.empty();
+}
+
+std::optional<oid> table_source::pinned() const {
+  return pins_members_ ? std::optional{facts_.id} : std::nullopt;
+}
+
+bool table_source::reaches_further() const noexcept {
+  return !selection_.where.empty() || facts_.has_view_or_foreign_table ||
+         facts_.is_filtered_by_row_security || !facts_.can_pin_members;
+}
+
+// No lock keeps a schema from being renamed, and each query looks the name up anew. The planner
+// reduces this to true, or fails on a boolean that does not parse.
+std::string table_source::name_guard() const {
+  return "case when " + quote_literal(selection_.name) + "::pg_catalog.regclass = '" +
+         std::to_string(facts_.id) + "'::pg_catalog.oid then 'true' else '" +
+         std::string{renamed_words} + "' end::pg_catalog.bool";
+}
+
+void table_source::explain_rename(const server_error& cause) const {
+  if (cause.fields().message.find(renamed_words) == std::string::npos) return;
+  throw error{"the schema of " + selection_.name +
+              " was renamed during the export, and that name is now another table's"};
+}
+
+query table_source::piece(std::size_t number) const {
+  if (is_empty_share_) return select_from(selection_.name, selection_, "false");
+  std::string condition = name_guard();
+  if (is_split()) {
+    condition += " and ctid >= " + start_of_page(ranges_[number].first) + " and ctid < " +
+                 start_of_page(ranges_[number].end);
+  }
+  // No lock keeps a table from being attached, and later queries would then see its rows.
+  if (!pins_members_) return select_from(selection_.name, selection_, condition);
+  if (facts_.members.size() == 1) {
+    return select_from("only " + selection_.name, selection_, condition);
+  }
+  condition += " and tableoid = any ('{";
+  for (const oid member : facts_.members) condition.append(std::to_string(member)).append(",");
+  condition.back() = '}';
+  return select_from(selection_.name, selection_, condition + "')");
+}
+
+std::string table_source::describe_piece(std::size_t number) const {
+  if (!is_split()) return selection_.name;
+  return selection_.name + ", pages " + std::to_string(ranges_[number].first) + " to " +
+         std::to_string(ranges_[number].end - 1);
+}
+
+}  // namespace pgflume::transfer

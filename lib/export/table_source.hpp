@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <pgflume/table_export.hpp>
+
+#include "export/export_plan.hpp"
+#include "export/page_ranges.hpp"
+#include "export/table_facts.hpp"
+
+namespace pgflume::transfer {
+
+/// One table of an export, as pieces that any of its connections may read. There is at least one.
+class table_source {
+ public:
+  /// Warns the job if the table cannot be split as the options ask. `starts_late` says that its
+  /// query may run long after the snapshot was taken.
+  table_source(connection& db, table_selection selection, table_facts facts, bool starts_late,
+               const table_export_options& options, detail::job_state& job);
+
+  const table_selection& selection() const noexcept { return selection_; }
+  const export_plan& plan() const noexcept { return plan_; }
+  /// Then only the connection that found it can read it.
+  bool is_temporary() const noexcept { return facts_.is_temporary; }
+  /// The table, if its queries leave out those that are attached to it after the snapshot.
+  std::optional<oid> pinned() const;
+  /// Whether its queries may read other tables than its members.
+  bool reaches_further() const noexcept;
+  std::optional<std::uint64_t> expected_rows() const noexcept { return expected_rows_; }
+
+  bool is_split() const noexcept { return !ranges_.empty(); }
+  std::size_t pieces() const noexcept { return is_split() ? ranges_.size() : 1; }
+  query piece(std::size_t number) const;
+  /// For an error, whose row number counts from the start of its piece.
+  std::string describe_piece(std::size_t number) const;
+  /// Call it in a handler of a piece's error. Throws a clearer one if the table has lost its name.
+  void explain_rename(const server_error& cause) const;
+
+ private:
+  std::string name_guard() const;
+  void split(const table_export_options& options, detail::job_state& job);
+
+  table_selection selection_;
+  table_facts facts_;
+  export_plan plan_;
+  std::vector<page_range> ranges_;
+  bool pins_members_ = false;
+  bool is_empty_share_ = false;
+  std::optional<std::uint64_t> expected_rows_;
+};
+
+}  // namespace pgflume::transfer

@@ -1,0 +1,171 @@
+#include <pgflume/compression.hpp>
+
+#include <algorithm>
+#include <condition_variable>
+#include <exception>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <thread>
+
+#include <pgflume/error.hpp>
+
+#include "base/pending_output.hpp"
+#include "files/compressor.hpp"
+#include "files/holding_sink.hpp"
+#include "format/write/failed_ending.hpp"
+
+namespace pgflume {
+
+using position = transfer::compressor::position;
+
+/// Two blocks take turns: the caller fills one while the thread compresses the other.
+class compressing_sink::state {
+ public:
+  state(byte_sink& destination, compression packing)
+      : destination_(destination), compressor_(transfer::make_compressor(packing)) {
+    if (compressor_) thread_ = std::thread{&state::compress_blocks, this};
+  }
+  state(const state&) = delete;
+  state& operator=(const state&) = delete;
+
+  ~state() {
+    if (!thread_.joinable()) return;
+    {
+      const std::lock_guard lock{mutex_};
+      is_abandoned_ = true;
+    }
+    changed_.notify_all();
+    thread_.join();
+  }
+
+  void write(std::string_view bytes) {
+    require_open();
+    if (!compressor_) return destination_.write(bytes);
+    while (!bytes.empty()) {
+      const std::size_t taken = std::min(bytes.size(), block_size - filling_.size());
+      filling_ += bytes.substr(0, taken);
+      bytes.remove_prefix(taken);
+      if (filling_.size() < block_size) break;
+      hand_over(position::middle);
+      rest_of_write_ = bytes.size() <= format::largest_completed_write ? bytes.size() : 0;
+    }
+  }
+
+  void finish() {
+    if (output_.is_finished()) throw usage_error{"the compressing_sink is already finished"};
+    try {
+      if (compressor_) {
+        hand_over(position::end);
+        std::unique_lock lock{mutex_};
+        wait_for_thread(lock);
+      }
+    } catch (...) {
+      abandon(ending_for_any_format_);
+      throw;
+    }
+    output_.finish();
+  }
+
+  void abandon(std::string_view ending) noexcept {
+    if (!compressor_) return destination_.abandon(ending);
+    std::unique_lock lock{mutex_};
+    changed_.wait(lock, [this] { return !handed_over_; });
+    try {
+      if (!has_last_block_) {
+        // A destination that has failed gets no more than it needs: it may have little room.
+        if (failure_) filling_.resize(std::min(filling_.size(), rest_of_write_));
+        compressor_->compress(filling_, position::middle, holding_);
+        filling_.clear();
+        rest_of_write_ = 0;
+        compressor_->compress(ending, position::cut, holding_);
+      }
+    } catch (const std::exception&) {  // The stream at least has no end.
+    }
+    holding_.abandon_with_held();
+  }
+
+ private:
+  static constexpr std::size_t block_size = std::size_t{512} << 10;
+
+  void require_open() {
+    if (output_.is_finished()) throw usage_error{"the compressing_sink is already finished"};
+    const std::lock_guard lock{mutex_};
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+  void wait_for_thread(std::unique_lock<std::mutex>& lock) {
+    changed_.wait(lock, [this] { return !handed_over_; });
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+  void hand_over(position where) {
+    std::unique_lock lock{mutex_};
+    wait_for_thread(lock);
+    filling_.swap(full_);
+    filling_.clear();
+    handed_over_ = where;
+    has_last_block_ = where == position::end;
+    changed_.notify_all();
+  }
+
+  void compress_blocks() {
+    std::unique_lock lock{mutex_};
+    while (true) {
+      changed_.wait(lock, [this] { return handed_over_ || is_abandoned_; });
+      if (is_abandoned_ || !handed_over_) return;
+      const position where = *handed_over_;
+      lock.unlock();
+      std::exception_ptr failure;
+      try {
+        compressor_->compress(full_, where, holding_);
+        holding_.rethrow_failure();
+      } catch (...) {
+        failure = std::current_exception();
+      }
+      lock.lock();
+      failure_ = failure;
+      handed_over_.reset();
+      changed_.notify_all();
+    }
+  }
+
+  byte_sink& destination_;
+  std::unique_ptr<transfer::compressor> compressor_;
+  transfer::holding_sink holding_{destination_};
+  std::string ending_for_any_format_ = format::failed_ending({}, false);
+  std::string filling_;
+  /// How much of `filling_` completes a write that began in the block before.
+  std::size_t rest_of_write_ = 0;
+  bool has_last_block_ = false;
+  detail::pending_output output_{destination_};
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  /// While set, `full_` is the thread's.
+  std::optional<position> handed_over_;
+  std::string full_;
+  std::exception_ptr failure_;
+  bool is_abandoned_ = false;
+  std::thread thread_;
+};
+
+compressing_sink::compressing_sink(byte_sink& destination, compression packing)
+    : state_(std::make_unique<state>(destination, packing)) {}
+
+compressing_sink::~compressing_sink() = default;
+
+void compressing_sink::write(std::string_view bytes) { state_->write(bytes); }
+
+void compressing_sink::abandon(std::string_view ending) noexcept { state_->abandon(ending); }
+
+void compressing_sink::finish() {
+  if (has_unfinished_writer()) {
+    throw usage_error{
+        "cannot finish a compressing_sink after a failed export, or before the finish() of what "
+        "writes to it"};
+  }
+  state_->finish();
+}
+
+}  // namespace pgflume

@@ -1,0 +1,148 @@
+#include "files/directory_claim.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <fstream>
+#include <set>
+#include <thread>
+
+#include <pgflume/error.hpp>
+
+#include "files/directory_names.hpp"
+#include "files/manifest.hpp"
+
+namespace pgflume::transfer {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view claim_prefix = ".export-";
+
+// FNV-1a, which unlike std::hash is the same on every machine.
+std::uint64_t digest(std::string_view text) {
+  std::uint64_t value = 0xcbf29ce484222325;
+  for (const char byte : text) value = (value ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
+  return value;
+}
+
+[[noreturn]] void refuse(const fs::path& directory, const std::string& reason) {
+  throw usage_error{"cannot export to \"" + directory.string() + "\": " + reason};
+}
+
+// A file that rules out the export whose claims start with `ours`, or nothing.
+std::string find_stranger(const fs::path& directory, const std::string& ours) {
+  std::string unexplained;
+  bool is_claimed = false;
+  for (std::string& name : directory_names(directory)) {
+    if (name.starts_with(ours)) {
+      is_claimed = true;
+    } else if (name.starts_with(claim_prefix)) {
+      return name;
+    } else if (name != "lost+found") {
+      unexplained = std::move(name);
+    }
+  }
+  return is_claimed ? "" : unexplained;
+}
+
+void check_has_no_stranger(const fs::path& directory, const std::string& ours) {
+  // A listing may miss the claim that another share is just making, and yet show its files.
+  if (find_stranger(directory, ours).empty()) return;
+  if (const std::string name = find_stranger(directory, ours); !name.empty()) {
+    refuse(directory, "it holds \"" + name +
+                          "\", which is not of this export. Give an empty or new directory, and "
+                          "all shares the same snapshot, tables, options and session settings");
+  }
+}
+
+// Removes nothing unless every file is known to be of an export whose processes are all gone. A
+// manifest is in no claim's list, so a finished share stays.
+void clear_killed_export(const fs::path& directory, const std::string& ours) {
+  std::vector<std::string> names = directory_names(directory);
+  std::erase(names, "lost+found");
+  const auto claims = std::partition(names.begin(), names.end(), [](const std::string& name) {
+    return !name.starts_with(claim_prefix);
+  });
+  if (claims == names.end()) return;
+  std::vector<file_descriptor> locks;
+  std::set<std::string> parts;
+  for (auto claim = claims; claim != names.end(); ++claim) {
+    if (claim->starts_with(ours)) return;
+    const fs::path path = path_in(directory, *claim);
+    const file_descriptor& file = locks.emplace_back(::open(path.c_str(), O_RDWR | O_CLOEXEC));
+    if (!file.is_open() || ::flock(file.number(), LOCK_EX | LOCK_NB) != 0) return;
+    std::ifstream list{path};
+    for (std::string part; std::getline(list, part);) parts.insert(part);
+  }
+  const auto is_remnant = [&](const std::string& name) {
+    return parts.contains(name) || (name.starts_with(".pgflume-") && name.ends_with(".tmp"));
+  };
+  if (!std::all_of(names.begin(), claims, is_remnant)) return;
+  // The claims go last, so that this too can be killed.
+  for (const std::string& name : names) ::unlink(path_in(directory, name).c_str());
+}
+
+// Not for ever: the user may hold this lock around the whole run, with flock(1).
+void await_turn(const file_descriptor& directory) {
+  constexpr int most_tries = 200;
+  for (int tries = 0; tries < most_tries; ++tries) {
+    if (::flock(directory.number(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return;
+    std::this_thread::sleep_for(std::chrono::milliseconds{5});
+  }
+}
+
+bool is_unlinked(const file_descriptor& file) {
+  struct stat status {};
+  return ::fstat(file.number(), &status) == 0 && status.st_nlink == 0;
+}
+
+}  // namespace
+
+directory_claim::directory_claim(const fs::path& directory, std::string_view identity,
+                                 table_part share) {
+  const std::string ours = std::string{claim_prefix} + std::to_string(digest(identity)) + '-';
+  const std::string label = "share " + std::to_string(share.number);
+  path_ = path_in(directory, ours + std::to_string(share.number));
+  try {
+    fs::create_directories(directory);
+    // Shares that start together take turns, so that none sees a clearing half done.
+    const file_descriptor turn{::open(directory.c_str(), O_RDONLY | O_CLOEXEC)};
+    await_turn(turn);
+    clear_killed_export(directory, ours);
+    check_has_no_stranger(directory, ours);
+    file_ = file_descriptor{
+        checked(::open(path_.c_str(), O_CREAT | O_RDWR | O_APPEND | O_CLOEXEC, 0666))};
+    // Any other failure means a file system without locks.
+    if ((::flock(file_.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
+        is_unlinked(file_)) {
+      refuse(directory, "another process is writing " + label + " there");
+    }
+    if (fs::exists(path_in(directory, manifest_name(share)))) {
+      refuse(directory, label + " is there already, and complete");
+    }
+    try {
+      check_has_no_stranger(directory, ours);  // Another export may have come at the same time.
+    } catch (...) {
+      ::unlink(path_.c_str());
+      throw;
+    }
+  } catch (const std::system_error& cause) {
+    throw file_error{"cannot export to \"" + directory.string() + '"', cause.code()};
+  }
+}
+
+void directory_claim::record(const std::string& part) const {
+  const std::string line = part + '\n';
+  // Without the line, a run after a kill only refuses the directory.
+  [[maybe_unused]] const ssize_t written = ::write(file_.number(), line.data(), line.size());
+}
+
+directory_claim::~directory_claim() {
+  if (!is_kept_) ::unlink(path_.c_str());
+}
+
+}  // namespace pgflume::transfer

@@ -1,0 +1,156 @@
+#include <pgflume/output_file.hpp>
+
+#include <fcntl.h>
+#include <poll.h>
+
+#include <atomic>
+#include <charconv>
+#include <optional>
+
+#include "files/file_descriptor.hpp"
+#include "files/last_write.hpp"
+#include "files/local_path.hpp"
+#include "files/staged_file.hpp"
+#include "format/write/failed_ending.hpp"
+
+namespace pgflume {
+namespace {
+
+namespace fs = std::filesystem;
+using transfer::checked;
+using transfer::file_descriptor;
+
+// The N of /dev/fd/N, by any name of that directory.
+std::optional<int> descriptor_named_by(const fs::path& path) {
+  std::error_code absent;
+  if (!fs::equivalent(path.parent_path(), "/dev/fd", absent)) return std::nullopt;
+  const std::string digits = path.filename();
+  const char* const end = digits.data() + digits.size();
+  int number = 0;
+  const auto parsed = std::from_chars(digits.data(), end, number);
+  if (parsed.ec != std::errc{} || parsed.ptr != end) return std::nullopt;
+  return number;
+}
+
+// Unlike fs::canonical, this reaches a file that is yet to exist, and stops at a descriptor.
+fs::path follow_links(fs::path path) {
+  constexpr int most_links = 40;
+  for (int links = 0; !descriptor_named_by(path) && fs::is_symlink(path); ++links) {
+    if (links == most_links) throw std::system_error{ELOOP, std::generic_category()};
+    path = path.parent_path() / fs::read_symlink(path);
+  }
+  return path;
+}
+
+// Opening the name again would lose the descriptor's offset and its append mode.
+file_descriptor duplicate_for_writing(int descriptor) {
+  if ((checked(::fcntl(descriptor, F_GETFL)) & O_ACCMODE) == O_RDONLY) {
+    throw std::system_error{EBADF, std::generic_category()};
+  }
+  return file_descriptor{checked(::fcntl(descriptor, F_DUPFD_CLOEXEC, 0))};
+}
+
+}  // namespace
+
+struct output_file::state {
+  void open(const fs::path& name) {
+    const fs::path target = follow_links(fs::absolute(name));
+    if (const std::optional<int> descriptor = descriptor_named_by(target)) {
+      in_place = duplicate_for_writing(*descriptor);
+    } else if (fs::exists(target) && !fs::is_regular_file(target)) {
+      in_place = file_descriptor{checked(::open(target.c_str(), O_WRONLY | O_NOCTTY | O_CLOEXEC))};
+    } else {
+      staged.emplace(target);
+    }
+  }
+
+  // Runs a step of the work. Its failure gets the file's name, and fails all later steps.
+  template <class Step>
+  void attempt(const char* verb, Step step) {
+    try {
+      if (const int earlier = failure; earlier != 0) {
+        throw std::system_error{earlier, std::generic_category()};
+      }
+      step();
+    } catch (const std::system_error& cause) {
+      failure = cause.code().value();
+      throw file_error{std::string{"cannot "} + verb + ' ' + label, cause.code()};
+    }
+  }
+
+  std::string label;
+  file_descriptor in_place;
+  std::optional<transfer::staged_file> staged;
+  std::atomic<int> failure = 0;
+  /// What the first write that failed in place left undone, unless that was very much.
+  std::optional<std::string> unwritten;
+};
+
+output_file::output_file(const fs::path& name) : state_(std::make_unique<state>()) {
+  transfer::check_is_local(name);
+  state_->label = '"' + name.string() + '"';
+  state_->attempt("create", [&] { state_->open(name); });
+}
+
+output_file::output_file(std::unique_ptr<state> opened) noexcept : state_(std::move(opened)) {}
+
+output_file output_file::standard_output() {
+  auto opened = std::make_unique<state>();
+  opened->label = "standard output";
+  opened->attempt("write to", [&] { opened->in_place = duplicate_for_writing(STDOUT_FILENO); });
+  return output_file{std::move(opened)};
+}
+
+output_file::~output_file() = default;
+
+void output_file::write(std::string_view bytes) try {
+  while (!bytes.empty()) {
+    state_->attempt("write to", [&] {
+      const ssize_t written = ::write(native_handle(), bytes.data(), bytes.size());
+      if (written >= 0) {
+        bytes.remove_prefix(static_cast<std::size_t>(written));
+      } else if (errno == EAGAIN) {  // An inherited descriptor may be non-blocking.
+        pollfd writable{native_handle(), POLLOUT, 0};
+        ::poll(&writable, 1, -1);
+      } else if (errno != EINTR) {
+        checked(-1);
+      }
+    });
+  }
+} catch (const file_error&) {
+  if (is_in_place() && !state_->unwritten) {
+    state_->unwritten =
+        bytes.size() <= format::largest_completed_write ? bytes : std::string_view{};
+  }
+  throw;
+}
+
+void output_file::abandon(std::string_view ending) noexcept {
+  const int descriptor = state_->in_place.number();
+  if (!state_->in_place.is_open() || ::isatty(descriptor) == 1) return;
+  std::string rest;
+  if (state_->unwritten) rest.swap(*state_->unwritten);
+  if (transfer::write_last(descriptor, rest, state_->failure)) {
+    transfer::write_last(descriptor, ending, state_->failure);
+  }
+}
+
+void output_file::commit() {
+  if (has_unfinished_writer()) {
+    throw usage_error{
+        "cannot commit " + state_->label +
+        " after a failed export, or before the finish() of its row_writer or compressing_sink"};
+  }
+  state_->attempt("finish writing",
+                  [&] { state_->staged ? state_->staged->publish() : state_->in_place.close(); });
+}
+
+void output_file::cancel() noexcept { state_->failure = ECANCELED; }
+
+bool output_file::is_in_place() const noexcept { return !state_->staged; }
+
+int output_file::native_handle() const noexcept {
+  return state_->staged ? state_->staged->descriptor() : state_->in_place.number();
+}
+
+}  // namespace pgflume

@@ -1,0 +1,107 @@
+#include "files/staged_file.hpp"
+
+#include <fcntl.h>
+#ifdef __linux__
+#include <sys/xattr.h>
+#endif
+
+#include <cstdio>
+#include <random>
+#include <string>
+#include <vector>
+
+namespace pgflume::transfer {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path random_name_beside(const fs::path& target) {
+  std::random_device random;
+  return target.parent_path() /
+         (".pgflume-" + std::to_string(random()) + '-' + std::to_string(random()) + ".tmp");
+}
+
+std::string path_in_proc(int descriptor) { return "/proc/self/fd/" + std::to_string(descriptor); }
+
+// With an access list, the mode's group bits are only its mask: alone they could grant too much.
+void copy_access_list([[maybe_unused]] const fs::path& from, [[maybe_unused]] int to) {
+#ifdef __linux__
+  constexpr const char* attribute = "system.posix_acl_access";
+  std::vector<char> list(std::size_t{64} << 10);
+  const ssize_t size = ::getxattr(from.c_str(), attribute, list.data(), list.size());
+  if (size > 0) {
+    checked(::fsetxattr(to, attribute, list.data(), static_cast<std::size_t>(size), 0));
+  } else {
+    ::fremovexattr(to, attribute);  // The directory may have passed one on.
+  }
+#endif
+}
+
+}  // namespace
+
+staged_file::staged_file(fs::path target, naming way) : target_(std::move(target)) {
+  // A rename would replace even a file that its owner made read-only.
+  const bool replaces = ::faccessat(AT_FDCWD, target_.c_str(), W_OK, AT_EACCESS) == 0;
+  if (!replaces && errno != ENOENT) checked(-1);
+
+  const mode_t mode = replaces ? 0600 : 0666;
+  if (way == naming::unnamed_if_possible) open_unnamed(mode);
+  if (!file_.is_open()) open_hidden(mode);
+}
+
+staged_file::~staged_file() {
+  if (!hidden_name_.empty()) ::unlink(hidden_name_.c_str());
+}
+
+void staged_file::open_unnamed([[maybe_unused]] mode_t mode) {
+#ifdef O_TMPFILE
+  file_descriptor file{
+      ::open(target_.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode)};
+  // Only /proc can give it a name later.
+  if (file.is_open() && ::access(path_in_proc(file.number()).c_str(), F_OK) == 0) {
+    file_ = std::move(file);
+  }
+#endif
+}
+
+void staged_file::open_hidden(mode_t mode) {
+  fs::path name = random_name_beside(target_);
+  file_ =
+      file_descriptor{checked(::open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode))};
+  hidden_name_ = std::move(name);
+}
+
+void staged_file::copy_permissions_of_target() {
+  struct stat old {};
+  if (::stat(target_.c_str(), &old) != 0) return;
+  const bool has_same_group = ::fchown(descriptor(), old.st_uid, old.st_gid) == 0 ||
+                              ::fchown(descriptor(), static_cast<uid_t>(-1), old.st_gid) == 0;
+  copy_access_list(target_, descriptor());
+  // Another group gets no more than everyone had.
+  const mode_t group_bits = has_same_group ? S_IRWXG : (old.st_mode & S_IRWXO) << 3;
+  // This fails on file systems without modes, and otherwise leaves the file private.
+  ::fchmod(descriptor(), old.st_mode & (S_IRWXU | group_bits | S_IRWXO));
+}
+
+void staged_file::publish() {
+  copy_permissions_of_target();
+  while (::fsync(descriptor()) != 0 && errno != EINVAL) {
+    if (errno != EINTR) checked(-1);
+  }
+  if (hidden_name_.empty()) {
+    // A link cannot replace a file, so it too goes by way of a hidden name.
+    fs::path name = random_name_beside(target_);
+    const std::string source = path_in_proc(descriptor());
+    checked(::linkat(AT_FDCWD, source.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW));
+    hidden_name_ = std::move(name);
+  }
+  const fs::path parent = target_.parent_path();  // Nothing may throw after the rename.
+  file_.close();
+  checked(::rename(hidden_name_.c_str(), target_.c_str()));
+  hidden_name_.clear();
+  // Makes the name outlast a crash. The file is in place by now, so a failure is not an error.
+  const file_descriptor directory{::open(parent.c_str(), O_RDONLY | O_CLOEXEC)};
+  if (directory.is_open()) ::fsync(directory.number());
+}
+
+}  // namespace pgflume::transfer

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <sys/stat.h>
+
+#include <filesystem>
+
+#include "files/file_descriptor.hpp"
+
+namespace pgflume::transfer {
+
+/// A regular file in the making, in its target's directory. Failures throw `std::system_error`.
+class staged_file {
+ public:
+  /// An unnamed file vanishes even if the process is killed, but not every file system has them.
+  enum class naming { unnamed_if_possible, hidden_name };
+
+  /// `target` is no symbolic link. If it exists, it must be writable.
+  explicit staged_file(std::filesystem::path target, naming way = naming::unnamed_if_possible);
+  staged_file(const staged_file&) = delete;
+  staged_file& operator=(const staged_file&) = delete;
+  ~staged_file();
+
+  int descriptor() const noexcept { return file_.number(); }
+
+  /// Syncs, closes and replaces the target in one step.
+  void publish();
+
+ private:
+  void open_unnamed(mode_t mode);
+  void open_hidden(mode_t mode);
+  void copy_permissions_of_target();
+
+  std::filesystem::path target_;
+  std::filesystem::path hidden_name_;  ///< Empty while there is no such file to remove.
+  file_descriptor file_;
+};
+
+}  // namespace pgflume::transfer

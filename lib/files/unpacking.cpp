@@ -1,0 +1,175 @@
+#include "files/unpacking.hpp"
+
+#define ZLIB_CONST
+#include <zlib.h>
+#include <zstd.h>
+#include <zstd_errors.h>
+
+#include <algorithm>
+#include <new>
+#include <string>
+#include <vector>
+
+#include <pgflume/error.hpp>
+
+namespace pgflume::transfer {
+namespace {
+
+constexpr std::size_t magic_size = 4;
+
+/// Gives again the bytes that were read to tell the compression.
+class plain_source final : public byte_source {
+ public:
+  plain_source(byte_source& rest, std::string start)
+      : rest_(rest), start_(std::move(start)), has_ended_(start_.size() < magic_size) {}
+
+  std::size_t read(std::span<char> room) override {
+    if (!start_.empty()) {
+      const std::size_t size = start_.copy(room.data(), room.size());
+      start_.erase(0, size);
+      return size;
+    }
+    // A terminal would wait for a second end.
+    const std::size_t size = has_ended_ ? 0 : rest_.read(room);
+    has_ended_ = size == 0;
+    return size;
+  }
+
+ private:
+  byte_source& rest_;
+  std::string start_;
+  bool has_ended_;
+};
+
+/// Reads one member or frame after another.
+class unpacker : public byte_source {
+ public:
+  unpacker(const char* method, byte_source& rest, std::string start)
+      : method_(method), packed_(rest, std::move(start)) {}
+
+  std::size_t read(std::span<char> room) final {
+    for (;;) {
+      if (unread_.empty()) unread_ = {buffer_.data(), packed_.read(buffer_)};
+      const bool has_ended = unread_.empty();
+      if (has_ended && is_at_edge_) return 0;
+      if (const std::size_t made = step(room); made > 0) return made;
+      if (has_ended && !is_at_edge_) refuse("is cut short");
+    }
+  }
+
+ protected:
+  /// Takes from `unread_`, sets `is_at_edge_`, and says how much of `room` it filled.
+  virtual std::size_t step(std::span<char> room) = 0;
+
+  [[noreturn]] void refuse(const std::string& fault) const {
+    throw value_error{std::string{"the "} + method_ + " stream " + fault};
+  }
+
+  std::string_view unread_;
+  bool is_at_edge_ = false;
+
+ private:
+  const char* method_;
+  plain_source packed_;
+  std::vector<char> buffer_ = std::vector<char>(std::size_t{128} << 10);
+};
+
+class gzip_unpacker final : public unpacker {
+ public:
+  gzip_unpacker(byte_source& rest, std::string start) : unpacker("gzip", rest, std::move(start)) {
+    constexpr int window_with_gzip_wrapper = MAX_WBITS + 16;
+    if (inflateInit2(&stream_, window_with_gzip_wrapper) != Z_OK) throw std::bad_alloc{};
+  }
+  ~gzip_unpacker() override { inflateEnd(&stream_); }
+
+ private:
+  std::size_t step(std::span<char> room) override {
+    if (is_at_edge_ && (is_padded_ || unread_.starts_with('\0'))) return skip_padding();
+    if (is_at_edge_) inflateReset(&stream_);
+    const auto size = static_cast<uInt>(std::min<std::size_t>(room.size(), 1U << 30));
+    stream_.next_in = reinterpret_cast<const Bytef*>(unread_.data());
+    stream_.avail_in = static_cast<uInt>(unread_.size());
+    stream_.next_out = reinterpret_cast<Bytef*>(room.data());
+    stream_.avail_out = size;
+    const int status = inflate(&stream_, Z_NO_FLUSH);
+    if (status == Z_MEM_ERROR) throw std::bad_alloc{};
+    // Z_BUF_ERROR only says that there was nothing to do.
+    if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) {
+      refuse(std::string{"is damaged: "} + (stream_.msg != nullptr ? stream_.msg : zError(status)));
+    }
+    unread_.remove_prefix(unread_.size() - stream_.avail_in);
+    is_at_edge_ = status == Z_STREAM_END;
+    return size - stream_.avail_out;
+  }
+
+  // Tapes and some archivers fill the last block with zeros. Before more data, they are a hole.
+  std::size_t skip_padding() {
+    if (unread_.find_first_not_of('\0') != std::string_view::npos) {
+      refuse("is damaged: data follows a run of zero bytes");
+    }
+    is_padded_ = true;
+    unread_ = {};
+    return 0;
+  }
+
+  z_stream stream_{};
+  bool is_padded_ = false;
+};
+
+class zstd_unpacker final : public unpacker {
+ public:
+  zstd_unpacker(byte_source& rest, std::string start) : unpacker("zstd", rest, std::move(start)) {
+    if (context_ == nullptr) throw std::bad_alloc{};
+    constexpr int largest_window_bits = 27;
+    ZSTD_DCtx_setParameter(context_, ZSTD_d_windowLogMax, largest_window_bits);
+  }
+  ~zstd_unpacker() override { ZSTD_freeDCtx(context_); }
+
+ private:
+  std::size_t step(std::span<char> room) override {
+    ZSTD_inBuffer in{unread_.data(), unread_.size(), 0};
+    ZSTD_outBuffer out{room.data(), room.size(), 0};
+    const std::size_t status = ZSTD_decompressStream(context_, &out, &in);
+    if (ZSTD_isError(status) != 0) fail(ZSTD_getErrorCode(status));
+    unread_.remove_prefix(in.pos);
+    is_at_edge_ = status == 0;
+    return out.pos;
+  }
+
+  [[noreturn]] void fail(ZSTD_ErrorCode code) const {
+    if (code == ZSTD_error_memory_allocation) throw std::bad_alloc{};
+    if (code == ZSTD_error_frameParameter_windowTooLarge) {
+      refuse("needs a window of over 128 MiB: unpack it with `zstd -dc --long=31` into a pipe");
+    }
+    refuse(std::string{"is unreadable: "} + ZSTD_getErrorString(code));
+  }
+
+  ZSTD_DCtx* context_ = ZSTD_createDCtx();
+};
+
+compression told_by(std::string_view start, compression if_too_short) {
+  if (start.starts_with("\x1f\x8b")) return compression::gzip;
+  if (start.size() < magic_size) return if_too_short;
+  const bool is_skippable_frame = (start[0] & 0xf0) == 0x50 && start.substr(1) == "\x2a\x4d\x18";
+  return is_skippable_frame || start == "\x28\xb5\x2f\xfd" ? compression::zstd : compression::none;
+}
+
+}  // namespace
+
+std::unique_ptr<byte_source> unpack(byte_source& packed, std::optional<compression> given,
+                                    compression if_too_short) {
+  std::string start(magic_size, '\0');
+  std::size_t filled = 0;
+  while (filled < magic_size) {
+    const std::size_t got = packed.read(std::span{start}.subspan(filled));
+    if (got == 0) break;
+    filled += got;
+  }
+  start.resize(filled);
+  const compression packing = given.value_or(told_by(start, if_too_short));
+  if (packing == compression::gzip) return std::make_unique<gzip_unpacker>(packed, start);
+  if (packing == compression::zstd) return std::make_unique<zstd_unpacker>(packed, start);
+  return std::make_unique<plain_source>(packed, start);
+}
+
+}  // namespace pgflume::transfer

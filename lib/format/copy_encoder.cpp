@@ -1,0 +1,139 @@
+#include "format/copy_encoder.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "format/write/text_escaper.hpp"
+#include "types/convert/converter.hpp"
+
+namespace pgflume::format {
+namespace {
+
+static_assert(field_padding >= detail::row_padding);
+
+// Lets a string be appended to through a pointer. It keeps only what was committed.
+class string_tail {
+ public:
+  explicit string_tail(std::string& text) noexcept : text_(text), size_(text.size()) {}
+  string_tail(const string_tail&) = delete;
+  string_tail& operator=(const string_tail&) = delete;
+  ~string_tail() { text_.resize(size_); }
+
+  char* room(std::size_t size) {
+    constexpr std::size_t step = 8192;
+    if (text_.size() - size_ < size) text_.resize(size_ + size + step);
+    return text_.data() + size_;
+  }
+  void commit(const char* end) noexcept { size_ = static_cast<std::size_t>(end - text_.data()); }
+
+ private:
+  std::string& text_;
+  std::size_t size_;
+};
+
+std::size_t total_size(std::span<const input_field> fields) noexcept {
+  std::size_t size = 0;
+  for (const input_field& field : fields) size += field.size;
+  return size;
+}
+
+char* pass_on(std::string_view binary, const conversion_rules& /*rules*/, char* out) noexcept {
+  return std::copy(binary.begin(), binary.end(), out);
+}
+
+}  // namespace
+
+class copy_encoder::state {
+ public:
+  state(const input_layout& layout, const input_settings& settings)
+      : escaper_(fastest_escaper(layout.encoding)),
+        has_wide_backslash_(layout.encoding == "SHIFT_JIS_2004" &&
+                            settings.server_encoding == "UTF8") {
+    for (const table_column& column : layout.columns) {
+      conversions_.push_back(layout.format == file_format::binary
+                                 ? column_conversion{pass_on}
+                                 : conversion_for(column, layout.encoding, settings));
+    }
+  }
+
+  bool can_send_binary() const noexcept {
+    return std::all_of(conversions_.begin(), conversions_.end(),
+                       [](const column_conversion& each) { return each.convert != nullptr; });
+  }
+
+  bool append_tuple(std::span<const input_field> fields, string_tail& tail) const {
+    char* out = tail.room(2 + total_size(fields) + fields.size() * (4 + conversion_room));
+    out = put_big_endian(static_cast<std::int16_t>(fields.size()), out);
+    const column_conversion* column = conversions_.data();
+    for (const input_field& field : fields) {
+      const auto& [convert, rules] = *column++;
+      if (field.is_null) {
+        out = put_big_endian<std::int32_t>(-1, out);
+        continue;
+      }
+      char* const value = out + 4;
+      char* const end = convert == nullptr ? nullptr : convert(field.bytes(), rules, value);
+      if (end == nullptr) return false;
+      put_big_endian(static_cast<std::int32_t>(end - value), out);
+      out = end;
+    }
+    tail.commit(out);
+    return true;
+  }
+
+  void append_line(std::span<const input_field> fields, string_tail& tail) const {
+    char* out = tail.room(room_for(total_size(fields)) + 3 * fields.size() + 1);
+    for (const input_field& field : fields) {
+      if (field.is_null) {
+        *out++ = '\\';
+        *out++ = 'N';
+      } else if (field.size != 0) {
+        out = escape(field.bytes(), out);
+      }
+      *out++ = '\t';
+    }
+    if (!fields.empty()) --out;
+    *out++ = '\n';
+    tail.commit(out);
+  }
+
+ private:
+  char* escape(std::string_view text, char* out) const noexcept {
+    const char* const end = text.data() + text.size();
+    cursor at{text.data(), out};
+    if (!has_wide_backslash_) return escaper_.write_part(style_, at, end, end).out;
+    while (at.in != end) {
+      if (std::string_view{at.in, end}.starts_with("\x81\x5f")) *at.out++ = '\\';
+      at = escaper_.write_part(style_, at, at.in + 1, end);
+    }
+    return at.out;
+  }
+
+  std::vector<column_conversion> conversions_;
+  text_escaper escaper_;
+  // A character of two bytes that the server recodes as a backslash before it undoes escapes.
+  bool has_wide_backslash_;
+  line_style style_;
+};
+
+copy_encoder::copy_encoder(const input_layout& layout, const input_settings& settings)
+    : state_(std::make_unique<state>(layout, settings)) {}
+
+copy_encoder::~copy_encoder() = default;
+
+bool copy_encoder::can_send_binary() const noexcept { return state_->can_send_binary(); }
+
+std::size_t copy_encoder::append_binary(const record_batch& batch, std::size_t first,
+                                        std::size_t last, std::string& out) const {
+  string_tail tail{out};
+  while (first < last && state_->append_tuple(batch.fields_of(first), tail)) ++first;
+  return first;
+}
+
+void copy_encoder::append_text(const record_batch& batch, std::size_t first, std::size_t last,
+                               std::string& out) const {
+  string_tail tail{out};
+  for (; first < last; ++first) state_->append_line(batch.fields_of(first), tail);
+}
+
+}  // namespace pgflume::format

@@ -1,0 +1,166 @@
+#include <algorithm>
+#include <utility>
+
+#include <pgflume/detail/layout.hpp>
+#include <pgflume/detail/oids.hpp>
+#include <pgflume/error.hpp>
+
+#include "format/binary_header.hpp"
+#include "format/read/block_reader.hpp"
+#include "format/read/column_names.hpp"
+#include "format/read/text_encoding.hpp"
+
+namespace pgflume::format {
+namespace {
+
+namespace oids = detail::oids;
+using detail::load_big_endian;
+
+constexpr std::string_view trailer = "\377\377";
+
+// `format_type()` names a type's schema only if the session's search_path lacks it.
+bool is_same_name(std::string_view left, std::string_view right) {
+  if (left.size() < right.size()) std::swap(left, right);
+  return left == right || (left.ends_with(right) && left[left.size() - right.size() - 1] == '.');
+}
+
+bool is_same_type(const stored_column& stored, const table_column& column) {
+  const auto is_string = [](oid type) { return type == oids::text || type == oids::varchar; };
+  if (is_string(stored.type) && is_string(column.type)) return true;
+  if (stored.type < oids::first_user_oid || column.type < oids::first_user_oid) {
+    return stored.type == column.type;
+  }
+  return !stored.type_name.empty() && (is_same_name(stored.type_name, column.base_type_name) ||
+                                       is_same_name(stored.type_name, column.type_name));
+}
+
+void check_type(const stored_column& stored, const table_column& column, bool assume_types) {
+  // A dump holds the text of a type that has no binary form.
+  if (stored.type == oids::text && !column.has_binary_input) return;
+  const std::string start = "the column " + shown(column.name) + " is " + column.type_name;
+  if (is_same_type(stored, column)) {
+    if (column.has_binary_input) return;
+    throw type_error{start +
+                     ", and the binary file holds OIDs for it, which stand for other objects in "
+                     "another database: if it is from this one, give --assume-types"};
+  }
+  if (stored.type_name.empty() && std::min(stored.type, column.type) >= oids::first_user_oid) {
+    if (assume_types) return;
+    throw type_error{start +
+                     ", but the binary file does not name the type that it holds there: "
+                     "if it is the same, give --assume-types"};
+  }
+  throw type_error{
+      start + ", but the binary file holds " +
+      (stored.type_name.empty() ? detail::sql_type_name(stored.type) : stored.type_name) +
+      " for it: cast it in the dump's query, or dump as text or CSV"};
+}
+
+class binary_reader final : public block_reader {
+ public:
+  explicit binary_reader(opened_input input) : block_reader(std::move(input)) {
+    input_window& window = *input_.window;
+    layout_.format = file_format::binary;
+    layout_.raw_header = window.peek(binary_header_size(window.peek(binary_prefix_size)));
+    layout_.raw_trailer = trailer;
+    const auto description = parse_binary_header(layout_.raw_header);
+    window.consume(layout_.raw_header.size());
+    const column_binding binding = description ? bind_described(*description) : bind_assumed();
+    layout_.columns = binding.columns;
+    layout_.encoding = input_.encoding;
+    fields_ = binding.fields;
+    cells_.resize(binding.file_width);
+  }
+
+ private:
+  column_binding bind_described(const binary_description& description) {
+    input_.encoding = canonical_encoding(description.encoding);
+    if (input_.encoding.starts_with("UTF-16"))
+      throw value_error{"the binary file's header is damaged"};
+    std::vector<std::string> stored;
+    for (const stored_column& column : description.columns) stored.push_back(column.name);
+    const column_names names{input_};
+    const bool is_by_name = input_.options.columns.empty();
+    if (is_by_name) names.check_options_apply(stored, input_.encoding);
+    column_binding binding =
+        is_by_name ? names.bind(stored, input_.encoding) : names.bind_by_position(0);
+    if (binding.file_width != stored.size() || !binding.unnamed.empty()) {
+      throw usage_error{"the binary file has " + std::to_string(stored.size()) +
+                        " columns: --columns must name each of them"};
+    }
+    for (std::size_t at = 0; at < binding.fields.size(); ++at) {
+      check_type(description.columns[binding.fields[at]], binding.columns[at],
+                 input_.options.assume_types);
+    }
+    return binding;
+  }
+
+  column_binding bind_assumed() {
+    if (!input_.options.assume_types) {
+      throw type_error{
+          "the binary file records no types, and the server would misread any that "
+          "differ from the table's: if they are the same, give --assume-types"};
+    }
+    const std::string_view count = input_.window->peek(2);
+    const std::size_t width = count.size() == 2 ? load_big_endian<std::uint16_t>(count.data()) : 0;
+    const column_names names{input_};
+    names.check_options_apply(names.names_by_position(width), input_.client_encoding);
+    return names.bind_by_position(width);
+  }
+
+  std::size_t split(block from, record_batch& batch) override {
+    std::string_view rest = from.bytes;
+    while (!rest.empty() && !is_full(batch)) {
+      if (has_ended_) fail("data follows the binary file's trailer");
+      if (rest.starts_with(trailer)) {
+        has_ended_ = true;
+        rest.remove_prefix(trailer.size());
+        continue;
+      }
+      const std::size_t size = read_tuple(rest);
+      if (size == 0 && from.is_last) fail("the binary file is cut short");
+      if (size == 0) break;
+      batch.records.push_back({line_++, rest.substr(0, size)});
+      for (const std::size_t field : fields_) batch.fields.push_back(cells_[field]);
+      rest.remove_prefix(size);
+    }
+    return from.bytes.size() - rest.size();
+  }
+
+  // Returns its size, or 0 if it is not all there.
+  std::size_t read_tuple(std::string_view bytes) {
+    std::size_t at = sizeof(std::int16_t);
+    if (bytes.size() < at) return 0;
+    if (const auto count = load_big_endian<std::uint16_t>(bytes.data()); count != cells_.size()) {
+      fail("the record has " + std::to_string(count) + " fields instead of " +
+           std::to_string(cells_.size()));
+    }
+    for (input_field& field : cells_) {
+      check_size(at + sizeof(std::int32_t));
+      if (bytes.size() < at + sizeof(std::int32_t)) return 0;
+      const auto length = load_big_endian<std::int32_t>(bytes.data() + at);
+      if (length < -1) fail("a field has the impossible length " + std::to_string(length));
+      at += sizeof length;
+      field = {bytes.data() + at, static_cast<std::uint32_t>(std::max(length, 0)), length == -1};
+      at += field.size;
+    }
+    check_size(at);
+    return at <= bytes.size() ? at : 0;
+  }
+
+  void finish() override {
+    if (!has_ended_) fail("the binary file is cut short: it has no trailer");
+  }
+
+  std::vector<std::size_t> fields_;
+  std::vector<input_field> cells_;
+  bool has_ended_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<record_reader> open_binary(opened_input input) {
+  return std::make_unique<binary_reader>(std::move(input));
+}
+
+}  // namespace pgflume::format

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "format/read/block_reader.hpp"
+
+namespace pgflume::format {
+
+/// Whether a value of this `typcategory` is never empty, in quotes or a name.
+constexpr bool has_fixed_spelling(char category) noexcept {
+  return category == 'N' || category == 'D' || category == 'B';
+}
+
+/// What a name in a file stands for.
+struct name_match {
+  enum kind_type { unknown, column, omitted, ambiguous } kind = unknown;
+  /// In the table. With `ambiguous`, two that fit.
+  std::size_t index = 0;
+  std::size_t rival = 0;
+  bool is_exact = false;
+};
+
+/// Which of a file's fields go where.
+struct column_binding {
+  /// For each loaded column, its field in the file.
+  std::vector<std::size_t> fields;
+  std::vector<table_column> columns;
+  /// Fields under an empty name. They must be empty too.
+  std::vector<std::size_t> unnamed;
+  std::size_t file_width = 0;
+};
+
+/// Matches names to the table's columns: exactly, else without regard to letter case, else by their
+/// letters and digits alone. Renames and omissions come first.
+class column_names {
+ public:
+  /// Throws `usage_error` for a rename to no column. `input` must outlive it.
+  explicit column_names(const opened_input& input);
+
+  name_match match(std::string_view name, std::string_view encoding) const;
+  /// The column that an option names. Throws `usage_error`.
+  std::size_t column_for(const std::string& name, std::string_view flag) const;
+  /// False if the name is that of a column of numbers, dates or booleans.
+  bool takes_strings(const std::string& name) const;
+  /// Why a name that is unknown or ambiguous cannot be loaded.
+  std::string fault_of(std::string_view name, const name_match& found) const;
+
+  /// Binds a file's own names, and notes what it leaves out. Throws `usage_error`.
+  column_binding bind(const std::vector<std::string>& names, std::string_view encoding) const;
+  /// Binds `--columns`, or else the table's columns in order: all if the file has that many
+  /// fields, else those that are not generated.
+  column_binding bind_by_position(std::size_t file_width) const;
+  /// The names that `bind_by_position` would bind.
+  std::vector<std::string> names_by_position(std::size_t file_width) const;
+
+  /// Throws `usage_error` for a rename or an omission that is for none of these names.
+  void check_options_apply(const std::vector<std::string>& names, std::string_view encoding) const;
+
+ private:
+  // From the strictest form to the loosest.
+  using spellings = std::array<std::wstring, 3>;
+  static spellings spellings_of(std::string_view name, std::string_view encoding);
+  static name_match find(const std::vector<spellings>& among, const spellings& name);
+
+  const opened_input& input_;
+  std::vector<spellings> columns_;
+  /// The renamed names, then the omitted ones.
+  std::vector<spellings> redirected_;
+  std::vector<std::size_t> rename_targets_;
+};
+
+}  // namespace pgflume::format

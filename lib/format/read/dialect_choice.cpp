@@ -1,0 +1,238 @@
+#include "format/read/dialect_choice.hpp"
+
+#include <algorithm>
+#include <span>
+#include <utility>
+
+#include <pgflume/error.hpp>
+
+#include "format/read/tab_format.hpp"
+#include "format/read/text_encoding.hpp"
+#include "format/write/encoder.hpp"
+
+namespace pgflume::format {
+namespace {
+
+dialect dialect_of(const input_options& options, file_format format, char delimiter) {
+  check_options({.format = format,
+                 .delimiter = delimiter,
+                 .null = options.null,
+                 .quote = options.quote,
+                 .escape = options.escape});
+  if (format == file_format::text) {
+    return {false, delimiter, '\\', '\\', options.null.value_or("\\N")};
+  }
+  const char quote = options.quote.value_or('"');
+  if (options.backslashes == backslash_handling::escape) {
+    return {.is_csv = true,
+            .delimiter = delimiter,
+            .quote = quote,
+            .null = options.null.value_or("\\N"),
+            .has_backslash_escapes = true};
+  }
+  if (delimiter == '\t' && !options.format && !options.quote && !options.escape) {
+    return loose_csv(delimiter, options.null.value_or(""));
+  }
+  return {true, delimiter, quote, options.escape.value_or(quote), options.null.value_or("")};
+}
+
+dialect with_long_delimiter(dialect syntax, std::string whole) {
+  syntax.delimiter = whole.front();
+  syntax.long_delimiter = std::move(whole);
+  return syntax;
+}
+
+void check_dialect_options(const input_options& options) {
+  if (options.format == file_format::text && options.backslashes == backslash_handling::keep) {
+    throw usage_error{"in COPY text a backslash is an escape: leave out -F text or --backslashes"};
+  }
+  if (options.escape && options.backslashes == backslash_handling::escape) {
+    throw usage_error{"give only one of --escape and --backslashes escape"};
+  }
+  const std::string& whole = options.long_delimiter;
+  if (whole.empty()) return;
+  const std::string special{'\r', '\n', '\0', '\\', options.quote.value_or('"')};
+  if (options.delimiter || options.format == file_format::text || whole.size() < 2 ||
+      whole.find_first_of(special) != std::string::npos) {
+    throw usage_error{
+        "a --delimiter of several characters is for CSV, and holds no quote, backslash or line "
+        "break"};
+  }
+}
+
+// The first is the one to take if the file shows nothing.
+std::vector<dialect> possible_dialects(const input_options& options) {
+  check_dialect_options(options);
+  if (!options.long_delimiter.empty()) {
+    return {
+        with_long_delimiter(dialect_of(options, file_format::csv, ','), options.long_delimiter)};
+  }
+  const bool is_csv = options.format == file_format::csv || options.quote || options.escape;
+  const char given = options.delimiter.value_or('\t');
+  if (options.format == file_format::text) return {dialect_of(options, file_format::text, given)};
+  std::vector<dialect> dialects;
+  if (!is_csv && given == '\t' && !options.backslashes) {
+    dialects.push_back(dialect_of(options, file_format::text, given));
+  }
+  const char* const usual = !is_csv && options.backslashes ? "\t,;|" : ",;\t|";
+  for (const char delimiter : options.delimiter ? std::string{given} : usual) {
+    const bool is_taken = delimiter == options.quote ||
+                          options.null.value_or("").find(delimiter) != std::string::npos;
+    if (is_taken && !options.delimiter) continue;
+    dialects.push_back(dialect_of(options, file_format::csv, delimiter));
+  }
+  if (dialects.empty()) throw usage_error{"--null holds every usual delimiter: give --delimiter"};
+  return dialects;
+}
+
+// A line without delimiters is one field in every dialect, and says nothing for any of them.
+bool shows_delimiter(const dialect_reading& each) {
+  return std::ranges::any_of(each.sample.records, [](const sampled_record& record) {
+    return record.has_table_width && record.cells.size() > 1;
+  });
+}
+
+bool is_all_records(const dialect_reading& each) {
+  return std::ranges::all_of(each.sample.records, &sampled_record::could_be_record);
+}
+
+// Whether a space follows each delimiter, as it does a comma in prose.
+bool is_spaced(const sampled_record& record) {
+  const auto later = std::span{record.cells}.subspan(record.cells.empty() ? 0 : 1);
+  const auto spaced =
+      std::ranges::count_if(later, [](const std::string& cell) { return cell.starts_with(' '); });
+  return spaced != 0 && spaced + std::ranges::count(later, "") == std::ssize(later);
+}
+
+// The delimiter with what stands around each one in this record, as in ", " or "~|~".
+std::string padded_delimiter(const sampled_record& record, char delimiter) {
+  constexpr std::size_t longest_padding = 3;
+  std::string padding;
+  while (record.cells.size() > 1 && padding.size() < longest_padding) {
+    const std::size_t depth = padding.size();
+    const char next = depth < record.cells[1].size() ? record.cells[1][depth] : '\0';
+    bool is_everywhere = std::string_view{"~^*#@!$%&+=:<> "}.find(next) != std::string_view::npos;
+    for (std::size_t at = 1; is_everywhere && at < record.cells.size(); ++at) {
+      const std::string& left = record.cells[at - 1];
+      const std::string& right = record.cells[at];
+      is_everywhere = depth < left.size() && depth < right.size() && right[depth] == next &&
+                      left[left.size() - 1 - depth] == next;
+    }
+    if (!is_everywhere) break;
+    padding += next;
+  }
+  if (padding.empty()) return is_spaced(record) ? std::string{delimiter, ' '} : "";
+  return std::string{padding.rbegin(), padding.rend()} + delimiter + padding;
+}
+
+class dialect_chooser {
+ public:
+  dialect_chooser(opened_input& input, const column_names& names, std::size_t offset)
+      : input_(input), names_(names), offset_(offset) {}
+
+  dialect_reading choose() {
+    std::vector<dialect> dialects = possible_dialects(input_.options);
+    const dialect_reading usual = read_as(dialects.front());
+    dialect_reading best = usual;
+    std::string rival;
+    for (std::size_t at = 1; at < dialects.size(); ++at) {
+      dialect_reading next = read_as(dialects[at]);
+      if (is_better(next, best)) {
+        best = std::move(next);
+        rival.clear();
+      } else if (is_as_good(next, best)) {
+        rival = delimiter_name(next.sample.syntax);
+      }
+    }
+    const bool is_usual = best.sample.syntax.delimiter == usual.sample.syntax.delimiter;
+    // A dump's values may hold other delimiters, and even the columns' names between them.
+    if (!is_usual && is_all_records(usual) && (best.header || best.fit <= usual.fit)) {
+      rival = delimiter_name(usual.sample.syntax);
+    }
+    if (!rival.empty() && !(is_usual && input_.is_described)) refuse(best.sample.syntax, rival);
+    return with_padding(std::move(best));
+  }
+
+ private:
+  dialect_reading read_as(dialect syntax) const {
+    dialect_reading read{
+        take_sample(input_, names_, std::move(syntax), offset_, offset_ == 0 ? 1 : 2), {}};
+    read.header = find_header(input_, names_, read.sample);
+    for (const sampled_record& record : read.sample.records) {
+      if (record.has_table_width) read.fit += record.types == type_evidence::fits ? 2 : 1;
+    }
+    return read;
+  }
+
+  bool is_better(const dialect_reading& next, const dialect_reading& best) const {
+    if (next.matches() > best.matches()) return true;
+    if (!best.sample.syntax.is_csv && next.sample.syntax.delimiter == '\t') {
+      return is_rather_csv(input_, names_, best.sample, best.header);
+    }
+    return next.matches() == best.matches() && next.fit > best.fit && shows_delimiter(next);
+  }
+
+  static bool is_as_good(const dialect_reading& next, const dialect_reading& best) {
+    if (best.header || next.fit != best.fit || !shows_delimiter(next)) return false;
+    if (best.sample.syntax.delimiter != '\t') return true;
+    // Tabs beat all but the commas of a dump.
+    return next.sample.syntax.delimiter == ',' && is_all_records(next) &&
+           !std::ranges::all_of(next.sample.records, is_spaced);
+  }
+
+  [[noreturn]] static void refuse(const dialect& one, const std::string& other) {
+    throw usage_error{"the fields could be separated by " + delimiter_name(one) + " or by " +
+                      other + ": give --delimiter"};
+  }
+
+  dialect_reading with_padding(dialect_reading plain) const {
+    const dialect& syntax = plain.sample.syntax;
+    const input_options& options = input_.options;
+    const bool is_given = options.delimiter || !options.long_delimiter.empty();
+    if (is_given || syntax.delimiter == '\t' || plain.sample.records.empty()) return plain;
+    const bool may_be_dump = syntax.delimiter == ',' && (!plain.header || plain.header->is_exact);
+    if (may_be_dump && (input_.is_described || plain.header)) return plain;
+    const std::size_t first = plain.header ? plain.header->index : 0;
+    const std::string whole = padded_delimiter(plain.sample.records[first], syntax.delimiter);
+    if (whole.empty()) return plain;
+
+    dialect_reading padded = read_as(with_long_delimiter(syntax, whole));
+    if (padded.fit < plain.fit || padded.matches() < plain.matches()) return plain;
+    const auto rows = std::span{padded.sample.records}.subspan(
+        std::min(first + (plain.header ? 1 : 0), padded.sample.records.size()));
+    const auto tight = std::ranges::count(rows, true, &sampled_record::has_tight_delimiter);
+    // The spaces pad nothing if only the header has them, or only some lines of a file with none.
+    const auto is_loose = [](const sampled_record& row) {
+      return !row.has_tight_delimiter && row.filled > 1;
+    };
+    if (tight != 0 && (!plain.header || std::ranges::none_of(rows, is_loose))) return plain;
+    if (changes_no_string(padded)) return padded;
+    if (tight != 0 || (may_be_dump && is_all_records(plain))) {
+      refuse(padded.sample.syntax, delimiter_name(syntax));
+    }
+    return padded;
+  }
+
+  // The server trims the other values itself.
+  bool changes_no_string(const dialect_reading& padded) const {
+    return padded.sample.syntax.long_delimiter.ends_with(' ') &&
+           std::ranges::all_of(input_.table, has_fixed_spelling, &table_column::category);
+  }
+
+  opened_input& input_;
+  const column_names& names_;
+  std::size_t offset_;
+};
+
+}  // namespace
+
+dialect_reading choose_dialect(opened_input& input, const column_names& names, std::size_t offset) {
+  return dialect_chooser{input, names, offset}.choose();
+}
+
+std::string delimiter_name(const dialect& syntax) {
+  if (!syntax.long_delimiter.empty()) return shown(syntax.long_delimiter);
+  return syntax.delimiter == '\t' ? "tabs" : shown({&syntax.delimiter, 1});
+}
+
+}  // namespace pgflume::format

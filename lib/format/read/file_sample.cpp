@@ -1,0 +1,130 @@
+#include "format/read/file_sample.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include <pgflume/detail/oids.hpp>
+
+#include "base/ascii.hpp"
+
+namespace pgflume::format {
+namespace {
+
+constexpr std::size_t sampled_records = 50;
+// Well over the 1,600 columns that a table can have.
+constexpr std::size_t most_cells = 8192;
+
+bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words) {
+  const auto is_same_letter = [](char left, char right) { return ascii::lower(left) == right; };
+  return std::any_of(words.begin(), words.end(), [&](std::string_view word) {
+    return std::equal(text.begin(), text.end(), word.begin(), word.end(), is_same_letter);
+  });
+}
+
+// Rough on purpose: this tells values from names, and the server judges the values.
+type_evidence evidence_of(std::string_view text, const table_column& column) {
+  if (text.empty()) return type_evidence::none;
+  const auto has_only = [&](std::string_view bytes) {
+    return text.find_first_not_of(bytes) == std::string_view::npos;
+  };
+  const auto digits =
+      std::count_if(text.begin(), text.end(), [](char byte) { return byte >= '0' && byte <= '9'; });
+  bool fits = false;
+  if (column.type == detail::oids::uuid) {
+    fits = text.size() >= 32 && has_only("0123456789abcdefABCDEF-{}");
+  } else if (column.shape.kind == type_shape::json) {
+    fits = std::string_view{"{[\"-0123456789 "}.find(text.front()) != std::string_view::npos ||
+           is_one_of(text, {"null", "true", "false"});
+  } else if (column.category == 'N') {
+    fits = (digits > 0 && has_only("0123456789+-.,eE $")) ||
+           is_one_of(text, {"nan", "infinity", "-infinity"});
+  } else if (column.category == 'D') {
+    fits = digits >= 3 || is_one_of(text, {"infinity", "-infinity"});
+  } else if (column.category == 'B') {
+    fits = is_one_of(text, {"t", "f", "true", "false", "y", "n", "yes", "no", "0", "1"});
+  } else {
+    return type_evidence::none;
+  }
+  return fits ? type_evidence::fits : type_evidence::misfits;
+}
+
+// Judges records as if the file had no header.
+class positional_judge {
+ public:
+  positional_judge(const opened_input& input, const column_names& names) {
+    for (std::size_t form = 0; form < forms_.size(); ++form) {
+      for (const std::string& name : names.names_by_position(form * input.table.size())) {
+        const name_match found = names.match(name, input.client_encoding);
+        const bool is_loaded = found.kind == name_match::column;
+        forms_[form].push_back(is_loaded ? &input.table[found.index] : nullptr);
+      }
+    }
+  }
+
+  void judge(sampled_record& record) const {
+    const auto& columns = forms_[record.cells.size() == forms_[0].size() ? 0 : 1];
+    record.has_table_width = record.cells.size() == columns.size();
+    for (std::size_t at = 0; record.has_table_width && at < columns.size(); ++at) {
+      if (columns[at] == nullptr) continue;
+      const type_evidence found = evidence_of(record.cells[at], *columns[at]);
+      if (found == type_evidence::none || found == record.types) continue;
+      record.types = record.types == type_evidence::none ? found : type_evidence::mixed;
+    }
+  }
+
+ private:
+  // Without the generated columns, and with them.
+  std::array<std::vector<const table_column*>, 2> forms_;
+};
+
+sampled_record copy_of(const splitter& from) {
+  sampled_record record;
+  record.is_blank = is_blank(from.record());
+  record.has_flaw = from.record().first_flaw != flaw::none;
+  record.has_tight_delimiter = from.record().has_tight_delimiter;
+  for (std::size_t at = 0; at < std::min(from.record().size, most_cells); ++at) {
+    const cell& value = from.cells()[at];
+    record.cells.emplace_back(value.is_null ? std::string_view{} : value.bytes());
+    if (!record.cells.back().empty()) ++record.filled;
+  }
+  return record;
+}
+
+}  // namespace
+
+bool is_blank(const split_record& record) noexcept {
+  return record.size == 1 && record.raw.find_first_not_of(" \t\r\n") == std::string_view::npos;
+}
+
+file_sample take_sample(opened_input& input, const column_names& names, dialect syntax,
+                        std::size_t offset, std::uint64_t line) {
+  file_sample sample{std::move(syntax), {}};
+  const positional_judge judge{input, names};
+  const std::size_t largest = std::max(sample_size, input.options.max_record_size + 2);
+  for (std::size_t size = sample_size;; size = std::min(4 * size, largest)) {
+    const std::string_view bytes = input.window->peek(offset + size).substr(offset);
+    std::vector<char> text(bytes.size() + field_padding);
+    std::copy(bytes.begin(), bytes.end(), text.begin());
+    // Left untouched unless values need it.
+    const std::unique_ptr<char[]> scratch{new char[text.size()]};
+    splitter split{sample.syntax, input.encoding, std::min(most_cells, bytes.size() + 1)};
+    split.start({text.data(), bytes.size()}, bytes.size() < size, scratch.get());
+    while (sample.records.size() < sampled_records && split.next()) {
+      sampled_record& record = sample.records.emplace_back(copy_of(split));
+      record.lines = split.record().lines;
+      record.line = std::exchange(line, line + record.lines);
+      record.end = offset + split.used();
+      record.start = record.end - split.record().raw.size();
+      judge.judge(record);
+      if (sample.records.size() == 1) {
+        const std::string_view raw = split.record().raw;
+        sample.has_foreign_ending = raw.ends_with('\r') || raw.ends_with("\r\n");
+      }
+      if (split.used() > sample_size) break;
+    }
+    if (!sample.records.empty() || bytes.size() < size || size == largest) return sample;
+  }
+}
+
+}  // namespace pgflume::format

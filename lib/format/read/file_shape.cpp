@@ -1,0 +1,192 @@
+#include "format/read/file_shape.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include <pgflume/error.hpp>
+
+#include "format/read/backslash_signs.hpp"
+#include "format/read/dialect_choice.hpp"
+#include "format/read/tab_format.hpp"
+#include "format/read/text_encoding.hpp"
+
+namespace pgflume::format {
+namespace {
+
+// Whether a `sep=` line could be the first row of a dump.
+bool could_be_dumped(const column_names& names, std::string_view line) {
+  const std::vector<std::string> fields = names.names_by_position(0);
+  const bool is_split = line.ends_with(',') || line.ends_with('\t');
+  return (fields.size() == 1 || (fields.size() == 2 && is_split)) &&
+         names.takes_strings(fields.front());
+}
+
+// Excel's way to name the delimiter. Returns the line, if the file starts with one.
+std::string read_sep_line(opened_input& input, const column_names& names) {
+  const std::string_view start = input.window->peek(9);
+  const std::size_t quotes = start.starts_with('"') ? 1 : 0;
+  const std::size_t end = 5 + 2 * quotes;
+  const std::string_view word = start.substr(quotes, 4);
+  const bool is_spelled_out =
+      input.options.header == header_line::absent && input.options.delimiter;
+  if (input.options.format == file_format::text || is_spelled_out ||
+      (word != "sep=" && word != "SEP=") || start.find_first_of("\r\n") != end ||
+      (quotes != 0 && start[end - 1] != '"') ||
+      std::string_view{",;\t|:^~ "}.find(start[4 + quotes]) == std::string_view::npos) {
+    return {};
+  }
+  if (input.options.header != header_line::present && input.byte_order_mark.empty() &&
+      start[end] == '\n' && could_be_dumped(names, start.substr(0, end))) {
+    if (input.options.header == header_line::absent) return {};
+    throw usage_error{
+        "line 1 could name the delimiter or be a row of data: give --header to skip it, or "
+        "--no-header"};
+  }
+  input.note("skipped line 1, which names the delimiter: " + shown(start.substr(0, end)));
+  input.options.format = file_format::csv;
+  if (!input.options.delimiter) input.options.delimiter = start[4 + quotes];
+  return std::string{start.substr(0, end + (start.substr(end, 2) == "\r\n" ? 2 : 1))};
+}
+
+// The number of fields that most records have, among those that the table allows.
+std::size_t usual_width(const opened_input& input, const file_sample& sample) {
+  std::ptrdiff_t lead_of_all = 0;
+  for (const sampled_record& record : sample.records) {
+    if (record.has_table_width) lead_of_all += record.cells.size() == input.table.size() ? 1 : -1;
+  }
+  return lead_of_all > 0 ? input.table.size() : 0;
+}
+
+column_binding bind_without_header(const opened_input& input, const column_names& names,
+                                   const dialect_reading& chosen) {
+  const auto& records = chosen.sample.records;
+  const auto first = std::find_if(records.begin(), records.end(),
+                                  [](const sampled_record& record) { return !record.is_blank; });
+  const std::size_t width = usual_width(input, chosen.sample);
+  if (first == records.end()) return names.bind_by_position(width);
+  const std::vector<std::string> expected = names.names_by_position(width);
+  const std::string line = "line " + std::to_string(first->line);
+  if (chosen.fit == 0 && !input.options.format && !input.options.delimiter) {
+    const std::string fault = text_fault(first->cells.front(), input.encoding);
+    throw usage_error{
+        line + ": " +
+        (!fault.empty()
+             ? fault
+             : "this names no column of the table, and no usual delimiter splits it into " +
+                   std::to_string(expected.size()) +
+                   " fields: describe the file with -F, --delimiter, "
+                   "--columns or --rename")};
+  }
+  names.check_options_apply(expected, input.client_encoding);
+  if (input.options.header == header_line::detect && first->types == type_evidence::misfits) {
+    input.note(line +
+               " names no column, so it is read as data: if it is a header, give --header "
+               "with --columns or --rename");
+  } else if (input.options.header == header_line::detect && chosen.sample.syntax.is_csv) {
+    input.note("found no header, so " + line + " is data");
+  }
+  return names.bind_by_position(width);
+}
+
+void take_header(opened_input& input, const column_names& names, const dialect_reading& chosen,
+                 file_shape& shape) {
+  const auto& records = chosen.sample.records;
+  const sampled_record& header = records[chosen.header->index];
+  check_header(input, names, chosen.sample, *chosen.header);
+  const std::string_view bytes = input.window->peek(header.end);
+  for (std::size_t at = 0; at < chosen.header->index; ++at) {
+    const std::string_view text =
+        without_line_ending(bytes.substr(records[at].start, records[at].end - records[at].start));
+    input.note("skipped line " + std::to_string(records[at].line) +
+               (records[at].is_blank ? ", which is blank" : ", above the header: " + shown(text)));
+  }
+  if (input.options.header == header_line::detect || chosen.header->index != 0) {
+    input.note("took line " + std::to_string(header.line) + " as the header");
+  }
+  if (input.options.columns.empty()) {
+    names.check_options_apply(header.cells, input.encoding);
+    shape.binding = names.bind(header.cells, input.encoding);
+    // The header of a table without columns is an empty line.
+    if (input.table.empty() && header.is_blank) shape.binding = {};
+  } else {
+    shape.binding = names.bind_by_position(0);
+  }
+  const std::string_view raw = bytes.substr(header.start);
+  shape.preamble += raw;
+  shape.header = header.cells;
+  shape.raw_header = without_line_ending(raw);
+  shape.header_could_be_record =
+      std::ranges::none_of(shape.binding.columns, has_fixed_spelling, &table_column::category);
+  shape.syntax.ending = raw.ends_with('\r')     ? line_ending::cr
+                        : raw.ends_with("\r\n") ? line_ending::crlf
+                                                : line_ending::lf;
+  shape.line = header.line + header.lines;
+  input.window->consume(header.end);
+}
+
+// With --header, a line that names no column is the header all the same.
+std::optional<header_candidate> first_line(const file_sample& sample) {
+  for (std::size_t at = 0; at < sample.records.size(); ++at) {
+    if (!sample.records[at].is_blank) return header_candidate{at};
+  }
+  return sample.records.empty() ? std::nullopt : std::optional{header_candidate{}};
+}
+
+bool may_be_dump(const opened_input& input, const dialect_reading& chosen) {
+  const dialect& syntax = chosen.sample.syntax;
+  const bool has_peoples_header =
+      chosen.header &&
+      (chosen.header->index != 0 || !(chosen.header->is_exact || input.is_described));
+  return input.byte_order_mark.empty() && !chosen.sample.has_foreign_ending &&
+         !has_peoples_header && syntax.long_delimiter.empty() && !syntax.has_backslash_escapes;
+}
+
+// In a dump without a header, U+FEFF would be the start of the first value.
+void check_mark_is_no_value(const opened_input& input, const dialect_reading& chosen) {
+  const char delimiter = chosen.sample.syntax.delimiter;
+  if (!input.has_doubtful_mark || chosen.header || (delimiter != ',' && delimiter != '\t')) return;
+  throw usage_error{
+      "line 1 starts with U+FEFF, which could be a byte order mark or part of the first value: "
+      "give --encoding UTF8 to skip it, or -F and --no-header to load it"};
+}
+
+}  // namespace
+
+file_shape settle_shape(opened_input& input, const column_names& names) {
+  file_shape shape;
+  shape.preamble = read_sep_line(input, names);
+  dialect_reading chosen = choose_dialect(input, names, shape.preamble.size());
+  shape.syntax = chosen.sample.syntax;
+  const input_options& options = input.options;
+  const bool is_csv = shape.syntax.is_csv;
+  shape.is_format_in_doubt = !options.format && !options.quote && !options.escape &&
+                             !options.backslashes &&
+                             (options.delimiter || shape.syntax.delimiter == '\t');
+  shape.may_lack_copy_null =
+      shape.is_format_in_doubt &&
+      !find_backslash_signs(input.window->peek(sample_size), shape.syntax.delimiter, input.encoding)
+           .has_copy_null;
+  const bool is_comma = shape.syntax.delimiter == ',' && shape.syntax.long_delimiter.empty();
+  if (!options.format || (is_csv && !options.delimiter && !is_comma)) {
+    input.note(is_csv ? "reading CSV, separated by " + delimiter_name(shape.syntax)
+                      : "reading COPY text");
+  }
+  if (!chosen.header && input.options.header == header_line::present) {
+    chosen.header = first_line(chosen.sample);
+  }
+  check_mark_is_no_value(input, chosen);
+  shape.may_be_dump = shape.preamble.empty() && may_be_dump(input, chosen);
+  shape.is_read_as_copy = input.origin == input_origin::export_part ||
+                          (input.is_described && (shape.may_be_dump || !is_csv));
+  if (chosen.header) {
+    take_header(input, names, chosen, shape);
+  } else {
+    shape.binding = bind_without_header(input, names, chosen);
+    shape.line = shape.preamble.empty() ? 1 : 2;
+    input.window->consume(shape.preamble.size());
+  }
+  return shape;
+}
+
+}  // namespace pgflume::format

@@ -1,0 +1,34 @@
+#include "format/read/input_window.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <span>
+
+namespace pgflume::format {
+
+std::string_view input_window::peek(std::size_t size) {
+  constexpr std::size_t least_growth = 1024;
+  if (end_ - start_ < size && !has_ended_) {
+    end_ -= start_;
+    if (start_ != 0) std::memmove(buffer_.data(), buffer_.data() + start_, end_);
+    start_ = 0;
+    if (buffer_.size() > size) resize_buffer(buffer_, size);
+  }
+  while (end_ - start_ < size && !has_ended_) {
+    // Memory grows only as bytes arrive.
+    if (end_ == buffer_.size()) resize_buffer(buffer_, std::min(size, 2 * end_ + least_growth));
+    const std::size_t got = source_.read(std::span{buffer_}.subspan(end_));
+    has_ended_ = got == 0;
+    end_ += got;
+  }
+  return {buffer_.data() + start_, std::min(size, end_ - start_)};
+}
+
+void resize_buffer(std::vector<char>& buffer, std::size_t size) {
+  constexpr std::size_t slack = std::size_t{1} << 20;
+  buffer.reserve(size);
+  buffer.resize(size);
+  if (buffer.capacity() > size + slack) buffer.shrink_to_fit();
+}
+
+}  // namespace pgflume::format

@@ -1,0 +1,170 @@
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include <pgflume/error.hpp>
+
+#include "base/copy_format.hpp"
+#include "base/encodings.hpp"
+#include "format/read/block_reader.hpp"
+#include "format/read/column_names.hpp"
+#include "format/read/jsonl_sample.hpp"
+#include "format/read/text_encoding.hpp"
+
+namespace pgflume::format {
+namespace {
+
+using namespace std::string_view_literals;
+
+// No value of the server's is larger.
+constexpr std::size_t largest_record = std::size_t{2} << 30;
+
+// One of the given flags that only text and CSV take.
+const char* delimited_flag(const input_options& options) noexcept {
+  if (options.delimiter || !options.long_delimiter.empty()) return "--delimiter";
+  if (options.null) return "--null";
+  if (options.quote) return "--quote";
+  if (options.escape) return "--escape";
+  if (options.backslashes) return "--backslashes";
+  return options.more_nulls.empty() ? nullptr : "--null-also";
+}
+
+void check_options_suit(const input_options& options, std::string_view format) {
+  const char* const flag = delimited_flag(options);
+  if (flag == nullptr) return;
+  throw usage_error{std::string{flag} + " is for text and CSV, not for " + std::string{format}};
+}
+
+// Text may start with the same bytes, but it has no NUL.
+void check_is_not_columnar(input_window& window) {
+  constexpr std::array<std::pair<std::string_view, const char*>, 3> signatures{
+      {{"PAR1\x15", "Parquet"}, {"ARROW1\0\0"sv, "Arrow"}, {"\xff\xff\xff\xff", "Arrow"}}};
+  for (const auto& [signature, name] : signatures) {
+    if (window.peek(signature.size()) != signature) continue;
+    if (window.peek(256).find('\0') == std::string_view::npos) return;
+    throw usage_error{std::string{"the file is "} + name +
+                      ", which a load cannot read: give it text, CSV, JSON Lines or binary"};
+  }
+}
+
+// Consumes a byte order mark, and returns the encoding that it stands for.
+std::string_view read_byte_order_mark(input_window& window) {
+  const std::string_view start = window.peek(4);
+  if (start == "\xff\xfe\0\0"sv || start == "\0\0\xfe\xff"sv) {
+    throw usage_error{"the file is UTF-32, which cannot be read: save it as UTF-8"};
+  }
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 3> marks{
+      {{utf8_mark, "UTF8"}, {"\xff\xfe", "UTF-16LE"}, {"\xfe\xff", "UTF-16BE"}}};
+  for (const auto& [mark, encoding] : marks) {
+    if (!start.starts_with(mark)) continue;
+    window.consume(mark.size());
+    return encoding;
+  }
+  return {};
+}
+
+void recode(opened_input& input) {
+  input.undecoded = std::move(input.window);
+  input.decoder = recode_as_utf8(*input.undecoded, input.encoding);
+  input.window = std::make_unique<input_window>(*input.decoder);
+  input.encoding = "UTF8";
+  input.byte_order_mark = utf8_mark;
+}
+
+// COPY puts U+FEFF before no quote and no number, and ends its lines with LF.
+bool may_start_with_own_mark(const opened_input& input) {
+  const std::string_view start = input.window->peek(sample_size);
+  if (!start.starts_with(utf8_mark) || !input.options.encoding.empty()) return false;
+  const std::string_view line = start.substr(0, start.find('\n'));
+  return input.options.format != file_format::jsonl && !line.ends_with('\r') &&
+         input.options.header != header_line::present &&
+         (input.options.format == file_format::text ||
+          !line.substr(utf8_mark.size()).starts_with('"'));
+}
+
+bool starts_with_string(const opened_input& input) {
+  const column_names names{input};
+  const std::vector<std::string> fields = names.names_by_position(0);
+  return !fields.empty() && names.takes_strings(fields.front());
+}
+
+void settle_encoding(opened_input& input) {
+  input.has_doubtful_mark = may_start_with_own_mark(input) && starts_with_string(input);
+  if (input.has_doubtful_mark && input.is_described) {
+    input.has_doubtful_mark = false;
+    input.note("line 1 starts with U+FEFF, which COPY loads: give --encoding UTF8 to skip it");
+    return;
+  }
+  const std::string_view marked = read_byte_order_mark(*input.window);
+  if (!marked.empty()) {
+    input.note("skipped a byte order mark, which says that the file is " + std::string{marked});
+    input.encoding = marked;
+    input.byte_order_mark = utf8_mark;
+  }
+  if (input.encoding.starts_with("UTF-16")) return;
+  const std::string_view start = input.window->peek(4);
+  if (start.size() == 4 && std::count(start.begin(), start.end(), '\0') == 2 &&
+      (start[0] == '\0') == (start[2] == '\0')) {
+    throw usage_error{
+        std::string{"line 1: every other byte is NUL, as in UTF-16: give --encoding "} +
+        (start[0] == '\0' ? "UTF-16BE" : "UTF-16LE")};
+  }
+}
+
+std::unique_ptr<record_reader> open_reader(opened_input& input) {
+  const input_options options = input.options;
+
+  check_is_not_columnar(*input.window);
+  const bool is_binary = input.window->peek(binary_signature.size()) == binary_signature;
+  if (is_binary && options.format.value_or(file_format::binary) != file_format::binary) {
+    throw usage_error{"the file is COPY binary: give -F binary"};
+  }
+  if (is_binary || options.format == file_format::binary) {
+    check_options_suit(options, "COPY binary");
+    if (input.encoding.starts_with("UTF-16")) throw usage_error{"COPY binary cannot be UTF-16"};
+    return open_binary(std::move(input));
+  }
+  if (input.origin != input_origin::export_part) settle_encoding(input);
+  if (input.encoding.starts_with("UTF-16")) recode(input);
+  const bool may_be_jsonl = !options.format && delimited_flag(options) == nullptr;
+  if (may_be_jsonl && starts_like_jsonl(input)) {
+    input.note("reading JSON Lines");
+  } else if (options.format != file_format::jsonl) {
+    return open_delimited(std::move(input));
+  }
+  check_options_suit(options, "JSON Lines");
+  // JSON is UTF-8 whatever the connection's encoding, and its escapes are undone as UTF-8.
+  if (!options.encoding.empty() && input.encoding != "UTF8") recode(input);
+  input.encoding = "UTF8";
+  return open_jsonl(std::move(input));
+}
+
+}  // namespace
+
+std::unique_ptr<record_reader> open_records(byte_source& source, const input_options& options,
+                                            const std::vector<table_column>& table,
+                                            const std::string& client_encoding,
+                                            const note_handler& note, input_origin origin,
+                                            std::size_t block_size) {
+  opened_input input;
+  input.window = std::make_unique<input_window>(source);
+  input.options = options;
+  input.options.max_record_size = std::min(options.max_record_size, largest_record);
+  input.table = table;
+  input.client_encoding = client_encoding;
+  input.encoding =
+      options.encoding.empty() ? client_encoding : canonical_encoding(options.encoding);
+  input.note = note ? note : [](std::string_view) {};
+  input.block_size = block_size;
+  input.origin = origin.kind;
+  input.is_described = options.format && options.header != header_line::detect;
+  if (!options.format) input.options.format = origin.named_format;
+  try {
+    return open_reader(input);
+  } catch (const error&) {
+    if (input.window) check_is_no_failed_dump(input.window->peek(sample_size));
+    throw;
+  }
+}
+
+}  // namespace pgflume::format

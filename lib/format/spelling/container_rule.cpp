@@ -1,0 +1,87 @@
+#include <utility>
+
+#include "base/ascii.hpp"
+#include "format/spelling/value_rule.hpp"
+
+namespace pgflume::format {
+namespace {
+
+// All but the parts that change is copied as it is, so the server still judges the syntax.
+class container_rule {
+ public:
+  container_rule(container kind, value_rule inner) : kind_(kind), inner_(std::move(inner)) {}
+
+  verdict operator()(std::string_view text, std::uint64_t line, std::string& result) {
+    result.clear();
+    verdict outcome = verdict::unchanged;
+    std::size_t copied = 0;
+    // An array's bounds come before its first brace.
+    for (std::size_t at = text.find_first_of(kind_ == container::array ? "{" : "[(");
+         at < text.size();) {
+      if (is_structure(text[at]) || ascii::is_space(text[at])) {
+        ++at;
+        continue;
+      }
+      const std::size_t start = at;
+      at = read_part(text, at);
+      if (ascii::is_among(ascii::trimmed(text.substr(start, at - start)), {"null", "empty"}) &&
+          (kind_ == container::range || ascii::lower(text[start]) == 'n')) {
+        continue;
+      }
+      const verdict found = inner_(part_, line, spelling_);
+      if (found == verdict::unchanged) continue;
+      if (found == verdict::faulty) {
+        result = spelling_;
+        return found;
+      }
+      result += text.substr(copied, start - copied);
+      append_quoted(result);
+      copied = at;
+      outcome = found;
+    }
+    if (outcome == verdict::respelled) result += text.substr(copied);
+    return outcome;
+  }
+
+ private:
+  bool is_structure(char byte) const noexcept {
+    if (byte == ',' || byte == '{' || byte == '}') return true;
+    return kind_ == container::range && (byte == '[' || byte == ']' || byte == '(' || byte == ')');
+  }
+
+  // Undoes its quotes and escapes, and gives its end.
+  std::size_t read_part(std::string_view text, std::size_t at) {
+    part_.clear();
+    for (bool is_quoted = false; at < text.size() && (is_quoted || !is_structure(text[at])); ++at) {
+      if (text[at] == '"') {
+        is_quoted = !is_quoted;
+        continue;
+      }
+      if (text[at] == '\\' && at + 1 < text.size()) ++at;
+      part_ += text[at];
+    }
+    return at;
+  }
+
+  void append_quoted(std::string& out) const {
+    out += '"';
+    for (const char byte : spelling_) {
+      if (byte == '"' || byte == '\\') out += '\\';
+      out += byte;
+    }
+    out += '"';
+  }
+
+  container kind_;
+  value_rule inner_;
+  std::string part_;
+  std::string spelling_;
+};
+
+}  // namespace
+
+value_rule rule_within(container kind, value_rule inner) {
+  return container_rule{kind, std::move(inner)};
+}
+
+}  // namespace pgflume::format

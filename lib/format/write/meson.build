@@ -1,0 +1,12 @@
+library_sources += files(
+  'binary_encoder.cpp',
+  'encoder.cpp',
+  'failed_ending.cpp',
+  'json_columns.cpp',
+  'jsonl_encoder.cpp',
+  'line_style.cpp',
+  'row_writer.cpp',
+  'scalar_escaper.cpp',
+  'text_encoder.cpp',
+)
+vector_sources += files('vector_escaper.cpp')

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+#include <pgflume/detail/layout.hpp>
+
+#include "format/write/line_style.hpp"
+
+namespace pgflume::format {
+
+/// The output space that an escaper may touch for this much input: every byte doubled, then one
+/// whole vector stored.
+constexpr std::size_t room_for(std::size_t input_size) noexcept {
+  return 2 * input_size + detail::row_padding;
+}
+
+/// The next byte to read and the next to write.
+struct cursor {
+  const char* in;
+  char* out;
+};
+
+/// One way to make COPY text and CSV. Its input is validated and followed by `detail::row_padding`
+/// bytes.
+struct text_escaper {
+  const char* name;
+
+  /// Turns DataRow messages into lines, until `in_end`, or the first that has no `room_for` it and
+  /// the style's `extra_room`, or the first with a value that cannot be rendered.
+  cursor (*write_rows)(const line_style& style, cursor at, const char* in_end,
+                       const char* out_end) noexcept;
+
+  /// Escapes the characters of a field that start before `stop`. Needs `room_for` that many bytes.
+  cursor (*write_part)(const line_style& style, cursor at, const char* stop,
+                       const char* field_end) noexcept;
+
+  /// Whether the value holds the delimiter, the quote or a line break.
+  bool (*needs_quotes)(const line_style& style, std::string_view value) noexcept;
+};
+
+/// Byte by byte, and right for any `client_encoding`.
+text_escaper scalar_escaper(std::string_view encoding) noexcept;
+
+/// With the best vector instructions that this CPU has. Not for an encoding that `embeds_ascii`.
+text_escaper vector_escaper() noexcept;
+
+/// Whether a later byte of a character can look like ASCII, a backslash for one.
+bool embeds_ascii(std::string_view encoding) noexcept;
+
+inline text_escaper fastest_escaper(std::string_view encoding) noexcept {
+  return embeds_ascii(encoding) ? scalar_escaper(encoding) : vector_escaper();
+}
+
+}  // namespace pgflume::format

@@ -1,0 +1,4 @@
+library_sources += files(
+  'job_state.cpp',
+  'worker_group.cpp',
+)

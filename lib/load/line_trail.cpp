@@ -1,0 +1,25 @@
+#include "load/line_trail.hpp"
+
+namespace pgflume::transfer {
+
+void line_trail::add(std::uint64_t first, const parcel& records) {
+  constexpr std::size_t most_runs = 16384;
+  std::uint64_t number = first;
+  for (const format::input_record& each : records.batch.records) {
+    if (runs_.empty() || runs_.back().start.input != records.input ||
+        each.line - runs_.back().start.line != number - runs_.back().first) {
+      if (runs_.size() == most_runs) runs_.pop_front();
+      runs_.push_back({number, {records.input, each.line}});
+    }
+    ++number;
+  }
+}
+
+std::optional<line_trail::place> line_trail::find(std::uint64_t number) const {
+  const auto after = std::ranges::upper_bound(runs_, number, {}, &run::first);
+  if (after == runs_.begin()) return std::nullopt;
+  const run& found = *std::prev(after);
+  return place{found.start.input, found.start.line + (number - found.first)};
+}
+
+}  // namespace pgflume::transfer

@@ -1,0 +1,128 @@
+#include "load/lock_watch.hpp"
+
+namespace pgflume::transfer {
+namespace {
+
+// A wait of the job for another session, or else of another session for the job, while the job's
+// process only waits for its client. No statement is shown, since it might hold a password.
+constexpr const char* waits_sql = R"(
+select is_ours, locktype, coalesce(relation::pg_catalog.regclass::pg_catalog.text, ''), other,
+  coalesce((select pg_catalog.concat_ws(', ', nullif(application_name, ''), 'user ' || usename,
+                                        case when is_ours then state end)
+            from pg_catalog.pg_stat_activity where pid = other), '')
+from pg_catalog.pg_locks l, pg_catalog.unnest(pg_catalog.pg_blocking_pids(l.pid)) as blocker,
+  lateral (select l.pid = any ($1)) as side (is_ours),
+  lateral (select case when is_ours then blocker else l.pid end) as opposite (other)
+where not granted and is_ours <> (blocker = any ($1)) and (is_ours or $2 and not exists (
+  select from pg_catalog.pg_stat_activity
+  where pid = blocker and state is not null and wait_event_type is distinct from 'Client'))
+order by is_ours desc, other limit 1)";
+
+std::string lock_in_words(std::string_view type, const std::string& relation) {
+  if (type == "relation") return "a lock on " + relation;
+  if (type == "transactionid" || type == "tuple" || type == "spectoken") {
+    return "a lock on a row or a key";
+  }
+  return "a lock of the kind \"" + std::string{type} + '"';
+}
+
+}  // namespace
+
+lock_watch::~lock_watch() {
+  {
+    const std::lock_guard lock{mutex_};
+    has_ended_ = true;
+  }
+  ended_.notify_all();
+}
+
+void lock_watch::start(double server_mark) {
+  server_mark_ = server_mark;
+  try {
+    thread_.start([this] { run(); });
+  } catch (const std::system_error&) {  // The job can do without.
+  }
+}
+
+void lock_watch::add(std::int32_t process) {
+  const std::lock_guard lock{mutex_};
+  subject_.processes.push_back(process);
+}
+
+void lock_watch::expect_wait_for(std::string table) {
+  const std::lock_guard lock{mutex_};
+  subject_.table = std::move(table);
+  ++subject_.changes;
+}
+
+void lock_watch::expect_pipe(std::string pipe) {
+  const std::lock_guard lock{mutex_};
+  subject_.pipe = std::move(pipe);
+}
+
+std::optional<lock_watch::subject> lock_watch::after_a_second() {
+  std::unique_lock lock{mutex_};
+  if (ended_.wait_for(lock, std::chrono::seconds{1}, [this] { return has_ended_; })) return {};
+  return subject_;
+}
+
+void lock_watch::run() noexcept {
+  try {
+    std::uint64_t progress = 0;
+    int still_seconds = 0;
+    bool has_told = false;
+    while (const std::optional<subject> job = after_a_second()) {
+      const job_stats now = job_.stats();
+      const std::uint64_t reached = now.rows + now.bytes + job->changes;
+      if (std::exchange(progress, reached) != reached) {
+        still_seconds = 0;
+        has_told = false;
+      }
+      if (++still_seconds < 3 || has_told || job_.is_cancelled()) continue;
+      const std::string wait = find_wait(*job);
+      has_told = !wait.empty();
+      if (has_told && !thread_.is_finishing()) job_.warn(wait);
+    }
+  } catch (...) {  // A lack of memory, or of a way to warn, must not fail the job.
+  }
+}
+
+std::string lock_watch::find_wait(const subject& job) {
+  std::string wait;
+  try {
+    wait = ask_server(job);
+  } catch (const std::exception&) {
+    db_.reset();
+    logins_left_ = 0;
+  }
+  if (!wait.empty() || job.table.empty()) return wait;
+  return "waiting for a lock on " + job.table;
+}
+
+std::string lock_watch::ask_server(const subject& job) {
+  // A connector may reach one of several servers.
+  while (!db_) {
+    if (logins_left_ == 0) return {};
+    --logins_left_;
+    connection fresh = connect_();
+    const worker_group::pending_worker cut_at_the_end{thread_, fresh};
+    // A pooler may have no server to spare.
+    const query asking{std::string{"select "} + server_mark_sql};
+    if (fresh.fetch_value<double>(asking.with_timeout(std::chrono::seconds{2})) == server_mark_)
+      db_ = std::move(fresh);
+  }
+  const worker_group::pending_worker cut_at_the_end{thread_, *db_};
+  const result waits = db_->fetch({waits_sql, job.processes, !job.pipe.empty()});
+  if (waits.size() == 0) return {};
+  const row_view wait = waits[0];
+  const std::string lock = lock_in_words(wait[1].bytes(), wait[2].as<std::string>());
+  std::string other = "process " + wait[3].as<std::string>();
+  if (!wait[4].bytes().empty()) other += " (" + wait[4].as<std::string>() + ')';
+  std::string words = wait[0].as<bool>() ? "waiting for " + lock + ", behind " + other
+                                         : "waiting for " + job.pipe + ", and holding " + lock +
+                                               " for which " + other + " waits";
+  if (job.pipe.empty()) return words;
+  return words + ". If that is the other end of this pipe, neither can go on: use a file instead";
+}
+
+}  // namespace pgflume::transfer

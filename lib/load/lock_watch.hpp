@@ -1,0 +1,70 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstdint>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <pgflume/table_export.hpp>
+
+#include "jobs/job_state.hpp"
+#include "jobs/worker_group.hpp"
+
+namespace pgflume::transfer {
+
+/// Warns of the lock behind which a job stands still. It asks over a connection of its own, which
+/// it makes only when the job's figures have not moved for two seconds. Safe on any thread.
+class lock_watch {
+ public:
+  /// SQL for a `float8` that tells one server from another.
+  static constexpr const char* server_mark_sql =
+      "pg_catalog.date_part('epoch', pg_catalog.pg_postmaster_start_time())";
+
+  /// `connect` and `job` must outlive it.
+  lock_watch(const connector& connect, detail::job_state& job) : connect_(connect), job_(job) {}
+  lock_watch(const lock_watch&) = delete;
+  lock_watch& operator=(const lock_watch&) = delete;
+  /// Waits for a call of the connector to return.
+  ~lock_watch();
+
+  /// Until this, it does nothing.
+  void start(double server_mark);
+  /// Names one of the job's server processes.
+  void add(std::int32_t process);
+  /// Says which table the job is about to lock, or with "" that it has. That is told even if the
+  /// server cannot be asked.
+  void expect_wait_for(std::string table);
+  /// Names the job's pipe, as in "its input". A session that waits for the job while the job waits
+  /// for that pipe may be at the other end, and the server sees no deadlock in that.
+  void expect_pipe(std::string pipe);
+
+ private:
+  struct subject {
+    std::vector<std::int32_t> processes;
+    std::string table;
+    std::string pipe;
+    std::uint64_t changes = 0;
+  };
+
+  void run() noexcept;
+  std::optional<subject> after_a_second();
+  std::string find_wait(const subject& job);
+  std::string ask_server(const subject& job);
+
+  const connector& connect_;
+  detail::job_state& job_;
+  double server_mark_ = 0;
+
+  std::mutex mutex_;
+  std::condition_variable ended_;
+  subject subject_;
+  bool has_ended_ = false;
+
+  std::optional<connection> db_;
+  int logins_left_ = 8;
+  worker_group thread_;
+};
+
+}  // namespace pgflume::transfer

@@ -1,0 +1,55 @@
+#include "load/merge/merge.hpp"
+
+#include <algorithm>
+
+#include "load/merge/order_watch.hpp"
+#include "load/merge/upsert.hpp"
+
+namespace pgflume::transfer {
+
+std::vector<std::size_t> staging_table::minds_absence_of(const format::input_layout& layout) const {
+  std::vector<std::size_t> places;
+  for (std::size_t place = 0; place < layout.columns.size(); ++place) {
+    const bool has_default = !facts_.columns.at(layout.columns[place].name).default_value.empty();
+    if (has_default || action_ == conflict_action::update) places.push_back(place);
+  }
+  return places;
+}
+
+void staging_table::prepare(const format::input_layout& layout, bool has_marks) {
+  const merge_sql sql{target_, facts_, layout.columns, has_marks};
+  if (action_ == conflict_action::update) sql.update_key();
+  // Rules would take some of the rows, and COPY the others.
+  if (has_marks && action_ == conflict_action::fail && facts_.has_insert_rules) {
+    throw usage_error{
+        "an object lacks a key whose column has a default, which takes an INSERT, and " +
+        target_.name.identity + " has rules on INSERT: give every object that key"};
+  }
+  has_marks_ = has_marks;
+  const std::string definition = sql.definition();
+  const auto place = std::ranges::find(definitions_, definition) - definitions_.begin();
+  const bool is_new = place == std::ssize(definitions_);
+  if (is_new) definitions_.push_back(definition);
+  bare_name_ = "pgflume_staging_" + std::to_string(place);
+  // A rollback to a savepoint may have taken it away.
+  if (is_new || db_.fetch_value<bool>({"select pg_catalog.to_regclass($1) is null", identity()})) {
+    db_.execute("create temporary table " + identity() + " (" + definition +
+                ") using heap on commit drop");
+  }
+}
+
+std::uint64_t staging_table::merge(const format::input_layout& layout) {
+  const merge_sql sql{target_, facts_, layout.columns, has_marks_, identity()};
+  const char* const ending = action_ == conflict_action::skip ? " on conflict do nothing" : "";
+  const std::uint64_t merged = action_ == conflict_action::update
+                                   ? upsert_staged(db_, sql)
+                                   : db_.execute(sql.insert("true") + ending).rows;
+  if (turn_ != turn::in_order && action_ != conflict_action::fail) {
+    if (turn_ == turn::late) check_not_overtaken(db_, sql, action_, merged);
+    note_overtakers(db_, sql);  // Late rows too, since others may wait longer.
+  }
+  db_.execute("truncate " + identity());
+  return merged;
+}
+
+}  // namespace pgflume::transfer

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "load/merge/merge_sql.hpp"
+#include "load/merge/sql_text.hpp"
+
+namespace pgflume::transfer {
+
+/// A temporary table that ends with the transaction, from which rows go on by INSERT or UPDATE. It
+/// has only the input's columns, so there is one for each layout.
+class staging_table {
+ public:
+  /// Where the next rows stand among the input's. A row that waited is `late`, and those that go
+  /// before it meanwhile are `overtaking`.
+  enum class turn { in_order, overtaking, late };
+
+  /// `target` must outlive this.
+  staging_table(connection& db, const load_target& target, conflict_action action)
+      : db_(db), target_(target), action_(action), facts_(read_merge_facts(db, target, action)) {}
+
+  /// The places of the columns for which an absent value is not simply NULL.
+  std::vector<std::size_t> minds_absence_of(const format::input_layout& layout) const;
+
+  /// Creates it if need be. Throws `usage_error` if these columns hold no one key to update by.
+  void prepare(const format::input_layout& layout, bool has_marks);
+  /// Those of the latest to be prepared.
+  const std::string& bare_name() const noexcept { return bare_name_; }
+  std::string identity() const { return "pg_temp." + bare_name_; }
+
+  /// Moves the rows on, and says how many were inserted or updated. Throws `value_error` for a late
+  /// row with the key of an overtaking one, since the wrong one of them may stay.
+  std::uint64_t merge(const format::input_layout& layout);
+  void set_turn(turn next) noexcept { turn_ = next; }
+
+ private:
+  connection& db_;
+  const load_target& target_;
+  conflict_action action_;
+  merge_facts facts_;
+  turn turn_ = turn::in_order;
+  /// A table's name ends in the place of its definition.
+  std::vector<std::string> definitions_;
+  std::string bare_name_;
+  bool has_marks_ = false;
+};
+
+}  // namespace pgflume::transfer

@@ -1,0 +1,121 @@
+#include "load/merge/merge_facts.hpp"
+
+namespace pgflume::transfer {
+namespace {
+
+// A row for each column of each key. Strategy 1 is "less", and 3 is "equal". `indnullsnotdistinct`
+// is new in PostgreSQL 15, and a key WITHOUT OVERLAPS is an exclusion constraint.
+constexpr const char* key_parts_sql = R"(
+select indexrelid::pg_catalog.int8, indisprimary,
+  coalesce(pg_catalog.to_jsonb(i) ->> 'indnullsnotdistinct' = 'true', false),
+  attname::pg_catalog.text,
+  (select case when typtype = 'p' then '' else pg_catalog.format_type(oid, -1) end
+   from pg_catalog.pg_type where oid = opcintype),
+  case when indcollation[place] = 0 then ''
+    else ' collate ' || indcollation[place]::pg_catalog.regcollation::pg_catalog.text end,
+  array(select 'operator(' || oprnamespace::pg_catalog.regnamespace || '.' || oprname || ')'
+        from pg_catalog.pg_amop join pg_catalog.pg_operator o on o.oid = amopopr
+        where amopfamily = opcfamily and amoplefttype = opcintype and amoprighttype = opcintype
+          and amopstrategy in (1, 3) order by amopstrategy)
+from pg_catalog.pg_index i, pg_catalog.generate_series(0, 31) as place,
+  pg_catalog.pg_attribute, pg_catalog.pg_opclass c
+where indrelid = $1::pg_catalog.int8::pg_catalog.oid and indisunique and indisvalid
+  and indimmediate and not indisexclusion and indexprs is null and indpred is null
+  and place < indnkeyatts and attrelid = indrelid and attnum = indkey[place]
+  and c.oid = indclass[place]
+order by indexrelid, attnum)";
+
+// A row for each column, which ends with the facts of the table. Partitions' columns go by name.
+// In `tgtype`, 1 is ROW, 2 is BEFORE, 4 is INSERT and 16 is UPDATE.
+constexpr const char* column_facts_sql = R"(
+with tree (ids) as materialized (
+  select $1::pg_catalog.int8::pg_catalog.oid || array(
+    select relid::pg_catalog.oid from pg_catalog.pg_partition_tree($1::pg_catalog.oid))),
+members (id) as (select distinct pg_catalog.unnest(ids) from tree),
+attributes as (select * from pg_catalog.pg_attribute where attrelid in (table members)),
+uses (name, is_check) as (
+  select attname, contype is not distinct from 'c' from attributes
+    join pg_catalog.pg_depend on refclassid = 'pg_catalog.pg_class'::pg_catalog.regclass
+      and refobjid = attrelid and refobjsubid = attnum
+    left join pg_catalog.pg_constraint k on classid = k.tableoid and objid = k.oid
+    left join pg_catalog.pg_index on classid = refclassid and objid = indexrelid
+  where contype <> 'n' or indisunique or indisexclusion),
+triggers (type) as (
+  select tgtype from pg_catalog.pg_trigger
+  where tgrelid in (table members) and tgenabled <> 'D' and not tgisinternal)
+select attname::pg_catalog.text,
+  pg_catalog.format_type(($2::pg_catalog.int8[])[place]::pg_catalog.oid,
+                         ($3::pg_catalog.int4[])[place]),
+  pg_catalog.format_type($2[place]::pg_catalog.oid, -1),
+  case when attidentity <> '' then pg_catalog.format('pg_catalog.nextval(%L)',
+      pg_catalog.pg_get_serial_sequence(
+        coalesce(pg_catalog.pg_partition_root(attrelid), attrelid)::pg_catalog.text, attname))
+    else coalesce(pg_catalog.pg_get_expr(adbin, adrelid), pg_catalog.pg_get_expr(typdefaultbin, 0),
+                  pg_catalog.quote_literal(typdefault), '') end,
+  attidentity = 'a', attname in (select attname from attributes where attnotnull),
+  typtype = 'd' or attname in (select name from uses where is_check),
+  attname in (select name from uses where not is_check),
+  exists (select from triggers where type & 1 = 1 and type & 20 <> 0),
+  exists (select from triggers where type & 7 = 7),
+  exists (select from triggers where type & 19 = 19),
+  exists (select from pg_catalog.pg_index
+          where indrelid in (table members) and (indisunique or indisexclusion)
+          group by indrelid having pg_catalog.count(*) > 1),
+  pg_catalog.row_security_active(attrelid)
+    or exists (select from attributes where attgenerated <> '')
+    or exists (select from pg_catalog.pg_constraint
+               where conrelid in (table members) and contype = 'c' and 0 = any (conkey)),
+  exists (select from pg_catalog.pg_rewrite
+          where ev_class = $1::pg_catalog.oid and ev_type = '3' and ev_enabled <> 'D')
+from (select *, pg_catalog.row_number() over (order by attnum) as place from pg_catalog.pg_attribute
+      where attrelid = $1::pg_catalog.oid and attnum > 0 and not attisdropped) as own
+  join pg_catalog.pg_type t on t.oid = atttypid
+  left join pg_catalog.pg_attrdef on adrelid = attrelid and adnum = attnum)";
+
+std::vector<unique_key> read_unique_keys(connection& db, std::int64_t table) {
+  std::vector<unique_key> keys;
+  std::int64_t latest = 0;
+  for (const row& each : db.rows({key_parts_sql, table})) {
+    const auto index = each[0].as<std::int64_t>();
+    if (index != latest) keys.push_back({{}, each[1].as<bool>(), each[2].as<bool>()});
+    latest = index;
+    const auto operators = each[6].as<std::vector<std::string>>();
+    keys.back().parts.push_back({each[3].as<std::string>(), each[4].as<std::string>(),
+                                 each[5].as<std::string>(), operators.at(0), operators.at(1)});
+  }
+  return keys;
+}
+
+}  // namespace
+
+std::vector<std::string> unique_key::columns() const {
+  std::vector<std::string> names;
+  for (const key_part& part : parts) names.push_back(part.column);
+  return names;
+}
+
+merge_facts read_merge_facts(connection& db, const load_target& target, conflict_action action) {
+  const std::int64_t table = target.name.id;
+  std::vector<std::int64_t> types;
+  std::vector<std::int32_t> modifiers;
+  for (const format::table_column& each : target.columns) {
+    types.push_back(each.type);
+    modifiers.push_back(each.modifier);
+  }
+  merge_facts facts;
+  for (const row& each : db.rows({column_facts_sql, table, types, modifiers})) {
+    const auto has = [&](std::size_t index) { return each[index].as<bool>(); };
+    const auto text = [&](std::size_t index) { return each[index].as<std::string>(); };
+    facts.columns[text(0)] = {text(1), text(2), text(3), has(4), has(5), has(6), has(7)};
+    facts.has_row_triggers = has(8);
+    facts.has_before_insert_triggers = has(9);
+    facts.has_before_update_triggers = has(10);
+    facts.has_several_keys = has(11);
+    facts.checks_whole_rows = has(12);
+    facts.has_insert_rules = has(13);
+  }
+  if (action != conflict_action::fail) facts.keys = read_unique_keys(db, table);
+  return facts;
+}
+
+}  // namespace pgflume::transfer

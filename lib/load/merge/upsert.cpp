@@ -1,0 +1,139 @@
+#include "load/merge/upsert.hpp"
+
+#include <algorithm>
+
+#include <pgflume/identifier.hpp>
+
+#include "load/merge/sql_text.hpp"
+#include "load/merge/upsert_plan.hpp"
+
+namespace pgflume::transfer {
+namespace {
+
+struct staged_survey {
+  std::uint64_t rows = 0;
+  bool has_repeats = false;
+  bool has_absences = false;
+  bool has_default_keys = false;
+};
+
+staged_survey survey_staged(connection& db, const merge_sql& sql, const unique_key& key) {
+  std::string is_default = "false";
+  for (const key_part& part : key.parts) {
+    const std::size_t place = sql.place_of(part.column);
+    if (sql.facts_at(place).default_value.empty()) continue;
+    is_default += " or " + merge_sql::is_absent("mark", place);
+  }
+  const row found = db.fetch_one(
+      "select pg_catalog.count(*), pg_catalog.bool_or(is_repeat) is true, "
+      "pg_catalog.count(mark) > 0, pg_catalog.bool_or(" +
+      is_default + ") is true from (select " + sql.mark() + ", " + sql.can_conflict(key) +
+      " and pg_catalog.rank() over by_key <> pg_catalog.row_number() over by_key" + sql.from() +
+      " window by_key as (order by " + sql.key_order(key) + ")) as seen (mark, is_repeat)");
+  return {static_cast<std::uint64_t>(found[0].as<std::int64_t>()), found[1].as<bool>(),
+          found[2].as<bool>(), found[3].as<bool>()};
+}
+
+bool leaves_out_checked_columns(const merge_sql& sql) {
+  return std::ranges::any_of(sql.target.columns, [&](const format::table_column& column) {
+    if (column.is_generated || sql.place_of(column.name) < sql.columns.size()) return false;
+    const column_facts& facts = sql.facts.columns.at(column.name);
+    return facts.is_checked || (facts.is_not_null && facts.default_value.empty()) ||
+           sql.facts.checks_whole_rows;
+  });
+}
+
+// Whether one join finds the row that ON CONFLICT would, which asks every index on these columns.
+bool can_join_by(const merge_sql& sql, const unique_key& key) {
+  return !sql.facts.has_before_insert_triggers &&
+         std::ranges::all_of(sql.facts.keys, [&](const unique_key& each) {
+           return each.columns() != key.columns() ||
+                  (each.parts == key.parts && !each.are_nulls_equal);
+         });
+}
+
+std::string on_conflict_of(const unique_key& key) {
+  return " on conflict (" + quoted_list(key.columns()) + ") do ";
+}
+
+std::string kept_if_absent(const std::string& name, const std::string& mark, std::size_t place) {
+  return "case when " + merge_sql::is_absent(mark, place) + " then t." + name + " else excluded." +
+         name + " end";
+}
+
+std::uint64_t run_steps(connection& db, const upsert_plan& plan, std::uint64_t rows) {
+  try {
+    db.execute(upsert_in_steps(plan));
+  } catch (const server_error& cause) {
+    // The block's own frames, which quote its statements, would bury the message.
+    diagnostic fields = cause.fields();
+    const std::size_t ours = fields.context.find(plan.sql.staging);
+    if (ours == std::string::npos) throw;
+    const std::size_t line_end = fields.context.rfind('\n', ours);
+    fields.context.resize(line_end == std::string::npos ? 0 : line_end);
+    throw server_error{std::move(fields)};
+  }
+  const auto missed = db.fetch_value<std::int64_t>("fetch pgflume_missed");
+  db.execute("close pgflume_missed");
+  return rows - static_cast<std::uint64_t>(missed);
+}
+
+}  // namespace
+
+std::string upsert_plan::upsert(const std::string& which, const std::string& mark) const {
+  std::string changes;
+  for (const std::size_t place : sql.changed_by(key)) {
+    const std::string name = quote_identifier(sql.columns[place].name);
+    const bool may_be_absent = sql.has_marks && method == trial;
+    append_item(
+        changes,
+        name + " = " + (may_be_absent ? kept_if_absent(name, mark, place) : "excluded." + name));
+  }
+  return sql.insert(which) + on_conflict_of(key) + "update set " + changes;
+}
+
+// EXCEPT stays linear whatever the planner expects. The INSERT meets a conflict only if another
+// session has just added the row.
+std::string upsert_plan::update_and_insert(const std::string& which) const {
+  std::string is_new = "s.ctid = any (array(select s.ctid" + sql.from() + " where " + which +
+                       " except table updated))";
+  // Such a trigger may have skipped the update.
+  if (sql.facts.has_before_update_triggers) is_new += " and not " + sql.is_stored(key);
+  std::string names;
+  std::string values;
+  for (const std::size_t place : sql.changed_by(key)) {
+    const std::string name = quote_identifier(sql.columns[place].name);
+    append_item(names, name);
+    append_item(values, kept_if_absent(name, sql.mark(), place));
+  }
+  return "with updated as (" + sql.update(key, which) + " returning s.ctid), inserted as (" +
+         sql.insert(is_new) + on_conflict_of(key) + "update set (" + names + ") = (select " +
+         values + sql.from() + " where " + which + " and " + sql.has_key_of(key, "excluded") +
+         ") returning 1) select (select pg_catalog.count(*) from updated) + "
+         "(select pg_catalog.count(*) from inserted)";
+}
+
+std::uint64_t upsert_staged(connection& db, const merge_sql& sql) {
+  const unique_key& key = sql.update_key();
+  upsert_plan plan{sql, key, upsert_plan::whole_rows, leaves_out_checked_columns(sql)};
+  const bool can_join = can_join_by(sql, key);
+  if (sql.changed_by(key).empty()) {
+    const std::string which = plan.has_gaps && can_join ? "not " + sql.is_stored(key) : "true";
+    return db.execute(sql.insert(which) + on_conflict_of(key) + "nothing").rows;
+  }
+  const staged_survey seen = survey_staged(db, sql, key);
+  plan.has_gaps |= seen.has_absences;
+  if (plan.has_gaps) plan.method = upsert_plan::join;
+  if (!can_join || seen.has_default_keys) plan.method = upsert_plan::trial;
+
+  if (seen.rows == 0 || (plan.method == upsert_plan::whole_rows && !seen.has_repeats)) {
+    return db.execute(plan.upsert("true", "null")).rows;
+  }
+  // A join updates in no set order, which another unique key can tell.
+  if (plan.method == upsert_plan::join && !seen.has_repeats && !sql.facts.has_several_keys) {
+    return static_cast<std::uint64_t>(db.fetch_value<std::int64_t>(plan.update_and_insert("true")));
+  }
+  return run_steps(db, plan, seen.rows);
+}
+
+}  // namespace pgflume::transfer

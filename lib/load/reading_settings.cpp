@@ -1,0 +1,120 @@
+#include "load/reading_settings.hpp"
+
+#include <cstdlib>
+
+#include <pgflume/error.hpp>
+
+namespace pgflume::transfer {
+namespace {
+
+constexpr const char* current_values_sql = R"(
+select name, pg_catalog.current_setting(name) from pg_catalog.unnest($1::pg_catalog.text[]) as name)";
+
+constexpr const char* zone_names_sql = R"(
+select pg_catalog.bool_and(
+  pg_catalog.to_char(noon, 'YYYY-MM-DD HH24:MI:SS TZ')::pg_catalog.timestamptz = noon)
+from pg_catalog.unnest('{2024-01-15 12:00, 2024-07-15 12:00}'::pg_catalog.timestamptz[]) as noon)";
+
+bool is_chosen_by_client(connection& db, const std::string& setting) {
+  return db.fetch_value<bool>(
+      {"select source in ('client', 'session') from pg_catalog.pg_settings where name = $1",
+       setting});
+}
+
+// ISO dates, offsets in digits and all intervals but the SQL standard's read the same under any
+// settings. No other name in a manifest reaches the server.
+setting_values needed_for_part(const planned_input& part, const type_names_in_table& table) {
+  const auto& types = part.options.format == file_format::binary ? table.always_text : table.all;
+  const auto recorded = [&](const std::string& name, const std::string& otherwise = "") {
+    const auto found = part.settings.find(name);
+    return found == part.settings.end() ? otherwise : found->second;
+  };
+  setting_values needed;
+  const std::string style = recorded("DateStyle", "ISO");
+  const bool has_zones = types.contains("timestamptz");
+  if (!style.starts_with("ISO") &&
+      (has_zones || types.contains("timestamp") || types.contains("date"))) {
+    // The order in which they were printed, which is not always the setting's.
+    needed["DateStyle"] = style.starts_with("German") || style.ends_with("DMY") ? "DMY" : "MDY";
+    if (has_zones) {
+      needed["TimeZone"] = recorded("TimeZone");
+      needed["timezone_abbreviations"] = recorded("timezone_abbreviations", "Default");
+    }
+  }
+  if (types.contains("interval") && recorded("IntervalStyle") == "sql_standard") {
+    needed["IntervalStyle"] = "sql_standard";
+  }
+  if (types.contains("money")) needed["lc_monetary"] = recorded("lc_monetary");
+  std::erase_if(needed, [](const auto& each) { return each.second.empty(); });
+  return needed;
+}
+
+setting_values current_values(connection& db, const std::set<std::string>& names) {
+  setting_values current;
+  if (names.empty()) return current;
+  db.for_each({current_values_sql, std::vector<std::string>{names.begin(), names.end()}},
+              [&](const std::string& name, const std::string& value) { current[name] = value; });
+  return current;
+}
+
+// Before PostgreSQL 18, IST is Israel's time even where the session prints it for India's.
+void check_zone_names_read_back(connection& db) {
+  if (db.fetch_value<bool>(zone_names_sql)) return;
+  throw value_error{
+      "the directory's times carry their zone's abbreviation, which this server takes for another "
+      "zone's: export it again with the DateStyle ISO"};
+}
+
+}  // namespace
+
+bool should_load_as_utf8(connection& db) {
+  if (db.reported_setting("client_encoding") == "UTF8") return false;
+  if (db.reported_setting("server_encoding") == "SQL_ASCII") return false;
+  // Behind a pooler, the server may not see the client's choice.
+  return std::getenv("PGCLIENTENCODING") == nullptr && !is_chosen_by_client(db, "client_encoding");
+}
+
+void use_utf8_locally(connection& db) { db.execute("set local client_encoding = 'UTF8'"); }
+
+setting_values adopt_settings(connection& db, const std::vector<planned_input>& inputs,
+                              const type_names_in_table& types) {
+  // Whatever these two are, the server prints what only their usual values read back.
+  setting_values usual;
+  if (types.all.contains("array")) usual["array_nulls"] = "on";
+  if (types.all.contains("xml")) usual["xmloption"] = "content";
+
+  std::set<std::string> names;
+  for (const auto& each : usual) names.insert(each.first);
+  for (const planned_input& input : inputs) {
+    for (const auto& each : needed_for_part(input, types)) names.insert(each.first);
+  }
+  const setting_values current = current_values(db, names);
+  const auto holds_already = [&](const setting_values::value_type& wanted) {
+    const std::string& value = current.at(wanted.first);
+    return wanted.first == "DateStyle" ? value.ends_with(wanted.second) : value == wanted.second;
+  };
+
+  setting_values changes;
+  for (const planned_input& input : inputs) {
+    setting_values needed = needed_for_part(input, types);
+    std::erase_if(needed, holds_already);
+    if (&input != inputs.data() && needed != changes) {
+      throw usage_error{inputs.front().name + " and " + input.name +
+                        " must be read under different settings, as a manifest records: load them "
+                        "one at a time"};
+    }
+    changes = std::move(needed);
+  }
+  for (const auto& each : usual) {
+    if (!holds_already(each) && !is_chosen_by_client(db, each.first)) changes.insert(each);
+  }
+  set_locally(db, changes);
+  if (names.contains("TimeZone")) check_zone_names_read_back(db);
+  return changes;
+}
+
+void set_locally(connection& db, const setting_values& settings) {
+  if (!settings.empty()) db.execute_many("select pg_catalog.set_config($1, $2, true)", settings);
+}
+
+}  // namespace pgflume::transfer

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include <pgflume/connection.hpp>
+
+#include "load/inputs.hpp"
+
+// The settings under which the server reads a load's values as they were meant.
+namespace pgflume::transfer {
+
+using setting_values = std::map<std::string, std::string>;
+
+/// Whether the connection has another encoding than UTF-8 only because that is a default.
+bool should_load_as_utf8(connection& db);
+/// Until the transaction ends. It takes no snapshot.
+void use_utf8_locally(connection& db);
+
+/// The names of the types that a table's values are made of. Every array is "array".
+struct type_names_in_table {
+  std::set<std::string> all;
+  /// In the columns whose text even a binary file holds.
+  std::set<std::string> always_text;
+};
+
+/// Changes those that the inputs need, until the transaction ends, and no more, since defaults and
+/// triggers see them too. Says which. Throws `usage_error` if the inputs need different ones.
+setting_values adopt_settings(connection& db, const std::vector<planned_input>& inputs,
+                              const type_names_in_table& types);
+
+/// Until the transaction ends.
+void set_locally(connection& db, const setting_values& settings);
+
+}  // namespace pgflume::transfer

@@ -1,0 +1,101 @@
+#include "load/running_copy.hpp"
+
+#include <pgflume/identifier.hpp>
+
+#include "base/copy_format.hpp"
+#include "load/merge/absences.hpp"
+#include "load/merge/same_table.hpp"
+
+namespace pgflume::transfer {
+namespace {
+
+constexpr const char* set_encoding = "select pg_catalog.set_config('client_encoding', $1, true)";
+constexpr std::size_t most_table_columns = 1600;
+
+}  // namespace
+
+std::vector<std::size_t> destination::minds_absence_of(const open_input& input) {
+  if (!may_have_absences(input.layout)) return {};
+  if (!staging) staging.emplace(db, target, on_conflict);
+  return staging->minds_absence_of(input.layout);
+}
+
+// Rows that are staged anyway get marks from the start, if there is room for them.
+bool destination::takes_marks(const open_input& input) {
+  if (minds_absence_of(input).empty()) return false;
+  if (input.layout.columns.size() < most_table_columns) {
+    return has_met_absence || on_conflict != conflict_action::fail;
+  }
+  if (!has_met_absence) return false;
+  throw usage_error{input.name + ": an object lacks a key, and with 1,600 columns there is no " +
+                    "room to say which: give every object all keys, or leave one out with --omit"};
+}
+
+template <class Work>
+auto running_copy::on_same_table(Work work) const {
+  try {
+    return work();
+  } catch (const server_error& cause) {
+    check_same_table(cause, to_.target.name);
+    throw;
+  }
+}
+
+running_copy::running_copy(destination& to, const open_input& input, wire_format format)
+    : to_(to), input_(input), format_(format) {
+  const std::vector<std::string> columns = names_of(input.layout.columns);
+  const bool has_marks = to.takes_marks(input);
+  to.is_staged = has_marks || to.on_conflict != conflict_action::fail ||
+                 (format == wire_format::binary && !to.target.takes_binary);
+  if (to.is_staged && !to.staging) to.staging.emplace(to.db, to.target, to.on_conflict);
+  if (to.is_staged) to.staging->prepare(input.layout, has_marks);
+  const std::string& encoding = input.layout.encoding;
+  const bool is_foreign = !encoding.empty() && encoding != to.target.client_encoding;
+
+  std::string sql = "copy " + (to.is_staged ? to.staging->identity() : to.target.name.identity);
+  if (!to.is_staged && !columns.empty()) sql += " (" + quoted_list(columns) + ')';
+  sql += format == wire_format::binary ? " from stdin (format binary" : " from stdin (format text";
+  if (to.freezes && !to.is_staged) sql += ", freeze";
+  if (is_foreign && format == wire_format::text) sql += ", encoding " + quote_identifier(encoding);
+  sql += ')';
+  if (!to.is_staged) sql += " where " + is_same_table(to.target.name);
+  // Binary text is always read in the session's encoding.
+  if (is_foreign && format == wire_format::binary) sql = switch_encoding(encoding, sql);
+
+  const query statement{sql};
+  on_same_table([&] {
+    sending_.emplace(detail::access::state(to.db), detail::purpose::copy_in,
+                     detail::access::state(statement));
+  });
+  if (format == wire_format::binary) sending_->add_copy_data(plain_binary_header);
+}
+
+// Gives the statement in the new encoding.
+std::string running_copy::switch_encoding(const std::string& encoding, const std::string& sql) {
+  const query converting{"select pg_catalog.convert_to($1, $2)", sql, encoding};
+  const row converted = to_.db.fetch_one(converting.with_result_formats({wire_format::binary}));
+  to_.db.execute({set_encoding, encoding});
+  has_switched_encoding_ = true;
+  return std::string{converted[0].bytes()};
+}
+
+void running_copy::send(std::string_view rows) {
+  constexpr std::size_t most_at_once = std::size_t{256} << 10;
+  do {
+    const std::string_view some = rows.substr(0, most_at_once);
+    sending_->add_copy_data(some);
+    on_same_table([&] { sending_->wait(); });
+    rows.remove_prefix(some.size());
+  } while (!rows.empty());
+}
+
+std::uint64_t running_copy::finish() {
+  if (format_ == wire_format::binary) sending_->add_copy_data(binary_trailer);
+  sending_->end_data();
+  const std::uint64_t copied = on_same_table([&] { return sending_->finish().rows; });
+  if (has_switched_encoding_) to_.db.execute({set_encoding, to_.target.client_encoding});
+  if (!to_.is_staged) return copied;
+  return on_same_table([&] { return to_.staging->merge(input_.layout); });
+}
+
+}  // namespace pgflume::transfer

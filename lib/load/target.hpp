@@ -1,0 +1,79 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <pgflume/load.hpp>
+
+#include "format/copy_encoder.hpp"
+#include "load/reading_settings.hpp"
+#include "load/sequences.hpp"
+
+namespace pgflume::transfer {
+
+/// The table that a load fills, as found before its transaction.
+struct target_name {
+  /// Quoted, with its schema.
+  std::string identity;
+  /// As the server's messages give it.
+  std::string bare;
+  char kind = 'r';
+  bool can_lock = false;
+  /// What `identity` must still stand for: renaming a schema takes no lock on its tables.
+  oid id = 0;
+};
+
+/// What a load must know of its table and of the table's partitions.
+struct load_target {
+  target_name name;
+  std::vector<format::table_column> columns{};
+  format::input_settings settings{};
+  std::string client_encoding{};
+  /// The columns of each constraint and unique index, by its name.
+  std::map<std::string, std::vector<std::string>> constraint_columns{};
+  /// The foreign keys that refer to the table itself.
+  std::set<std::string> own_keys{};
+  /// Why several statements might not do what one does, or nothing.
+  std::string needs_one_statement{};
+  bool has_statement_triggers = false;
+  /// The user's own, which see all the rows of a statement.
+  bool has_after_row_triggers = false;
+  /// Something checks rows after their COPY has read them, and so names no line.
+  bool has_late_checks = false;
+  bool has_inheritance_children = false;
+  bool can_freeze = false;
+  /// Every column has a binary form. COPY asks that even of those that it does not fill.
+  bool takes_binary = false;
+  /// What each connection must set, to read the inputs.
+  setting_values changed_settings{};
+  std::vector<column_sequence> sequences{};
+};
+
+std::vector<std::string> names_of(const std::vector<format::table_column>& columns);
+
+struct found_target {
+  target_name name;
+  /// Who answered, for a `lock_watch`.
+  std::int32_t process_id = 0;
+  double server_mark = 0;
+};
+
+/// Outside any transaction. With `as_utf8`, names are UTF-8 whatever the connection's encoding.
+found_target find_target(connection& db, std::string_view table, bool as_utf8);
+
+/// Throws unless the name still stands for the table. Gives the ID of the server's process.
+std::int32_t check_target(connection& db, const target_name& name);
+
+enum class target_lock { to_add_rows, to_truncate };
+
+/// Inside a transaction. Keeps the columns and the triggers as they are.
+void lock_target(connection& db, const target_name& name, target_lock purpose);
+
+/// After the lock. It also changes the settings that `inputs` need.
+load_target inspect_target(connection& db, const target_name& name, const load_options& options,
+                           const std::vector<planned_input>& inputs);
+
+}  // namespace pgflume::transfer

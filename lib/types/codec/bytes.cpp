@@ -1,0 +1,59 @@
+#include <pgflume/codecs/bytes.hpp>
+
+#include "types/codec/hex.hpp"
+
+namespace pgflume {
+namespace {
+
+bytes from_hex(std::string_view text) {
+  if (text.size() % 2 != 0) detail::reject("bytea text has an odd number of hex digits");
+  bytes value(text.size() / 2);
+  for (std::size_t i = 0; i < value.size(); ++i) {
+    const int byte = detail::hex::read_pair(&text[2 * i]);
+    if (byte < 0) detail::reject("bytea text has a character that is no hex digit");
+    value[i] = static_cast<std::byte>(byte);
+  }
+  return value;
+}
+
+bool starts_with_octal_byte(std::string_view text) {
+  return text.size() >= 3 && text[0] >= '0' && text[0] <= '3' && text[1] >= '0' && text[1] <= '7' &&
+         text[2] >= '0' && text[2] <= '7';
+}
+
+bytes from_escapes(std::string_view text) {
+  bytes value;
+  value.reserve(text.size());
+  while (!text.empty()) {
+    int byte = static_cast<unsigned char>(text.front());
+    text.remove_prefix(1);
+    if (byte == '\\' && text.starts_with('\\')) {
+      text.remove_prefix(1);
+    } else if (byte == '\\') {
+      if (!starts_with_octal_byte(text)) detail::reject("bytea text has a malformed escape");
+      byte = (text[0] - '0') * 64 + (text[1] - '0') * 8 + (text[2] - '0');
+      text.remove_prefix(3);
+    }
+    value.push_back(static_cast<std::byte>(byte));
+  }
+  return value;
+}
+
+}  // namespace
+
+bytes codec<bytes>::from_text(std::string_view text) {
+  return text.starts_with("\\x") ? from_hex(text.substr(2)) : from_escapes(text);
+}
+
+void codec<bytes_view>::to_text(bytes_view value, std::string& out) {
+  out += "\\x";
+  const std::size_t start = out.size();
+  out.resize(start + 2 * value.size());
+  char* pair = out.data() + start;
+  for (const std::byte byte : value) {
+    detail::hex::write_pair(static_cast<std::uint8_t>(byte), pair);
+    pair += 2;
+  }
+}
+
+}  // namespace pgflume

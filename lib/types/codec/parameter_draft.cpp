@@ -1,0 +1,85 @@
+#include <new>
+#include <string>
+#include <string_view>
+
+#include <pgflume/detail/oids.hpp>
+#include <pgflume/detail/parameters.hpp>
+#include <pgflume/error.hpp>
+
+#include "types/codec/conversions.hpp"
+
+namespace pgflume::detail {
+namespace {
+
+constexpr std::size_t size_limit = std::size_t{1} << 30;
+
+std::string failure_of(std::size_t position, std::string_view reason) {
+  return "cannot send parameter $" + std::to_string(position + 1) + ": " + std::string{reason};
+}
+
+bool has_backslash_after_high_byte(std::string_view text) noexcept {
+  for (std::size_t at = text.find('\\', 1); at != text.npos; at = text.find('\\', at + 1)) {
+    if (static_cast<unsigned char>(text[at - 1]) > 0x7F) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+void require_convertible(std::size_t position, oid sent, std::size_t dimensions, oid fixed) {
+  if (codecs::keeps_value(sent, dimensions, fixed)) return;
+  const std::string name = sql_type_name(sent == 0 ? oids::array_of(oids::text) : sent);
+  throw type_error{failure_of(position, "it is " + name + ", and the prepared statement takes " +
+                                            sql_type_name(fixed) + ": cast $" +
+                                            std::to_string(position + 1) + " to " + name +
+                                            " in the SQL, or pass another type")};
+}
+
+void rethrow_for_set(std::uint64_t number) {
+  const std::string place = "parameter set " + std::to_string(number) + ": ";
+  try {
+    throw;
+  } catch (const value_error& cause) {
+    throw value_error{place + cause.what()};
+  } catch (const type_error& cause) {
+    throw type_error{place + cause.what()};
+  } catch (const usage_error& cause) {
+    throw usage_error{place + cause.what()};
+  }
+}
+
+void parameter_draft::keep_value(oid type, wire_format format, std::size_t dimensions) {
+  if (list_.values.size() >= size_limit) {
+    throw usage_error{failure_of(count_, "the parameters take " +
+                                             std::to_string(list_.values.size()) +
+                                             " bytes, and PostgreSQL accepts less than 1 GiB")};
+  }
+  const auto value = std::string_view{list_.values}.substr(size_ + sizeof(std::int32_t));
+  if (format == wire_format::text) {
+    if (value.find('\0') != value.npos) {
+      throw value_error{
+          failure_of(count_, "SQL text cannot hold a NUL byte, so send such data as bytes")};
+    }
+    if (dimensions != 0 && has_backslash_after_high_byte(value)) {
+      list_.needs_ascii_safe_encoding = true;
+    }
+  }
+  store_big_endian(&list_.values[size_], static_cast<std::int32_t>(value.size()));
+  list_.types.push_back(type);
+  list_.formats.push_back(format);
+  keep();
+}
+
+void parameter_draft::refuse(const std::exception& cause) const {
+  if (dynamic_cast<const std::bad_alloc*>(&cause) != nullptr) throw;
+  throw value_error{failure_of(count_, cause.what())};
+}
+
+void parameter_draft::take_back() noexcept {
+  list_.types.resize(count_);
+  list_.formats.resize(count_);
+  list_.values.resize(size_);
+  list_.needs_ascii_safe_encoding = needed_ascii_safe_encoding_;
+}
+
+}  // namespace pgflume::detail

@@ -1,0 +1,6 @@
+library_sources += files(
+  'convert_number.cpp',
+  'convert_numeric.cpp',
+  'convert_time.cpp',
+  'converter.cpp',
+)

@@ -1,0 +1,3 @@
+subdir('codec')
+subdir('convert')
+subdir('render')

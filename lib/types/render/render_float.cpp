@@ -1,0 +1,95 @@
+#include <limits>
+
+#include <pgflume/detail/layout.hpp>
+
+#include "types/render/render_digits.hpp"
+#include "types/render/render_types.hpp"
+#include "types/render/shortest_decimal.hpp"
+
+namespace pgflume::format {
+namespace {
+
+using digits::write_text;
+using shortest::decimal_form;
+
+template <std::uint64_t Power, int Zeros>
+void drop_zeros(decimal_form& number) noexcept {
+  if (number.digits % Power == 0) number = {number.digits / Power, number.exponent + Zeros};
+}
+
+decimal_form without_trailing_zeros(decimal_form number) noexcept {
+  if (number.digits % 10 != 0) return number;
+  drop_zeros<10, 1>(number);
+  drop_zeros<100'000'000, 8>(number);
+  drop_zeros<10'000, 4>(number);
+  drop_zeros<100, 2>(number);
+  drop_zeros<10, 1>(number);
+  return number;
+}
+
+// Plain notation is for values from 0.0001 with at most `widest_whole` digits before the point.
+[[gnu::always_inline]] inline char* lay_out(decimal_form number, int widest_whole,
+                                            char* out) noexcept {
+  // The digits start one place along, which leaves room for the point.
+  char* end = digits::write_unsigned(number.digits, out + 1);
+  const int count = static_cast<int>(end - (out + 1));
+  const int whole = count + number.exponent;
+
+  if (whole > widest_whole || whole < -3) {
+    out[0] = out[1];
+    out[1] = '.';
+    end = write_text(whole > 0 ? "e+" : "e-", count == 1 ? out + 1 : end);
+    return digits::write_two_or_more(digits::magnitude(whole - 1), end);
+  }
+  if (whole <= 0) {
+    write_text("0.000", out);
+    return digits::write_unsigned(number.digits, out + 2 - whole);
+  }
+  if (number.exponent >= 0) {
+    write_text("0000000000000000", digits::write_unsigned(number.digits, out));
+    return out + whole;
+  }
+  for (int at = 0; at < whole; ++at) {
+    out[at] = out[at + 1];
+    out[at + 1] = '.';
+  }
+  return end;
+}
+
+template <class Float, class Bits>
+char* render_float(std::string_view binary, char* out) noexcept {
+  using limits = std::numeric_limits<Float>;
+  constexpr int fraction_bits = limits::digits - 1;
+  constexpr Bits hidden_bit = Bits{1} << fraction_bits;
+  constexpr int not_finite = 2 * limits::max_exponent - 1;
+  constexpr int bias = limits::max_exponent - 1 + fraction_bits;
+
+  if (binary.size() != sizeof(Bits)) return nullptr;
+  const auto bits = detail::load_big_endian<Bits>(binary.data());
+  const Bits fraction = bits & (hidden_bit - 1);
+  const int biased = static_cast<int>(bits >> fraction_bits) & not_finite;
+  if (biased == not_finite && fraction != 0) return write_text("NaN", out);
+
+  *out = '-';
+  out += bits >> (8 * sizeof bits - 1);
+  if (biased == not_finite) return write_text("Infinity", out);
+  if (biased == 0 && fraction == 0) return write_text("0", out);
+
+  const bool is_normal = biased != 0;
+  const decimal_form number = shortest::find(
+      is_normal ? fraction | hidden_bit : fraction, (is_normal ? biased : 1) - bias,
+      fraction == 0 && biased > 1 ? shortest::lower_gap::half : shortest::lower_gap::full);
+  return lay_out(without_trailing_zeros(number), limits::digits10, out);
+}
+
+}  // namespace
+
+char* render_float4(std::string_view binary, char* out) noexcept {
+  return render_float<float, std::uint32_t>(binary, out);
+}
+
+char* render_float8(std::string_view binary, char* out) noexcept {
+  return render_float<double, std::uint64_t>(binary, out);
+}
+
+}  // namespace pgflume::format

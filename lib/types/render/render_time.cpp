@@ -1,0 +1,156 @@
+// Dates and times in the ISO DateStyle, and intervals in the postgres IntervalStyle.
+#include <limits>
+
+#include <pgflume/detail/calendar.hpp>
+#include <pgflume/detail/layout.hpp>
+
+#include "types/render/render_digits.hpp"
+#include "types/render/render_types.hpp"
+
+namespace pgflume::format {
+namespace {
+
+namespace calendar = detail::calendar;
+using detail::load_big_endian;
+using digits::write_pair;
+using digits::write_text;
+
+template <class Count>
+constexpr bool is_infinite(Count count) noexcept {
+  return count == std::numeric_limits<Count>::min() || count == std::numeric_limits<Count>::max();
+}
+
+char* write_infinity(std::int64_t sign, char* out) noexcept {
+  return write_text(sign < 0 ? "-infinity" : "infinity", out);
+}
+
+// Counts from 1 March 5201 BC: that starts a cycle of 400 years before any date, and puts each leap
+// day at the end of its year, its century and its cycle.
+char* write_day(std::int32_t date, char* out) noexcept {
+  constexpr std::uint32_t cycle_days = 146'097;
+  constexpr std::int32_t years_before_zero = 5200;
+  constexpr std::int64_t days_before_2000 = 18 * std::int64_t{cycle_days} - 60;
+  const std::uint64_t quarters = 4 * static_cast<std::uint64_t>(date + days_before_2000) + 3;
+  const auto in_century = static_cast<std::uint32_t>(quarters % cycle_days) | 3;
+  const std::uint32_t in_year = in_century % 1461 / 4;
+  const std::uint32_t from_march = (5 * in_year + 2) / 153;
+  const std::uint32_t day = in_year - (153 * from_march + 2) / 5 + 1;
+  const std::uint32_t month = from_march < 10 ? from_march + 3 : from_march - 9;
+  const std::int32_t year =
+      static_cast<std::int32_t>(quarters / cycle_days * 100 + in_century / 1461) +
+      (month <= 2 ? 1 : 0) - years_before_zero;
+
+  const auto shown = static_cast<std::uint32_t>(year > 0 ? year : 1 - year);
+  out = write_pair(shown % 100, digits::write_two_or_more(shown / 100, out));
+  out = write_pair(month, write_text("-", out));
+  return write_pair(day, write_text("-", out));
+}
+
+char* write_era(std::int32_t date, char* out) noexcept {
+  constexpr std::int32_t first_day_of_year_one = -730'119;
+  return date < first_day_of_year_one ? write_text(" BC", out) : out;
+}
+
+char* write_clock(std::uint64_t microseconds, char* out) noexcept {
+  const std::uint64_t seconds = microseconds / 1'000'000;
+  const auto in_hour = static_cast<std::uint32_t>(seconds % 3600);
+  out = digits::write_two_or_more(seconds / 3600, out);
+  out = write_pair(in_hour / 60, write_text(":", out));
+  out = write_pair(in_hour % 60, write_text(":", out));
+
+  const auto fraction = static_cast<std::uint32_t>(microseconds % 1'000'000);
+  if (fraction == 0) return out;
+  const std::uint64_t word = digits::spread(fraction * 100);
+  *out++ = '.';
+  digits::store_word(out, word | digits::ascii_zeros);
+  return out + 8 - std::countl_zero(word) / 8;
+}
+
+char* write_timestamp(std::string_view binary, calendar::zone kind, char* out) noexcept {
+  if (binary.size() != 8) return nullptr;
+  const auto timestamp = load_big_endian<std::int64_t>(binary.data());
+  if (is_infinite(timestamp)) return write_infinity(timestamp, out);
+  // No upper limit: rounding to a column's precision can carry a value past the last timestamp.
+  if (timestamp < calendar::first_timestamp) return nullptr;
+  constexpr auto day = static_cast<std::uint64_t>(calendar::day_microseconds);
+  const std::uint64_t elapsed =
+      static_cast<std::uint64_t>(timestamp) - static_cast<std::uint64_t>(calendar::first_timestamp);
+  const std::int32_t date = static_cast<std::int32_t>(elapsed / day) + calendar::first_date;
+  out = write_clock(elapsed % day, write_text(" ", write_day(date, out)));
+  return write_era(date, kind == calendar::zone::utc ? write_text("+00", out) : out);
+}
+
+}  // namespace
+
+char* render_date(std::string_view binary, char* out) noexcept {
+  if (binary.size() != 4) return nullptr;
+  const auto date = load_big_endian<std::int32_t>(binary.data());
+  if (is_infinite(date)) return write_infinity(date, out);
+  if (date < calendar::first_date) return nullptr;
+  return write_era(date, write_day(date, out));
+}
+
+char* render_time(std::string_view binary, char* out) noexcept {
+  if (binary.size() != 8) return nullptr;
+  const auto time = load_big_endian<std::int64_t>(binary.data());
+  return time < 0 ? nullptr : write_clock(static_cast<std::uint64_t>(time), out);
+}
+
+char* render_timetz(std::string_view binary, char* out) noexcept {
+  if (binary.size() != 12) return nullptr;
+  out = render_time({binary.data(), 8}, out);
+  if (out == nullptr) return nullptr;
+  const auto west = load_big_endian<std::int32_t>(binary.data() + 8);
+  const auto offset = static_cast<std::uint32_t>(digits::magnitude(west));
+  *out++ = west > 0 ? '-' : '+';
+  out = digits::write_two_or_more(offset / 3600, out);
+  if (offset % 3600 != 0) out = write_pair(offset / 60 % 60, write_text(":", out));
+  return offset % 60 != 0 ? write_pair(offset % 60, write_text(":", out)) : out;
+}
+
+char* render_timestamp(std::string_view binary, char* out) noexcept {
+  return write_timestamp(binary, calendar::zone::local, out);
+}
+
+char* render_utc_timestamp(std::string_view binary, char* out) noexcept {
+  return write_timestamp(binary, calendar::zone::utc, out);
+}
+
+char* render_finite_interval(std::string_view binary, char* out) noexcept {
+  if (binary.size() != 16) return nullptr;
+  const auto time = load_big_endian<std::int64_t>(binary.data());
+  const auto days = load_big_endian<std::int32_t>(binary.data() + 8);
+  const auto months = load_big_endian<std::int32_t>(binary.data() + 12);
+
+  std::int64_t previous = 0;
+  const auto start_part = [&](std::int64_t count) {
+    if (previous != 0) *out++ = ' ';
+    if (count < 0 || previous < 0) *out++ = count < 0 ? '-' : '+';
+    previous = count;
+  };
+  const auto write_part = [&](std::int32_t count, std::string_view unit) {
+    if (count == 0) return;
+    start_part(count);
+    out = write_text(unit, digits::write_unsigned(digits::magnitude(count), out));
+    if (count != 1) *out++ = 's';
+  };
+  write_part(months / 12, " year");
+  write_part(months % 12, " mon");
+  write_part(days, " day");
+  if (time == 0 && previous != 0) return out;
+  start_part(time);
+  return write_clock(digits::magnitude(time), out);
+}
+
+char* render_interval(std::string_view binary, char* out) noexcept {
+  if (binary.size() != 16) return nullptr;
+  const auto time = load_big_endian<std::int64_t>(binary.data());
+  const std::int32_t extreme = time < 0 ? INT32_MIN : INT32_MAX;
+  if (is_infinite(time) && load_big_endian<std::int32_t>(binary.data() + 8) == extreme &&
+      load_big_endian<std::int32_t>(binary.data() + 12) == extreme) {
+    return write_infinity(time, out);
+  }
+  return render_finite_interval(binary, out);
+}
+
+}  // namespace pgflume::format
