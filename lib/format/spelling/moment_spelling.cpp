@@ -133,6 +133,8 @@ bool moment_spelling::take_word(std::string_view& text) noexcept {
     misleads_ = true;
   } else if (names_utc(word)) {
     offset_ = 0;
+    // GMT1 says neither east nor west.
+    if (ascii::take_digits(text).find_first_not_of('0') != text.npos) name_ = word;
   } else {
     if (!name_.empty()) return false;
     // The digits of a name such as EST5EDT are no clock.

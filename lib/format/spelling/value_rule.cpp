@@ -63,6 +63,29 @@ verdict spread_minus(std::string_view text, std::uint64_t /*line*/, std::string&
   return verdict::respelled;
 }
 
+// The server takes a comma for a space, so 1,5 hours would be a day and five hours.
+value_rule interval_rule(const std::string& column, const file_spelling& file) {
+  return [column, mark = file.decimals](std::string_view text, std::uint64_t line,
+                                        std::string& result) {
+    const std::size_t comma = text.find(',');
+    if (comma == 0 || comma == text.npos || comma + 1 == text.size() ||
+        !ascii::is_digit(text[comma - 1]) || !ascii::is_digit(text[comma + 1])) {
+      return spread_minus(text, line, result);
+    }
+    std::string_view rest = text.substr(comma + 1);
+    const bool may_be_grouped = ascii::take_digits(rest).size() == 3;
+    if (rest.find(',') != rest.npos || (may_be_grouped ? !mark : mark == decimal_mark::point)) {
+      result = naming(column, text) + " has a comma that could start a fraction or group digits" +
+               decimal_remedy;
+      return verdict::faulty;
+    }
+    std::string plain{text};
+    plain.replace(comma, 1, mark == decimal_mark::point ? "" : ".");
+    if (spread_minus(plain, line, result) == verdict::unchanged) result = plain;
+    return verdict::respelled;
+  };
+}
+
 // The server cuts a `name` or a `"char"` short without a word.
 value_rule length_rule(const std::string& column, oid type, const file_spelling& file) {
   const bool is_recoded = file.encoding != file.settings.server_encoding;
@@ -95,7 +118,7 @@ oid bound_of(oid range) noexcept {
 value_rule rule_for(const std::string& column, oid type, file_spelling& file) {
   if (type == oids::money) return money_rule(column, file);
   if (type == oids::bytea) return bytea_rule{column, file};
-  if (type == oids::interval) return spread_minus;
+  if (type == oids::interval) return interval_rule(column, file);
   if (type == oids::name || type == oids::char_type) return length_rule(column, type, file);
   if (time_column::reads(type)) {
     return [times = time_column{column, type, file}](std::string_view text, std::uint64_t line,
