@@ -1,6 +1,4 @@
 // The parsers of what an export stores about itself: its manifest, and a binary file's header.
-// Sources: lib/base/*.cpp lib/format/binary_header.cpp lib/transfer/manifest{,_field}.cpp
-// Sources: lib/format/json_text.cpp lib/format/input/{json_scanner,text_encoding,input_window}.cpp
 #include <pgflume/error.hpp>
 
 #include "files/manifest.hpp"

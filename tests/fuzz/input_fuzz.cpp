@@ -1,7 +1,4 @@
 // Files of every format under every option. The first four bytes choose the options and the table.
-//
-// Sources: lib/format/input/*.cpp lib/base/*.cpp lib/codec/*.cpp
-// Sources: lib/format/{binary_*,encoder,json*,line_style,render*,text_encoder,*_escaper}.cpp
 
 #include <array>
 

@@ -1,6 +1,5 @@
 // The wire reader and the state machine. An input is four bytes (the request, the size of a read,
 // when and why to stop, the limit on a message), and then all that a server sends.
-// Sources: lib/base/*.cpp lib/wire/*.cpp lib/session/*.cpp
 #include <array>
 #include <string>
 

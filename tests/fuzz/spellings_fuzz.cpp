@@ -1,8 +1,5 @@
 // A load's values, one a line, on their way into a COPY. The first three bytes choose the column
 // and the options.
-//
-// Sources: lib/format/values/*.cpp lib/base/*.cpp lib/codec/*.cpp
-// Sources: lib/format/{binary_*,encoder,json*,line_style,render*,text_encoder,*_escaper}.cpp
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,5 @@
 // gzip and zstd in a load. An input is three bytes (the compression, the size of a read from the
 // file, that of a read from the unpacker), and then the file. A zstd window may take 128 MiB.
-// Sources: lib/base/*.cpp lib/transfer/compressor.cpp lib/transfer/load/unpacking.cpp
 // Options: -malloc_limit_mb=130
 #include <array>
 #include <optional>

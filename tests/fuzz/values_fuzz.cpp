@@ -1,7 +1,5 @@
 // Every decoder of a value. An input is eight bytes (the type, its modifier, the wire format, a
 // choice of options), and then the value.
-// Sources: tests/fuzz/values_[!f]*.cpp lib/base/*.cpp lib/codec/*.cpp lib/format/arrow/*.cpp
-// Sources: lib/format/{binary_*,encoder,json*,line_style,render*,text_encoder,*_escaper}.cpp
 #include "fuzz/fuzz.hpp"
 #include "fuzz/sample.hpp"
 
