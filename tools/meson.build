@@ -3,6 +3,7 @@ cli11_dep = dependency('CLI11', version: '>=2.1', include_type: 'system')
 tools_common = static_library('tools_common',
   'common/console.cpp',
   'common/file_kind.cpp',
+  'common/flag_names.cpp',
   'common/flag_values.cpp',
   'common/login.cpp',
   'common/password.cpp',

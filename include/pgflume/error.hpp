@@ -6,9 +6,11 @@
 #include <string>
 #include <string_view>
 #include <system_error>
+#include <vector>
 
 #include <pgflume/detail/api.hpp>
 #include <pgflume/diagnostic.hpp>
+#include <pgflume/remedy.hpp>
 
 namespace pgflume {
 
@@ -17,6 +19,9 @@ namespace pgflume {
 class PGFLUME_API error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+
+  /// The options that the message advises, in its order. Two values of one are alternatives.
+  std::vector<remedy> remedies() const { return remedies_in(what()); }
 };
 
 /// The program asked for something that cannot be done, such as a query on a busy connection.

@@ -1,1 +1,1 @@
-library_sources += files('byte_sink.cpp', 'column.cpp', 'error.cpp', 'identifier.cpp', 'version.cpp')
+library_sources += files('byte_sink.cpp', 'column.cpp', 'error.cpp', 'identifier.cpp', 'remedy.cpp', 'version.cpp')

@@ -114,8 +114,9 @@ TEST_CASE("a word for NULL has two readings", "[misread]") {
         .is_refused("give --null-also '" + word + "', or for the letters --null ''")
         .is_refused("line 2", {"--header"})
         .gives("(1, null), (2, '" + word + "')", {"--null-also", word})
-        .gives("(1, '" + word + "'), (2, '" + word + "')", {"--null", ""})
-        .gives("(1, '" + word + "'), (2, '" + word + "')", {"-F", "csv", "--header"});
+        .gives("(1, '" + word + "'), (2, '" + word + "')", {"--null", ""});
+    loaded_file{id_and_text, "in.csv", "id,v\n1," + word + '\n'}.gives("(1, '" + word + "')",
+                                                                       {"-F", "csv", "--header"});
   }
   loaded_file{id_and_text, "in.tsv", "id\tv\n1\tNULL\n"}.is_refused("-F text");
   loaded_file{id_and_text, "in.tsv", "1\tNULL\n2\t\\N\n"}.gives("(1, 'NULL'), (2, null)");
@@ -209,9 +210,41 @@ TEST_CASE("a format and a header flag read a dump as COPY does", "[misread]") {
       .gives("('sep=;'), ('x')", described);
   loaded_file{two_texts, "in.csv", "x;y,z\np;q,r\n"}.gives("('x;y', 'z'), ('p;q', 'r')", described);
   loaded_file{two_texts, "in.csv", "\ufeffx,y\n"}
-      .is_refused("U+FEFF")
-      .gives("(U&'\\FEFFx', 'y')", described)
-      .gives("('x', 'y')", {"--encoding", "UTF8"});
+      .gives("('x', 'y')")
+      .gives("('x', 'y')", described);
+}
+
+TEST_CASE("what COPY cannot have written is doubted under those flags too", "[misread]") {
+  const arguments described{"-F", "csv", "--header"};
+  for (const char* file :
+       {"id,v\n1,x\n\n2,NULL\n", "id,v\n1,\"x\"\n2,NULL\n", "id,v\r\n2,NULL\r\n"}) {
+    loaded_file{id_and_text, "in.csv", file}.is_refused("could stand for NULL", described);
+  }
+  loaded_file{two_texts, "in.csv", "x,y\n1,2\nname,city\n3,4\n"}
+      .is_refused("lines above it could be data", described)
+      .is_refused("lines above it could be data", {"--header"});
+  loaded_file{two_texts, "in.csv", "Report,\nname,city\na,b\nReport,\nname,city\nc,d\n"}.gives(
+      "('a', 'b'), ('c', 'd')", {"--header"});
+}
+
+TEST_CASE("marks that the header shares with the values are no part of them", "[misread]") {
+  for (const char* file : {"name^|city\nx^|y\n", "name|~city\nx|~y\n", "name ,city\nx ,y\n",
+                           "name\t city\nx\t y\n", "sep=,\nname,city\nx,y\n"}) {
+    loaded_file{two_texts, "in.txt", file}.gives("('x', 'y')");
+  }
+  loaded_file{two_texts, "in.csv", "'name','city'\n'x','y'\n"}
+      .is_refused("give --quote or --delimiter")
+      .gives("('x', 'y')", {"--quote", "'"});
+  loaded_file{two_texts, "in.csv", "~name~|~city~\n~x~|~y~\n"}.is_refused("--quote");
+}
+
+TEST_CASE("other programs' files of tabs keep their values", "[misread]") {
+  loaded_file{id_and_text, "in.tsv", "1\t\"Heroes\" live\r\n2\tx\r\n"}.gives(
+      "(1, '\"Heroes\" live'), (2, 'x')");
+  loaded_file{id_and_text, "in.tsv", "1\ta\\\nzz\n2\t\\N\n"}.gives("(1, e'a\\nzz'), (2, null)");
+  for (const std::string value : {R"(\\nas\temp)", R"({"p":"C:\\temp"})"}) {
+    check_loads_nothing(loaded_file{id_and_text, "in", "1\t" + value + '\n'}.piped(), "-F text");
+  }
 }
 
 TEST_CASE("CSV of one column is not taken for COPY text", "[misread]") {

@@ -10,6 +10,7 @@
 
 #include <pgflume/error.hpp>
 
+#include "common/flag_names.hpp"
 #include "common/time_limit.hpp"
 
 namespace pgflume::tools {
@@ -55,7 +56,11 @@ int run_program(std::string_view name, const std::function<int()>& work) {
   } catch (const std::bad_alloc&) {
     report(name, "out of memory");
   } catch (const std::exception& cause) {
-    report(name, cause.what());
+    try {
+      report(name, with_flags(cause.what()));
+    } catch (const std::bad_alloc&) {
+      report(name, cause.what());
+    }
   }
   return failure;
 }

@@ -1,6 +1,7 @@
 #include "format/read/backslash_signs.hpp"
 
 #include "base/ascii.hpp"
+#include "base/encodings.hpp"
 #include "format/read/byte_marks.hpp"
 #include "format/read/json_scanner.hpp"
 #include "format/read/splitter.hpp"
@@ -46,7 +47,8 @@ class sign_finder {
 
   void add_escape(std::size_t at) {
     const char letter = lines_[at + 1];
-    if ((letter == 'N' || letter == '.') && at == start_ && is_field_end(at + 2)) {
+    if (at == start_ && (((letter == 'N' || letter == '.') && is_field_end(at + 2)) ||
+                         lines_.substr(at + 1).starts_with(utf8_mark))) {
       found_.has_copy_null = true;
       return;
     }
@@ -55,14 +57,18 @@ class sign_finder {
     found_.has_non_mysql_escape |= !is_mysqls && letter != '"' && letter != delimiter_;
     if (!is_copy_escape(letter, delimiter_)) {
       found_.has_foreign_escape = true;
+      found_.has_foreign_letter |= letter != '\n' && letter != '\t';
       return;
     }
     found_.has_copy_escape = true;
-    if (letter == '\\') {
+    if (letter == '\\')
       is_doubled_within_ |= at != start_ || lines_.substr(at + 2).starts_with('x');
-    } else if (at == start_ + 2 && ascii::is_letter(lines_[start_]) && lines_[at - 1] == ':') {
-      found_.has_drive_path = true;
-    }
+    const std::string_view before = lines_.substr(start_, at - start_);
+    const std::size_t size = before.size();
+    const bool follows_drive = size >= 2 && before.back() == ':' &&
+                               ascii::is_letter(before[size - 2]) &&
+                               (size == 2 || before[size - 3] == '"');
+    found_.has_windows_path |= follows_drive || (letter != '\\' && before.starts_with("\\\\"));
   }
 
   void end_field(std::size_t at) {

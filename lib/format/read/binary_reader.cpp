@@ -42,13 +42,13 @@ void check_type(const stored_column& stored, const table_column& column, bool as
     if (column.has_binary_input) return;
     throw type_error{start +
                      ", and the binary file holds OIDs for it, which stand for other objects in "
-                     "another database: if it is from this one, give --assume-types"};
+                     "another database: if it is from this one, give `input.assume_types = true`"};
   }
   if (stored.type_name.empty() && std::min(stored.type, column.type) >= oids::first_user_oid) {
     if (assume_types) return;
     throw type_error{start +
-                     ", but the binary file does not name the type that it holds there: "
-                     "if it is the same, give --assume-types"};
+                     ", but the binary file does not name the type that it holds there: if it is "
+                     "the same, give `input.assume_types = true`"};
   }
   throw type_error{
       start + ", but the binary file holds " +
@@ -86,7 +86,7 @@ class binary_reader final : public block_reader {
         is_by_name ? names.bind(stored, input_.encoding) : names.bind_by_position(0);
     if (binding.file_width != stored.size() || !binding.unnamed.empty()) {
       throw usage_error{"the binary file has " + std::to_string(stored.size()) +
-                        " columns: --columns must name each of them"};
+                        " columns: `input.columns` must name each of them"};
     }
     for (std::size_t at = 0; at < binding.fields.size(); ++at) {
       check_type(description.columns[binding.fields[at]], binding.columns[at],
@@ -98,8 +98,8 @@ class binary_reader final : public block_reader {
   column_binding bind_assumed() {
     if (!input_.options.assume_types) {
       throw type_error{
-          "the binary file records no types, and the server would misread any that "
-          "differ from the table's: if they are the same, give --assume-types"};
+          "the binary file records no types, and the server would misread any that differ from the "
+          "table's: if they are the same, give `input.assume_types = true`"};
     }
     const std::string_view count = input_.window->peek(2);
     const std::size_t width = count.size() == 2 ? load_big_endian<std::uint16_t>(count.data()) : 0;

@@ -83,7 +83,7 @@ void block_reader::refuse_size() const {
                               : layout_.format == file_format::binary ? "the file is damaged, or "
                                                                       : "";
   fail("the record is over the limit of " + std::to_string(input_.options.max_record_size) +
-       " bytes: " + suspect + "raise --max-record-size");
+       " bytes: " + suspect + "raise `input.max_record_size`");
 }
 
 void block_reader::skip_line(std::string_view kind) {

@@ -28,8 +28,6 @@ struct opened_input {
   std::string encoding;
   /// What a file of raw records must start with to be read in `encoding`.
   std::string byte_order_mark;
-  /// A mark was skipped that a dump could have begun its first value with.
-  bool has_doubtful_mark = false;
   note_handler note;
   std::size_t block_size = 0;
   input_origin::kind_type origin = input_origin::stream;

@@ -37,7 +37,7 @@ column_names::column_names(const opened_input& input) : input_(input) {
   }
   for (const column_rename& rename : input.options.renames) {
     redirected_.push_back(spellings_of(rename.in_file, input.client_encoding));
-    rename_targets_.push_back(column_for(rename.in_table, "--rename"));
+    rename_targets_.push_back(column_for(rename.in_table, "`input.renames`"));
   }
   for (const std::string& name : input.options.omitted) {
     redirected_.push_back(spellings_of(name, input.client_encoding));
@@ -79,10 +79,10 @@ name_match column_names::match(std::string_view name, std::string_view encoding)
   return {name_match::column, rename_targets_[redirect.index], 0, true};
 }
 
-std::size_t column_names::column_for(const std::string& name, std::string_view flag) const {
+std::size_t column_names::column_for(const std::string& name, std::string_view option) const {
   const name_match found = find(columns_, spellings_of(name, input_.client_encoding));
   if (found.kind == name_match::column) return found.index;
-  throw usage_error{std::string{flag} + " names " + shown(name) +
+  throw usage_error{std::string{option} + " names " + shown(name) +
                     ", which is not one column of the table"};
 }
 
@@ -95,11 +95,11 @@ bool column_names::takes_strings(const std::string& name) const {
 std::string column_names::fault_of(std::string_view name, const name_match& found) const {
   if (found.kind == name_match::ambiguous) {
     return shown(name) + " could be the column " + shown(input_.table[found.index].name) + " or " +
-           shown(input_.table[found.rival].name) + ": choose with --rename FILE_NAME=COLUMN";
+           shown(input_.table[found.rival].name) + ": choose with `input.renames`";
   }
   if (std::string fault = text_fault(name, input_.encoding); !fault.empty()) return fault;
   return "the table has no column " + shown(name) +
-         ": match it with --rename FILE_NAME=COLUMN, or leave it out with --omit NAME";
+         ": match it with `input.renames`, or leave it out with `input.omitted`";
 }
 
 column_binding column_names::bind(const std::vector<std::string>& names,
@@ -120,7 +120,7 @@ column_binding column_names::bind(const std::vector<std::string>& names,
     if (sources[found.index] != nullptr) {
       throw usage_error{"both " + shown(*sources[found.index]) + " and " + shown(names[at]) +
                         " stand for the column " + shown(column.name) +
-                        ": settle it with --rename, --omit or --columns"};
+                        ": settle it with `input.renames`, `input.omitted` or `input.columns`"};
     }
     sources[found.index] = &names[at];
     if (column.is_generated) {
@@ -168,8 +168,9 @@ void column_names::check_options_apply(const std::vector<std::string>& names,
   const std::size_t renames = options.renames.size();
   for (std::size_t at = 0; at < redirected_.size(); ++at) {
     if (find(present, redirected_[at]).kind != name_match::unknown) continue;
-    throw usage_error{(at < renames ? "--rename names " + shown(options.renames[at].in_file)
-                                    : "--omit names " + shown(options.omitted[at - renames])) +
+    throw usage_error{(at < renames
+                           ? "`input.renames` names " + shown(options.renames[at].in_file)
+                           : "`input.omitted` names " + shown(options.omitted[at - renames])) +
                       ", which is not a column of the file"};
   }
 }

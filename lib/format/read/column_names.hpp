@@ -43,7 +43,7 @@ class column_names {
 
   name_match match(std::string_view name, std::string_view encoding) const;
   /// The column that an option names. Throws `usage_error`.
-  std::size_t column_for(const std::string& name, std::string_view flag) const;
+  std::size_t column_for(const std::string& name, std::string_view option) const;
   /// False if the name is that of a column of numbers, dates or booleans.
   bool takes_strings(const std::string& name) const;
   /// Why a name that is unknown or ambiguous cannot be loaded.
@@ -51,8 +51,8 @@ class column_names {
 
   /// Binds a file's own names, and notes what it leaves out. Throws `usage_error`.
   column_binding bind(const std::vector<std::string>& names, std::string_view encoding) const;
-  /// Binds `--columns`, or else the table's columns in order: all if the file has that many
-  /// fields, else those that are not generated.
+  /// Binds the `columns` option, or else the table's columns in order: all if the file has that
+  /// many fields, else those that are not generated.
   column_binding bind_by_position(std::size_t file_width) const;
   /// The names that `bind_by_position` would bind.
   std::vector<std::string> names_by_position(std::size_t file_width) const;

@@ -18,15 +18,15 @@ const char* explain(flaw found) noexcept {
   switch (found) {
     case flaw::stray_quote:
       return "has a quote inside an unquoted value: quote the value and double the quote, or name "
-             "another quote with --quote";
+             "another quote with `input.quote`";
     case flaw::text_after_quote:
-      return "goes on after its closing quote: double a quote inside quotes, or give --escape, or "
-             "if MySQL wrote the file, --backslashes escape";
+      return "goes on after its closing quote: double a quote inside quotes, or give "
+             "`input.escape`, or if MySQL wrote the file, `input.backslashes = escape`";
     case flaw::stray_return:
       return "holds a carriage return that is neither quoted nor escaped";
     case flaw::end_marker:
-      return "holds \\. which COPY text allows only as a last line: if the file is CSV, give -F "
-             "csv";
+      return "holds \\. which COPY text allows only as a last line: if the file is CSV, give "
+             "`input.format = csv`";
     default:
       return "ends in a lone backslash";
   }
@@ -143,7 +143,8 @@ class delimited_reader final : public block_reader {
     const cell* const cells = splitter_.cells();
     if (record.first_flaw == flaw::other_line_ending) {
       return "the line ends differently from the first, or holds a bare line break" +
-             std::string{!shape_.syntax.is_csv ? ": -F csv allows LF and CRLF together" : ""};
+             std::string{
+                 !shape_.syntax.is_csv ? ": `input.format = csv` allows LF and CRLF together" : ""};
     }
     if (record.first_flaw != flaw::none && record.flawed_cell < binding_.file_width) {
       return place_of(record.flawed_cell) + shown(cells[record.flawed_cell].bytes()) + ' ' +
@@ -158,7 +159,8 @@ class delimited_reader final : public block_reader {
     for (const std::size_t field : binding_.unnamed) {
       if (cells[field].is_null || cells[field].size == 0) continue;
       return place_of(field) + shown(cells[field].bytes()) +
-             " has no name in the header: leave it out with --omit '', or give --columns";
+             " has no name in the header: leave it out with `input.omitted = \"\"`, or give "
+             "`input.columns`";
     }
     if (record.has_odd_escape && layout_.encoding != "UTF8" && layout_.encoding != "SQL_ASCII") {
       return "an escape for a byte above 127 means a byte of the server's encoding, not of " +
@@ -170,17 +172,18 @@ class delimited_reader final : public block_reader {
   std::string wrong_width(const split_record& record) const {
     const std::string expected = std::to_string(binding_.file_width);
     if (is_blank(record) && binding_.file_width > 1) {
-      return "the line is blank, where COPY text needs " + expected + " fields: -F csv skips it";
+      return "the line is blank, where COPY text needs " + expected +
+             " fields: `input.format = csv` skips it";
     }
     const std::string_view text = without_line_ending(record.raw);
     if (record.size == binding_.file_width + 1 && text.ends_with(layout_.delimiter)) {
       return "the record has " + expected +
-             " fields and then a delimiter: if all are like it, add a name for the empty field "
-             "to --columns and leave it out with --omit";
+             " fields and then a delimiter: if all are like it, add a name for the empty field to "
+             "`input.columns` and leave it out with `input.omitted`";
     }
     return "the record has " + std::to_string(record.size) +
            (record.size == 1 ? " field" : " fields") + " instead of " + expected +
-           ": if all are like it, see --delimiter and --columns";
+           ": if all are like it, see `input.delimiter` and `input.columns`";
   }
 
   std::string place_of(std::size_t field) const {
@@ -208,7 +211,7 @@ std::vector<extra_null> extra_nulls(const opened_input& input, const column_name
   for (const null_spelling& spelling : input.options.more_nulls) {
     std::vector<bool> applies(loaded.size(), spelling.columns.empty());
     for (const std::string& name : spelling.columns) {
-      const table_column& named = input.table[names.column_for(name, "--null-also")];
+      const table_column& named = input.table[names.column_for(name, "`input.more_nulls`")];
       for (std::size_t at = 0; at < loaded.size(); ++at) {
         if (loaded[at].name == named.name) applies[at] = true;
       }

@@ -44,10 +44,12 @@ dialect with_long_delimiter(dialect syntax, std::string whole) {
 
 void check_dialect_options(const input_options& options) {
   if (options.format == file_format::text && options.backslashes == backslash_handling::keep) {
-    throw usage_error{"in COPY text a backslash is an escape: leave out -F text or --backslashes"};
+    throw usage_error{
+        "in COPY text a backslash is an escape: leave out `input.format = text` or "
+        "`input.backslashes`"};
   }
   if (options.escape && options.backslashes == backslash_handling::escape) {
-    throw usage_error{"give only one of --escape and --backslashes escape"};
+    throw usage_error{"give only one of `input.escape` and `input.backslashes = escape`"};
   }
   const std::string& whole = options.long_delimiter;
   if (whole.empty()) return;
@@ -55,8 +57,8 @@ void check_dialect_options(const input_options& options) {
   if (options.delimiter || options.format == file_format::text || whole.size() < 2 ||
       whole.find_first_of(special) != std::string::npos) {
     throw usage_error{
-        "a --delimiter of several characters is for CSV, and holds no quote, backslash or line "
-        "break"};
+        "a `input.delimiter` of several characters is for CSV, and holds no quote, backslash or "
+        "line break"};
   }
 }
 
@@ -81,7 +83,8 @@ std::vector<dialect> possible_dialects(const input_options& options) {
     if (is_taken && !options.delimiter) continue;
     dialects.push_back(dialect_of(options, file_format::csv, delimiter));
   }
-  if (dialects.empty()) throw usage_error{"--null holds every usual delimiter: give --delimiter"};
+  if (dialects.empty())
+    throw usage_error{"`input.null` holds every usual delimiter: give `input.delimiter`"};
   return dialects;
 }
 
@@ -104,25 +107,41 @@ bool is_spaced(const sampled_record& record) {
   return spaced != 0 && spaced + std::ranges::count(later, "") == std::ssize(later);
 }
 
-// The delimiter with what stands around each one in this record, as in ", " or "~|~".
-std::string padded_delimiter(const sampled_record& record, char delimiter) {
-  constexpr std::size_t longest_padding = 3;
+// The marks, nearest first, that all these cells end with, or start with.
+std::string shared_padding(std::span<const std::string> cells, bool is_at_end) {
+  constexpr std::size_t longest = 3;
   std::string padding;
-  while (record.cells.size() > 1 && padding.size() < longest_padding) {
+  const auto next_of = [&](const std::string& cell) {
     const std::size_t depth = padding.size();
-    const char next = depth < record.cells[1].size() ? record.cells[1][depth] : '\0';
-    bool is_everywhere = std::string_view{"~^*#@!$%&+=:<> "}.find(next) != std::string_view::npos;
-    for (std::size_t at = 1; is_everywhere && at < record.cells.size(); ++at) {
-      const std::string& left = record.cells[at - 1];
-      const std::string& right = record.cells[at];
-      is_everywhere = depth < left.size() && depth < right.size() && right[depth] == next &&
-                      left[left.size() - 1 - depth] == next;
+    return depth < cell.size() ? cell[is_at_end ? cell.size() - 1 - depth : depth] : '\0';
+  };
+  while (padding.size() < longest) {
+    const char next = next_of(cells.front());
+    if (std::string_view{"~^*#@!$%&+=:<> "}.find(next) == std::string_view::npos ||
+        !std::ranges::all_of(cells,
+                             [&](const std::string& cell) { return next_of(cell) == next; })) {
+      break;
     }
-    if (!is_everywhere) break;
     padding += next;
   }
-  if (padding.empty()) return is_spaced(record) ? std::string{delimiter, ' '} : "";
-  return std::string{padding.rbegin(), padding.rend()} + delimiter + padding;
+  return padding;
+}
+
+// The delimiter with what stands around each one in this record, as in ", " or "~|~". Among values,
+// only padding that is alike on both sides counts.
+std::string padded_delimiter(const sampled_record& record, char delimiter, bool is_header) {
+  const std::span cells{record.cells};
+  if (cells.size() < 2) return {};
+  std::string before = shared_padding(cells.first(cells.size() - 1), true);
+  std::string after = shared_padding(cells.subspan(1), false);
+  if (!is_header) {
+    before.erase(std::ranges::mismatch(before, after).in1, before.end());
+    after = before;
+  }
+  if (before.empty() && (after.empty() || after.front() == ' ')) {
+    return is_spaced(record) ? std::string{delimiter, ' '} : "";
+  }
+  return std::string{before.rbegin(), before.rend()} + delimiter + after;
 }
 
 class dialect_chooser {
@@ -182,18 +201,20 @@ class dialect_chooser {
 
   [[noreturn]] static void refuse(const dialect& one, const std::string& other) {
     throw usage_error{"the fields could be separated by " + delimiter_name(one) + " or by " +
-                      other + ": give --delimiter"};
+                      other + ": give `input.delimiter`"};
   }
 
   dialect_reading with_padding(dialect_reading plain) const {
     const dialect& syntax = plain.sample.syntax;
     const input_options& options = input_.options;
     const bool is_given = options.delimiter || !options.long_delimiter.empty();
-    if (is_given || syntax.delimiter == '\t' || plain.sample.records.empty()) return plain;
+    if (is_given || !syntax.is_csv || plain.sample.records.empty()) return plain;
+    if (syntax.delimiter == '\t' && (!plain.header || plain.header->is_exact)) return plain;
     const bool may_be_dump = syntax.delimiter == ',' && (!plain.header || plain.header->is_exact);
     if (may_be_dump && (input_.is_described || plain.header)) return plain;
     const std::size_t first = plain.header ? plain.header->index : 0;
-    const std::string whole = padded_delimiter(plain.sample.records[first], syntax.delimiter);
+    const std::string whole =
+        padded_delimiter(plain.sample.records[first], syntax.delimiter, plain.header.has_value());
     if (whole.empty()) return plain;
 
     dialect_reading padded = read_as(with_long_delimiter(syntax, whole));

@@ -11,11 +11,11 @@ namespace pgflume::format {
 namespace {
 
 constexpr std::string_view copy_or_literal =
-    "has backslashes that could be the escapes of COPY text or part of the values: give -F text or "
-    "--backslashes keep";
+    "has backslashes that could be the escapes of COPY text or part of the values: give "
+    "`input.format = text` or `input.backslashes = keep`";
 constexpr std::string_view mysql_or_literal =
-    "has backslashes that could be MySQL's escapes or part of the values: give --backslashes "
-    "escape or --backslashes keep";
+    "has backslashes that could be MySQL's escapes or part of the values: give `input.backslashes "
+    "= escape` or `input.backslashes = keep`";
 
 std::string about_record(std::uint64_t line, std::string_view raw, std::string_view words) {
   return "line " + std::to_string(line) + ": " + shown(without_line_ending(raw)) + ' ' +
@@ -24,7 +24,7 @@ std::string about_record(std::uint64_t line, std::string_view raw, std::string_v
 
 std::string text_or_csv(std::string_view what) {
   return "could be COPY text or CSV, which read its " + std::string{what} +
-         " differently: give -F text or -F csv";
+         " differently: give `input.format = text` or `input.format = csv`";
 }
 
 }  // namespace
@@ -35,7 +35,7 @@ dialect_watch::dialect_watch(const opened_input& input, const file_shape& shape)
       is_guess_(shape.is_format_in_doubt),
       is_settled_(shape.syntax.is_csv
                       ? shape.is_read_as_copy || input.options.backslashes || input.options.escape
-                      : !is_guess_) {}
+                      : !shape.may_lack_copy_null) {}
 
 void dialect_watch::start_block(std::string_view bytes) noexcept {
   has_backslashes_ = !is_settled_ && bytes.find('\\') != std::string_view::npos;
@@ -57,7 +57,7 @@ dialect_watch::verdict dialect_watch::see(const splitter& split, std::uint64_t l
 dialect_watch::verdict dialect_watch::see_text(const splitter& split, const backslash_signs& signs,
                                                std::uint64_t line) {
   const std::string_view raw = split.record().raw;
-  if (signs.has_foreign_escape) {
+  if (is_settled_ ? signs.has_foreign_letter : signs.has_foreign_escape) {
     if (!is_settled_ && can_turn_to_csv_ && !signs.has_copy_null) return verdict::reread_as_csv;
     throw value_error{about_record(line, raw, copy_or_literal)};
   }
@@ -70,7 +70,7 @@ dialect_watch::verdict dialect_watch::see_text(const splitter& split, const back
   }
   if (signs.has_copy_escape) {
     can_turn_to_csv_ = false;
-    if (is_lone || input_.origin == input_origin::file || signs.has_drive_path) {
+    if (is_lone || input_.origin == input_origin::file || signs.has_windows_path) {
       doubt(line, raw, copy_or_literal);
     }
   }
@@ -122,7 +122,7 @@ void dialect_watch::see_quotes(const splitter& split, std::uint64_t line) {
   throw value_error{about_record(
       line, split.record().raw,
       "shows that quotes stand both around the file's values and bare within them: if they are all "
-      "part of the values, give --quote with a character that the file lacks")};
+      "part of the values, give `input.quote` with a character that the file lacks")};
 }
 
 void dialect_watch::doubt(std::uint64_t line, std::string_view raw, std::string_view words) {

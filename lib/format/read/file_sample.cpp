@@ -7,6 +7,7 @@
 #include <pgflume/detail/oids.hpp>
 
 #include "base/ascii.hpp"
+#include "base/encodings.hpp"
 
 namespace pgflume::format {
 namespace {
@@ -78,7 +79,8 @@ class positional_judge {
   std::array<std::vector<const table_column*>, 2> forms_;
 };
 
-sampled_record copy_of(const splitter& from) {
+sampled_record copy_of(const splitter& from, const dialect& syntax) {
+  const std::string special{syntax.delimiter, syntax.quote, '\r', '\n'};
   sampled_record record;
   record.is_blank = is_blank(from.record());
   record.has_flaw = from.record().first_flaw != flaw::none;
@@ -87,6 +89,14 @@ sampled_record copy_of(const splitter& from) {
     const cell& value = from.cells()[at];
     record.cells.emplace_back(value.is_null ? std::string_view{} : value.bytes());
     if (!record.cells.back().empty()) ++record.filled;
+    if (at >= 64 || value.size == 0 || !syntax.is_csv) continue;
+    const std::string_view text = value.bytes();
+    if (value.is_bare) {
+      record.unquoted |= std::uint64_t{1} << at;
+    } else if (text.find_first_of(special) == text.npos && text != syntax.null && text != "\\." &&
+               !text.starts_with(utf8_mark)) {
+      record.needlessly_quoted |= std::uint64_t{1} << at;
+    }
   }
   return record;
 }
@@ -111,7 +121,7 @@ file_sample take_sample(opened_input& input, const column_names& names, dialect 
     splitter split{sample.syntax, input.encoding, std::min(most_cells, bytes.size() + 1)};
     split.start({text.data(), bytes.size()}, bytes.size() < size, scratch.get());
     while (sample.records.size() < sampled_records && split.next()) {
-      sampled_record& record = sample.records.emplace_back(copy_of(split));
+      sampled_record& record = sample.records.emplace_back(copy_of(split, sample.syntax));
       record.lines = split.record().lines;
       record.line = std::exchange(line, line + record.lines);
       record.end = offset + split.used();

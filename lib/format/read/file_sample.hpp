@@ -25,6 +25,9 @@ struct sampled_record {
   /// How many cells are not empty.
   std::size_t filled = 0;
   bool is_blank = false;
+  /// A bit for each of the first 64 cells.
+  std::uint64_t needlessly_quoted = 0;
+  std::uint64_t unquoted = 0;
   bool has_flaw = false;
   bool has_tight_delimiter = false;
   /// It has the number of fields that a file without a header needs.

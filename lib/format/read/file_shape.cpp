@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <span>
 #include <utility>
 
 #include <pgflume/error.hpp>
@@ -24,10 +25,10 @@ bool could_be_dumped(const column_names& names, std::string_view line) {
 
 // Excel's way to name the delimiter. Returns the line, if the file starts with one.
 std::string read_sep_line(opened_input& input, const column_names& names) {
-  const std::string_view start = input.window->peek(9);
+  const std::string start{input.window->peek(9)};
   const std::size_t quotes = start.starts_with('"') ? 1 : 0;
   const std::size_t end = 5 + 2 * quotes;
-  const std::string_view word = start.substr(quotes, 4);
+  const std::string_view word = std::string_view{start}.substr(quotes, 4);
   const bool is_spelled_out =
       input.options.header == header_line::absent && input.options.delimiter;
   if (input.options.format == file_format::text || is_spelled_out ||
@@ -39,14 +40,19 @@ std::string read_sep_line(opened_input& input, const column_names& names) {
   if (input.options.header != header_line::present && input.byte_order_mark.empty() &&
       start[end] == '\n' && could_be_dumped(names, start.substr(0, end))) {
     if (input.options.header == header_line::absent) return {};
-    throw usage_error{
-        "line 1 could name the delimiter or be a row of data: give --header to skip it, or "
-        "--no-header"};
+    const std::string_view rest = input.window->peek(sample_size).substr(end + 1);
+    const std::string_view name = rest.substr(0, rest.find_first_of(",\t\n"));
+    const bool has_header =
+        names.names_by_position(0).size() > 1 && names.match(name, input.encoding).is_exact;
+    if (!has_header)
+      throw usage_error{
+          "line 1 could name the delimiter or be a row of data: give `input.header = present` to "
+          "skip it, or `input.header = absent`"};
   }
   input.note("skipped line 1, which names the delimiter: " + shown(start.substr(0, end)));
   input.options.format = file_format::csv;
   if (!input.options.delimiter) input.options.delimiter = start[4 + quotes];
-  return std::string{start.substr(0, end + (start.substr(end, 2) == "\r\n" ? 2 : 1))};
+  return start.substr(0, end + (start.substr(end, 2) == "\r\n" ? 2 : 1));
 }
 
 // The number of fields that most records have, among those that the table allows.
@@ -75,14 +81,14 @@ column_binding bind_without_header(const opened_input& input, const column_names
              ? fault
              : "this names no column of the table, and no usual delimiter splits it into " +
                    std::to_string(expected.size()) +
-                   " fields: describe the file with -F, --delimiter, "
-                   "--columns or --rename")};
+                   " fields: describe the file with `input.format`, `input.delimiter`, "
+                   "`input.columns` or `input.renames`")};
   }
   names.check_options_apply(expected, input.client_encoding);
   if (input.options.header == header_line::detect && first->types == type_evidence::misfits) {
     input.note(line +
-               " names no column, so it is read as data: if it is a header, give --header "
-               "with --columns or --rename");
+               " names no column, so it is read as data: if it is a header, give `input.header = "
+               "present` with `input.columns` or `input.renames`");
   } else if (input.options.header == header_line::detect && chosen.sample.syntax.is_csv) {
     input.note("found no header, so " + line + " is data");
   }
@@ -98,6 +104,8 @@ void take_header(opened_input& input, const column_names& names, const dialect_r
   for (std::size_t at = 0; at < chosen.header->index; ++at) {
     const std::string_view text =
         without_line_ending(bytes.substr(records[at].start, records[at].end - records[at].start));
+    if (records[at].filled != 0)
+      shape.titles.push_back({std::string{text}, records[at].cells.front()});
     input.note("skipped line " + std::to_string(records[at].line) +
                (records[at].is_blank ? ", which is blank" : ", above the header: " + shown(text)));
   }
@@ -125,7 +133,7 @@ void take_header(opened_input& input, const column_names& names, const dialect_r
   input.window->consume(header.end);
 }
 
-// With --header, a line that names no column is the header all the same.
+// If a header is said to be there, a line that names no column is the header all the same.
 std::optional<header_candidate> first_line(const file_sample& sample) {
   for (std::size_t at = 0; at < sample.records.size(); ++at) {
     if (!sample.records[at].is_blank) return header_candidate{at};
@@ -138,17 +146,19 @@ bool may_be_dump(const opened_input& input, const dialect_reading& chosen) {
   const bool has_peoples_header =
       chosen.header &&
       (chosen.header->index != 0 || !(chosen.header->is_exact || input.is_described));
-  return input.byte_order_mark.empty() && !chosen.sample.has_foreign_ending &&
-         !has_peoples_header && syntax.long_delimiter.empty() && !syntax.has_backslash_escapes;
-}
-
-// In a dump without a header, U+FEFF would be the start of the first value.
-void check_mark_is_no_value(const opened_input& input, const dialect_reading& chosen) {
-  const char delimiter = chosen.sample.syntax.delimiter;
-  if (!input.has_doubtful_mark || chosen.header || (delimiter != ',' && delimiter != '\t')) return;
-  throw usage_error{
-      "line 1 starts with U+FEFF, which could be a byte order mark or part of the first value: "
-      "give --encoding UTF8 to skip it, or -F and --no-header to load it"};
+  std::uint64_t forced = 0;
+  std::uint64_t bare = 0;
+  bool has_blank_line = false;
+  for (const sampled_record& record :
+       std::span{chosen.sample.records}.subspan(chosen.header ? 1 : 0)) {
+    forced |= record.needlessly_quoted;
+    bare |= record.unquoted;
+    has_blank_line |= record.is_blank && !record.has_table_width && input.table.size() > 1;
+  }
+  // COPY quotes all of a column's values, or only those that need it.
+  return (forced & bare) == 0 && !has_blank_line && input.byte_order_mark.empty() &&
+         !chosen.sample.has_foreign_ending && !has_peoples_header &&
+         syntax.long_delimiter.empty() && !syntax.has_backslash_escapes;
 }
 
 }  // namespace
@@ -175,7 +185,6 @@ file_shape settle_shape(opened_input& input, const column_names& names) {
   if (!chosen.header && input.options.header == header_line::present) {
     chosen.header = first_line(chosen.sample);
   }
-  check_mark_is_no_value(input, chosen);
   shape.may_be_dump = shape.preamble.empty() && may_be_dump(input, chosen);
   shape.is_read_as_copy = input.origin == input_origin::export_part ||
                           (input.is_described && (shape.may_be_dump || !is_csv));

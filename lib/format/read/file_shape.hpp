@@ -30,6 +30,12 @@ struct file_shape {
   std::vector<std::string> header;
   std::string raw_header;
   bool header_could_be_record = false;
+  struct title {
+    std::string line;
+    std::string first_field;
+  };
+  /// Those above the header.
+  std::vector<title> titles;
 };
 
 /// Settles what the options leave open, notes it, and consumes all that is above the first record.

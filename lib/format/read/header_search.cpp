@@ -1,6 +1,7 @@
 #include "format/read/header_search.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include <pgflume/error.hpp>
 
@@ -42,7 +43,8 @@ bool is_plausible(const opened_input& input, const file_sample& sample,
   return rated.matches >= 2 && 2 * rated.matches > record.filled;
 }
 
-// Under --header, a first line that can serve is the header, whatever a later one looks like.
+// If one is said to be there, a first line that can serve is the header, whatever a later one looks
+// like.
 bool is_given_header(const opened_input& input, const sampled_record& record,
                      const header_candidate& rated) {
   if (input.options.header != header_line::present || record.filled == 0) return false;
@@ -62,7 +64,8 @@ void check_is_no_data(const opened_input& input, const column_names& names,
         });
     if (input.options.columns.empty() && unknown != record.cells.end()) {
       throw usage_error{line_of(record) + " looks like a header, but " +
-                        names.fault_of(*unknown, {}) + ". If it is data, give --no-header"};
+                        names.fault_of(*unknown, {}) +
+                        ". If it is data, give `input.header = absent`"};
     }
   } else if (!record.has_table_width ||
              (record.filled == record.cells.size() && record.types != type_evidence::fits) ||
@@ -70,7 +73,40 @@ void check_is_no_data(const opened_input& input, const column_names& names,
     return;
   }
   throw usage_error{line_of(record) +
-                    " could be a header or a row of data: give --header or --no-header"};
+                    " could be a header or a row of data: give `input.header = present` or "
+                    "`input.header = absent`"};
+}
+
+// Names match by their letters alone, so a mark that wraps every field would stay in the values.
+void check_has_no_wrapping(const opened_input& input, const column_names& names,
+                           const file_sample& sample, const header_candidate& header) {
+  const std::vector<std::string>& cells = sample.records[header.index].cells;
+  for (std::size_t at = 0; at < cells.size(); ++at) {
+    const name_match found = names.match(cells[at], input.encoding);
+    if (found.kind != name_match::column || found.is_exact || cells[at].empty() ||
+        has_fixed_spelling(input.table[found.index].category)) {
+      continue;
+    }
+    for (const bool is_start : {true, false}) {
+      const auto end_of = [&](const std::string& text) {
+        return is_start ? text.front() : text.back();
+      };
+      const char mark = end_of(cells[at]);
+      if (std::string_view{"'`~^*| "}.find(mark) == std::string_view::npos) continue;
+      std::size_t marked = 0;
+      std::size_t filled = 0;
+      for (const sampled_record& row : std::span{sample.records}.subspan(header.index + 1)) {
+        if (at >= row.cells.size() || row.cells[at].empty()) continue;
+        ++filled;
+        marked += end_of(row.cells[at]) == mark ? 1 : 0;
+      }
+      if (filled == 0 || marked != filled) continue;
+      throw usage_error{
+          "the name " + shown(cells[at]) + " and the values under it all " +
+          (is_start ? "start" : "end") + " with " + shown({&mark, 1}) +
+          ", which could be no part of them: give `input.quote` or `input.delimiter`"};
+    }
+  }
 }
 
 }  // namespace
@@ -95,8 +131,22 @@ std::optional<header_candidate> find_header(const opened_input& input, const col
 
 void check_header(const opened_input& input, const column_names& names, const file_sample& sample,
                   const header_candidate& header) {
-  if (input.options.header == header_line::present) return;
   const sampled_record& record = sample.records[header.index];
+  if (!input.options.delimiter && input.options.long_delimiter.empty() && !input.options.quote) {
+    check_has_no_wrapping(input, names, sample, header);
+  }
+  if (input.options.header == header_line::present) {
+    const auto is_full_row = [&](const sampled_record& above) {
+      return above.filled == record.cells.size() && above.could_be_record();
+    };
+    const auto rows =
+        std::ranges::count_if(std::span{sample.records}.first(header.index), is_full_row);
+    if (rows <= (input.is_described ? 0 : 1)) return;
+    throw usage_error{
+        line_of(record) +
+        " names the table's columns, but lines above it could be data: remove them if they are "
+        "titles, or if line 1 is the header, match its names with `input.columns`"};
+  }
   check_is_no_data(input, names, record, header);
   for (std::size_t at = 0; at < header.index; ++at) {
     const sampled_record& above = sample.records[at];
@@ -107,8 +157,8 @@ void check_header(const opened_input& input, const column_names& names, const fi
     const bool would_load = above.filled != 0 && above.could_be_record();
     if (!is_like_a_row && !is_among_rows && !would_load) continue;
     throw usage_error{line_of(record) + " names the table's columns, but " + line_of(above) +
-                      " above it could be data: give --header to skip all above " +
-                      line_of(record) + ", or --no-header to load every line"};
+                      " above it could be data: give `input.header = present` to skip all above " +
+                      line_of(record) + ", or `input.header = absent` to load every line"};
   }
 }
 

@@ -100,7 +100,7 @@ class literal_writer {
   void check_size(const std::string& text) const {
     if (text.size() <= limit_) return;
     throw json_fault{"the value's text is over the limit of " + std::to_string(limit_) +
-                     " bytes: raise --max-record-size"};
+                     " bytes: raise `input.max_record_size`"};
   }
 
   json_scanner& json_;

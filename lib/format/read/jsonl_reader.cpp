@@ -50,8 +50,8 @@ class key_places {
       if (loaded_[at].name == column.name) return at;
     }
     throw json_fault{"the key " + shown(key) +
-                     " is for a column that is not being loaded: list every column in --columns, "
-                     "or leave it out with --omit NAME"};
+                     " is for a column that is not being loaded: list every column in "
+                     "`input.columns`, or leave it out with `input.omitted`"};
   }
 
   const opened_input& input_;

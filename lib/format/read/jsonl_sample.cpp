@@ -99,17 +99,19 @@ bool starts_like_jsonl(opened_input& input) {
   }
   const auto fields = static_cast<std::size_t>(std::ranges::count(around, '\t')) + 1;
   if (expected.size() > 1 && fields == expected.size()) {
-    throw usage_error{"line 1 could be JSON Lines or COPY text: give -F jsonl or -F text"};
+    throw usage_error{
+        "line 1 could be JSON Lines or COPY text: give `input.format = jsonl` or `input.format = "
+        "text`"};
   }
   if (expected.size() != 1) return true;
   const bool names_a_column = std::any_of(keys->begin(), keys->end(), [&](const std::string& key) {
     return names.match(key, "UTF8").kind == name_match::column;
   });
   if (!names_a_column) return false;
-  const table_column& only = input.table[names.column_for(expected.front(), "--columns")];
+  const table_column& only = input.table[names.column_for(expected.front(), "`input.columns`")];
   if (only.shape.kind != type_shape::json && only.category != 'S') return true;
   throw usage_error{"each line could be a record of JSON Lines, or the value of the column " +
-                    shown(only.name) + ": give -F jsonl or -F text"};
+                    shown(only.name) + ": give `input.format = jsonl` or `input.format = text`"};
 }
 
 std::vector<table_column> jsonl_columns(opened_input& input, const column_names& names) {

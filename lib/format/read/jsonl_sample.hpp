@@ -15,7 +15,8 @@ char jsonl_line_end(opened_input& input);
 /// as well be the value of the table's only column.
 bool starts_like_jsonl(opened_input& input);
 
-/// `--columns`, or else the columns that the first objects have keys for. Throws `usage_error`.
+/// The `columns` option, or else the columns that the first objects have keys for. Throws
+/// `usage_error`.
 std::vector<table_column> jsonl_columns(opened_input& input, const column_names& names);
 
 }  // namespace pgflume::format

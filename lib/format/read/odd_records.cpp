@@ -40,7 +40,9 @@ odd_records::odd_records(const opened_input& input, const file_shape& shape)
   const line_handling usual = shape.is_read_as_copy ? line_handling::load : line_handling::skip;
   if (options.repeated_header.value_or(usual) == line_handling::load) return;
   header_initials_.set(static_cast<unsigned char>(utf8_mark.front()));
-  for (const std::string& name : shape.header) {
+  std::vector<std::string> starts = shape.header;
+  for (const file_shape::title& each : shape.titles) starts.push_back(each.first_field);
+  for (const std::string& name : starts) {
     if (name.empty()) continue;
     const auto initial = static_cast<unsigned char>(name.front());
     header_initials_.set(initial);
@@ -59,6 +61,10 @@ odd_records::verdict odd_records::judge(const splitter& split) const {
                     [](const cell& value) { return value.size == 0; })) {
       return judge_empty_row(record.size);
     }
+  }
+  if (header_initials_.any() && std::ranges::count(shape_.titles, without_line_ending(record.raw),
+                                                   &file_shape::title::line) != 0) {
+    return {"a title again"};
   }
   if (record.size != width || width == 0) return {};
   if (header_initials_.any()) {
@@ -85,7 +91,7 @@ odd_records::verdict odd_records::judge_empty_row(std::size_t width) const {
   if (shape_.is_read_as_copy) return {};
   return {.fault =
               "the line has only delimiters, and could be a spreadsheet's empty row or a row with "
-              "no values: give --empty-rows skip or --empty-rows load"};
+              "no values: give `input.empty_rows = skip` or `input.empty_rows = load`"};
 }
 
 odd_records::verdict odd_records::judge_header(const splitter& split) const {
@@ -94,9 +100,10 @@ odd_records::verdict odd_records::judge_header(const splitter& split) const {
   if (has_mark) raw.remove_prefix(utf8_mark.size());
   if (shape_.header.empty() || raw != shape_.raw_header) {
     if (has_mark && !input_.byte_order_mark.empty()) {
-      return {.fault =
-                  "the line starts with a byte order mark, as where files were joined: load each "
-                  "file by its name, or if it is part of the value, give --repeated-header load"};
+      return {
+          .fault =
+              "the line starts with a byte order mark, as where files were joined: load each file "
+              "by its name, or if it is part of the value, give `input.repeated_header = load`"};
     }
     std::vector<std::string> names;
     std::vector<std::string> fields;
@@ -108,8 +115,8 @@ odd_records::verdict odd_records::judge_header(const splitter& split) const {
     // Rejecting this line alone would load the rest into the wrong columns.
     if (names != fields) {
       return {.fault =
-                  "the line names the columns in another order, as where files were joined: "
-                  "load each file by its name, or if it is data, give --repeated-header load",
+                  "the line names the columns in another order, as where files were joined: load "
+                  "each file by its name, or if it is data, give `input.repeated_header = load`",
               .spoils_the_rest = true};
     }
   }
@@ -118,8 +125,8 @@ odd_records::verdict odd_records::judge_header(const splitter& split) const {
     return {"the header again"};
   }
   return {.fault =
-              "the line could be the header again or a row of data: give --repeated-header skip or "
-              "--repeated-header load"};
+              "the line could be the header again or a row of data: give `input.repeated_header = "
+              "skip` or `input.repeated_header = load`"};
 }
 
 std::string odd_records::null_word_fault(const splitter& split) const {
@@ -130,9 +137,10 @@ std::string odd_records::null_word_fault(const splitter& split) const {
     const auto at = std::ranges::find(binding.fields, field) - binding.fields.begin();
     const std::string word{value.bytes()};
     return "column " + shown(binding.columns[static_cast<std::size_t>(at)].name) + ": " + word +
-           " could stand for NULL or be those letters: give --null-also '" + word +
-           "', or for the letters " + (shape_.syntax.is_csv ? "--null ''" : "-F text") +
-           (word == "\\N" ? ". If MySQL wrote the file, give --backslashes escape" : "");
+           " could stand for NULL or be those letters: give `input.more_nulls = " + word +
+           "`, or for the letters " +
+           (shape_.syntax.is_csv ? "`input.null = \"\"`" : "`input.format = text`") +
+           (word == "\\N" ? ". If MySQL wrote the file, give `input.backslashes = escape`" : "");
   }
   return {};
 }

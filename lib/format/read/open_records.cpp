@@ -7,7 +7,6 @@
 #include "base/copy_format.hpp"
 #include "base/encodings.hpp"
 #include "format/read/block_reader.hpp"
-#include "format/read/column_names.hpp"
 #include "format/read/jsonl_sample.hpp"
 #include "format/read/text_encoding.hpp"
 
@@ -19,20 +18,20 @@ using namespace std::string_view_literals;
 // No value of the server's is larger.
 constexpr std::size_t largest_record = std::size_t{2} << 30;
 
-// One of the given flags that only text and CSV take.
-const char* delimited_flag(const input_options& options) noexcept {
-  if (options.delimiter || !options.long_delimiter.empty()) return "--delimiter";
-  if (options.null) return "--null";
-  if (options.quote) return "--quote";
-  if (options.escape) return "--escape";
-  if (options.backslashes) return "--backslashes";
-  return options.more_nulls.empty() ? nullptr : "--null-also";
+// One of the given options that only text and CSV take.
+const char* delimited_option(const input_options& options) noexcept {
+  if (options.delimiter || !options.long_delimiter.empty()) return "`input.delimiter`";
+  if (options.null) return "`input.null`";
+  if (options.quote) return "`input.quote`";
+  if (options.escape) return "`input.escape`";
+  if (options.backslashes) return "`input.backslashes`";
+  return options.more_nulls.empty() ? nullptr : "`input.more_nulls`";
 }
 
 void check_options_suit(const input_options& options, std::string_view format) {
-  const char* const flag = delimited_flag(options);
-  if (flag == nullptr) return;
-  throw usage_error{std::string{flag} + " is for text and CSV, not for " + std::string{format}};
+  const char* const option = delimited_option(options);
+  if (option == nullptr) return;
+  throw usage_error{std::string{option} + " is for text and CSV, not for " + std::string{format}};
 }
 
 // Text may start with the same bytes, but it has no NUL.
@@ -71,30 +70,7 @@ void recode(opened_input& input) {
   input.byte_order_mark = utf8_mark;
 }
 
-// COPY puts U+FEFF before no quote and no number, and ends its lines with LF.
-bool may_start_with_own_mark(const opened_input& input) {
-  const std::string_view start = input.window->peek(sample_size);
-  if (!start.starts_with(utf8_mark) || !input.options.encoding.empty()) return false;
-  const std::string_view line = start.substr(0, start.find('\n'));
-  return input.options.format != file_format::jsonl && !line.ends_with('\r') &&
-         input.options.header != header_line::present &&
-         (input.options.format == file_format::text ||
-          !line.substr(utf8_mark.size()).starts_with('"'));
-}
-
-bool starts_with_string(const opened_input& input) {
-  const column_names names{input};
-  const std::vector<std::string> fields = names.names_by_position(0);
-  return !fields.empty() && names.takes_strings(fields.front());
-}
-
 void settle_encoding(opened_input& input) {
-  input.has_doubtful_mark = may_start_with_own_mark(input) && starts_with_string(input);
-  if (input.has_doubtful_mark && input.is_described) {
-    input.has_doubtful_mark = false;
-    input.note("line 1 starts with U+FEFF, which COPY loads: give --encoding UTF8 to skip it");
-    return;
-  }
   const std::string_view marked = read_byte_order_mark(*input.window);
   if (!marked.empty()) {
     input.note("skipped a byte order mark, which says that the file is " + std::string{marked});
@@ -106,8 +82,8 @@ void settle_encoding(opened_input& input) {
   if (start.size() == 4 && std::count(start.begin(), start.end(), '\0') == 2 &&
       (start[0] == '\0') == (start[2] == '\0')) {
     throw usage_error{
-        std::string{"line 1: every other byte is NUL, as in UTF-16: give --encoding "} +
-        (start[0] == '\0' ? "UTF-16BE" : "UTF-16LE")};
+        std::string{"line 1: every other byte is NUL, as in UTF-16: give `input.encoding = "} +
+        (start[0] == '\0' ? "UTF-16BE`" : "UTF-16LE`")};
   }
 }
 
@@ -117,7 +93,7 @@ std::unique_ptr<record_reader> open_reader(opened_input& input) {
   check_is_not_columnar(*input.window);
   const bool is_binary = input.window->peek(binary_signature.size()) == binary_signature;
   if (is_binary && options.format.value_or(file_format::binary) != file_format::binary) {
-    throw usage_error{"the file is COPY binary: give -F binary"};
+    throw usage_error{"the file is COPY binary: give `input.format = binary`"};
   }
   if (is_binary || options.format == file_format::binary) {
     check_options_suit(options, "COPY binary");
@@ -126,7 +102,7 @@ std::unique_ptr<record_reader> open_reader(opened_input& input) {
   }
   if (input.origin != input_origin::export_part) settle_encoding(input);
   if (input.encoding.starts_with("UTF-16")) recode(input);
-  const bool may_be_jsonl = !options.format && delimited_flag(options) == nullptr;
+  const bool may_be_jsonl = !options.format && delimited_option(options) == nullptr;
   if (may_be_jsonl && starts_like_jsonl(input)) {
     input.note("reading JSON Lines");
   } else if (options.format != file_format::jsonl) {

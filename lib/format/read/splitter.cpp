@@ -142,7 +142,11 @@ std::size_t splitter::read_csv(std::size_t start, std::size_t at, cell& value) n
     }
     at = marks_.next();
     if (at == closing + 1 && ends_field(at)) return at;
-    report(flaw::text_after_quote);
+    const std::string_view within{text_ + start, closing - start};
+    record_.has_bare_quote = true;
+    if (!syntax_.allows_bare_quotes || within.find(syntax_.delimiter) != within.npos) {
+      report(flaw::text_after_quote);
+    }
     if (record_.lines != lines) record_.first_flaw = flaw::runaway_quote;
   }
   if (syntax_.has_backslash_escapes) return read_text(start, at, value);

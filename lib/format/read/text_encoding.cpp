@@ -62,7 +62,7 @@ const known_encoding& find_encoding(std::string_view name) {
     const bool is_alias = !each.alias.empty() && key == simplified(each.alias);
     if (is_alias || (key == simplified(each.iconv_name) && key != "ascii")) return each;
   }
-  throw usage_error{"--encoding " + shown(name) +
+  throw usage_error{"`input.encoding` " + shown(name) +
                     " is unknown: give one of PostgreSQL's names, such as UTF8, WIN1252, LATIN1 or "
                     "SJIS, or UTF-16LE or UTF-16BE"};
 }
@@ -188,11 +188,11 @@ std::string shown(std::string_view text) {
 std::string text_fault(std::string_view text, std::string_view encoding) {
   if (text.find('\0') != std::string_view::npos) {
     return shown(text) +
-           " holds a NUL byte, which text cannot: if the file is UTF-16, give --encoding UTF-16LE "
-           "or UTF-16BE";
+           " holds a NUL byte, which text cannot: if the file is UTF-16, give `input.encoding = "
+           "UTF-16LE` or UTF-16BE";
   }
   if (encoding != "UTF8" || find_invalid_utf8(text) == std::string_view::npos) return {};
-  return shown(text) + " is not UTF-8: name the file's encoding, as in --encoding WIN1252";
+  return shown(text) + " is not UTF-8: name the file's encoding, as in `input.encoding = WIN1252`";
 }
 
 }  // namespace pgflume::format

@@ -47,7 +47,8 @@ struct file_spelling {
   std::optional<witness> doubtful_point{};
 };
 
-inline constexpr const char* decimal_remedy = ": give --decimal point or --decimal comma";
+inline constexpr const char* decimal_remedy =
+    ": give `input.decimals = point` or `input.decimals = comma`";
 
 /// The start of a fault's reason.
 std::string naming(std::string_view column, std::string_view value);

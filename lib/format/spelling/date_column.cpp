@@ -6,16 +6,18 @@
 namespace pgflume::format {
 namespace {
 
-const char* flag_for(date_order order) noexcept {
-  if (order == date_order::year_month_day) return "--date-order ymd";
-  return order == date_order::day_month_year ? "--date-order dmy" : "--date-order mdy";
+const char* remedy_for(date_order order) noexcept {
+  if (order == date_order::year_month_day) return "`input.dates = year_month_day`";
+  return order == date_order::day_month_year ? "`input.dates = day_month_year`"
+                                             : "`input.dates = month_day_year`";
 }
 
 const char* first_part(date_order order) noexcept {
   return order == date_order::day_month_year ? "the day first" : "the month first";
 }
 
-constexpr const char* date_remedy = ": give --date-order dmy or --date-order mdy";
+constexpr const char* date_remedy =
+    ": give `input.dates = day_month_year` or `input.dates = month_day_year`";
 
 }  // namespace
 
@@ -38,13 +40,15 @@ verdict date_column::look(std::string_view text, std::uint64_t line, std::string
   }
   if (file_->dates) return read_in(*file_->dates, text, result);
   if (!spelling_.has_short_year()) return detect(text, line, result);
-  result = naming(name_, text) + " has a year of two digits: give --date-order dmy, mdy or ymd";
+  result = naming(name_, text) +
+           " has a year of two digits: give `input.dates = day_month_year`, `input.dates = "
+           "month_day_year` or `input.dates = year_month_day`";
   return verdict::faulty;
 }
 
 verdict date_column::read_in(date_order order, std::string_view text, std::string& result) {
   if (const auto day = spelling_.in_order(order)) return accept(*day, text, result);
-  result = naming(name_, text) + " is not a date under " + flag_for(order);
+  result = naming(name_, text) + " is not a date under " + remedy_for(order);
   return verdict::faulty;
 }
 

@@ -118,10 +118,10 @@ class amount_rule {
       return &with_point_;
     }
     if (file_->decimals == decimal_mark::point) {
-      return point ? &with_point_ : refuse(" is not a number under --decimal point");
+      return point ? &with_point_ : refuse(" is not a number under `input.decimals = point`");
     }
     if (file_->decimals) {
-      return comma ? &with_comma_ : refuse(" is not a number under --decimal comma");
+      return comma ? &with_comma_ : refuse(" is not a number under `input.decimals = comma`");
     }
     if (!point && !parts.has_currency()) file_->meet_comma(name_, text, line);
     if (!point || !comma || with_point_ == with_comma_) return point ? &with_point_ : &with_comma_;

@@ -93,7 +93,7 @@ verdict number_column::adopt(decimal_mark mark, std::string_view text, std::uint
   if (mark_ && mark_ != mark) {
     result = naming(name_, text);
     if (file_->decimals) {
-      result += std::string{" is not a number under --decimal "} + name_of(*mark_);
+      result += std::string{" is not a number under `input.decimals = "} + name_of(*mark_) + '`';
     } else {
       result += std::string{" needs a decimal "} + name_of(mark) + ", but " + witness_.cited() +
                 " needs a decimal " + name_of(*mark_) + decimal_remedy;

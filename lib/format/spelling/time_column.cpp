@@ -150,13 +150,13 @@ verdict time_column::drop_zone(std::string_view text, std::string& result) {
   if (is_named || !moment_.write_in_utc(result)) {
     return refuse(text,
                   " has a time zone that the column would drop, and cannot be turned into UTC "
-                  "here: give --offsets clock to keep the time as it is written",
+                  "here: give `input.offsets = keep_clock` to keep the time as it is written",
                   result);
   }
   if (file_->offsets) return verdict::respelled;
   return refuse(text,
-                " has an offset that the column cannot hold: give --offsets clock to keep the "
-                "time as it is written, or --offsets utc",
+                " has an offset that the column cannot hold: give `input.offsets = keep_clock` to "
+                "keep the time as it is written, or `input.offsets = to_utc`",
                 result);
 }
 

@@ -49,16 +49,17 @@ TEST_CASE("files as people save them read like a clean one, with a note", "[inpu
 TEST_CASE("a file with two readings is refused, naming the flag", "[input]") {
   const table_columns texts{text_column("a"), text_column("b")};
   const std::vector<std::pair<std::string, std::string>> files{
-      {"x,y;z\n", "give --delimiter"},
-      {"x,y\na,b\n", "give --header to skip all above line 2, or --no-header"},
-      {"a,\nx,y\n", "give --header or --no-header"},
-      {"a,c\nx,y\n", "no column \"c\": match it with --rename"},
+      {"x,y;z\n", "give `input.delimiter`"},
+      {"x,y\na,b\n",
+       "give `input.header = present` to skip all above line 2, or `input.header = absent`"},
+      {"a,\nx,y\n", "give `input.header = present` or `input.header = absent`"},
+      {"a,c\nx,y\n", "no column \"c\": match it with `input.renames`"},
       {"a,A\nx,y\n", "both \"a\" and \"A\""},
-      {"x:y\n", "--delimiter"},
-      {"A\tB\nC:\\new\tx\n", "give -F text or --backslashes keep"},
+      {"x:y\n", "`input.delimiter`"},
+      {"A\tB\nC:\\new\tx\n", "give `input.format = text` or `input.backslashes = keep`"},
       {"a\tb\n\"x\"\ty\n", "quotes differently"},
       {"\"say \"\"hi\"\"\"\ty\n", "quotes differently"},
-      {utf16(u"a,b\n", false), "--encoding UTF-16LE"},
+      {utf16(u"a,b\n", false), "`input.encoding = UTF-16LE`"},
       {"\xff\xfe\0\0"s, "UTF-32"}};
   for (const auto& [file, message] : files) {
     CAPTURE(file);
@@ -110,8 +111,9 @@ TEST_CASE("flags overrule what would be detected", "[input]") {
   check_rows(read_with("1,x,Zoë\n2,y,\n", {.columns = {"id", "junk", "name"}, .omitted = {"junk"}}),
              clean());
   check_rows(read_with(utf16(u"1,Zoë\n2,\n", false), {.encoding = "utf-16le"}), clean());
-  check_says(read_with("id,name\n", {.omitted = {"nmae"}}).failure, "--omit names \"nmae\"");
-  check_says(read_with("id,name\n", {.encoding = "EBCDIC"}).failure, "--encoding \"EBCDIC\"");
+  check_says(read_with("id,name\n", {.omitted = {"nmae"}}).failure,
+             "`input.omitted` names \"nmae\"");
+  check_says(read_with("id,name\n", {.encoding = "EBCDIC"}).failure, "`input.encoding` \"EBCDIC\"");
 }
 
 TEST_CASE("NA is text unless a flag makes it NULL, and then only without quotes", "[input]") {

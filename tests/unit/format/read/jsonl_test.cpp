@@ -96,14 +96,14 @@ TEST_CASE("keys are matched by name, and a missing one is NULL", "[input]") {
   check_rows(read_every_way("{\"no\":1,\"x\":[]}\n{\"no\":2,\"name\":\"b\"}\n", id_and_name(),
                             {.renames = {{"no", "id"}}, .omitted = {"x"}}),
              expected);
-  check_says(jsonl("{\"x\":1}\n").failure, "--omit");
+  check_says(jsonl("{\"x\":1}\n").failure, "`input.omitted`");
 }
 
 TEST_CASE("a key that first comes late is not dropped", "[input]") {
   std::string file;
   for (int count = 0; count < 40'000; ++count) file += "{\"id\":1}\n";
   file += "{\"name\":\"b\"}\n";
-  check_fault(read_all(file, id_and_name()), 40'001, "--columns");
+  check_fault(read_all(file, id_and_name()), 40'001, "`input.columns`");
   CHECK(read_all(file, id_and_name(), {.columns = {"id", "name"}}).rows.at(40'000) ==
         values{null, "b"});
 }
@@ -113,7 +113,8 @@ TEST_CASE("JSON Lines is told from other JSON, and from a column of JSON", "[inp
   check_says(jsonl("{\n  \"id\":1\n}\n").failure, "one whole object on each line");
   const table_columns lone{text_column("doc", {type_shape::json})};
   check_rows(read_every_way("{\"a\": 1}\n", lone), {{"{\"a\": 1}"}});
-  check_says(read_every_way("{\"doc\": 1}\n", lone).failure, "-F jsonl or -F text");
+  check_says(read_every_way("{\"doc\": 1}\n", lone).failure,
+             "`input.format = jsonl` or `input.format = text`");
   check_rows(read_every_way("{\"name\":\"\xe9\\u8868\"}\n", id_and_name(), {.encoding = "LATIN1"}),
              {{"é表"}});
 }

@@ -120,7 +120,7 @@ TEST_CASE("a bad CSV record spoils no other", "[input]") {
   check_fault(csv("1,a\n2,b,c\n"), 2, "3 fields instead of 2");
   check_fault(csv("1,a\n2,b,\n"), 2, "and then a delimiter");
   check_fault(csv("1,é\n2,b\0\n3,é\n"s), 2, "column \"name\": \"b\\x00\" holds a NUL");
-  check_fault(csv("1,é\n2,\xe9\n3,é\n"), 2, "--encoding");
+  check_fault(csv("1,é\n2,\xe9\n3,é\n"), 2, "`input.encoding = ");
   check_fault(csv("1,a\n2,\xed\xa0\x80\n"), 2, "not UTF-8");
   check_fault(csv("1,a\n2,\xc3"), 2, "not UTF-8");
   // The header has settled how lines end.
@@ -201,7 +201,7 @@ TEST_CASE("a binary file is read whole or refused", "[input]") {
   check_says(read_every_way(start + "\0\2\377\377\377\376"s).failure, "impossible length");
   check_says(read_every_way(start + "\0\2\177\377\377\377"s).failure, "over the limit");
   check_says(read_every_way(header(detail::oids::float4)).failure, "the column \"id\" is integer");
-  check_says(csv(file).failure, "-F binary");
+  check_says(csv(file).failure, "`input.format = binary`");
 }
 
 }  // namespace

@@ -1,0 +1,65 @@
+#include "common/flag_names.hpp"
+
+#include <algorithm>
+#include <initializer_list>
+
+#include <pgflume/remedy.hpp>
+
+namespace pgflume::tools {
+namespace {
+
+using respellings = std::initializer_list<std::pair<std::string_view, std::string_view>>;
+
+std::string respelled(std::string_view word, respellings known) {
+  const auto* found = std::ranges::find(known, word, &respellings::value_type::first);
+  return std::string{found != known.end() ? found->second : word};
+}
+
+std::string shell_word(const std::string& text, bool must_quote) {
+  constexpr std::string_view plain =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_=.-";
+  if (text == "\"\"") return "''";
+  if (!must_quote && text.find_first_not_of(plain) == std::string::npos) return text;
+  std::string word = "'";
+  for (const char byte : text) word += byte == '\'' ? "'\\''" : std::string{byte};
+  return word + '\'';
+}
+
+std::string flag_for(const remedy& advised) {
+  if (advised.option == "input.header")
+    return advised.value == "absent" ? "--no-header" : "--header";
+  std::string name = respelled(advised.option, {{"casts", "cast"},
+                                                {"exported_table", "from-table"},
+                                                {"input.dates", "date-order"},
+                                                {"input.decimals", "decimal"},
+                                                {"input.more_nulls", "null-also"},
+                                                {"input.omitted", "omit"},
+                                                {"input.renames", "rename"},
+                                                {"rejects.file", "reject-file"}});
+  if (name.starts_with("input.")) name.erase(0, name.find('.') + 1);
+  std::ranges::replace(name, '_', '-');
+  const std::string flag = name == "format" ? "-F" : "--" + name;
+  if (advised.value.empty() || advised.value == "true") return flag;
+  return flag + ' ' +
+         shell_word(respelled(advised.value, {{"automatic", "auto"},
+                                              {"day_month_year", "dmy"},
+                                              {"month_day_year", "mdy"},
+                                              {"year_month_day", "ymd"},
+                                              {"keep_clock", "clock"},
+                                              {"to_utc", "utc"}}),
+                    name == "null-also");
+}
+
+}  // namespace
+
+std::string with_flags(std::string_view message) {
+  std::string text;
+  std::size_t copied = 0;
+  for (const remedy& each : remedies_in(message)) {
+    text.append(message.substr(copied, each.position - copied)).append(flag_for(each));
+    copied = each.position + each.size;
+  }
+  return text.append(message.substr(copied));
+}
+
+}  // namespace pgflume::tools
