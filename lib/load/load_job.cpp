@@ -2,9 +2,9 @@
 
 #include <list>
 
+#include "jobs/lock_watch.hpp"
 #include "jobs/session_identity.hpp"
 #include "jobs/worker_group.hpp"
-#include "load/lock_watch.hpp"
 #include "load/share.hpp"
 #include "load/truncation.hpp"
 

@@ -7,7 +7,6 @@ library_sources += files(
   'line_trail.cpp',
   'load.cpp',
   'load_job.cpp',
-  'lock_watch.cpp',
   'reading_settings.cpp',
   'reject_privacy.cpp',
   'rejects.cpp',

@@ -1,8 +1,8 @@
 #include "load/reading_settings.hpp"
 
-#include <cstdlib>
-
 #include <pgflume/error.hpp>
+
+#include "jobs/client_settings.hpp"
 
 namespace pgflume::transfer {
 namespace {
@@ -14,12 +14,6 @@ constexpr const char* zone_names_sql = R"(
 select pg_catalog.bool_and(
   pg_catalog.to_char(noon, 'YYYY-MM-DD HH24:MI:SS TZ')::pg_catalog.timestamptz = noon)
 from pg_catalog.unnest('{2024-01-15 12:00, 2024-07-15 12:00}'::pg_catalog.timestamptz[]) as noon)";
-
-bool is_chosen_by_client(connection& db, const std::string& setting) {
-  return db.fetch_value<bool>(
-      {"select source in ('client', 'session') from pg_catalog.pg_settings where name = $1",
-       setting});
-}
 
 // ISO dates, offsets in digits and all intervals but the SQL standard's read the same under any
 // settings. No other name in a manifest reaches the server.
@@ -70,8 +64,7 @@ void check_zone_names_read_back(connection& db) {
 bool should_load_as_utf8(connection& db) {
   if (db.reported_setting("client_encoding") == "UTF8") return false;
   if (db.reported_setting("server_encoding") == "SQL_ASCII") return false;
-  // Behind a pooler, the server may not see the client's choice.
-  return std::getenv("PGCLIENTENCODING") == nullptr && !is_chosen_by_client(db, "client_encoding");
+  return !jobs::is_set_by_user(db, "client_encoding");
 }
 
 void use_utf8_locally(connection& db) { db.execute("set local client_encoding = 'UTF8'"); }
@@ -106,7 +99,7 @@ setting_values adopt_settings(connection& db, const std::vector<planned_input>& 
     changes = std::move(needed);
   }
   for (const auto& each : usual) {
-    if (!holds_already(each) && !is_chosen_by_client(db, each.first)) changes.insert(each);
+    if (!holds_already(each) && !jobs::is_set_by_user(db, each.first)) changes.insert(each);
   }
   set_locally(db, changes);
   if (names.contains("TimeZone")) check_zone_names_read_back(db);

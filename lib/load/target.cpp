@@ -4,7 +4,7 @@
 
 #include <pgflume/transaction.hpp>
 
-#include "load/lock_watch.hpp"
+#include "jobs/lock_watch.hpp"
 #include "load/type_shapes.hpp"
 
 namespace pgflume::transfer {

@@ -1,4 +1,4 @@
-#include "load/lock_watch.hpp"
+#include "jobs/lock_watch.hpp"
 
 namespace pgflume::transfer {
 namespace {
