@@ -79,6 +79,39 @@ void job_state::check() const {
   if (cancelled_) throw_cancelled("the job was cancelled");
 }
 
+job_handle::job_handle(job_monitor* monitor, std::optional<std::chrono::milliseconds> timeout)
+    : state_(monitor != nullptr ? *access::state(*monitor) : own_) {
+  if (!timeout) return;
+  // A job with no time at all must not outrun the timer.
+  if (timeout->count() <= 0) {
+    has_timed_out_ = true;
+    state_.cancel();
+  } else {
+    timer_ = std::thread{[this, limit = *timeout] { cancel_after(limit); }};
+  }
+}
+
+job_handle::~job_handle() {
+  if (!timer_.joinable()) return;
+  {
+    const std::lock_guard lock{mutex_};
+    has_ended_ = true;
+  }
+  ended_.notify_one();
+  timer_.join();
+}
+
+void job_handle::cancel_after(std::chrono::milliseconds limit) {
+  // A longer wait could overflow the clock.
+  constexpr std::chrono::milliseconds longest = std::chrono::years{100};
+  std::unique_lock lock{mutex_};
+  while (!ended_.wait_for(lock, std::min(limit, longest), [&] { return has_ended_; })) {
+    if (!state_.is_cancelled()) has_timed_out_ = true;
+    state_.cancel();
+    limit = std::chrono::milliseconds{50};
+  }
+}
+
 }  // namespace detail
 
 job_monitor::job_monitor(warning_handler on_warning, warning_handler on_note)

@@ -2,10 +2,13 @@
 
 #include <atomic>
 #include <chrono>
+#include <condition_variable>
 #include <cstdint>
 #include <mutex>
 #include <optional>
 #include <string_view>
+#include <thread>
+#include <utility>
 #include <vector>
 
 #include <pgflume/connection.hpp>
@@ -69,14 +72,39 @@ class job_state {
 /// The state of the caller's monitor, or else one of the job's own.
 class job_handle {
  public:
-  explicit job_handle(job_monitor* monitor)
-      : state_(monitor != nullptr ? *access::state(*monitor) : own_) {}
+  /// From `timeout` on, the job is cancelled again and again, since a cancel misses a query that is
+  /// about to start. So end an enrolment before a query that must not be cancelled.
+  explicit job_handle(job_monitor* monitor, std::optional<std::chrono::milliseconds> timeout = {});
+  job_handle(const job_handle&) = delete;
+  job_handle& operator=(const job_handle&) = delete;
+  ~job_handle();
+
   job_state& operator*() const noexcept { return state_; }
   job_state* operator->() const noexcept { return &state_; }
 
+  /// Calls `work`. A `cancelled_error` that the time limit caused becomes a `timeout_error`.
+  template <class Work>
+  decltype(auto) run(Work&& work) const {
+    try {
+      return std::forward<Work>(work)();
+    } catch (const cancelled_error& cause) {
+      if (!has_timed_out_) throw;
+      diagnostic fields = cause.fields();
+      fields.message = "the job reached its timeout";
+      throw timeout_error{std::move(fields), cause.outcome()};
+    }
+  }
+
  private:
+  void cancel_after(std::chrono::milliseconds limit);
+
   job_state own_;
   job_state& state_;
+  std::atomic<bool> has_timed_out_ = false;
+  std::mutex mutex_;
+  std::condition_variable ended_;
+  bool has_ended_ = false;
+  std::thread timer_;
 };
 
 }  // namespace pgflume::detail
