@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
@@ -64,14 +65,16 @@ struct load_options {
   /// Which of a directory's tables to read. Empty means its only one, or the target's namesake.
   std::string exported_table{};
   /// The most connections to use. They commit one after another once all have finished, which is
-  /// not atomic. More than 1 allows neither `truncate` nor `on_conflict`.
+  /// not atomic. More than 1 needs a connector, and allows neither `truncate` nor `on_conflict`.
   std::uint32_t jobs = 1;
   /// It also gets what was detected or skipped, and word of a sequence that could not be moved. To
-  /// tell it of a long wait for a lock, a load that stands still makes one more connection.
+  /// tell it of a long wait for a lock, a load that stands still calls its connector again.
   job_monitor* monitor = nullptr;
   /// Let `truncate` take an input that has no good record.
   bool allow_empty = false;
   child_rows children = child_rows::refuse;
+  /// For the whole load, up to its commit. Past it, the load throws `timeout_error`.
+  std::optional<std::chrono::milliseconds> timeout{};
 };
 
 /// What became of the records: `read` is the sum of the other three.
@@ -119,6 +122,18 @@ PGFLUME_API load_summary load_table(const connector& connect, std::string_view t
 /// what `export_tables()` wrote, checked against its manifest. Unless the options give a format, a
 /// file's name may.
 PGFLUME_API load_summary load_files(const connector& connect, std::string_view table,
+                                    const std::vector<std::filesystem::path>& files,
+                                    const load_options& options = {});
+
+/// Loads on the caller's connection, which nothing else may use meanwhile: not the source, and no
+/// handler. Outside a transaction it is as with a connector. Inside one, a failure undoes only this
+/// load, and a success changes no setting. Deferred constraints then wait for the caller's commit,
+/// so `rejects` cannot catch what they refuse. Sequences move before it returns.
+PGFLUME_API load_summary load_table(connection& db, std::string_view table, byte_source& source,
+                                    const load_options& options = {});
+
+/// The same for files.
+PGFLUME_API load_summary load_files(connection& db, std::string_view table,
                                     const std::vector<std::filesystem::path>& files,
                                     const load_options& options = {});
 

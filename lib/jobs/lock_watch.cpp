@@ -102,7 +102,7 @@ std::string lock_watch::find_wait(const subject& job) {
 std::string lock_watch::ask_server(const subject& job) {
   // A connector may reach one of several servers.
   while (!db_) {
-    if (logins_left_ == 0) return {};
+    if (!connect_ || logins_left_ == 0) return {};
     --logins_left_;
     connection fresh = connect_();
     const worker_group::pending_worker cut_at_the_end{thread_, fresh};

@@ -22,7 +22,7 @@ class lock_watch {
   static constexpr const char* server_mark_sql =
       "pg_catalog.date_part('epoch', pg_catalog.pg_postmaster_start_time())";
 
-  /// `connect` and `job` must outlive it.
+  /// `connect` and `job` must outlive it. With an empty connector, it never asks the server.
   lock_watch(const connector& connect, detail::job_state& job) : connect_(connect), job_(job) {}
   lock_watch(const lock_watch&) = delete;
   lock_watch& operator=(const lock_watch&) = delete;

@@ -1,13 +1,13 @@
-// Committing several shares, which no protocol makes atomic.
-#include "load/share.hpp"
+// Committing on several connections, which no protocol makes atomic.
+#include "load/load_worker.hpp"
 
 namespace pgflume::transfer {
 namespace {
 
-std::string lines_of(const share& part) {
+std::string lines_of(const load_worker& worker) {
   std::string text;
   const open_input* latest = nullptr;
-  for (const line_range& each : part.lines()) {
+  for (const line_range& each : worker.lines()) {
     if (each.input.get() == std::exchange(latest, each.input.get())) {
       text += ", ";
     } else {
@@ -19,52 +19,52 @@ std::string lines_of(const share& part) {
   return text;
 }
 
-using share_list = std::vector<std::unique_ptr<share>>;
+using worker_list = std::vector<std::unique_ptr<load_worker>>;
 
 constexpr const char* partly_loaded = "only a part of the load may be in the table";
 
-std::string fate_of(const share& part, const std::exception_ptr& failure) {
+std::string fate_of(const load_worker& worker, const std::exception_ptr& failure) {
   try {
     if (failure) std::rethrow_exception(failure);
     return "committed";
   } catch (const commit_unknown_error& cause) {
-    return std::string{"is in doubt: "} + cause.what() + lines_of(part);
+    return std::string{"is in doubt: "} + cause.what() + lines_of(worker);
   } catch (const std::exception& cause) {
-    return std::string{"did not commit: "} + cause.what() + lines_of(part);
+    return std::string{"did not commit: "} + cause.what() + lines_of(worker);
   }
 }
 
-std::string report(const share_list& shares, const std::vector<std::exception_ptr>& failures) {
+std::string report(const worker_list& workers, const std::vector<std::exception_ptr>& failures) {
   std::string text = partly_loaded;
-  for (std::size_t at = 0; at < shares.size(); ++at) {
-    text += "\nshare " + std::to_string(at + 1) + " of " + std::to_string(shares.size()) + " (" +
-            std::to_string(shares[at]->loaded()) + " rows) " + fate_of(*shares[at], failures[at]);
+  for (std::size_t at = 0; at < workers.size(); ++at) {
+    text += "\nshare " + std::to_string(at + 1) + " of " + std::to_string(workers.size()) + " (" +
+            std::to_string(workers[at]->loaded()) + " rows) " + fate_of(*workers[at], failures[at]);
   }
   return text;
 }
 
 }  // namespace
 
-void commit_shares(const share_list& shares) {
-  if (shares.size() == 1) return shares.front()->commit();
-  // Made first: once a share is in, not even a lack of memory may pass for a load of nothing.
+void commit_workers(const worker_list& workers) {
+  if (workers.size() == 1) return workers.front()->commit();
+  // Made first: once some rows are in, not even a lack of memory may pass for a load of nothing.
   partial_commit_error partial{partly_loaded};
-  std::vector<std::exception_ptr> failures(shares.size());
+  std::vector<std::exception_ptr> failures(workers.size());
   bool has_failed = false;
-  for (std::size_t at = 0; at < shares.size(); ++at) {
+  for (std::size_t at = 0; at < workers.size(); ++at) {
     try {
-      shares[at]->commit();
+      workers[at]->commit();
     } catch (const commit_unknown_error&) {
       failures[at] = std::current_exception();
     } catch (const std::exception&) {
       if (at == 0) throw;  // It can still be nothing.
       failures[at] = std::current_exception();
     }
-    has_failed |= failures[at] && !shares[at]->lines().empty();
+    has_failed |= failures[at] && !workers[at]->lines().empty();
   }
   if (!has_failed) return;
   try {
-    partial = partial_commit_error{report(shares, failures)};
+    partial = partial_commit_error{report(workers, failures)};
   } catch (const std::bad_alloc&) {
   }
   throw partial_commit_error{partial};

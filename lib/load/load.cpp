@@ -1,17 +1,30 @@
 #include <pgflume/load.hpp>
 
+#include "load/from_files/file_source.hpp"
 #include "load/load_job.hpp"
 
 namespace pgflume {
 namespace {
 
-void check_load_options(const load_options& options) {
-  if (options.wire == wire_mode::copy) throw usage_error{"a load's wire mode is automatic or text"};
-  if (options.jobs == 0) throw usage_error{"a load needs at least one job"};
-  if (options.jobs > 1 && (options.truncate || options.on_conflict != conflict_action::fail)) {
-    throw usage_error{
-        "a load that truncates or settles conflicts needs one transaction, so one job"};
-  }
+// `Server` is a connection or a connector.
+template <class Server>
+load_summary load_stream(Server& server, std::string_view table, byte_source& bytes,
+                         const load_options& options) {
+  transfer::file_source source{[&](const std::string& /*identity*/) {
+    return std::vector<transfer::planned_input>{
+        {"the input", &bytes, {}, options.input, options.packing}};
+  }};
+  return transfer::run_load(server, table, source, options);
+}
+
+template <class Server>
+load_summary load_paths(Server& server, std::string_view table,
+                        const std::vector<std::filesystem::path>& files,
+                        const load_options& options) {
+  if (files.empty()) throw usage_error{"a load needs at least one file"};
+  transfer::file_source source{
+      [&](const std::string& identity) { return transfer::plan_inputs(files, identity, options); }};
+  return transfer::run_load(server, table, source, options);
 }
 
 }  // namespace
@@ -22,23 +35,26 @@ record_error::record_error(const std::string& message, std::uint64_t line,
       line_(line),
       fields_(fields ? std::make_shared<diagnostic>(std::move(*fields)) : nullptr) {}
 
+load_summary load_table(connection& db, std::string_view table, byte_source& source,
+                        const load_options& options) {
+  return load_stream(db, table, source, options);
+}
+
 load_summary load_table(const connector& connect, std::string_view table, byte_source& source,
                         const load_options& options) {
-  check_load_options(options);
-  return transfer::run_load(connect, table, options, [&](const std::string& /*identity*/) {
-    return std::vector<transfer::planned_input>{
-        {"the input", &source, {}, options.input, options.packing}};
-  });
+  return load_stream(connect, table, source, options);
+}
+
+load_summary load_files(connection& db, std::string_view table,
+                        const std::vector<std::filesystem::path>& files,
+                        const load_options& options) {
+  return load_paths(db, table, files, options);
 }
 
 load_summary load_files(const connector& connect, std::string_view table,
                         const std::vector<std::filesystem::path>& files,
                         const load_options& options) {
-  if (files.empty()) throw usage_error{"a load needs at least one file"};
-  check_load_options(options);
-  return transfer::run_load(connect, table, options, [&](const std::string& identity) {
-    return transfer::plan_inputs(files, identity, options);
-  });
+  return load_paths(connect, table, files, options);
 }
 
 }  // namespace pgflume

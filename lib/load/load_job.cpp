@@ -5,8 +5,7 @@
 #include "jobs/lock_watch.hpp"
 #include "jobs/session_identity.hpp"
 #include "jobs/worker_group.hpp"
-#include "load/share.hpp"
-#include "load/truncation.hpp"
+#include "load/load_worker.hpp"
 
 namespace pgflume::transfer {
 namespace {
@@ -23,75 +22,119 @@ with recursive chain (id) as (
   union select pg_catalog.unnest(pg_catalog.pg_blocking_pids(id)) from chain)
 select pg_catalog.pg_backend_pid() in (table chain))";
 
+std::unique_ptr<load_plan> checked_plan(const load_options& options, bool has_connector,
+                                        detail::job_state& job) {
+  if (options.wire == wire_mode::copy) throw usage_error{"a load's wire mode is automatic or text"};
+  if (options.jobs == 0) throw usage_error{"a load needs at least one job"};
+  if (options.jobs > 1 && !has_connector)
+    throw usage_error{"a load with more than one job needs a connector"};
+  std::unique_ptr<load_plan> plan = choose_load_plan(options, job);
+  if (options.jobs == 1 || plan->can_be_split()) return plan;
+  throw usage_error{"a load that truncates or settles conflicts needs one transaction, so one job"};
+}
+
 class load_job {
  public:
-  load_job(const connector& connect, const load_options& options)
-      : connect_(connect),
+  /// Without `callers`, the first connection comes from `connect` too.
+  load_job(connection* callers, const connector& connect, record_source& source,
+           const load_options& options)
+      : callers_(callers),
+        connect_(connect),
+        source_(source),
         options_(options),
-        job_(options.monitor),
-        rejects_(options.rejects, *job_),
-        truncation_(options, *job_),
-        locks_(connect, *job_) {}
+        monitor_(options.monitor != nullptr ? *options.monitor : own_monitor_),
+        job_(*detail::access::state(monitor_)),
+        plan_(checked_plan(options, callers == nullptr, job_)),
+        rejects_(options.rejects, job_),
+        locks_(connect, job_) {}
 
   load_job(const load_job&) = delete;
   load_job& operator=(const load_job&) = delete;
-  // Hanging up undoes a share too, and a stalled link cannot delay it as it would each rollback.
+  // Hanging up undoes the work too, and a stalled link cannot delay it as it would each rollback.
   ~load_job() {
-    if (!job_->is_cancelled()) return;
-    for (const auto& part : shares_) part->db().close();
+    if (!job_.is_cancelled()) return;
+    for (const auto& worker : workers_) worker->hang_up();
   }
 
-  load_summary run(std::string_view table, const input_planner& plan) {
-    job_->begin();
-    share& first = *shares_.emplace_back(std::make_unique<share>(connect_()));
-    {
-      const detail::job_state::enrolment enrolled{*job_, first.db()};
-      job_->check();
-      start(first, table, plan);
-      load_shares(first);
-    }
-    truncation_.check_load(source_->records_read(), rejects_.count());
+  load_summary run(std::string_view table) {
+    detail::job_handle{&monitor_, options_.timeout}.run([&] { load_until_commit(table); });
     // From here on, a cancel could only leave the outcome in doubt.
-    job_->check();
+    load_worker& first = *workers_.front();
     rejects_.commit();
-    commit_shares(shares_);
-    return conclude(first.db());
+    commit_workers(workers_);
+    // No rollback would undo it, and only now are all workers' rows seen. They are in, and nothing
+    // that goes wrong now may say otherwise.
+    try {
+      if (!first.is_nested()) {
+        const detail::job_state::enrolment enrolled{job_, first.db()};
+        advance_sequences(first.db());
+      }
+    } catch (...) {
+    }
+    load_summary done{
+        .read = reader_->records_read(), .loaded = loaded(), .rejected = rejects_.count()};
+    done.skipped = done.read - done.rejected - done.loaded;
+    done.stats = job_.end();
+    done.stats.rows = done.loaded;
+    return done;
   }
 
  private:
-  void start(share& first, std::string_view table, const input_planner& plan) {
+  void load_until_commit(std::string_view table) {
+    job_.begin();
+    load_worker& first =
+        *workers_.emplace_back(callers_ != nullptr ? std::make_unique<load_worker>(*callers_)
+                                                   : std::make_unique<load_worker>(connect_()));
+    {
+      const detail::job_state::enrolment enrolled{job_, first.db()};
+      job_.check();
+      start(first, table);
+      run_workers(first);
+    }
+    plan_->check_before_commit(reader_->records_read(), rejects_.count());
+    job_.check();
+    if (!first.is_nested()) return;
+    // The caller's commit comes too late for this.
+    advance_sequences(first.db());
+    job_.check();
+  }
+
+  void start(load_worker& first, std::string_view table) {
     as_utf8_ = should_load_as_utf8(first.db());
-    const found_target found = find_target(first.db(), table, as_utf8_);
-    std::vector<planned_input> inputs = plan(found.name.identity);
-    rejects_.prepare(inputs);
+    // A transaction of the load's own begins after the look-up, so that its lock precedes its
+    // snapshot.
+    if (first.is_nested()) first.begin(as_utf8_);
+    const found_target found = find_target(first.db(), table, as_utf8_ && !first.is_nested());
+    inputs_ = source_.list_inputs(found.name.identity);
+    rejects_.prepare(inputs_);
 
     locks_.add(found.process_id);
     locks_.expect_wait_for(found.name.identity);
-    if (std::ranges::any_of(inputs, &planned_input::is_stream)) locks_.expect_pipe("the input");
+    if (std::ranges::any_of(inputs_, &input_description::is_stream))
+      locks_.expect_pipe("the input");
     if (options_.monitor != nullptr) locks_.start(found.server_mark);
-    first.begin(as_utf8_);
-    first.lock(found.name, options_);
+    if (!first.is_nested()) first.begin(as_utf8_);
+    first.lock(found.name, *plan_);
     locks_.expect_wait_for("");
 
     if (options_.jobs > 1) session_ = session_identity(first.db());
-    target_ = inspect_target(first.db(), found.name, options_, inputs);
-    source_.emplace(std::move(inputs), target_,
-                    rejects_.is_open() ? feed::on_fault::set_apart : feed::on_fault::fail,
-                    std::bind_front(&truncation_guard::check_input, &truncation_), *job_);
+    target_ = inspect_target(first.transaction(), found.name, options_, inputs_);
+    reader_.emplace(
+        source_, inputs_, target_, *plan_,
+        rejects_.is_open() ? read_ahead::on_fault::set_apart : read_ahead::on_fault::fail, job_);
   }
 
-  void load_shares(share& first) {
+  void run_workers(load_worker& first) {
     std::uint32_t jobs = options_.jobs;
     if (jobs > 1 && !target_.needs_one_statement.empty()) {
-      job_->warn("the load uses one connection, since the table has " +
-                 target_.needs_one_statement);
+      job_.warn("the load uses one connection, since the table has " + target_.needs_one_statement);
       jobs = 1;
     }
     worker_group group;
     try {
       for (std::uint32_t started = 1; started < jobs; ++started) group.start([&] { join(group); });
     } catch (const std::system_error& cause) {
-      job_->warn(std::string{"the load goes on with fewer connections: "} + cause.what());
+      job_.warn(std::string{"the load goes on with fewer connections: "} + cause.what());
     }
     work(group, first);
     group.finish();
@@ -99,27 +142,27 @@ class load_job {
 
   void join(worker_group& group) noexcept {
     try {
-      auto joining = std::make_unique<share>(connect_());
-      share& joined = *joining;
+      auto joining = std::make_unique<load_worker>(connect_());
+      load_worker& joined = *joining;
       {
         worker_group::pending_worker pending{group, joined.db()};
         joined.begin(as_utf8_);
         if (session_identity(joined.db()) != session_) {
           throw error{"one's server, role or settings differ from the first connection's"};
         }
-        joined.lock(target_.name, options_);
-        set_locally(joined.db(), target_.changed_settings);
+        joined.lock(target_.name, *plan_);
+        joined.transaction().set(target_.changed_settings);
         if (!pending.is_accepted()) return;
       }
       {
         const std::lock_guard lock{mutex_};
-        shares_.push_back(std::move(joining));
+        workers_.push_back(std::move(joining));
       }
       work(group, joined);
     } catch (const error& cause) {
       if (group.is_finishing()) return;
       try {
-        job_->warn(std::string{"the load goes on with fewer connections: "} + cause.what());
+        job_.warn(std::string{"the load goes on with fewer connections: "} + cause.what());
       } catch (...) {
         group.fail();
       }
@@ -128,91 +171,92 @@ class load_job {
     }
   }
 
-  void work(worker_group& group, share& part) {
-    const detail::job_state::enrolment enrolled{*job_, part.db()};
-    const worker_group::active_worker active{group, part.db()};
+  void work(worker_group& group, load_worker& worker) {
+    const detail::job_state::enrolment enrolled{job_, worker.db()};
+    const worker_group::active_worker active{group, worker.db()};
     const auto check = [&] {
-      job_->check();
+      job_.check();
       group.check();
     };
     try {
-      load_share(part, check);
+      run_worker(worker, check);
     } catch (...) {
       group.fail();
     }
   }
 
-  void load_share(share& part, const std::function<void()>& check) {
-    locks_.add(part.process_id());
+  void run_worker(load_worker& worker, const std::function<void()>& check) {
+    locks_.add(worker.process_id());
     std::unique_lock lock{mutex_};
-    const auto mine = working_.insert(working_.end(), part.process_id());
+    const auto mine = working_.insert(working_.end(), worker.process_id());
     lock.unlock();
     try {
-      part.load({options_, target_, *source_, rejects_, *job_, check});
+      worker.load({options_, *plan_, target_, *reader_, rejects_, job_, check});
     } catch (const server_error& cause) {
       lock.lock();
-      if (shares_.size() == 1 || cause.sqlstate() != "40P01") throw;
+      if (workers_.size() == 1 || cause.sqlstate() != "40P01") throw;
       throw error{std::string{collision} + '\n' + cause.what()};
     }
     lock.lock();
     working_.erase(mine);
-    share_ended_.notify_all();
-    // The server sees no deadlock when a share waits for one that only waits to commit.
-    while (!share_ended_.wait_for(lock, std::chrono::milliseconds{100},
-                                  [this] { return working_.empty(); })) {
+    worker_ended_.notify_all();
+    // The server sees no deadlock when a worker waits for one that only waits to commit.
+    while (!worker_ended_.wait_for(lock, std::chrono::milliseconds{100},
+                                   [this] { return working_.empty(); })) {
       const std::vector<std::int32_t> others{working_.begin(), working_.end()};
       lock.unlock();
       check();
-      if (part.db().fetch_value<bool>({blocks_sql, others})) throw error{collision};
+      if (worker.db().fetch_value<bool>({blocks_sql, others})) throw error{collision};
       lock.lock();
     }
   }
 
-  // After the commit, since no rollback would undo it, and only then are all shares' rows seen.
+  std::uint64_t loaded() const noexcept {
+    std::uint64_t rows = 0;
+    for (const auto& worker : workers_) rows += worker->loaded();
+    return rows;
+  }
+
   void advance_sequences(connection& db) {
-    const detail::job_state::enrolment enrolled{*job_, db};
     for (const column_sequence& each : target_.sequences) {
-      if (!source_->columns_read().contains(each.column)) continue;
-      advance_sequence(db, each, target_.name, as_utf8_, *job_);
+      if (loaded() == 0 || !reader_->columns_read().contains(each.column)) continue;
+      advance_sequence(db, each, target_.name, as_utf8_, job_);
     }
   }
 
-  load_summary conclude(connection& db) {
-    load_summary done{.read = source_->records_read(), .rejected = rejects_.count()};
-    for (const auto& part : shares_) done.loaded += part->loaded();
-    done.skipped = done.read - done.rejected - done.loaded;
-    // The rows are in, and nothing that goes wrong now may say otherwise.
-    try {
-      if (done.loaded > 0) advance_sequences(db);
-    } catch (...) {
-    }
-    done.stats = job_->end();
-    done.stats.rows = done.loaded;
-    return done;
-  }
-
+  connection* callers_;
   const connector& connect_;
+  record_source& source_;
   const load_options& options_;
-  detail::job_handle job_;
+  job_monitor own_monitor_;
+  job_monitor& monitor_;
+  detail::job_state& job_;
+  std::unique_ptr<load_plan> plan_;
   reject_log rejects_;
-  truncation_guard truncation_;
   lock_watch locks_;
+  std::vector<input_description> inputs_;
   bool as_utf8_ = false;
   std::string session_;
   load_target target_;
-  // Before the shares, so that they roll back before a blocked source is waited for.
-  std::optional<feed> source_;
+  // Before the workers, so that they roll back before a blocked source is waited for.
+  std::optional<read_ahead> reader_;
   std::mutex mutex_;
-  std::condition_variable share_ended_;
+  std::condition_variable worker_ended_;
   std::list<std::int32_t> working_;
-  std::vector<std::unique_ptr<share>> shares_;
+  std::vector<std::unique_ptr<load_worker>> workers_;
 };
 
 }  // namespace
 
-load_summary run_load(const connector& connect, std::string_view table, const load_options& options,
-                      const input_planner& plan) {
-  return load_job{connect, options}.run(table, plan);
+load_summary run_load(connection& db, std::string_view table, record_source& source,
+                      const load_options& options) {
+  const connector none;
+  return load_job{&db, none, source, options}.run(table);
+}
+
+load_summary run_load(const connector& connect, std::string_view table, record_source& source,
+                      const load_options& options) {
+  return load_job{nullptr, connect, source, options}.run(table);
 }
 
 }  // namespace pgflume::transfer

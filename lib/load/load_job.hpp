@@ -1,19 +1,19 @@
 #pragma once
 
-#include <functional>
-#include <string>
 #include <string_view>
-#include <vector>
 
-#include "load/inputs.hpp"
+#include <pgflume/load.hpp>
 
+#include "load/record_source.hpp"
+
+// A whole load, from its first connection to its sequences.
 namespace pgflume::transfer {
 
-/// Gets the target's quoted name, with its schema.
-using input_planner = std::function<std::vector<planned_input>(const std::string& table)>;
-
-/// A whole load, from its first connection to its sequences.
-load_summary run_load(const connector& connect, std::string_view table, const load_options& options,
-                      const input_planner& plan);
+/// On the caller's connection, and inside its transaction if it has one.
+load_summary run_load(connection& db, std::string_view table, record_source& source,
+                      const load_options& options);
+/// On connections of its own.
+load_summary run_load(const connector& connect, std::string_view table, record_source& source,
+                      const load_options& options);
 
 }  // namespace pgflume::transfer

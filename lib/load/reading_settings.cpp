@@ -17,8 +17,8 @@ from pg_catalog.unnest('{2024-01-15 12:00, 2024-07-15 12:00}'::pg_catalog.timest
 
 // ISO dates, offsets in digits and all intervals but the SQL standard's read the same under any
 // settings. No other name in a manifest reaches the server.
-setting_values needed_for_part(const planned_input& part, const type_names_in_table& table) {
-  const auto& types = part.options.format == file_format::binary ? table.always_text : table.all;
+setting_values needed_for_part(const input_description& part, const type_names_in_table& table) {
+  const auto& types = part.is_binary ? table.always_text : table.all;
   const auto recorded = [&](const std::string& name, const std::string& otherwise = "") {
     const auto found = part.settings.find(name);
     return found == part.settings.end() ? otherwise : found->second;
@@ -69,8 +69,10 @@ bool should_load_as_utf8(connection& db) {
 
 void use_utf8_locally(connection& db) { db.execute("set local client_encoding = 'UTF8'"); }
 
-setting_values adopt_settings(connection& db, const std::vector<planned_input>& inputs,
+setting_values adopt_settings(load_transaction& within,
+                              const std::vector<input_description>& inputs,
                               const type_names_in_table& types) {
+  connection& db = within.db();
   // Whatever these two are, the server prints what only their usual values read back.
   setting_values usual;
   if (types.all.contains("array")) usual["array_nulls"] = "on";
@@ -78,7 +80,7 @@ setting_values adopt_settings(connection& db, const std::vector<planned_input>& 
 
   std::set<std::string> names;
   for (const auto& each : usual) names.insert(each.first);
-  for (const planned_input& input : inputs) {
+  for (const input_description& input : inputs) {
     for (const auto& each : needed_for_part(input, types)) names.insert(each.first);
   }
   const setting_values current = current_values(db, names);
@@ -88,7 +90,7 @@ setting_values adopt_settings(connection& db, const std::vector<planned_input>& 
   };
 
   setting_values changes;
-  for (const planned_input& input : inputs) {
+  for (const input_description& input : inputs) {
     setting_values needed = needed_for_part(input, types);
     std::erase_if(needed, holds_already);
     if (&input != inputs.data() && needed != changes) {
@@ -101,13 +103,9 @@ setting_values adopt_settings(connection& db, const std::vector<planned_input>& 
   for (const auto& each : usual) {
     if (!holds_already(each) && !jobs::is_set_by_user(db, each.first)) changes.insert(each);
   }
-  set_locally(db, changes);
+  within.set(changes);
   if (names.contains("TimeZone")) check_zone_names_read_back(db);
   return changes;
-}
-
-void set_locally(connection& db, const setting_values& settings) {
-  if (!settings.empty()) db.execute_many("select pg_catalog.set_config($1, $2, true)", settings);
 }
 
 }  // namespace pgflume::transfer

@@ -1,18 +1,14 @@
 #pragma once
 
-#include <map>
 #include <set>
 #include <string>
 #include <vector>
 
-#include <pgflume/connection.hpp>
-
-#include "load/inputs.hpp"
+#include "load/load_transaction.hpp"
+#include "load/record_source.hpp"
 
 // The settings under which the server reads a load's values as they were meant.
 namespace pgflume::transfer {
-
-using setting_values = std::map<std::string, std::string>;
 
 /// Whether the connection has another encoding than UTF-8 only because that is a default.
 bool should_load_as_utf8(connection& db);
@@ -26,12 +22,10 @@ struct type_names_in_table {
   std::set<std::string> always_text;
 };
 
-/// Changes those that the inputs need, until the transaction ends, and no more, since defaults and
+/// Changes those that the inputs need, until the load ends, and no more, since defaults and
 /// triggers see them too. Says which. Throws `usage_error` if the inputs need different ones.
-setting_values adopt_settings(connection& db, const std::vector<planned_input>& inputs,
+setting_values adopt_settings(load_transaction& within,
+                              const std::vector<input_description>& inputs,
                               const type_names_in_table& types);
-
-/// Until the transaction ends.
-void set_locally(connection& db, const setting_values& settings);
 
 }  // namespace pgflume::transfer

@@ -1,8 +1,5 @@
 #include "load/running_copy.hpp"
 
-#include <pgflume/identifier.hpp>
-
-#include "base/copy_format.hpp"
 #include "load/merge/absences.hpp"
 #include "load/merge/same_table.hpp"
 
@@ -14,17 +11,17 @@ constexpr std::size_t most_table_columns = 1600;
 
 }  // namespace
 
-std::vector<std::size_t> destination::minds_absence_of(const open_input& input) {
+std::vector<std::size_t> copy_destination::minds_absence_of(const open_input& input) {
   if (!may_have_absences(input.layout)) return {};
   if (!staging) staging.emplace(db, target, on_conflict);
   return staging->minds_absence_of(input.layout);
 }
 
 // Rows that are staged anyway get marks from the start, if there is room for them.
-bool destination::takes_marks(const open_input& input) {
+bool copy_destination::takes_marks(const open_input& input) {
   if (minds_absence_of(input).empty()) return false;
   if (input.layout.columns.size() < most_table_columns) {
-    return has_met_absence || on_conflict != conflict_action::fail;
+    return has_met_absence || route == copy_route::staged;
   }
   if (!has_met_absence) return false;
   throw usage_error{input.name + ": an object lacks a key, and with 1,600 columns there is no " +
@@ -41,24 +38,24 @@ auto running_copy::on_same_table(Work work) const {
   }
 }
 
-running_copy::running_copy(destination& to, const open_input& input, wire_format format)
-    : to_(to), input_(input), format_(format) {
-  const std::vector<std::string> columns = names_of(input.layout.columns);
+running_copy::running_copy(copy_destination& to, const open_input& input, wire_format format)
+    : to_(to), input_(input) {
   const bool has_marks = to.takes_marks(input);
-  to.is_staged = has_marks || to.on_conflict != conflict_action::fail ||
+  to.is_staged = has_marks || to.route == copy_route::staged ||
                  (format == wire_format::binary && !to.target.takes_binary);
   if (to.is_staged && !to.staging) to.staging.emplace(to.db, to.target, to.on_conflict);
   if (to.is_staged) to.staging->prepare(input.layout, has_marks);
   const std::string& encoding = input.layout.encoding;
   const bool is_foreign = !encoding.empty() && encoding != to.target.client_encoding;
 
-  std::string sql = "copy " + (to.is_staged ? to.staging->identity() : to.target.name.identity);
-  if (!to.is_staged && !columns.empty()) sql += " (" + quoted_list(columns) + ')';
-  sql += format == wire_format::binary ? " from stdin (format binary" : " from stdin (format text";
-  if (to.freezes && !to.is_staged) sql += ", freeze";
-  if (is_foreign && format == wire_format::text) sql += ", encoding " + quote_identifier(encoding);
-  sql += ')';
-  if (!to.is_staged) sql += " where " + is_same_table(to.target.name);
+  command_ = to.is_staged ? copy_command{.table = to.staging->identity(), .format = format}
+                          : copy_command{.table = to.target.identity,
+                                         .columns = names_of(input.layout.columns),
+                                         .format = format,
+                                         .freezes = to.route == copy_route::frozen,
+                                         .condition = is_same_table(to.target.name)};
+  if (is_foreign && format == wire_format::text) command_.encoding = encoding;
+  std::string sql = command_.sql();
   // Binary text is always read in the session's encoding.
   if (is_foreign && format == wire_format::binary) sql = switch_encoding(encoding, sql);
 
@@ -67,7 +64,7 @@ running_copy::running_copy(destination& to, const open_input& input, wire_format
     sending_.emplace(detail::access::state(to.db), detail::purpose::copy_in,
                      detail::access::state(statement));
   });
-  if (format == wire_format::binary) sending_->add_copy_data(plain_binary_header);
+  if (format == wire_format::binary) sending_->add_copy_data(command_.header());
 }
 
 // Gives the statement in the new encoding.
@@ -90,9 +87,10 @@ void running_copy::send(std::string_view rows) {
 }
 
 std::uint64_t running_copy::finish() {
-  if (format_ == wire_format::binary) sending_->add_copy_data(binary_trailer);
-  sending_->end_data();
-  const std::uint64_t copied = on_same_table([&] { return sending_->finish().rows; });
+  const std::uint64_t copied = on_same_table([&] {
+    command_.end(*sending_);
+    return sending_->finish().rows;
+  });
   if (has_switched_encoding_) to_.db.execute({set_encoding, to_.target.client_encoding});
   if (!to_.is_staged) return copied;
   return on_same_table([&] { return to_.staging->merge(input_.layout); });

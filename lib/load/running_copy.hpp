@@ -3,13 +3,14 @@
 #include <optional>
 #include <string_view>
 
+#include "load/input_batch.hpp"
+#include "load/load_plan.hpp"
 #include "load/merge/merge.hpp"
-#include "load/parcel.hpp"
 
 namespace pgflume::transfer {
 
 /// Where one connection's rows go.
-struct destination {
+struct copy_destination {
   /// That of the table that the latest COPY filled.
   std::string_view bare_name() const noexcept {
     return is_staged && staging ? staging->bare_name() : target.name.bare;
@@ -23,7 +24,7 @@ struct destination {
   connection& db;
   const load_target& target;
   conflict_action on_conflict = conflict_action::fail;
-  bool freezes = false;
+  copy_route route = copy_route::direct;
   std::optional<staging_table> staging{};
   bool is_staged = false;
   /// A record has left out one of those fields.
@@ -34,7 +35,7 @@ struct destination {
 class running_copy {
  public:
   /// `to` and `input` must outlive it.
-  running_copy(destination& to, const open_input& input, wire_format format);
+  running_copy(copy_destination& to, const open_input& input, wire_format format);
 
   /// Returns when all is sent. Throws the server's error, if one has come. Nothing to send only
   /// looks for that.
@@ -48,9 +49,9 @@ class running_copy {
   template <class Work>
   auto on_same_table(Work work) const;
 
-  destination& to_;
+  copy_destination& to_;
   const open_input& input_;
-  wire_format format_;
+  copy_command command_;
   bool has_switched_encoding_ = false;
   std::optional<detail::blocking_exchange> sending_;
 };

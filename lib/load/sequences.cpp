@@ -4,7 +4,6 @@
 #include <optional>
 
 #include <pgflume/identifier.hpp>
-#include <pgflume/transaction.hpp>
 
 #include "load/target.hpp"
 
@@ -20,7 +19,7 @@ family (id) as (
   union select relid::pg_catalog.oid from root, pg_catalog.pg_partition_ancestors(id))
 select distinct attname::pg_catalog.text,
   (pg_catalog.pg_identify_object(a_class, seqrelid, 0)).identity, seqrelid::pg_catalog.int8,
-  seqincrement, case when seqincrement > 0 then seqmax else seqmin end, seqcache
+  seqincrement, case when seqincrement > 0 then seqmax else seqmin end as last, seqcache
 from pg_catalog.pg_attribute a
   join pg_catalog.pg_type t on t.oid = atttypid and typcategory = 'N',
   (select 'pg_catalog.pg_class'::pg_catalog.regclass) as catalog (a_class),
@@ -41,9 +40,11 @@ where attrelid in (table family))";
 
 // A schema may have been renamed since the load locked the table.
 constexpr const char* present_names_sql = R"(
-select (pg_catalog.pg_identify_object(a_class, $1::pg_catalog.int8::pg_catalog.oid, 0)).identity,
-  (pg_catalog.pg_identify_object(a_class, $2::pg_catalog.int8::pg_catalog.oid, 0)).identity,
-  pg_catalog.has_sequence_privilege($2::pg_catalog.int8::pg_catalog.oid, 'update'),
+select (pg_catalog.pg_identify_object(a_class, $1::pg_catalog.int8::pg_catalog.oid, 0)).identity
+    as table_name,
+  (pg_catalog.pg_identify_object(a_class, $2::pg_catalog.int8::pg_catalog.oid, 0)).identity
+    as sequence_name,
+  pg_catalog.has_sequence_privilege($2::pg_catalog.int8::pg_catalog.oid, 'update') as may_move,
   pg_catalog.set_config('row_security', 'off', true)
 from (select 'pg_catalog.pg_class'::pg_catalog.regclass) as catalog (a_class))";
 
@@ -57,7 +58,7 @@ select pg_catalog.pg_advisory_xact_lock(
 // short way is gone by nextval(), and only a way too long for them to go in that instant by
 // setval(). Both keep to the sequence's own steps, since others may own the numbers between them.
 constexpr const char* move_sql = R"(
-select next::pg_catalog.text, draws > 0, case when draws <= 0 or not $4 then null
+select next::pg_catalog.text, draws > 0 as is_behind, case when draws <= 0 or not $4 then null
   when draws > $5 then pg_catalog.setval(id, last::pg_catalog.int8)
   else (select 0 from pg_catalog.generate_series(1, draws::pg_catalog.int8 + $5)
         where (pg_catalog.nextval(id) - last) * step >= 0 limit 1) end
@@ -77,13 +78,18 @@ class sequence_mover {
 
   void run(bool as_utf8) {
     try {
-      transaction moving{db_, {isolation_level::read_committed}};
+      load_transaction moving{
+          db_,
+          is_in_transaction(db_) ? load_transaction::nested : load_transaction::own,
+          {isolation_level::read_committed}};
+      const detail::job_state::enrolment enrolled{job_, db_};
       if (as_utf8) use_utf8_locally(db_);
       const row found = db_.fetch_one({present_names_sql, std::int64_t{table_.id}, sequence_.id});
-      table_.identity = found[0].as<std::string>();
-      sequence_.name = found[1].as<std::string>();
-      if (const auto reached = furthest_value()) move_past(*reached, found[2].as<bool>());
-      moving.commit();
+      table_.identity = found["table_name"].as<std::string>();
+      sequence_.name = found["sequence_name"].as<std::string>();
+      if (const auto reached = furthest_value()) move_past(*reached, found["may_move"].as<bool>());
+      // Undoing a savepoint gives up the lock and the settings, and leaves the sequence moved.
+      if (!moving.is_nested()) moving.commit();
     } catch (const error& cause) {
       job_.warn(subject() + " may be behind column " + column_ + " (" + cause.what() + ')' +
                 remedy());
@@ -129,10 +135,10 @@ class sequence_mover {
         {"with state (id, last_value, is_called) as (select tableoid, last_value, is_called from " +
              sequence_.name + ')' + move_sql,
          sequence_.id, sequence_.step, reached, may_move, short_way});
-    if (!moved[1].as<bool>()) return;
+    if (!moved["is_behind"].as<bool>()) return;
     if (may_move) return job_.note("moved " + subject() + " past " + reached);
     job_.warn(subject() + " is behind column " + column_ + ": it gives " +
-              moved[0].as<std::string>() + " next, the column has reached " + reached +
+              moved["next"].as<std::string>() + " next, the column has reached " + reached +
               ", and this role may not update it" + remedy());
   }
 
@@ -150,9 +156,10 @@ class sequence_mover {
 std::vector<column_sequence> find_sequences(connection& db, oid table) {
   std::vector<column_sequence> sequences;
   for (const row& each : db.rows({sequences_sql, std::int64_t{table}})) {
-    sequences.push_back({each[0].as<std::string>(), each[1].as<std::string>(),
-                         each[2].as<std::int64_t>(), each[3].as<std::int64_t>(),
-                         each[4].as<std::int64_t>(), each[5].as<std::int64_t>()});
+    sequences.push_back({each["attname"].as<std::string>(), each["identity"].as<std::string>(),
+                         each["seqrelid"].as<std::int64_t>(),
+                         each["seqincrement"].as<std::int64_t>(), each["last"].as<std::int64_t>(),
+                         each["seqcache"].as<std::int64_t>()});
   }
   return sequences;
 }

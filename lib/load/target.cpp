@@ -12,11 +12,11 @@ namespace {
 
 constexpr const char* name_sql = R"(
 select (pg_catalog.pg_identify_object(tableoid, oid, 0)).identity, relname::pg_catalog.text,
-  relkind::pg_catalog.text, relkind in ('r', 'p') and pg_catalog.has_table_privilege(oid, 'insert'),
-  oid::pg_catalog.int8, pg_catalog.pg_backend_pid(), )";
+  relkind::pg_catalog.text, oid::pg_catalog.int8, pg_catalog.pg_backend_pid() as process,
+  relkind in ('r', 'p') and pg_catalog.has_table_privilege(oid, 'insert') as can_lock, )";
 
 constexpr const char* named_class_sql =
-    " from pg_catalog.pg_class where oid = $1::pg_catalog.text::pg_catalog.regclass";
+    " as server_mark from pg_catalog.pg_class where oid = $1::pg_catalog.text::pg_catalog.regclass";
 
 // An array or a composite can be received in binary only if all that it holds can. The binary form
 // of regclass and its kin is an OID, which means nothing in another database, so it counts only
@@ -77,22 +77,27 @@ expressions (class, id, text) as (
   select t.tableoid, t.oid, typdefault from pg_catalog.pg_attribute
     join pg_catalog.pg_type t on t.oid = atttypid
   where attrelid in (table root) and typtype = 'd')
-select exists (select from triggers where tgtype & 1 = 0),
-  exists (select from triggers where not tgisinternal and tgtype & 3 = 1),
-  exists (select from triggers where not tgisinternal),
-  exists (select from triggers),
-  exists (select from pg_catalog.pg_class where oid in (table tree) and relkind = 'f'),
+select exists (select from triggers where tgtype & 1 = 0) as has_statement_triggers,
+  exists (select from triggers where not tgisinternal and tgtype & 3 = 1)
+    as has_after_row_triggers,
+  exists (select from triggers where not tgisinternal) as has_user_triggers,
+  exists (select from triggers) as has_any_triggers,
+  exists (select from pg_catalog.pg_class where oid in (table tree) and relkind = 'f')
+    as has_foreign_rows,
   exists (select from expressions e where text like '%statement_timestamp(%' or exists (
     select from pg_catalog.pg_depend join pg_catalog.pg_proc p
       on refclassid = p.tableoid and refobjid = p.oid
     where classid = e.class and objid = e.id and provolatile <> 'i'
-      and prolang not in (select oid from pg_catalog.pg_language where lanname in ('c', 'internal')))),
-  exists (select from pg_catalog.pg_inherits where inhparent in (table root)),
-  pg_catalog.current_setting('transaction_isolation') = 'read committed',
-  pg_catalog.current_setting('DateStyle'), pg_catalog.current_setting('TimeZone'),
-  pg_catalog.current_setting('server_encoding'), pg_catalog.current_setting('client_encoding'),
-  pg_catalog.current_setting('server_version_num')::pg_catalog.int4,
-  (-1234567.891)::pg_catalog.money::pg_catalog.text)";
+      and prolang not in (select oid from pg_catalog.pg_language where lanname in ('c', 'internal'))))
+    as tells_statements_apart,
+  exists (select from pg_catalog.pg_inherits where inhparent in (table root)) as has_children,
+  pg_catalog.current_setting('transaction_isolation') = 'read committed' as is_read_committed,
+  pg_catalog.current_setting('DateStyle') as date_style,
+  pg_catalog.current_setting('TimeZone') as time_zone,
+  pg_catalog.current_setting('server_encoding') as server_encoding,
+  pg_catalog.current_setting('client_encoding') as client_encoding,
+  pg_catalog.current_setting('server_version_num')::pg_catalog.int4 as server_version,
+  (-1234567.891)::pg_catalog.money::pg_catalog.text as money_sample)";
 
 constexpr const char* constraints_sql = R"(
 select distinct on (name, place) name::pg_catalog.text, attname::pg_catalog.text, is_own
@@ -109,16 +114,25 @@ order by name, place, is_own desc)";
 std::vector<format::table_column> read_columns(connection& db, std::int64_t table, bool takes_oids,
                                                type_names_in_table& types) {
   std::vector<format::table_column> columns;
-  for (const row& each : db.rows({columns_sql, table, takes_oids})) {
-    columns.push_back({each[0].as<std::string>(), static_cast<oid>(each[1].as<std::int64_t>()),
-                       each[2].as<std::int32_t>(), each[3].as<std::string>(),
-                       each[4].as<std::string>(), each[5].bytes().front(), each[6].as<bool>(),
-                       each[7].as<bool>(), each[8].as<bool>()});
-    columns.back().is_not_null = each[10].as<bool>();
-    const auto inside = each[9].as<std::vector<std::string>>();
-    types.all.insert(inside.begin(), inside.end());
-    if (!columns.back().has_binary_input) types.always_text.insert(inside.begin(), inside.end());
-  }
+  db.for_each({columns_sql, table, takes_oids},
+              [&](const std::string& name, std::int64_t type, std::int32_t modifier,
+                  const std::string& type_name, const std::string& base_type_name,
+                  std::string_view category, bool is_domain, bool is_generated,
+                  bool has_binary_input, const std::vector<std::string>& inside, bool is_not_null) {
+                columns.push_back({name,
+                                   static_cast<oid>(type),
+                                   modifier,
+                                   type_name,
+                                   base_type_name,
+                                   category.front(),
+                                   is_domain,
+                                   is_generated,
+                                   has_binary_input,
+                                   {},
+                                   is_not_null});
+                types.all.insert(inside.begin(), inside.end());
+                if (!has_binary_input) types.always_text.insert(inside.begin(), inside.end());
+              });
   read_type_shapes(db, columns);
   return columns;
 }
@@ -129,29 +143,30 @@ void read_traits(connection& db, load_target& target, conflict_action on_conflic
   const row traits =
       db.fetch_one({std::string{tree_sql} + traits_sql, std::int64_t{target.name.id},
                     on_conflict == conflict_action::update ? insert_or_update : insert});
-  const auto has = [&](std::size_t index) { return traits[index].as<bool>(); };
-  const auto text = [&](std::size_t index) { return traits[index].as<std::string>(); };
-  target.has_statement_triggers = has(0);
-  target.has_after_row_triggers = has(1);
-  target.has_late_checks = has(3);
-  if (has(5)) target.needs_one_statement = "a default or a check that can tell statements apart";
-  if (has(4)) target.needs_one_statement = "rows on another server";
-  if (has(2)) target.needs_one_statement = "triggers";
-  if (!target.own_keys.empty()) target.needs_one_statement = "a key that refers to itself";
-  target.has_inheritance_children = target.name.kind == 'r' && has(6);
-  target.can_freeze = target.name.kind == 'r' && has(7);
-  target.settings = {text(8), text(9), text(10), traits[12].as<std::int32_t>(), text(13)};
-  target.client_encoding = text(11);
+  const auto has = [&](std::string_view name) { return traits[name].as<bool>(); };
+  const auto text = [&](std::string_view name) { return traits[name].as<std::string>(); };
+  target.has_statement_triggers = has("has_statement_triggers");
+  target.has_after_row_triggers = has("has_after_row_triggers");
+  target.has_late_checks = has("has_any_triggers");
+  std::string& why = target.needs_one_statement;
+  if (has("tells_statements_apart")) why = "a default or a check that can tell statements apart";
+  if (has("has_foreign_rows")) why = "rows on another server";
+  if (has("has_user_triggers")) why = "triggers";
+  if (!target.own_keys.empty()) why = "a key that refers to itself";
+  target.has_inheritance_children = target.name.kind == 'r' && has("has_children");
+  // The server refuses FREEZE beside an older snapshot, such as that of a caller's cursor.
+  target.can_freeze =
+      target.name.kind == 'r' && has("is_read_committed") && target.owns_transaction;
+  target.settings = {text("date_style"), text("time_zone"), text("server_encoding"),
+                     traits["server_version"].as<std::int32_t>(), text("money_sample")};
+  target.client_encoding = text("client_encoding");
+  // The caller's snapshot may be older than the lock.
+  if (!target.owns_transaction && !has("is_read_committed")) {
+    target.confirm(db.describe(target.probe_sql()).value_or(column_list{}));
+  }
 }
 
 }  // namespace
-
-std::vector<std::string> names_of(const std::vector<format::table_column>& columns) {
-  std::vector<std::string> names;
-  names.reserve(columns.size());
-  for (const format::table_column& each : columns) names.push_back(each.name);
-  return names;
-}
 
 found_target find_target(connection& db, std::string_view table, bool as_utf8) {
   std::optional<transaction> recoding;
@@ -161,10 +176,11 @@ found_target find_target(connection& db, std::string_view table, bool as_utf8) {
   }
   const row found =
       db.fetch_one({std::string{name_sql} + lock_watch::server_mark_sql + named_class_sql, table});
-  return {{found[0].as<std::string>(), found[1].as<std::string>(), found[2].bytes().front(),
-           found[3].as<bool>(), static_cast<oid>(found[4].as<std::int64_t>())},
-          found[5].as<std::int32_t>(),
-          found[6].as<double>()};
+  return {{found["identity"].as<std::string>(), found["relname"].as<std::string>(),
+           found["relkind"].bytes().front(), found["can_lock"].as<bool>(),
+           static_cast<oid>(found["oid"].as<std::int64_t>())},
+          found["process"].as<std::int32_t>(),
+          found["server_mark"].as<double>()};
 }
 
 std::int32_t check_target(connection& db, const target_name& name) {
@@ -188,18 +204,23 @@ void lock_target(connection& db, const target_name& name, target_lock purpose) {
              (purpose == target_lock::to_truncate ? " in access" : " in row") + " exclusive mode");
 }
 
-load_target inspect_target(connection& db, const target_name& name, const load_options& options,
-                           const std::vector<planned_input>& inputs) {
+load_target inspect_target(load_transaction& within, const target_name& name,
+                           const load_options& options,
+                           const std::vector<input_description>& inputs) {
+  connection& db = within.db();
   // The recursive queries' estimates would set off JIT.
-  const std::string jit = db.fetch_one("show jit")[0].as<std::string>();
+  const std::string jit = db.fetch_value<std::string>("show jit");
   db.execute("set local jit = off");
   const std::int64_t id = name.id;
   type_names_in_table types;
-  load_target target{name, read_columns(db, id, options.input.assume_types, types)};
-  target.changed_settings = adopt_settings(db, inputs, types);
+  load_target target{{name.identity, read_columns(db, id, options.input.assume_types, types)},
+                     name};
+  target.owns_transaction = !within.is_nested();
+  target.changed_settings = adopt_settings(within, inputs, types);
   for (const row& each : db.rows({std::string{tree_sql} + constraints_sql, id})) {
-    target.constraint_columns[each[0].as<std::string>()].push_back(each[1].as<std::string>());
-    if (each[2].as<bool>()) target.own_keys.insert(each[0].as<std::string>());
+    const auto constraint = each["name"].as<std::string>();
+    target.constraint_columns[constraint].push_back(each["attname"].as<std::string>());
+    if (each["is_own"].as<bool>()) target.own_keys.insert(constraint);
   }
   target.takes_binary =
       std::ranges::all_of(target.columns, &format::table_column::has_binary_input);

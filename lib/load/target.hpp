@@ -11,6 +11,7 @@
 #include "format/copy_encoder.hpp"
 #include "load/reading_settings.hpp"
 #include "load/sequences.hpp"
+#include "load/table_description.hpp"
 
 namespace pgflume::transfer {
 
@@ -27,9 +28,8 @@ struct target_name {
 };
 
 /// What a load must know of its table and of the table's partitions.
-struct load_target {
-  target_name name;
-  std::vector<format::table_column> columns{};
+struct load_target : table_description {
+  target_name name{};
   format::input_settings settings{};
   std::string client_encoding{};
   /// The columns of each constraint and unique index, by its name.
@@ -45,14 +45,14 @@ struct load_target {
   bool has_late_checks = false;
   bool has_inheritance_children = false;
   bool can_freeze = false;
+  /// False inside the caller's transaction, whose deferred checks are not the load's to run.
+  bool owns_transaction = true;
   /// Every column has a binary form. COPY asks that even of those that it does not fill.
   bool takes_binary = false;
   /// What each connection must set, to read the inputs.
   setting_values changed_settings{};
   std::vector<column_sequence> sequences{};
 };
-
-std::vector<std::string> names_of(const std::vector<format::table_column>& columns);
 
 struct found_target {
   target_name name;
@@ -61,7 +61,8 @@ struct found_target {
   double server_mark = 0;
 };
 
-/// Outside any transaction. With `as_utf8`, names are UTF-8 whatever the connection's encoding.
+/// With `as_utf8`, which needs an idle connection, names are UTF-8 whatever the connection's
+/// encoding.
 found_target find_target(connection& db, std::string_view table, bool as_utf8);
 
 /// Throws unless the name still stands for the table. Gives the ID of the server's process.
@@ -73,7 +74,8 @@ enum class target_lock { to_add_rows, to_truncate };
 void lock_target(connection& db, const target_name& name, target_lock purpose);
 
 /// After the lock. It also changes the settings that `inputs` need.
-load_target inspect_target(connection& db, const target_name& name, const load_options& options,
-                           const std::vector<planned_input>& inputs);
+load_target inspect_target(load_transaction& within, const target_name& name,
+                           const load_options& options,
+                           const std::vector<input_description>& inputs);
 
 }  // namespace pgflume::transfer

@@ -1,5 +1,6 @@
 load_suites += {'load': files(
   'load_ending_test.cpp',
+  'load_in_transaction_test.cpp',
   'load_locks_test.cpp',
   'load_modes_test.cpp',
   'load_parallel_test.cpp',

@@ -7,6 +7,8 @@
 
 namespace pgflume::transfer {
 
+constexpr const char* staging_prefix = "pgflume_staging_";
+
 std::vector<std::size_t> staging_table::minds_absence_of(const format::input_layout& layout) const {
   std::vector<std::size_t> places;
   for (std::size_t place = 0; place < layout.columns.size(); ++place) {
@@ -30,7 +32,7 @@ void staging_table::prepare(const format::input_layout& layout, bool has_marks) 
   const auto place = std::ranges::find(definitions_, definition) - definitions_.begin();
   const bool is_new = place == std::ssize(definitions_);
   if (is_new) definitions_.push_back(definition);
-  bare_name_ = "pgflume_staging_" + std::to_string(place);
+  bare_name_ = staging_prefix + std::to_string(place);
   // A rollback to a savepoint may have taken it away.
   if (is_new || db_.fetch_value<bool>({"select pg_catalog.to_regclass($1) is null", identity()})) {
     db_.execute("create temporary table " + identity() + " (" + definition +
@@ -50,6 +52,20 @@ std::uint64_t staging_table::merge(const format::input_layout& layout) {
   }
   db_.execute("truncate " + identity());
   return merged;
+}
+
+void staging_table::drop() {
+  std::vector<std::string> names;
+  for (std::size_t at = 0; at < definitions_.size(); ++at) {
+    names.push_back(std::string{"pg_temp."} + staging_prefix + std::to_string(at));
+  }
+  for (std::size_t at = 0; at < facts_.keys.size(); ++at) names.push_back(overtakers_table(at));
+  // IF EXISTS would send the caller a notice for each that was never made, or was rolled back.
+  const auto present = db_.fetch_value<std::optional<std::string>>(
+      {"select pg_catalog.string_agg(name, ', ') from pg_catalog.unnest($1::pg_catalog.text[]) "
+       "as name where pg_catalog.to_regclass(name) is not null",
+       names});
+  if (present) db_.execute("drop table " + *present);
 }
 
 }  // namespace pgflume::transfer

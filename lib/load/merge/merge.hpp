@@ -32,6 +32,8 @@ class staging_table {
   /// Moves the rows on, and says how many were inserted or updated. Throws `value_error` for a late
   /// row with the key of an overtaking one, since the wrong one of them may stay.
   std::uint64_t merge(const format::input_layout& layout);
+  /// For a transaction that goes on after the load.
+  void drop();
   void set_turn(turn next) noexcept { turn_ = next; }
 
  private:

@@ -7,16 +7,16 @@ namespace {
 // is new in PostgreSQL 15, and a key WITHOUT OVERLAPS is an exclusion constraint.
 constexpr const char* key_parts_sql = R"(
 select indexrelid::pg_catalog.int8, indisprimary,
-  coalesce(pg_catalog.to_jsonb(i) ->> 'indnullsnotdistinct' = 'true', false),
+  coalesce(pg_catalog.to_jsonb(i) ->> 'indnullsnotdistinct' = 'true', false) as are_nulls_equal,
   attname::pg_catalog.text,
   (select case when typtype = 'p' then '' else pg_catalog.format_type(oid, -1) end
-   from pg_catalog.pg_type where oid = opcintype),
+   from pg_catalog.pg_type where oid = opcintype) as type,
   case when indcollation[place] = 0 then ''
-    else ' collate ' || indcollation[place]::pg_catalog.regcollation::pg_catalog.text end,
+    else ' collate ' || indcollation[place]::pg_catalog.regcollation::pg_catalog.text end as collation,
   array(select 'operator(' || oprnamespace::pg_catalog.regnamespace || '.' || oprname || ')'
         from pg_catalog.pg_amop join pg_catalog.pg_operator o on o.oid = amopopr
         where amopfamily = opcfamily and amoplefttype = opcintype and amoprighttype = opcintype
-          and amopstrategy in (1, 3) order by amopstrategy)
+          and amopstrategy in (1, 3) order by amopstrategy) as operators
 from pg_catalog.pg_index i, pg_catalog.generate_series(0, 31) as place,
   pg_catalog.pg_attribute, pg_catalog.pg_opclass c
 where indrelid = $1::pg_catalog.int8::pg_catalog.oid and indisunique and indisvalid
@@ -45,28 +45,31 @@ triggers (type) as (
   where tgrelid in (table members) and tgenabled <> 'D' and not tgisinternal)
 select attname::pg_catalog.text,
   pg_catalog.format_type(($2::pg_catalog.int8[])[place]::pg_catalog.oid,
-                         ($3::pg_catalog.int4[])[place]),
-  pg_catalog.format_type($2[place]::pg_catalog.oid, -1),
+                         ($3::pg_catalog.int4[])[place]) as sized_type,
+  pg_catalog.format_type($2[place]::pg_catalog.oid, -1) as unsized_type,
   case when attidentity <> '' then pg_catalog.format('pg_catalog.nextval(%L)',
       pg_catalog.pg_get_serial_sequence(
         coalesce(pg_catalog.pg_partition_root(attrelid), attrelid)::pg_catalog.text, attname))
     else coalesce(pg_catalog.pg_get_expr(adbin, adrelid), pg_catalog.pg_get_expr(typdefaultbin, 0),
-                  pg_catalog.quote_literal(typdefault), '') end,
-  attidentity = 'a', attname in (select attname from attributes where attnotnull),
-  typtype = 'd' or attname in (select name from uses where is_check),
-  attname in (select name from uses where not is_check),
-  exists (select from triggers where type & 1 = 1 and type & 20 <> 0),
-  exists (select from triggers where type & 7 = 7),
-  exists (select from triggers where type & 19 = 19),
+                  pg_catalog.quote_literal(typdefault), '') end as default_value,
+  attidentity = 'a' as is_fixed_identity,
+  attname in (select attname from attributes where attnotnull) as is_not_null,
+  typtype = 'd' or attname in (select name from uses where is_check) as is_checked,
+  attname in (select name from uses where not is_check) as is_in_key,
+  exists (select from triggers where type & 1 = 1 and type & 20 <> 0) as has_row_triggers,
+  exists (select from triggers where type & 7 = 7) as has_before_insert_triggers,
+  exists (select from triggers where type & 19 = 19) as has_before_update_triggers,
   exists (select from pg_catalog.pg_index
           where indrelid in (table members) and (indisunique or indisexclusion)
-          group by indrelid having pg_catalog.count(*) > 1),
+          group by indrelid having pg_catalog.count(*) > 1) as has_several_keys,
   pg_catalog.row_security_active(attrelid)
     or exists (select from attributes where attgenerated <> '')
     or exists (select from pg_catalog.pg_constraint
-               where conrelid in (table members) and contype = 'c' and 0 = any (conkey)),
+               where conrelid in (table members) and contype = 'c' and 0 = any (conkey))
+    as checks_whole_rows,
   exists (select from pg_catalog.pg_rewrite
           where ev_class = $1::pg_catalog.oid and ev_type = '3' and ev_enabled <> 'D')
+    as has_insert_rules
 from (select *, pg_catalog.row_number() over (order by attnum) as place from pg_catalog.pg_attribute
       where attrelid = $1::pg_catalog.oid and attnum > 0 and not attisdropped) as own
   join pg_catalog.pg_type t on t.oid = atttypid
@@ -76,12 +79,14 @@ std::vector<unique_key> read_unique_keys(connection& db, std::int64_t table) {
   std::vector<unique_key> keys;
   std::int64_t latest = 0;
   for (const row& each : db.rows({key_parts_sql, table})) {
-    const auto index = each[0].as<std::int64_t>();
-    if (index != latest) keys.push_back({{}, each[1].as<bool>(), each[2].as<bool>()});
+    const auto index = each["indexrelid"].as<std::int64_t>();
+    if (index != latest)
+      keys.push_back({{}, each["indisprimary"].as<bool>(), each["are_nulls_equal"].as<bool>()});
     latest = index;
-    const auto operators = each[6].as<std::vector<std::string>>();
-    keys.back().parts.push_back({each[3].as<std::string>(), each[4].as<std::string>(),
-                                 each[5].as<std::string>(), operators.at(0), operators.at(1)});
+    const auto operators = each["operators"].as<std::vector<std::string>>();
+    keys.back().parts.push_back({each["attname"].as<std::string>(), each["type"].as<std::string>(),
+                                 each["collation"].as<std::string>(), operators.at(0),
+                                 operators.at(1)});
   }
   return keys;
 }
@@ -104,15 +109,17 @@ merge_facts read_merge_facts(connection& db, const load_target& target, conflict
   }
   merge_facts facts;
   for (const row& each : db.rows({column_facts_sql, table, types, modifiers})) {
-    const auto has = [&](std::size_t index) { return each[index].as<bool>(); };
-    const auto text = [&](std::size_t index) { return each[index].as<std::string>(); };
-    facts.columns[text(0)] = {text(1), text(2), text(3), has(4), has(5), has(6), has(7)};
-    facts.has_row_triggers = has(8);
-    facts.has_before_insert_triggers = has(9);
-    facts.has_before_update_triggers = has(10);
-    facts.has_several_keys = has(11);
-    facts.checks_whole_rows = has(12);
-    facts.has_insert_rules = has(13);
+    const auto has = [&](std::string_view name) { return each[name].as<bool>(); };
+    const auto text = [&](std::string_view name) { return each[name].as<std::string>(); };
+    facts.columns[text("attname")] = {
+        text("sized_type"), text("unsized_type"), text("default_value"), has("is_fixed_identity"),
+        has("is_not_null"), has("is_checked"),    has("is_in_key")};
+    facts.has_row_triggers = has("has_row_triggers");
+    facts.has_before_insert_triggers = has("has_before_insert_triggers");
+    facts.has_before_update_triggers = has("has_before_update_triggers");
+    facts.has_several_keys = has("has_several_keys");
+    facts.checks_whole_rows = has("checks_whole_rows");
+    facts.has_insert_rules = has("has_insert_rules");
   }
   if (action != conflict_action::fail) facts.keys = read_unique_keys(db, table);
   return facts;

@@ -9,7 +9,7 @@ namespace {
 
 // The table that keeps the overtakers' values of a key. A rollback may have taken it away.
 std::string overtakers_of(connection& db, const merge_sql& sql, const unique_key& key) {
-  std::string name = "pg_temp.pgflume_overtakers_" + std::to_string(&key - sql.facts.keys.data());
+  std::string name = overtakers_table(static_cast<std::size_t>(&key - sql.facts.keys.data()));
   if (db.fetch_value<bool>({"select pg_catalog.to_regclass($1) is null", name})) {
     std::string definition;
     for (const key_part& part : key.parts) {
@@ -30,9 +30,9 @@ std::string staged_keys(const merge_sql& sql, const unique_key& key) {
   return "select " + list + sql.from() + " where " + sql.can_conflict(key);
 }
 
-[[noreturn]] void refuse_overtaken(connection& db, const std::string& key) {
+[[noreturn]] void refuse_overtaken(connection& db, const merge_sql& sql, const std::string& key) {
   // A bad row is rejected, and then its order does not matter.
-  db.execute("set constraints all immediate");
+  if (sql.target.owns_transaction) db.execute("set constraints all immediate");
   throw value_error{
       "the input repeats " + key +
       " in a row that a foreign key or a trigger refused at first, so the wrong row could stay: "
@@ -54,11 +54,15 @@ void check_overtakers_of(connection& db, const merge_sql& sql, const unique_key&
       overtakers_of(db, sql, key) + " union all select false, * from (" + staged_keys(sql, key) +
       ") as late) as every) as compared where is_met and not is_early limit 1");
   if (met.size() == 0) return;
-  refuse_overtaken(db,
+  refuse_overtaken(db, sql,
                    "the key (" + quoted_list(key.columns()) + ")=" + met[0][0].as<std::string>());
 }
 
 }  // namespace
+
+std::string overtakers_table(std::size_t key_index) {
+  return "pg_temp.pgflume_overtakers_" + std::to_string(key_index);
+}
 
 void note_overtakers(connection& db, const merge_sql& sql) {
   for (const unique_key& key : sql.facts.keys) {
@@ -79,7 +83,7 @@ void check_not_overtaken(connection& db, const merge_sql& sql, conflict_action a
   // skipped now counts as having lost its place.
   const std::string count = "select pg_catalog.count(*)" + sql.from();
   if (updates || std::cmp_equal(db.fetch_value<std::int64_t>(count), merged)) return;
-  refuse_overtaken(db, "a key");
+  refuse_overtaken(db, sql, "a key");
 }
 
 }  // namespace pgflume::transfer

@@ -8,6 +8,9 @@
 // may stay.
 namespace pgflume::transfer {
 
+/// The temporary table for one of the target's keys. It is made only when needed.
+std::string overtakers_table(std::size_t key_index);
+
 /// Keeps the keys of the staged rows, which go before some that wait.
 void note_overtakers(connection& db, const merge_sql& sql);
 

@@ -24,14 +24,14 @@ staged_survey survey_staged(connection& db, const merge_sql& sql, const unique_k
     if (sql.facts_at(place).default_value.empty()) continue;
     is_default += " or " + merge_sql::is_absent("mark", place);
   }
-  const row found = db.fetch_one(
-      "select pg_catalog.count(*), pg_catalog.bool_or(is_repeat) is true, "
-      "pg_catalog.count(mark) > 0, pg_catalog.bool_or(" +
-      is_default + ") is true from (select " + sql.mark() + ", " + sql.can_conflict(key) +
-      " and pg_catalog.rank() over by_key <> pg_catalog.row_number() over by_key" + sql.from() +
-      " window by_key as (order by " + sql.key_order(key) + ")) as seen (mark, is_repeat)");
-  return {static_cast<std::uint64_t>(found[0].as<std::int64_t>()), found[1].as<bool>(),
-          found[2].as<bool>(), found[3].as<bool>()};
+  const auto [rows, has_repeats, has_absences, has_default_keys] =
+      db.fetch_one<std::int64_t, bool, bool, bool>(
+          "select pg_catalog.count(*), pg_catalog.bool_or(is_repeat) is true, "
+          "pg_catalog.count(mark) > 0, pg_catalog.bool_or(" +
+          is_default + ") is true from (select " + sql.mark() + ", " + sql.can_conflict(key) +
+          " and pg_catalog.rank() over by_key <> pg_catalog.row_number() over by_key" + sql.from() +
+          " window by_key as (order by " + sql.key_order(key) + ")) as seen (mark, is_repeat)");
+  return {static_cast<std::uint64_t>(rows), has_repeats, has_absences, has_default_keys};
 }
 
 bool leaves_out_checked_columns(const merge_sql& sql) {

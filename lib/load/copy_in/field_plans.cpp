@@ -1,0 +1,210 @@
+#include "load/copy_in/field_plans.hpp"
+
+#include <algorithm>
+
+#include <pgflume/detail/field_reader.hpp>
+#include <pgflume/detail/oids.hpp>
+#include <pgflume/identifier.hpp>
+#include <pgflume/types.hpp>
+
+#include "types/codec/conversions.hpp"
+
+namespace pgflume::transfer {
+namespace {
+
+namespace oids = detail::oids;
+using detail::field_plan;
+using detail::field_route;
+using detail::sent_type;
+
+bool is_among(oid type, std::initializer_list<oid> types) noexcept {
+  return std::find(types.begin(), types.end(), type) != types.end();
+}
+
+oid scalar_of(oid type) noexcept {
+  const oid element = oids::element_of(type);
+  return element == 0 ? type : element;
+}
+
+// The server would round these without a word.
+bool rounds(oid sent, oid target) noexcept {
+  if (target == oids::float4)
+    return is_among(sent, {oids::int4, oids::int8, oids::float8, oids::numeric});
+  return target == oids::float8 && is_among(sent, {oids::int8, oids::numeric});
+}
+
+// The binary form of regclass and its kin is an OID, which names something else on another server.
+bool is_same_everywhere(oid type) noexcept {
+  return type < codecs::first_unlisted_oid &&
+         !is_among(scalar_of(type),
+                   {24, 2202, 2203, 2204, 2205, 2206, 3734, 3769, 4089, 4096, 4191});
+}
+
+[[noreturn]] void refuse(const copy_in_table& table, const format::table_column& column, oid sent,
+                         std::string_view advice) {
+  throw type_error{"column " + quote_identifier(column.name) + " of " + table.identity + " is " +
+                   column.type_name + ", and cannot be loaded from " +
+                   detail::sql_type_name(sent == 0 ? oids::array_of(oids::text) : sent) +
+                   std::string{advice}};
+}
+
+void check_count(const copy_in_table& table, std::size_t given) {
+  if (given == table.columns.size() && given != 0) return;
+  throw type_error{"the load fills " + std::to_string(table.columns.size()) + " columns of " +
+                   table.identity + ", but its rows have " + std::to_string(given)};
+}
+
+field_route route_of(const sent_type& sent, const format::table_column& column) noexcept {
+  if (!column.has_binary_input) return field_route::escaped;
+  if (sent.is_always_null) return field_route::string;
+  if (sent.has_binary && sent.type == column.type) return field_route::binary;
+  const auto is_integer = [](oid type) {
+    return is_among(type, {oids::int2, oids::int4, oids::int8});
+  };
+  if (sent.has_binary && ((is_integer(sent.type) && is_integer(column.type)) ||
+                          (sent.type == oids::float4 && column.type == oids::float8))) {
+    return field_route::resized;
+  }
+  if (column.type == oids::jsonb) return field_route::jsonb;
+  const bool is_string =
+      column.category == 'E' ||
+      is_among(column.type, {oids::text, oids::varchar, oids::bpchar, oids::name, oids::json});
+  return is_string ? field_route::string : field_route::escaped;
+}
+
+field_plan plan_field(const copy_in_table& table, const format::table_column& column,
+                      const sent_type& sent) {
+  const oid base = table.text_type_of(column);
+  if (sent.type != base && (!codecs::keeps_value(sent.type, sent.dimensions, base) ||
+                            rounds(scalar_of(sent.type), scalar_of(base)))) {
+    refuse(table, column, sent.type, " exactly");
+  }
+  return {route_of(sent, column), base};
+}
+
+// One COPY has one format.
+std::vector<field_plan> in_one_format(std::vector<field_plan> fields) {
+  const auto needs_text = [](field_plan field) { return field.route == field_route::escaped; };
+  if (std::any_of(fields.begin(), fields.end(), needs_text)) {
+    for (field_plan& field : fields) field.route = field_route::escaped;
+  }
+  return fields;
+}
+
+field_plan plan_binary_view(const copy_in_table& table, const format::table_column& column,
+                            oid sent) {
+  const auto is_text = [](oid type) { return is_among(type, {oids::text, oids::varchar}); };
+  if (!is_same_everywhere(sent)) {
+    refuse(table, column, sent, " in binary, which differs between servers: fetch it as text");
+  }
+  if (sent != column.type && !(is_text(sent) && is_text(column.type))) {
+    refuse(table, column, sent, " in binary: cast it in the source's query");
+  }
+  return {field_route::binary, column.type};
+}
+
+}  // namespace
+
+// Casting from text keeps a name made of digits from being taken for an OID.
+query table_lookup(std::string_view table) {
+  return {R"(
+    select i.identity, a.attname, a.attgenerated <> '', b.oid,
+           pg_catalog.format_type(a.atttypid, a.atttypmod), b.typtype = 'e',
+           b.typreceive::pg_catalog.oid <> 0, (
+             with recursive element (id, base) as (
+               select t.oid, t.typbasetype from pg_catalog.pg_type t
+               where t.oid = b.typelem and t.typtype = 'd'
+               union all
+               select t.oid, t.typbasetype from element join pg_catalog.pg_type t on t.oid = base)
+             select id from element where base = 0)
+    from (select $1::pg_catalog.text::pg_catalog.regclass) r (id)
+    cross join pg_catalog.pg_identify_object('pg_catalog.pg_class'::pg_catalog.regclass, r.id, 0) i
+    left join pg_catalog.pg_attribute a on a.attrelid = r.id and a.attnum > 0 and not a.attisdropped
+    left join lateral (
+      with recursive chain as (
+        select t.oid, t.typtype, t.typbasetype, t.typreceive, t.typelem
+        from pg_catalog.pg_type t where t.oid = a.atttypid
+        union all
+        select t.oid, t.typtype, t.typbasetype, t.typreceive, t.typelem
+        from chain join pg_catalog.pg_type t on t.oid = chain.typbasetype)
+      select * from chain where typtype <> 'd') b on true
+    order by a.attnum)",
+          table};
+}
+
+copy_in_table read_table(const result& found, const std::vector<std::string>& wanted) {
+  enum unnamed_result : std::size_t {
+    is_generated = 2,
+    is_enum = 5,
+    has_binary_input,
+    element_base
+  };
+  copy_in_table table{{std::string{found[0]["identity"].bytes()}}};
+  const auto add = [&](row_view row) {
+    const auto type = row["oid"].as<oid>();
+    table.columns.push_back({.name = row["attname"].as<std::string>(),
+                             .type = type,
+                             .type_name = row["format_type"].as<std::string>(),
+                             .category = row[is_enum].as<bool>() ? 'E' : 'U',
+                             .has_binary_input = row[has_binary_input].as<bool>()});
+    const oid array = oids::array_of(row[element_base].as<std::optional<oid>>().value_or(0));
+    if (array != 0) table.base_arrays[type] = array;
+  };
+  if (wanted.empty()) {
+    for (const row_view row : found) {
+      if (row[is_generated].bytes() == "f") add(row);
+    }
+  }
+  for (const std::string& name : wanted) {
+    const auto named = std::find_if(found.begin(), found.end(), [&](row_view row) {
+      return !row["attname"].is_null() && row["attname"].bytes() == name;
+    });
+    if (named == found.end()) {
+      throw usage_error{table.identity + " has no column named " + quote_identifier(name)};
+    }
+    add(*named);
+  }
+  return table;
+}
+
+std::vector<field_plan> plan_values(const copy_in_table& table,
+                                    const std::vector<sent_type>& types) {
+  check_count(table, types.size());
+  std::vector<field_plan> fields;
+  for (const sent_type& sent : types) {
+    fields.push_back(plan_field(table, table.columns[fields.size()], sent));
+  }
+  return in_one_format(std::move(fields));
+}
+
+std::vector<field_plan> plan_views(const copy_in_table& table, const column_list& source) {
+  check_count(table, source.size());
+  std::vector<field_plan> fields;
+  for (const column& sent : source) {
+    const format::table_column& column = table.columns[fields.size()];
+    const oid type = sent.type_oid();
+    if (sent.format() == wire_format::binary) {
+      fields.push_back(plan_binary_view(table, column, type));
+    } else if (scalar_of(type) == oids::float4 &&
+               scalar_of(table.text_type_of(column)) == oids::float8) {
+      refuse(table, column, type, " exactly: cast it in the source's query");
+    } else {
+      // Another server's own types can't be compared, so their text stands for itself.
+      const bool is_known = type < codecs::first_unlisted_oid;
+      fields.push_back(
+          plan_field(table, column, {is_known ? type : 0, oids::element_of(type) != 0}));
+    }
+  }
+  const auto by_text = std::find_if(fields.begin(), fields.end(), [](field_plan field) {
+    return field.route == field_route::escaped;
+  });
+  const auto is_binary = [](const column& sent) { return sent.format() == wire_format::binary; };
+  if (by_text != fields.end() && std::any_of(source.begin(), source.end(), is_binary)) {
+    const auto at = static_cast<std::size_t>(by_text - fields.begin());
+    refuse(table, table.columns[at], source[at].type_oid(),
+           " as text beside binary columns: fetch all columns in one format");
+  }
+  return in_one_format(std::move(fields));
+}
+
+}  // namespace pgflume::transfer

@@ -1,0 +1,145 @@
+#include "load/from_files/planned_input.hpp"
+
+#include <algorithm>
+
+#include <pgflume/error.hpp>
+
+#include "files/directory_names.hpp"
+#include "files/manifest.hpp"
+
+namespace pgflume::transfer {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string extension_of(const fs::path& name) {
+  std::string extension = name.extension();
+  for (char& each : extension) {
+    if (each >= 'A' && each <= 'Z') each = static_cast<char>(each - 'A' + 'a');
+  }
+  return extension;
+}
+
+std::optional<file_format> format_named_by(const fs::path& name) {
+  const std::string extension =
+      extension_of(packing_named_by(name) == compression::none ? name : name.stem());
+  if (extension == ".csv") return file_format::csv;
+  if (extension == ".jsonl" || extension == ".ndjson") return file_format::jsonl;
+  if (extension == ".bin" || extension == ".pgcopy") return file_format::binary;
+  return std::nullopt;
+}
+
+planned_input plan_file(const fs::path& path, const load_options& options) {
+  planned_input input{path == "-" ? "standard input" : path.string(),
+                      nullptr,
+                      path,
+                      options.input,
+                      options.packing,
+                      packing_named_by(path)};
+  if (!input.options.format) input.named_format = format_named_by(path);
+  std::error_code failure;
+  const fs::path real = input.real_path();
+  const fs::file_status status = fs::status(real, failure);
+  if (failure && path != "-") throw file_error{"cannot read \"" + path.string() + '"', failure};
+  if (fs::is_regular_file(status)) input.size = fs::file_size(real, failure);
+  if (!options.rejects.file.empty() && input.size &&
+      fs::equivalent(real, options.rejects.file, failure)) {
+    throw usage_error{"the reject file would replace the input " + input.name};
+  }
+  return input;
+}
+
+// The first dot outside quotes ends the schema.
+std::string_view without_schema(std::string_view name) {
+  bool is_quoted = false;
+  for (std::size_t at = 0; at < name.size(); ++at) {
+    if (name[at] == '"') is_quoted = !is_quoted;
+    if (name[at] == '.' && !is_quoted) return name.substr(at + 1);
+  }
+  return name;
+}
+
+const manifest_table& choose_table(const manifest& whole, const fs::path& directory,
+                                   const std::string& target, const std::string& asked) {
+  if (asked.empty() && whole.tables.size() == 1) return whole.tables.front();
+  const std::string_view short_name = asked.empty() ? without_schema(target) : asked;
+  std::vector<const manifest_table*> namesakes;
+  std::string names;
+  for (const manifest_table& each : whole.tables) {
+    if (each.name == (asked.empty() ? target : asked)) return each;
+    if (without_schema(each.name) == short_name) namesakes.push_back(&each);
+    names += (names.empty() ? "" : ", ") + each.name;
+  }
+  if (namesakes.size() == 1) return *namesakes.front();
+  throw usage_error{'"' + directory.string() + "\" holds " + names + ", and not " +
+                    (asked.empty() ? target : asked) + ": choose one with --from-table"};
+}
+
+// The manifest knows all that could otherwise be detected.
+input_options options_for(const manifest& whole, const manifest_table& table, input_options given) {
+  const format_options& written = whole.format;
+  if (given.format.value_or(written.format) != written.format) {
+    throw usage_error{"the directory's manifest gives another format: leave out --format"};
+  }
+  if (is_columnar(written.format)) {
+    throw usage_error{
+        "the directory holds Arrow or Parquet files, which cannot be loaded: export it as binary"};
+  }
+  if (written.spreadsheet) {
+    throw usage_error{
+        "the directory was exported for a spreadsheet, which changes some values: name its files "
+        "to load them as they are"};
+  }
+  given.format = written.format;
+  if (written.format != file_format::text && written.format != file_format::csv) return given;
+
+  given.header = written.header ? header_line::present : header_line::absent;
+  given.delimiter = written.delimiter.value_or(written.format == file_format::csv ? ',' : '\t');
+  given.null = written.null;
+  given.quote = written.quote;
+  given.escape = written.escape;
+  if (given.encoding.empty()) given.encoding = whole.encoding;
+  if (!written.header && given.columns.empty()) {
+    for (const manifest_column& column : table.columns) given.columns.push_back(column.name);
+  }
+  return given;
+}
+
+}  // namespace
+
+compression packing_named_by(const fs::path& name) {
+  const std::string extension = extension_of(name);
+  if (extension == ".gz") return compression::gzip;
+  return extension == ".zst" ? compression::zstd : compression::none;
+}
+
+std::vector<planned_input> plan_inputs(const std::vector<fs::path>& files, const std::string& table,
+                                       const load_options& options) {
+  std::vector<planned_input> inputs;
+  bool has_directory = false;
+  for (const fs::path& path : files) {
+    std::error_code absent;
+    if (path == "-" || !fs::is_directory(path, absent)) {
+      inputs.push_back(plan_file(path, options));
+      continue;
+    }
+    has_directory = true;
+    const manifest whole = read_export(path);
+    const manifest_table& chosen = choose_table(whole, path, table, options.exported_table);
+    const input_options of_parts = options_for(whole, chosen, options.input);
+    for (const manifest_part& part : chosen.parts) {
+      planned_input& input = inputs.emplace_back(plan_file(path_in(path, part.file), options));
+      input.options = of_parts;
+      input.packing = whole.packing;
+      input.rows = part.rows;
+      input.crc32 = part.crc32;
+      input.settings = whole.settings;
+    }
+  }
+  if (!has_directory && !options.exported_table.empty()) {
+    throw usage_error{"--from-table chooses among a directory's tables, and none is given"};
+  }
+  return inputs;
+}
+
+}  // namespace pgflume::transfer

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <pgflume/load.hpp>
+
+#include "format/record_reader.hpp"
+
+namespace pgflume::transfer {
+
+/// One stream of a load, not yet opened.
+struct planned_input {
+  format::input_origin origin() const noexcept {
+    if (is_export_part()) return {format::input_origin::export_part};
+    return {size ? format::input_origin::file : format::input_origin::stream, named_format};
+  }
+  bool is_export_part() const noexcept { return rows.has_value(); }
+  /// A name by which to ask for its status.
+  std::filesystem::path real_path() const { return path == "-" ? "/dev/stdin" : path; }
+
+  /// For messages.
+  std::string name;
+  /// Null to read `path`.
+  byte_source* source = nullptr;
+  std::filesystem::path path{};
+  input_options options{};
+  std::optional<compression> packing{};
+  compression named_packing = compression::none;
+  /// Of a regular file.
+  std::optional<std::uint64_t> size{};
+  /// What a manifest promises.
+  std::optional<std::uint64_t> rows{};
+  std::optional<std::uint32_t> crc32{};
+  /// Those under which the server printed its values, as far as a manifest records them.
+  std::map<std::string, std::string> settings{};
+  std::optional<file_format> named_format{};
+};
+
+/// What a name that ends in .gz or .zst says.
+compression packing_named_by(const std::filesystem::path& name);
+
+/// Throws for a file that is missing, and for a directory that its manifest does not describe.
+/// `table` is the target's quoted name, with its schema.
+std::vector<planned_input> plan_inputs(const std::vector<std::filesystem::path>& files,
+                                       const std::string& table, const load_options& options);
+
+}  // namespace pgflume::transfer

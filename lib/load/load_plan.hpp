@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "load/record_source.hpp"
+#include "load/target.hpp"
+
+namespace pgflume::transfer {
+
+/// How a COPY's rows reach the table.
+enum class copy_route {
+  direct,
+  frozen,  ///< The same, with FREEZE.
+  staged,  ///< By way of a temporary table.
+};
+
+/// What a load does to its table: append, merge or replace. Setting bad records aside wraps any.
+class load_plan {
+ public:
+  load_plan() = default;
+  load_plan(const load_plan&) = delete;
+  load_plan& operator=(const load_plan&) = delete;
+  virtual ~load_plan() = default;
+
+  virtual copy_route route(const load_target& target) const = 0;
+  virtual conflict_action on_conflict() const { return conflict_action::fail; }
+  virtual target_lock lock() const { return target_lock::to_add_rows; }
+  /// Whether connections can each load a part, in transactions of their own.
+  virtual bool can_be_split() const { return false; }
+
+  /// After the lock, and before the first row.
+  virtual void prepare_table(connection& /*db*/, const load_target& /*target*/) const {}
+  // These may throw, to fail the load. One follows each input, on the reading thread.
+  virtual void check_input(const input_description& /*input*/, std::uint64_t /*records*/,
+                           const input_ending& /*ending*/) {}
+  virtual void check_before_commit(std::uint64_t /*read*/, std::uint64_t /*rejected*/) const {}
+};
+
+/// `options` and `job` must outlive the plan.
+std::unique_ptr<load_plan> choose_load_plan(const load_options& options, detail::job_state& job);
+
+}  // namespace pgflume::transfer

@@ -1,0 +1,156 @@
+#include "load/load_worker.hpp"
+
+#include "client/engine.hpp"
+#include "io/send_buffer.hpp"
+#include "load/rejects/retry_queue.hpp"
+#include "load/rejects/saved_rows.hpp"
+
+namespace pgflume::transfer {
+
+load_worker::load_worker(connection& callers) : db_(callers) {
+  if (is_in_transaction(db_)) transaction_.emplace(db_, load_transaction::nested);
+}
+
+void load_worker::begin(bool as_utf8) {
+  if (!transaction_) transaction_.emplace(db_, load_transaction::own);
+  transaction_->remember_settings(
+      {"idle_in_transaction_session_timeout", "client_encoding", "jit"});
+  io::widen_send_buffer(detail::access::state(db_)->socket());
+  // The server is idle while a slow source or another worker is waited for.
+  db_.execute("set local idle_in_transaction_session_timeout = 0");
+  if (as_utf8) use_utf8_locally(db_);
+}
+
+void load_worker::lock(const target_name& name, const load_plan& plan) {
+  lock_target(db_, name, plan.lock());
+  process_id_ = check_target(db_, name);
+}
+
+void load_worker::load(const load_context& context) {
+  const load_options& options = context.options;
+  const load_target& target = context.target;
+  copy_destination to{db_, target, context.plan.on_conflict(), context.plan.route(target)};
+  // FREEZE needs the TRUNCATE in its own subtransaction, so it rules out pieces.
+  if (to.route == copy_route::frozen && context.rejects.is_open()) to.route = copy_route::direct;
+  // An error that names no line can be traced only while its record is at hand.
+  const bool fails_late =
+      to.route == copy_route::staged || (to.route == copy_route::direct && target.has_late_checks);
+  const bool in_pieces =
+      context.rejects.is_open() || (fails_late && target.needs_one_statement.empty());
+
+  db_.execute("savepoint pgflume_start");
+  context.plan.prepare_table(db_, target);
+  record_sender out{to, options.wire, context.job, context.check};
+  recent_records recent{
+      context.source,
+      in_pieces ? recent_records::when_full::refuse : recent_records::when_full::drop_oldest,
+      context.rejects, options.jobs > 1 ? &lines_ : nullptr};
+  in_pieces ? load_in_pieces(out, recent, context) : load_at_once(out, recent, context);
+  if (to.staging && is_nested()) to.staging->drop();
+}
+
+// SET CONSTRAINTS would run the caller's deferred checks too, and change when later ones run.
+void load_worker::run_deferred_checks() {
+  if (!is_nested()) db_.execute("set constraints all immediate");
+}
+
+// As the server's own COPY of an empty file, this checks privileges and fires statement triggers.
+void load_worker::send_nothing(record_sender& out, const recent_records& recent) {
+  if (!recent.latest_input() || recent.latest_input()->layout.columns.empty()) return;
+  running_copy{out.to(), *recent.latest_input(), wire_format::text}.finish();
+}
+
+void load_worker::load_at_once(record_sender& out, recent_records& recent,
+                               const load_context& context) {
+  const load_target& target = context.target;
+  std::uint64_t first = 0;
+  bool has_warned = false;
+  try {
+    for (bool needs_text = false; out.wait_for(recent, first); first = out.reached()) {
+      const open_input& input = recent[first].input();
+      if (first > 0 && !target.needs_one_statement.empty() && !std::exchange(has_warned, true)) {
+        context.job.warn(input.name + " needs a COPY of its own, as its columns, format or " +
+                         "encoding differ, and the table has " + target.needs_one_statement);
+      }
+      loaded_ +=
+          out.send(recent, first, UINT64_MAX,
+                   needs_text && !input.is_binary() ? wire_format::text : out.best_format(input));
+      needs_text |= out.met_other_spelling();
+    }
+    if (recent.end() == 0) send_nothing(out, recent);
+    run_deferred_checks();
+  } catch (const server_error& cause) {
+    const refusal why = out.refusal_in(cause);
+    const std::uint64_t number = first + why.position.row - 1;
+    if (why.position.row > 0 && number < recent.begin()) {
+      if (const auto place = recent.dropped().find(number)) {
+        throw error_for_line(*place->input, place->line, why.error, why.position, target);
+      }
+    }
+    if (why.position.row == 0 || number < recent.begin() || number >= recent.end()) {
+      find_bad_record(out, recent, why, context);
+    }
+    throw error_for_record(recent[number], why.error, why.position, target);
+  }
+}
+
+// Looks among the latest records for one that fails alone as the whole load did.
+void load_worker::find_bad_record(record_sender& out, recent_records& recent, const refusal& why,
+                                  const load_context& context) {
+  const bool holds_all = recent.begin() == 0;
+  recent.stop_reading();
+  db_.execute("rollback to pgflume_start");
+  context.plan.prepare_table(db_, context.target);
+  if (out.to().route == copy_route::frozen) out.to().route = copy_route::direct;
+  int patience = 2000;
+  const auto compare = [&](record_place place, const refusal& alone) {
+    if (!is_same_error(alone.error, why.error)) return --patience > 0;
+    throw error_for_record(place, alone.error, alone.position, context.target);
+  };
+  piecewise_loader{out, {.on_bad = compare}}.load(recent);
+  diagnostic error = why.error;
+  if (error.hint.empty() && (!holds_all || patience == 0)) {
+    error.hint = "A load with --reject-file finds the line.";
+  }
+  throw server_error{std::move(error)};
+}
+
+void load_worker::load_in_pieces(record_sender& out, recent_records& recent,
+                                 const load_context& context) {
+  // A statement trigger must fire once, so the pieces only rehearse the load.
+  std::optional<saved_rows> good;
+  if (context.target.has_statement_triggers) {
+    good.emplace();
+    db_.execute("savepoint pgflume_rehearsal");
+  }
+  retry_queue retries{context.target, context.rejects, context.job};
+  std::optional<staging_table>& staging = out.to().staging;
+  staging_table::turn turn = staging_table::turn::overtaking;
+  const auto keep_turns = [&] {
+    if (staging && !retries.is_empty()) staging->set_turn(turn);
+  };
+  piecewise_loader loader{
+      out,
+      {[&](const recent_records& owner, std::uint64_t first, std::uint64_t end) {
+         if (good) good->add(owner, first, end);
+       },
+       [&](record_place place, const refusal& why) {
+         retries.add(place, why);
+         keep_turns();
+         return true;
+       }}};
+  loader.load(recent);
+  turn = staging_table::turn::late;
+  keep_turns();
+  retries.retry_all(loader);
+  loaded_ = loader.loaded();
+  if (good) {
+    db_.execute("rollback to pgflume_rehearsal");
+    if (staging) staging->set_turn(staging_table::turn::in_order);  // The rehearsal checked it.
+    loaded_ = good->send(out.to(), context.check);
+  }
+  if (good ? good->is_empty() : recent.end() == 0) send_nothing(out, recent);
+  run_deferred_checks();
+}
+
+}  // namespace pgflume::transfer

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "load/record_sender.hpp"
+#include "load/rejects/reject_log.hpp"
+
+namespace pgflume::transfer {
+
+/// What a load's connections have in common.
+struct load_context {
+  const load_options& options;
+  const load_plan& plan;
+  const load_target& target;
+  read_ahead& source;
+  reject_log& rejects;
+  detail::job_state& job;
+  /// Throws once the load should stop.
+  std::function<void()> check;
+};
+
+/// One connection's part of a load, in one transaction, which is rolled back unless committed.
+class load_worker {
+ public:
+  explicit load_worker(connection&& own) : own_(std::move(own)), db_(*own_) {}
+  /// If the caller's connection is in a transaction, this opens the load's savepoint.
+  explicit load_worker(connection& callers);
+
+  /// Starts a transaction unless it is nested in one, and then takes no snapshot.
+  void begin(bool as_utf8);
+  /// Locks the table that was found, or throws.
+  void lock(const target_name& name, const load_plan& plan);
+  /// Loads batches until the source ends, and in its own transaction runs the deferred checks.
+  void load(const load_context& context);
+  void commit() { transaction_->commit(); }
+
+  /// Closes the connection, unless it is the caller's.
+  void hang_up() noexcept {
+    if (own_) own_->close();
+  }
+
+  bool is_nested() const noexcept { return transaction_ && transaction_->is_nested(); }
+  /// After `begin()`.
+  load_transaction& transaction() noexcept { return *transaction_; }
+  connection& db() noexcept { return db_; }
+  std::int32_t process_id() const noexcept { return process_id_; }
+  std::uint64_t loaded() const noexcept { return loaded_; }
+  /// Empty unless there are several workers.
+  const std::vector<line_range>& lines() const noexcept { return lines_; }
+
+ private:
+  void load_at_once(record_sender& out, recent_records& recent, const load_context& context);
+  [[noreturn]] void find_bad_record(record_sender& out, recent_records& recent, const refusal& why,
+                                    const load_context& context);
+  void load_in_pieces(record_sender& out, recent_records& recent, const load_context& context);
+  void run_deferred_checks();
+  void send_nothing(record_sender& out, const recent_records& recent);
+
+  std::optional<connection> own_;
+  connection& db_;
+  std::optional<load_transaction> transaction_;
+  std::int32_t process_id_ = 0;
+  std::uint64_t loaded_ = 0;
+  std::vector<line_range> lines_;
+};
+
+/// Commits each in turn. Throws `partial_commit_error` if only some do.
+void commit_workers(const std::vector<std::unique_ptr<load_worker>>& workers);
+
+}  // namespace pgflume::transfer

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include <pgflume/load.hpp>
+
+#include "load/input_batch.hpp"
+#include "load/target.hpp"
+
+// Reading the server's errors, in whatever language they are.
+namespace pgflume::transfer {
+
+/// What an error's context says of the COPY that it ended.
+struct copy_position {
+  /// From 1, or 0 if it names none.
+  std::uint64_t row = 0;
+  /// Empty if it names none.
+  std::string column{};
+  /// Where in the context it says so.
+  std::size_t frame_start = std::string::npos;
+};
+
+/// `table` is the bare name of the table that the COPY filled.
+copy_position position_of(const diagnostic& error, std::string_view table,
+                          const load_target& target);
+
+/// Whether the rows are at fault, rather than the server or the statement.
+bool is_about_data(const diagnostic& error, const copy_position& position);
+
+/// The server's reworded_error about this record, with its place, its columns and their values.
+record_error error_for_record(record_place place, const diagnostic& error,
+                              const copy_position& position, const load_target& target);
+
+/// The same for a record whose values are no longer at hand.
+record_error error_for_line(const open_input& input, std::uint64_t line, const diagnostic& error,
+                            const copy_position& position, const load_target& target);
+
+bool is_same_error(const diagnostic& a, const diagnostic& b);
+
+}  // namespace pgflume::transfer

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <functional>
+
+#include "load/recent_records.hpp"
+#include "load/record_errors.hpp"
+#include "load/running_copy.hpp"
+
+namespace pgflume::transfer {
+
+/// The server's refusal of some rows for what they hold.
+struct refusal {
+  diagnostic error;
+  copy_position position;
+};
+
+/// Sends records to the table, a statement at a time.
+class record_sender {
+ public:
+  /// `check` throws once the load should stop.
+  record_sender(copy_destination& to, wire_mode wire, detail::job_state& job,
+                std::function<void()> check)
+      : to_(to), wire_(wire), job_(job), check_(std::move(check)) {}
+
+  /// Whether `recent` holds this record, after waiting for it.
+  bool wait_for(recent_records& recent, std::uint64_t number) {
+    return recent.wait_for(number, check_);
+  }
+  /// Binary, if that is worth trying.
+  wire_format best_format(const open_input& input) const;
+
+  /// Runs one statement, from record `first`, which `recent` holds, and says how many rows
+  /// reached the table. It stops at `limit`, where `recent` does, at an input with other columns,
+  /// or at a record that `format` cannot carry, even the first. It may also stop where rows begin
+  /// to need marks of their absent fields.
+  std::uint64_t send(recent_records& recent, std::uint64_t first, std::uint64_t limit,
+                     wire_format format);
+  /// Where the last statement stopped, also if it failed.
+  std::uint64_t reached() const noexcept { return reached_; }
+  /// Whether that was at a record that needs text.
+  bool met_other_spelling() const noexcept { return met_other_spelling_; }
+
+  /// Call it while handling `cause`, which it throws again unless the rows are at fault.
+  refusal refusal_in(const server_error& cause) const;
+
+  copy_destination& to() const noexcept { return to_; }
+
+ private:
+  void choose_marks(record_place first);
+  void encode(record_place from, std::uint64_t most, wire_format format);
+
+  copy_destination& to_;
+  wire_mode wire_;
+  detail::job_state& job_;
+  std::function<void()> check_;
+  std::string rows_;
+  bool has_marks_ = false;
+  /// Without marks, the fields whose absence ends the statement.
+  std::vector<std::size_t> watched_;
+  bool needs_marks_ = false;
+  std::size_t slice_size_ = 0;
+  std::uint64_t reached_ = 0;
+  std::uint64_t counted_ = 0;
+  bool met_other_spelling_ = false;
+};
+
+}  // namespace pgflume::transfer

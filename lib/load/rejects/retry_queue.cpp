@@ -1,0 +1,100 @@
+#include "load/rejects/retry_queue.hpp"
+
+namespace pgflume::transfer {
+namespace {
+
+constexpr std::size_t most_megabytes = 24;
+// Each try leaves its rows dead in the table.
+constexpr std::uint64_t most_rows_tried = 2'000'000;
+constexpr std::uint64_t cost_of_row_alone = 50;
+
+std::shared_ptr<input_batch> copy_of(record_place place) {
+  auto copy = std::make_shared<input_batch>();
+  copy->input = place.owner->input;
+  format::record_batch& batch = copy->batch;
+  const std::span<const format::input_field> fields = place.owner->batch.fields_of(place.index);
+  const std::string_view raw = place.record().raw;
+  std::size_t size = raw.size() + format::field_padding;
+  for (const format::input_field& each : fields) size += each.is_null ? 0 : each.size;
+
+  char* next = batch.storage.emplace_back(size).data();
+  const auto keep = [&next](std::string_view bytes) {
+    return std::exchange(next, std::copy(bytes.begin(), bytes.end(), next));
+  };
+  batch.records.push_back({place.record().line, {keep(raw), raw.size()}});
+  batch.width = fields.size();
+  batch.fields.assign(fields.begin(), fields.end());
+  for (format::input_field& each : batch.fields) each.data = keep(each.is_null ? "" : each.bytes());
+  return copy;
+}
+
+}  // namespace
+
+bool retry_queue::may_succeed_later(const refusal& why) const {
+  if (is_closed_ || !rejects_.is_open() || why.position.row > 0) return false;
+  if (target_.own_keys.contains(why.error.constraint)) return true;
+  return target_.has_after_row_triggers && why.error.constraint.empty() && why.error.column.empty();
+}
+
+void retry_queue::reject(record_place place, const refusal& why) {
+  rejects_.add(place.owner->input, place.record(),
+               error_for_record(place, why.error, why.position, target_));
+}
+
+void retry_queue::add(record_place place, const refusal& why) {
+  if (!may_succeed_later(why)) return reject(place, why);
+  waiting_.push_back({copy_of(place), why});
+  footprint_ += sizeof(entry) + waiting_.back().record->footprint() + why.error.message.size() +
+                why.error.detail.size() + why.error.context.size();
+  if (footprint_ <= most_megabytes << 20) return;
+  throw record_error{
+      "the records that only later ones could make good take over " +
+          std::to_string(most_megabytes) +
+          " MiB: put parents before their children, or load without a reject file. The latest is " +
+          error_for_record(place, why.error, why.position, target_).what(),
+      place.record().line, why.error};
+}
+
+recent_records retry_queue::gather() const {
+  recent_records all;
+  for (const entry& each : waiting_) all.add(each.record);
+  return all;
+}
+
+// What is wrong with a record both alone and among all the others is wrong for good.
+bool retry_queue::reject_those_failing_as(const refusal& why) {
+  const auto fails_so = [&](const entry& each) { return is_same_error(each.why.error, why.error); };
+  for (const entry& each : waiting_) {
+    if (fails_so(each)) reject({each.record.get(), 0}, each.why);
+  }
+  return std::erase_if(waiting_, fails_so) > 0;
+}
+
+// Loads those that are good by now, and says whether fewer are left.
+bool retry_queue::try_each(piecewise_loader& loader) {
+  recent_records all = gather();
+  const std::size_t before = std::exchange(waiting_, {}).size();
+  footprint_ = 0;
+  loader.load(all);
+  return waiting_.size() < before;
+}
+
+void retry_queue::retry_all(piecewise_loader& loader) {
+  for (std::uint64_t tried = 0; !waiting_.empty() && tried < most_rows_tried;
+       tried += waiting_.size()) {
+    recent_records all = gather();
+    const std::optional<refusal> why = loader.try_together(all);
+    if (!why) return;
+    if (reject_those_failing_as(*why)) continue;
+    // They fail for one another, as when two share a key.
+    tried += cost_of_row_alone * waiting_.size();
+    if (!try_each(loader) && !reject_those_failing_as(*why)) break;
+  }
+  if (waiting_.empty()) return;
+  job_.warn("the last " + std::to_string(waiting_.size()) +
+            " records are judged in their order, so one may be rejected for needing a later one");
+  is_closed_ = true;
+  try_each(loader);
+}
+
+}  // namespace pgflume::transfer

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <vector>
+
+#include "files/file_descriptor.hpp"
+#include "load/recent_records.hpp"
+#include "load/running_copy.hpp"
+
+namespace pgflume::transfer {
+
+/// Good rows, kept in an unnamed temporary file to be sent again as one statement.
+class saved_rows {
+ public:
+  saved_rows();
+
+  void add(const recent_records& recent, std::uint64_t first, std::uint64_t end);
+  bool is_empty() const noexcept { return runs_.empty(); }
+  /// Says how many rows reached the table. `check` throws to stop it.
+  std::uint64_t send(copy_destination& to, const std::function<void()>& check);
+
+ private:
+  /// Rows that one COPY can take.
+  struct run {
+    std::shared_ptr<const open_input> input;
+    std::uint64_t size = 0;
+    /// The rows have marks of their absent fields, which the table may not need.
+    bool has_marks = false;
+  };
+
+  [[noreturn]] void fail() const;
+
+  std::string directory_;
+  file_descriptor file_;
+  std::vector<run> runs_;
+  std::string rows_;
+};
+
+}  // namespace pgflume::transfer
