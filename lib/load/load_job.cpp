@@ -101,8 +101,7 @@ class load_job {
 
   void start(load_worker& first, std::string_view table) {
     as_utf8_ = should_load_as_utf8(first.db());
-    // A transaction of the load's own begins after the look-up, so that its lock precedes its
-    // snapshot.
+    // Its own transaction begins after the look-up, so that the lock precedes the snapshot.
     if (first.is_nested()) first.begin(as_utf8_);
     const found_target found = find_target(first.db(), table, as_utf8_ && !first.is_nested());
     inputs_ = source_.list_inputs(found.name.identity);
@@ -119,9 +118,7 @@ class load_job {
 
     if (options_.jobs > 1) session_ = session_identity(first.db());
     target_ = inspect_target(first.transaction(), found.name, options_, inputs_);
-    reader_.emplace(
-        source_, inputs_, target_, *plan_,
-        rejects_.is_open() ? read_ahead::on_fault::set_apart : read_ahead::on_fault::fail, job_);
+    reader_.emplace(source_, inputs_, target_, *plan_, rejects_.is_open(), job_);
   }
 
   void run_workers(load_worker& first) {

@@ -30,13 +30,13 @@ constexpr std::size_t largest_spare = std::size_t{3} << 19;
 }  // namespace
 
 read_ahead::read_ahead(record_source& source, const std::vector<input_description>& inputs,
-                       const load_target& target, load_plan& plan, on_fault policy,
+                       const load_target& target, load_plan& plan, bool keeps_faults,
                        detail::job_state& job)
     : source_(source),
       inputs_(inputs),
       target_(target),
       plan_(plan),
-      policy_(policy),
+      keeps_faults_(keeps_faults),
       job_(job),
       thread_(&read_ahead::run, this) {}
 
@@ -87,7 +87,7 @@ void read_ahead::set_faults_apart(input_batch& filled) const {
   format::record_batch& batch = filled.batch;
   filled.faults.clear();
   if (batch.faults.empty()) return;
-  if (policy_ == on_fault::fail) {
+  if (!keeps_faults_) {
     const format::record_fault& first = batch.faults.front();
     const std::uint64_t line = batch.records[first.index].line;
     throw record_error{filled.input->place_of(line) + ": " + first.reason, line, std::nullopt};

@@ -19,11 +19,9 @@ namespace pgflume::transfer {
 /// Reads a load's inputs on a thread of its own, a few batches ahead of the connections.
 class read_ahead final : private record_receiver {
  public:
-  enum class on_fault { fail, set_apart };
-
-  /// All that it is given must outlive it.
+  /// All that it is given must outlive it. Unless it `keeps_faults`, the first fails the load.
   read_ahead(record_source& source, const std::vector<input_description>& inputs,
-             const load_target& target, load_plan& plan, on_fault policy, detail::job_state& job);
+             const load_target& target, load_plan& plan, bool keeps_faults, detail::job_state& job);
   read_ahead(const read_ahead&) = delete;
   read_ahead& operator=(const read_ahead&) = delete;
   ~read_ahead();
@@ -50,7 +48,7 @@ class read_ahead final : private record_receiver {
   const std::vector<input_description>& inputs_;
   const load_target& target_;
   load_plan& plan_;
-  on_fault policy_;
+  bool keeps_faults_;
   detail::job_state& job_;
 
   std::size_t input_index_ = 0;

@@ -64,7 +64,7 @@ running_copy::running_copy(copy_destination& to, const open_input& input, wire_f
     sending_.emplace(detail::access::state(to.db), detail::purpose::copy_in,
                      detail::access::state(statement));
   });
-  if (format == wire_format::binary) sending_->add_copy_data(command_.header());
+  if (command_.format == wire_format::binary) sending_->add_copy_data(command_.header());
 }
 
 // Gives the statement in the new encoding.
@@ -87,10 +87,9 @@ void running_copy::send(std::string_view rows) {
 }
 
 std::uint64_t running_copy::finish() {
-  const std::uint64_t copied = on_same_table([&] {
-    command_.end(*sending_);
-    return sending_->finish().rows;
-  });
+  if (command_.format == wire_format::binary) sending_->add_copy_data(command_.trailer());
+  sending_->end_data();
+  const std::uint64_t copied = on_same_table([&] { return sending_->finish().rows; });
   if (has_switched_encoding_) to_.db.execute({set_encoding, to_.target.client_encoding});
   if (!to_.is_staged) return copied;
   return on_same_table([&] { return to_.staging->merge(input_.layout); });

@@ -42,10 +42,8 @@ std::string_view copy_command::header() const noexcept {
   return format == wire_format::binary ? plain_binary_header : "";
 }
 
-void copy_command::end(detail::exchange& running) const {
-  if (format == wire_format::binary) running.add_copy_data(binary_trailer);
-  running.advance();  // A cancel or a timeout that is already due must not be outrun.
-  running.end_data();
+std::string_view copy_command::trailer() const noexcept {
+  return format == wire_format::binary ? binary_trailer : "";
 }
 
 }  // namespace pgflume::transfer

@@ -4,8 +4,6 @@
 #include <string_view>
 #include <vector>
 
-#include <pgflume/detail/exchange.hpp>
-
 #include "format/records.hpp"
 
 // The table and the COPY, as every kind of load sees them. Nothing here waits for the server.
@@ -25,12 +23,11 @@ struct table_description {
   std::vector<format::table_column> columns{};
 };
 
-/// A COPY FROM STDIN. Its data is the header, the rows, and then what `end()` adds.
+/// A COPY FROM STDIN. Its data is the header, the rows and the trailer.
 struct copy_command {
   std::string sql() const;
   std::string_view header() const noexcept;
-  /// Throws the server's error, if one has come.
-  void end(detail::exchange& running) const;
+  std::string_view trailer() const noexcept;
 
   /// As SQL.
   std::string table;

@@ -137,9 +137,11 @@ void load_buffer::send(exchange& running) {
 }
 
 void load_buffer::send_last(exchange& running) {
-  if (std::exchange(fields_, {}).empty()) return;
+  if (!fields_.empty()) bytes_ += state_->command.trailer();
+  fields_.clear();
   send(running);
-  state_->command.end(running);
+  running.advance();  // A cancel or a timeout that is already due must not be outrun.
+  running.end_data();
 }
 
 void load_buffer::check_source(const column_list& columns) {

@@ -5,7 +5,6 @@
 #include <pgflume/identifier.hpp>
 
 #include "load/merge/sql_text.hpp"
-#include "load/merge/upsert_plan.hpp"
 
 namespace pgflume::transfer {
 namespace {

@@ -2,7 +2,7 @@
 #include <pgflume/identifier.hpp>
 
 #include "load/merge/sql_text.hpp"
-#include "load/merge/upsert_plan.hpp"
+#include "load/merge/upsert.hpp"
 
 namespace pgflume::transfer {
 namespace {
