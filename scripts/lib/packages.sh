@@ -13,6 +13,7 @@ packages_script=$(realpath "${BASH_SOURCE[0]}")
   test_packages=(catch2 libboost1.81-dev python3 pgbouncer krb5-kdc krb5-admin-server krb5-user parallel zstd)
   lint_packages=(clang-format clang-tidy shellcheck libbenchmark-dev libpqxx-dev)
   install_test_packages=(git xz-utils cmake clang abigail-tools python3 libboost1.81-dev)
+  docs_packages=(doxygen)
 }
 
 # install_packages NAME...: installs those that are missing. Prints only to standard error.
