@@ -15,6 +15,8 @@ SOUND_TREE = {
     "lib/wire/frame.hpp": "#include <pgflume/pgflume.hpp>\n",
     "lib/io/socket.hpp": '#include <libpq-fe.h>\n#include "wire/frame.hpp"\n',
     "tools/main.cpp": "#include <pgflume/pgflume.hpp>\n",
+    "examples/b.cpp": "int main() {\n  return 0;\n}\n",
+    "docs/c.md": "```cpp examples/b.cpp\nreturn 0;\n```\n",
     "README.md": "```cpp\n#include <array>\nstd::array copies{db};\n```\n",
     "docs/b.md": "# A `b`, c\n[x](#a-b-c) [y](../README.md) [z](https://b.example) `[](int)`\n",
 }
@@ -74,7 +76,10 @@ class Checks(unittest.TestCase):
     def test_snippets(self):
         fragment = ("docs/a.md", "Text\n\n```cpp\ndb.missing();\n```\n", 4)
         program = ("README.md", "```cpp\nint main() { pgflume::connection db; }\n```\n", 2)
-        self.assert_finds("snippets", [fragment, program])
+        misquote = ("docs/a.md", "```cpp examples/b.cpp\nreturn 1;\n```\n", 2)
+        no_file = ("docs/a.md", "```cpp examples/missing.cpp\nreturn 0;\n```\n", 2)
+        quoted = ("examples/b.cpp", "void nothing() {\n  return 0;\n}\n", 2)
+        self.assert_finds("snippets", [fragment, program, misquote, no_file, quoted])
 
     def test_count(self):
         all_passed = "All tests passed (9 assertions in 4 test cases)"

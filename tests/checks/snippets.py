@@ -3,6 +3,9 @@
 A block that defines main() is compiled as it is. Any other is the body of a function that has a
 connection `db` and the headers of PRELUDE, besides those that the page's blocks include. If it
 awaits or calls an `async_` operation, the function is a coroutine and `db` an `async_connection`.
+
+A block whose fence names a file, as in "cpp examples/a.cpp", quotes it: its lines must stand
+together in that file, indentation aside, and the file is compiled in its place.
 """
 
 import re
@@ -17,16 +20,28 @@ ALLOWED = ["-Wno-unused", "-Wno-unused-parameter"]
 # After a #line, GCC takes a program for a header, where a coroutine may hold no lambda.
 ALLOWED += ["-Wno-subobject-linkage", "-Wno-unknown-warning-option"]
 ASYNC = re.compile(r"\bco_await\b|\.async_")
-BLOCK = re.compile(r"^[ \t]*```(?:cpp|c\+\+)\b[^\n]*\n(.*?)^[ \t]*```", re.M | re.S)
+BLOCK = re.compile(r"^[ \t]*```(?:cpp|c\+\+)\b([^\n]*)\n(.*?)^[ \t]*```", re.M | re.S)
 INCLUDE = re.compile(r"^[ \t]*#include.*", re.M)
 
 
 def blocks(page):
-    """Each block, under a #line that makes the compiler's messages point into the page."""
+    """Each block's first line, the name of the file that it quotes if any, and its code."""
     text = page.read_text("utf-8")
     for match in BLOCK.finditer(text):
-        line = text.count("\n", 0, match.start(1)) + 1
-        yield f'#line {line} "{page}"\n{match[1]}'
+        yield text.count("\n", 0, match.start(2)) + 1, match[1].strip(), match[2]
+
+
+def unindented(code):
+    return "".join(f"\n{line.strip()}" for line in code.splitlines()) + "\n"
+
+
+def quotes(source, code):
+    return source.is_file() and unindented(code) in unindented(source.read_text("utf-8"))
+
+
+def located(code, path, line):
+    """Under a #line that makes the compiler's messages point to where the code is written."""
+    return f'#line {line} "{path}"\n{code}'
 
 
 def wrap(fragments):
@@ -47,7 +62,10 @@ def wrap(fragments):
 
 def translation_units(page):
     fragments = []
-    for block in blocks(page):
+    for line, quoted, code in blocks(page):
+        if quoted:
+            continue
+        block = located(code, page, line)
         if re.search(r"\bint main\(", block):
             yield block
         else:
@@ -59,6 +77,14 @@ def translation_units(page):
 def faults(root, compiler):
     pages = [*root.glob("README.md"), *sorted(root.glob("docs/**/*.md"))]
     units = [unit for page in pages for unit in translation_units(page)]
+    sources = set()
+    for page in pages:
+        for line, quoted, code in blocks(page):
+            if quoted and quotes(root / quoted, code):
+                sources.add(root / quoted)
+            elif quoted:
+                yield f"{page}:{line}: this is not in {quoted}"
+    units += [located(source.read_text("utf-8"), source, 1) for source in sorted(sources)]
     if not units:
         yield "no cpp block found"
     for unit in units:

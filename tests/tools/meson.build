@@ -7,6 +7,7 @@ tools_sources = files(
   'output_test.cpp',
   'parallel_test.cpp',
   'safe_defaults_test.cpp',
+  'tutorial_test.cpp',
   'typed_examples_test.cpp',
 )
 if has_http_example
