@@ -1,5 +1,6 @@
 // The program that docs/tutorial.md builds. It copies one day's sales from the database `shop` to
-// the database `warehouse`, and writes a report. nightly.sql makes both databases.
+// the database `warehouse`, brings the items up to date from item.csv, and writes a report.
+// nightly.sql makes both databases.
 //
 //     nightly 2024-03-01
 
@@ -46,6 +47,20 @@ void write_report(pgflume::connection& warehouse, sys_days day) {
   file.commit();
 }
 
+bool update_items(pgflume::connection& warehouse) {
+  warehouse.execute("create temp table stage (id int primary key, name text not null)");
+  try {
+    if (pgflume::load_files(warehouse, "stage", {"item.csv"}).loaded == 0) return false;
+  } catch (const pgflume::record_error& bad) {
+    std::cerr << "nightly: " << bad.what() << '\n';
+    return false;
+  }
+  warehouse.execute_script(
+      "insert into item table stage on conflict (id) do update set name = excluded.name;"
+      "update item set on_sale = id in (select id from stage)");
+  return true;
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
@@ -60,10 +75,15 @@ int main(int argc, char** argv) try {
   pgflume::transaction work{warehouse};
   warehouse.execute({"delete from revenue where day = $1", day});
   const std::uint64_t copied = copy_sales(shop, warehouse, day);
+  const bool has_new_items = update_items(warehouse);
   work.commit();
   std::cout << "copied " << copied << " sales\n";
 
   write_report(warehouse, day);
+  if (!has_new_items) {
+    std::cerr << "nightly: the items are still yesterday's\n";
+    return 3;
+  }
 } catch (const std::exception& failure) {
   std::cerr << "nightly: " << failure.what() << '\n';
   return 1;

@@ -13,7 +13,10 @@ namespace {
 
 /// A server of its own, since the program names its databases.
 struct tutorial_setting {
-  tutorial_setting() { cluster.psql(read_file(source_path("examples/nightly.sql"))); }
+  explicit tutorial_setting(const std::string& item_file) {
+    cluster.psql(read_file(source_path("examples/nightly.sql")));
+    write_file(folder / "item.csv", item_file);
+  }
 
   process_result nightly(const std::string& day) const {
     return run({"env", "-C", folder.path(), PGFLUME_EXAMPLES "/nightly", day},
@@ -24,6 +27,9 @@ struct tutorial_setting {
   }
   std::string revenue() const {
     return cluster.copy_out("table revenue order by sale_id", "dbname=warehouse");
+  }
+  std::string items() const {
+    return cluster.copy_out("table item order by id", "dbname=warehouse");
   }
   std::string report() const { return read_file(folder / "report.csv"); }
 
@@ -38,7 +44,9 @@ bool tutorial_shows(const std::string& output) {
 }
 
 TEST_CASE("the tutorial's program replaces a day's rows, or changes nothing", "[examples]") {
-  const tutorial_setting tutorial;
+  const std::string item_file = "id,name\n1,bolt\n3,\"hinge, brass\"\n4,washer\n";
+  CHECK(tutorial_shows(item_file));
+  const tutorial_setting tutorial{item_file};
   const std::string expected = tutorial.cluster.copy_out(
       "select id, date '2024-03-01', item_id, (quantity * price * 100)::bigint, "
       "coalesce(coupon, 'none') from sale "
@@ -51,6 +59,7 @@ TEST_CASE("the tutorial's program replaces a day's rows, or changes nothing", "[
     REQUIRE(done.status == 0);
     CHECK(tutorial_shows(done.out));
     CHECK(tutorial.revenue() == expected);
+    CHECK(tutorial.items() == "1\tbolt\tt\n2\tnut\tf\n3\thinge, brass\tt\n4\twasher\tt\n");
     CHECK(tutorial_shows(tutorial.report()));
   }
 
@@ -62,6 +71,22 @@ TEST_CASE("the tutorial's program replaces a day's rows, or changes nothing", "[
   CHECK(failed.err.starts_with("nightly: "));
   CHECK(tutorial.revenue() == expected);
   CHECK(tutorial.report() == report);
+}
+
+TEST_CASE("the tutorial's program keeps the sales when its file is bad or empty", "[examples]") {
+  const tutorial_setting tutorial{"id,name\n1,screw\nx,nut\n"};
+  const std::string items = tutorial.items();
+
+  const process_result bad = tutorial.nightly("2024-03-01");
+  CAPTURE(bad.err);
+  CHECK(bad.status == 3);
+  CHECK(bad.err.find("item.csv, line 3") != std::string::npos);
+  CHECK(tutorial_shows(tutorial.report()));
+
+  write_file(tutorial.folder / "item.csv", "id,name\n");
+  CHECK(tutorial.nightly("2024-03-02").status == 3);
+  CHECK(tutorial.items() == items);
+  CHECK(tutorial.cluster.psql("select count(*) from revenue", "dbname=warehouse") == "2880\n");
 }
 
 }  // namespace
