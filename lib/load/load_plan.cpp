@@ -3,7 +3,8 @@
 namespace pgflume::transfer {
 namespace {
 
-constexpr const char* to_allow_empty = ": to truncate the table all the same, give --allow-empty";
+constexpr const char* to_allow_empty =
+    ": to truncate the table all the same, give `allow_empty = true`";
 
 bool may_show_rows(connection& db, const target_name& name) {
   try {
@@ -68,8 +69,8 @@ void replace_plan::prepare_table(connection& db, const load_target& target) cons
   if (target.has_inheritance_children && children == child_rows::refuse &&
       may_show_rows(db, name)) {
     throw usage_error{"the tables that inherit from " + name.identity +
-                      " would keep their rows, which it shows as its own: give --children truncate "
-                      "to empty them too, or --children keep"};
+                      " would keep their rows, which it shows as its own: give `children = "
+                      "truncate` to empty them too, or `children = keep`"};
   }
   check_target(db, name);
 }

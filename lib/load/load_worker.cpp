@@ -110,7 +110,7 @@ void load_worker::find_bad_record(record_sender& out, recent_records& recent, co
   piecewise_loader{out, {.on_bad = compare}}.load(recent);
   diagnostic error = why.error;
   if (error.hint.empty() && (!holds_all || patience == 0)) {
-    error.hint = "A load with --reject-file finds the line.";
+    error.hint = "A load with `rejects.file` finds the line.";
   }
   throw server_error{std::move(error)};
 }

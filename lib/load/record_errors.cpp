@@ -106,7 +106,7 @@ std::string null_advice(record_place place, const diagnostic& error, const std::
   const std::string value = value_of(place, column, false);
   for (const std::string text : {"NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "\\N", "-"}) {
     if (value != '"' + text + '"') continue;
-    return "\nIf it stands for NULL, give --null-also '" + text + ':' + column + '\'';
+    return "\nIf it stands for NULL, give `input.more_nulls = " + text + ':' + column + '`';
   }
   return {};
 }

@@ -24,8 +24,9 @@ bool copy_destination::takes_marks(const open_input& input) {
     return has_met_absence || route == copy_route::staged;
   }
   if (!has_met_absence) return false;
-  throw usage_error{input.name + ": an object lacks a key, and with 1,600 columns there is no " +
-                    "room to say which: give every object all keys, or leave one out with --omit"};
+  throw usage_error{
+      input.name + ": an object lacks a key, and with 1,600 columns there is no " +
+      "room to say which: give every object all keys, or leave one out with `input.omitted`"};
 }
 
 template <class Work>

@@ -97,5 +97,14 @@ TEST_CASE("a default does not bring a table's rules into a plain load", "[rowloa
   check_loads_nothing(scratch.load(json_lines({"'a':1,'b':2", "'a':2"}), {"-Fjsonl"}), "rules");
 }
 
+TEST_CASE("a key that is drawn never passes for another row's", "[rowload]") {
+  const scratch_table scratch{"id serial primary key, name text", "insert into t values (1, 'Al')"};
+  const std::string file = scratch.file("in.jsonl", R"({"id":2,"name":"Ann"}
+{"name":"Bob"}
+)");
+  check_ends(run(load_command({"-t", "t", "--on-conflict", GENERATE("update", "skip"), file})), 0);
+  CHECK(rows_of_t() == "1,Al\n2,Ann\n3,Bob");
+}
+
 }  // namespace
 }  // namespace pgflume::test

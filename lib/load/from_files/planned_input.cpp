@@ -72,14 +72,14 @@ const manifest_table& choose_table(const manifest& whole, const fs::path& direct
   }
   if (namesakes.size() == 1) return *namesakes.front();
   throw usage_error{'"' + directory.string() + "\" holds " + names + ", and not " +
-                    (asked.empty() ? target : asked) + ": choose one with --from-table"};
+                    (asked.empty() ? target : asked) + ": choose one with `exported_table`"};
 }
 
 // The manifest knows all that could otherwise be detected.
 input_options options_for(const manifest& whole, const manifest_table& table, input_options given) {
   const format_options& written = whole.format;
   if (given.format.value_or(written.format) != written.format) {
-    throw usage_error{"the directory's manifest gives another format: leave out --format"};
+    throw usage_error{"the directory's manifest gives another format: leave out `input.format`"};
   }
   if (is_columnar(written.format)) {
     throw usage_error{
@@ -137,7 +137,7 @@ std::vector<planned_input> plan_inputs(const std::vector<fs::path>& files, const
     }
   }
   if (!has_directory && !options.exported_table.empty()) {
-    throw usage_error{"--from-table chooses among a directory's tables, and none is given"};
+    throw usage_error{"`exported_table` chooses among a directory's tables, and none is given"};
   }
   return inputs;
 }

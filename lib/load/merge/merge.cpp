@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "load/merge/drawn_keys.hpp"
 #include "load/merge/order_watch.hpp"
 #include "load/merge/upsert.hpp"
 
@@ -42,6 +43,7 @@ void staging_table::prepare(const format::input_layout& layout, bool has_marks) 
 
 std::uint64_t staging_table::merge(const format::input_layout& layout) {
   const merge_sql sql{target_, facts_, layout.columns, has_marks_, identity()};
+  if (has_marks_ && action_ != conflict_action::fail) keep_drawn_keys_new(db_, sql);
   const char* const ending = action_ == conflict_action::skip ? " on conflict do nothing" : "";
   const std::uint64_t merged = action_ == conflict_action::update
                                    ? upsert_staged(db_, sql)

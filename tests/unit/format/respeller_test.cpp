@@ -115,9 +115,11 @@ TEST_CASE("a number is respelled only where it has one reading", "[respeller]") 
            {oids::int4, "1.000", "!", "=", "1000"},
            {oids::int4, "3,14", "=", "=", "="},
            {oids::text, "3,14", "=", "=", "="}}) {
-    check_value(each.type, {}, each.text, each.unset, "--decimal");
-    check_value(each.type, {.decimals = decimal_mark::point}, each.text, each.point, "--decimal");
-    check_value(each.type, {.decimals = decimal_mark::comma}, each.text, each.comma, "--decimal");
+    check_value(each.type, {}, each.text, each.unset, "`input.decimals = ");
+    check_value(each.type, {.decimals = decimal_mark::point}, each.text, each.point,
+                "`input.decimals = ");
+    check_value(each.type, {.decimals = decimal_mark::comma}, each.text, each.comma,
+                "`input.decimals = ");
   }
 }
 
@@ -151,7 +153,7 @@ TEST_CASE("a date is respelled only where it has one reading", "[respeller]") {
                                                         date_order::month_day_year,
                                                         date_order::year_month_day};
     for (std::size_t at = 0; at < orders.size(); ++at) {
-      check_value(oids::date, {.dates = orders[at]}, each[0], each[at + 1], "--date-order");
+      check_value(oids::date, {.dates = orders[at]}, each[0], each[at + 1], "`input.dates = ");
     }
   }
 }
@@ -183,8 +185,9 @@ TEST_CASE("the server reads respelled times as they were meant", "[respeller]") 
 }
 
 TEST_CASE("values are held to what earlier ones showed", "[respeller]") {
-  const std::string decimal = ": give --decimal point or --decimal comma";
-  const std::string order = ": give --date-order dmy or --date-order mdy";
+  const std::string decimal = ": give `input.decimals = point` or `input.decimals = comma`";
+  const std::string order =
+      ": give `input.dates = day_month_year` or `input.dates = month_day_year`";
 
   const outcome numbers = respelled({oids::numeric}, {"3,14", "7", "2.5", "1.234", "1,234", "2,5"});
   CHECK(

@@ -1,0 +1,42 @@
+#include "load/merge/drawn_keys.hpp"
+
+#include <pgflume/identifier.hpp>
+
+#include "load/sequences.hpp"
+
+namespace pgflume::transfer {
+namespace {
+
+bool may_draw_a_taken_key(connection& db, const merge_sql& sql, const column_sequence& sequence) {
+  const std::size_t place = sql.place_of(sequence.column);
+  if (place == sql.columns.size()) return false;
+  const std::string column = quote_identifier(sequence.column);
+  const std::string ahead = column + (sequence.step > 0 ? " >= " : " <= ") + "(table coming))";
+  return db.fetch_value<bool>(
+      {"with coming as (select coalesce(pg_catalog.pg_sequence_last_value(seqrelid)::"
+       "pg_catalog.numeric + seqincrement, seqstart) from pg_catalog.pg_sequence "
+       "where seqrelid = $1::pg_catalog.int8::pg_catalog.oid) "
+       "select case when exists (select" +
+           sql.from() + " where " + merge_sql::is_absent(sql.mark(), place) +
+           ") then exists (select" + sql.from() + " where " + ahead + " or exists (select from " +
+           sql.target.name.identity + " where " + ahead + " else false end",
+       sequence.id});
+}
+
+}  // namespace
+
+void keep_drawn_keys_new(connection& db, const merge_sql& sql) {
+  for (const column_sequence& sequence : sql.target.sequences) {
+    if (!may_draw_a_taken_key(db, sql, sequence)) continue;
+    std::string obstacle;
+    detail::job_state moving{[&](std::string_view warning) { obstacle = warning; },
+                             [](std::string_view /*note*/) {}};
+    for (const target_name& table : {sql.target.name, find_target(db, sql.staging, false).name}) {
+      advance_sequence(db, sequence, table, false, moving);
+      if (obstacle.empty()) continue;
+      throw value_error{"an object lacks its key, and could draw that of another row: " + obstacle};
+    }
+  }
+}
+
+}  // namespace pgflume::transfer
