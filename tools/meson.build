@@ -21,24 +21,23 @@ rowdump_options = static_library('rowdump_options', 'rowdump/options.cpp',
   override_options: ['optimization=0'])
 
 module_dir = get_option('prefix') / get_option('libdir') / 'pgflume'
+if not get_option('arrow').disabled()
+  subdir('arrow')
+endif
+subdir('arrow_loader')
 
 rowdump = executable('rowdump',
   'rowdump/advice.cpp',
   'rowdump/arrow_flags.cpp',
-  'rowdump/arrow_loader.cpp',
   'rowdump/combinations.cpp',
   'rowdump/dump.cpp',
   'rowdump/hold.cpp',
-  'rowdump/lock_reporter.cpp',
   'rowdump/main.cpp',
   'rowdump/query_file.cpp',
   link_with: [rowdump_options, tools_common],
-  dependencies: [pgflume_dep, dependency('dl')],
-  cpp_args: [
-    '-DPGFLUME_PROGRAM_DIR="@0@"'.format(get_option('prefix') / get_option('bindir')),
-    '-DPGFLUME_MODULE_DIR="@0@"'.format(module_dir),
-  ],
-  install_rpath: get_option('prefix') / get_option('libdir'),
+  dependencies: [pgflume_dep, arrow_loader_dep],
+  build_rpath: arrow_rpath,
+  install_rpath: arrow_install_rpath,
   install: true)
 
 rowload_options = static_library('rowload_options', 'rowload/options.cpp',
@@ -52,7 +51,3 @@ rowload = executable('rowload', 'rowload/load.cpp', 'rowload/main.cpp',
   install: true)
 
 install_man('rowdump/rowdump.1', 'rowload/rowload.1')
-
-if not get_option('arrow').disabled()
-  subdir('arrow')
-endif

@@ -27,7 +27,7 @@ class PGFLUME_API byte_sink {
   virtual void abandon(std::string_view ending) noexcept;
 
  protected:
-  /// Whether the output is incomplete: an export's query was accepted and the export has failed or
+  /// Whether the output is incomplete: an export into it was refused, has failed or
   /// still runs, or a `row_writer` or `compressing_sink` on this sink has not been finished.
   bool has_unfinished_writer() const noexcept { return unfinished_writers_ > 0; }
 

@@ -24,7 +24,7 @@ class PGFLUME_API compressing_sink final : public byte_sink {
   /// Passes on `ending` so that it can be unpacked, in a stream that still has no end.
   void abandon(std::string_view ending) noexcept override;
   /// Ends the stream, and waits until the other sink has all of it. A later write throws. Refuses
-  /// after an export into it that failed once its query was accepted.
+  /// after an export into it that was refused or failed.
   void finish();
 
  private:

@@ -29,7 +29,7 @@ class PGFLUME_API output_file final : public byte_sink {
   void abandon(std::string_view ending) noexcept override;
 
   /// Syncs the file to disk, closes it and gives it its name. Refuses after a failed write, after
-  /// an export that failed once its query was accepted, and before the `finish()` of a `row_writer`
+  /// an export that was refused or failed, and before the `finish()` of a `row_writer`
   /// or `compressing_sink` that writes to it.
   void commit();
 

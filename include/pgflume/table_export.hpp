@@ -1,9 +1,10 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
-#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,10 +13,6 @@
 #include <pgflume/table.hpp>
 
 namespace pgflume {
-
-/// Makes one of a job's connections, all alike. It may be called from several threads at once,
-/// and the job waits for every call to return.
-using connector = std::function<connection()>;
 
 /// Share `number` of `count`, from 1. Under one snapshot, the shares add up to the whole table.
 struct table_part {
@@ -34,11 +31,14 @@ struct table_export_options {
   /// Export only what the role may see of a table that row-level security filters. Without this,
   /// such a table is a `usage_error`.
   bool enable_row_security = false;
+  /// For the whole job, which then cancels its monitor and throws `timeout_error`. It does not
+  /// interrupt a call of the connector or the sink.
+  std::optional<std::chrono::milliseconds> timeout{};
 };
 
 /// Writes a table or view to one stream: whole rows, one header, and with several jobs in no set
 /// order. Any of the job's threads may call `sink`, one at a time. If one of them fails, all stop,
-/// its error is thrown, and the output is incomplete.
+/// and its error is thrown. The sink is then left as by `export_query`.
 PGFLUME_API job_stats export_table(const connector& connect, const table_selection& table,
                                    byte_sink& sink, const table_export_options& options = {});
 
@@ -57,7 +57,9 @@ PGFLUME_API job_stats export_tables(const connector& connect,
 /// `db`'s thread. The constructor throws as a query does, as for an unknown table.
 class PGFLUME_API snapshot_holder {
  public:
-  snapshot_holder(connection& db, const std::vector<std::string>& tables);
+  /// The last two are as in `export_options`, and serve only while it waits for the locks.
+  snapshot_holder(connection& db, const std::vector<std::string>& tables,
+                  job_monitor* monitor = nullptr, const connector& watch_locks = {});
   snapshot_holder(const snapshot_holder&) = delete;
   snapshot_holder& operator=(const snapshot_holder&) = delete;
   ~snapshot_holder();

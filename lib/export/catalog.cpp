@@ -33,25 +33,39 @@ column_list describe_result(connection& db, const query& statement) {
       "the statement is empty or returns no rows, so it was not run: add RETURNING, or use psql"};
 }
 
+std::string encoding_of(const connection& db) {
+  return db.reported_setting("client_encoding").value_or("");
+}
+
 format::session_settings read_settings(connection& db) {
-  const row values = db.fetch_one(
-      "select pg_catalog.current_setting('DateStyle'), pg_catalog.current_setting('TimeZone'), "
-      "pg_catalog.current_setting('IntervalStyle'), pg_catalog.current_setting('bytea_output'), "
-      "pg_catalog.current_setting('extra_float_digits')::pg_catalog.int4, "
-      "pg_catalog.current_setting('server_version_num')::pg_catalog.int4, "
-      "pg_catalog.current_setting('lc_monetary'), "
-      "pg_catalog.current_setting('timezone_abbreviations'), "
-      "pg_catalog.current_schemas(false)::pg_catalog.text not in ('{}', '{public}')");
-  return {values[0].as<std::string>(),
-          values[1].as<std::string>(),
-          values[2].as<std::string>(),
-          values[3].as<std::string>(),
-          values[4].as<int>(),
-          values[5].as<int>(),
-          db.reported_setting("client_encoding").value_or(""),
-          values[6].as<std::string>(),
-          values[7].as<std::string>(),
-          values[8].as<bool>()};
+  const row found = db.fetch_one(R"(
+select pg_catalog.current_setting('DateStyle') as date_style,
+  pg_catalog.current_setting('TimeZone') as time_zone,
+  pg_catalog.current_setting('IntervalStyle') as interval_style,
+  pg_catalog.current_setting('bytea_output') as bytea_output,
+  pg_catalog.current_setting('extra_float_digits')::pg_catalog.int4 as float_digits,
+  pg_catalog.current_setting('server_version_num')::pg_catalog.int4 as server_version,
+  pg_catalog.current_setting('lc_monetary') as lc_monetary,
+  pg_catalog.current_setting('timezone_abbreviations') as abbreviations,
+  pg_catalog.current_schemas(false)::pg_catalog.text not in ('{}', '{public}') as hides_schemas)");
+  return {.date_style = found["date_style"].as<std::string>(),
+          .time_zone = found["time_zone"].as<std::string>(),
+          .interval_style = found["interval_style"].as<std::string>(),
+          .bytea_output = found["bytea_output"].as<std::string>(),
+          .extra_float_digits = found["float_digits"].as<int>(),
+          .server_version = found["server_version"].as<int>(),
+          .client_encoding = encoding_of(db),
+          .lc_monetary = found["lc_monetary"].as<std::string>(),
+          .timezone_abbreviations = found["abbreviations"].as<std::string>(),
+          .hides_schemas = found["hides_schemas"].as<bool>()};
+}
+
+std::string identify_table(connection& db, std::string_view name) {
+  // Casting from text keeps a name made of digits from being taken for an OID.
+  return db.fetch_value<std::string>(
+      {"select identity from pg_catalog.pg_identify_object("
+       "'pg_catalog.pg_class'::pg_catalog.regclass, $1::pg_catalog.text::pg_catalog.regclass, 0)",
+       name});
 }
 
 std::vector<std::string> type_names(connection& db, const column_list& columns) {

@@ -13,7 +13,11 @@ namespace pgflume::transfer {
 /// Throws `usage_error` for anything but one statement that returns a result.
 column_list describe_result(connection& db, const query& statement);
 
+std::string encoding_of(const connection& db);
 format::session_settings read_settings(connection& db);
+
+/// The name of a table or view, quoted and with its schema.
+std::string identify_table(connection& db, std::string_view name);
 
 /// As `format_type()` prints them.
 std::vector<std::string> type_names(connection& db, const column_list& columns);

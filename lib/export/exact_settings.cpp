@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
+
+#include "jobs/client_settings.hpp"
 
 namespace pgflume::transfer {
 namespace {
@@ -19,15 +20,16 @@ exact_settings::exact_settings(connection& db) {
                                             {"bytea_output", "hex"},
                                             {encoding_setting, "UTF8"}}};
   const row is_unsafe = db.fetch_one(
-      "select pg_catalog.current_setting('DateStyle') not like 'ISO%', "
-      "pg_catalog.current_setting('IntervalStyle') not in ('postgres', 'iso_8601'), "
-      "pg_catalog.current_setting('extra_float_digits')::pg_catalog.int4 < 1, "
-      "pg_catalog.current_setting('bytea_output') <> 'hex', "
-      "pg_catalog.current_setting('client_encoding') <> 'UTF8' "
-      "and pg_catalog.current_setting('server_encoding') <> 'SQL_ASCII'");
-  for (std::size_t at = 0; at < remedies.size(); ++at) {
-    if (is_unsafe[at].as<bool>() && !is_set_by_user(db, remedies[at].name)) {
-      changes_.push_back(remedies[at]);
+      R"(
+select pg_catalog.current_setting('DateStyle') not like 'ISO%' as "DateStyle",
+  pg_catalog.current_setting('IntervalStyle') not in ('postgres', 'iso_8601') as "IntervalStyle",
+  pg_catalog.current_setting('extra_float_digits')::pg_catalog.int4 < 1 as extra_float_digits,
+  pg_catalog.current_setting('bytea_output') <> 'hex' as bytea_output,
+  pg_catalog.current_setting('client_encoding') <> 'UTF8'
+    and pg_catalog.current_setting('server_encoding') <> 'SQL_ASCII' as client_encoding)");
+  for (const change& remedy : remedies) {
+    if (is_unsafe[remedy.name].as<bool>() && !jobs::is_set_by_user(db, remedy.name)) {
+      changes_.push_back(remedy);
     }
   }
 }
@@ -49,13 +51,6 @@ std::string exact_settings::sql_to_undo() const {
   std::string sql;
   for (const change& each : changes_) sql.append("set local ").append(each.name) += " to default;";
   return sql;
-}
-
-bool is_set_by_user(connection& db, std::string_view name) {
-  // A pooler does not pass on a choice that equals the server's default.
-  if (name == encoding_setting && std::getenv("PGCLIENTENCODING") != nullptr) return true;
-  return db.fetch_value<bool>(
-      {"select source in ('client', 'session') from pg_catalog.pg_settings where name = $1", name});
 }
 
 }  // namespace pgflume::transfer

@@ -31,7 +31,4 @@ class exact_settings {
   std::vector<change> changes_;
 };
 
-/// Whether the setting's value comes from the connection's options or from a SET.
-bool is_set_by_user(connection& db, std::string_view name);
-
 }  // namespace pgflume::transfer

@@ -1,10 +1,10 @@
 #include "export/export_directory.hpp"
 
 #include <algorithm>
-#include <optional>
 
 #include <pgflume/output_file.hpp>
 
+#include "export/catalog.hpp"
 #include "files/directory_names.hpp"
 #include "files/local_path.hpp"
 #include "files/part_file.hpp"
@@ -14,12 +14,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-manifest describe(const std::deque<table_source>& sources, const std::string& snapshot,
-                  table_part share, compression packing,
-                  const std::optional<columnar_parts>& columnar) {
-  const format::output_layout& common = sources.front().plan().layout();
-  manifest described{snapshot, share, common.options, packing, common.settings.client_encoding, {}};
-  const format::session_settings& set = common.settings;
+manifest describe(table_job& reading, const table_export_options& options, compression packing) {
+  const format::session_settings set = read_settings(reading.leader());
+  const std::string& given = options.each.snapshot;
+  manifest described{given.empty() ? reading.snapshot_id() : given,
+                     options.part,
+                     options.each.output,
+                     packing,
+                     set.client_encoding,
+                     {}};
   described.settings = {{"DateStyle", set.date_style},
                         {"IntervalStyle", set.interval_style},
                         {"TimeZone", set.time_zone},
@@ -27,11 +30,10 @@ manifest describe(const std::deque<table_source>& sources, const std::string& sn
                         {"bytea_output", set.bytea_output},
                         {"extra_float_digits", std::to_string(set.extra_float_digits)},
                         {"lc_monetary", set.lc_monetary}};
-  if (columnar) described.format.format = columnar->format;
-  for (const table_source& source : sources) {
+  for (std::size_t at = 0; at < reading.sources().size(); ++at) {
     manifest_table& table = described.tables.emplace_back();
-    table.name = source.selection().name;
-    for (const format::output_column& column : source.plan().layout().columns) {
+    table.name = reading.sources()[at].selection().name;
+    for (const format::output_column& column : reading.plan(at).layout().columns) {
       table.columns.push_back({column.name, column.type_name});
     }
   }
@@ -39,14 +41,14 @@ manifest describe(const std::deque<table_source>& sources, const std::string& sn
 }
 
 // All that the shares of one export have in common.
-std::string identity_of(manifest described, const std::deque<table_source>& sources) {
+std::string identity_of(manifest described, const table_job& reading) {
   described.share.number = 1;
   std::string identity = print_manifest(described);
-  for (const table_source& source : sources) {
+  for (const table_source& source : reading.sources()) {
     identity += '\0' + source.selection().where;
     for (const std::string& value : source.selection().parameters) identity += '\0' + value;
   }
-  return identity;
+  return identity + reading.plan(0).identity();
 }
 
 // Only a hint for people: the table's position makes the name unique, whatever the file system.
@@ -80,58 +82,49 @@ fs::path without_last_slash(fs::path path) {
   return path.has_filename() ? std::move(path) : path.parent_path();
 }
 
-}  // namespace
-
-class export_directory::part_writer final : public piece_writer {
+/// A file of one thread's own, which is whole when that is done with the table.
+class part_consumer final : public row_consumer {
  public:
-  explicit part_writer(export_directory& directory) : directory_(directory) {}
+  part_consumer(const fs::path& directory, manifest_part& listed, compression packing,
+                const export_plan& plan, work_meter& meter)
+      : listed_(listed),
+        stored_(path_in(directory, listed.file), listed),
+        packed_(stored_, packing),
+        file_(plan.open(packed_, meter.job())),
+        consumer_(file_->make_consumer(meter)) {}
 
-  void begin_piece(std::size_t table) override {
-    if (open_ && table == table_) return;
-    finish();
-    table_ = table;
-    part_ = &directory_.add_part(table);
-    open_ = std::make_unique<open_part>(path_in(directory_.path_, part_->file), *part_,
-                                        directory_.manifest_.packing);
-    plan().write_header(*this);
+  void take(row_batch& rows) override {
+    const std::uint64_t before = rows.first_row;
+    consumer_->take(rows);
+    listed_.rows += rows.first_row - before;
   }
 
-  void write(std::string_view bytes) override { open_->packed.write(bytes); }
-  void end_piece(std::uint64_t rows) override { part_->rows += rows; }
+  void pass_on() override { consumer_->pass_on(); }
 
   void finish() override {
-    if (!open_) return;
-    plan().write_trailer(*this);
-    open_->packed.finish();
-    open_->file.commit();
-    open_.reset();
+    consumer_->finish();
+    file_->finish([] {});
+    packed_.finish();
+    stored_.commit();
   }
 
  private:
-  struct open_part {
-    open_part(const fs::path& name, manifest_part& listed, compression packing)
-        : file(name, listed), packed(file, packing) {}
-    part_file file;
-    compressing_sink packed;
-  };
-
-  const export_plan& plan() const { return directory_.sources_[table_].plan(); }
-
-  export_directory& directory_;
-  std::size_t table_ = 0;
-  manifest_part* part_ = nullptr;
-  std::unique_ptr<open_part> open_;
+  manifest_part& listed_;
+  part_file stored_;
+  compressing_sink packed_;
+  std::unique_ptr<export_file> file_;
+  std::unique_ptr<row_consumer> consumer_;
 };
 
-export_directory::export_directory(fs::path path, const std::deque<table_source>& sources,
-                                   const std::string& snapshot, table_part share,
-                                   compression packing,
-                                   const std::optional<columnar_parts>& columnar)
+}  // namespace
+
+export_directory::export_directory(fs::path path, table_job& reading,
+                                   const table_export_options& options, compression packing)
     : path_(without_last_slash(std::move(path))),
-      sources_(sources),
-      manifest_(describe(sources, snapshot, share, packing, columnar)),
-      claim_(path_, identity_of(manifest_, sources) + (columnar ? columnar->identity : ""), share),
-      parts_(sources.size()) {
+      reading_(reading),
+      manifest_(describe(reading, options, packing)),
+      claim_(path_, identity_of(manifest_, reading), options.part),
+      parts_(reading.sources().size()) {
   remove_parts();  // Those of an attempt that was killed.
 }
 
@@ -142,8 +135,9 @@ export_directory::~export_directory() {
   }
 }
 
-std::unique_ptr<piece_writer> export_directory::make_writer() {
-  return std::make_unique<part_writer>(*this);
+std::unique_ptr<row_consumer> export_directory::open_part(std::size_t table, work_meter& meter) {
+  return std::make_unique<part_consumer>(path_, add_part(table), manifest_.packing,
+                                         reading_.plan(table), meter);
 }
 
 std::string export_directory::part_prefix(std::size_t table) const {

@@ -1,68 +1,83 @@
 #pragma once
 
-#include <cstdint>
+// All that the exporter knows of a format. text/ and arrow/ each implement it.
+
 #include <functional>
-#include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include <pgflume/export.hpp>
 
+#include "export/row_consumer.hpp"
 #include "format/write/encoder.hpp"
-#include "jobs/job_state.hpp"
+#include "jobs/work_meter.hpp"
 
 namespace pgflume::transfer {
 
-/// What a failure on the client's side does to the query. Inside a transaction, sparing that means
-/// reading the rest.
-enum class failure_policy { cancel, spare_transaction };
+/// One whole file, on its way to a sink. Without `finish()`, no reader takes it for whole.
+class export_file {
+ public:
+  export_file() = default;
+  export_file(const export_file&) = delete;
+  export_file& operator=(const export_file&) = delete;
+  virtual ~export_file() = default;
 
-struct run_options {
-  failure_policy on_failure = failure_policy::cancel;
-  /// Called whenever all that the sink was given ends with a whole row.
-  std::function<void()> on_whole_rows{};
+  /// Several threads may each have one. The file and the thread's meter must outlive it.
+  virtual std::unique_ptr<row_consumer> make_consumer(work_meter& meter) = 0;
+  /// Calls `read`, which runs the queries, so that the file sees how they fail.
+  virtual void fill(const std::function<void()>& read) { read(); }
+  /// `commit` runs when the sink has every row, and can still keep the file from being whole.
+  virtual void finish(const std::function<void()>& commit) = 0;
 };
 
-/// How the rows of one shape become a file: which columns travel in binary, and what must be put
-/// around the SQL. Once made, any number of threads may use it, each with its own connection.
+/// How the rows of one shape travel, and what they become. Any number of threads may use it.
 class export_plan {
  public:
-  /// Describes `sample` without running it. Only inside a transaction does that hold for later
-  /// queries, so outside one every column that may be is text.
-  export_plan(connection& db, const query& sample, const export_options& options,
-              detail::job_state& job);
+  /// Describes `sample` without running it. Every column starts as text.
+  export_plan(connection& db, const query& sample, const export_options& options);
+  export_plan(const export_plan&) = delete;
+  export_plan& operator=(const export_plan&) = delete;
+  virtual ~export_plan() = default;
 
-  void write_header(byte_sink& sink) const;
-  void write_trailer(byte_sink& sink) const;
-
-  /// Runs a query of the sample's shape, and returns its number of rows.
-  std::uint64_t write_rows(connection& db, const query& statement, byte_sink& sink,
-                           const run_options& options = {}) const;
-
-  /// Throws unless the session prints these columns as it did when the plan was made. Call it in
-  /// the transaction: on another connection before its first query, and on each after its last.
-  void check_settings(connection& db) const;
-
+  const export_options& options() const noexcept { return options_; }
   /// The columns as they are written. `type_name` is always set.
   const format::output_layout& layout() const noexcept { return layout_; }
 
- private:
-  class run;
-  void choose_for_binary_file(connection& db);
-  void choose_for_text_file(bool may_render);
-  void qualify_names(connection& db);
-  void choose_server_json(connection& db);
-  query rewrite(const query& statement) const;
-  query adapt(const query& statement) const;
-  void write_end(byte_sink& sink, void (format::encoder::*part)()) const;
+  /// What to run for a query of the sample's shape.
+  virtual query adapt(const query& statement) const = 0;
+  /// Starts a file. The plan and both arguments must outlive it.
+  virtual std::unique_ptr<export_file> open(byte_sink& sink, detail::job_state& job) const = 0;
+  /// What the shares of a directory must agree on, beside the layout.
+  virtual std::string identity() const { return {}; }
 
-  export_options options_;
-  detail::job_state& job_;
+  // These throw unless things are as the plan found them.
+  void check_columns(const column_list& actual) const;
+  void check_encoding(const connection& db) const;
+  /// Call it in the transaction, after each connection's last query.
+  virtual void check_settings(connection& db) const { check_encoding(db); }
+
+ protected:
+  const export_options& options_;
+  column_list described_;
   format::output_layout layout_;
-  /// By position, the SQL for each column that the server is to convert.
-  std::map<std::size_t, std::string> converted_;
-  /// Positions of the columns that a binary file holds as text.
-  std::vector<std::size_t> sent_as_text_;
+};
+
+using plan_list = std::vector<std::unique_ptr<export_plan>>;
+
+/// A format with its options. It must outlive its plans.
+class export_format {
+ public:
+  export_format() = default;
+  export_format(const export_format&) = delete;
+  export_format& operator=(const export_format&) = delete;
+  virtual ~export_format() = default;
+
+  /// Throws `usage_error` for options that no query could satisfy.
+  virtual void check_options() const = 0;
+  /// One for each of a job's samples. Only inside a transaction do they hold for later queries.
+  virtual plan_list plan(connection& db, const std::vector<query>& samples,
+                         detail::job_state& job) const = 0;
 };
 
 }  // namespace pgflume::transfer

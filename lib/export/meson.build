@@ -3,16 +3,15 @@ library_sources += files(
   'column_sql.cpp',
   'copy_statement.cpp',
   'exact_settings.cpp',
-  'export.cpp',
   'export_directory.cpp',
   'export_plan.cpp',
-  'export_rows.cpp',
+  'exporter.cpp',
   'page_ranges.cpp',
+  'query_reader.cpp',
   'query_scope.cpp',
   'snapshot_checks.cpp',
   'snapshot_holder.cpp',
   'table.cpp',
-  'table_export.cpp',
   'table_facts.cpp',
   'table_job.cpp',
   'table_snapshot.cpp',
@@ -20,3 +19,4 @@ library_sources += files(
   'type_tree.cpp',
 )
 subdir('arrow')
+subdir('text')

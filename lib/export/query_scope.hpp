@@ -7,7 +7,7 @@
 #include <pgflume/transaction.hpp>
 
 #include "export/exact_settings.hpp"
-#include "export/export_plan.hpp"
+#include "export/query_reader.hpp"
 
 namespace pgflume::transfer {
 

@@ -13,13 +13,14 @@ with recursive tree (member) as (
   union
   select inhrelid from pg_catalog.pg_inherits i join tree on inhparent = member
   where (pg_catalog.to_jsonb(i) ->> 'inhdetachpending') is distinct from 'true')
-select c.oid::pg_catalog.int8, relname::pg_catalog.text, relkind::pg_catalog.text,
-  relpersistence = 't',
+select c.oid::pg_catalog.int8 as id, relname::pg_catalog.text, relkind::pg_catalog.text,
+  relpersistence = 't' as is_temporary,
   coalesce((select amhandler = 'pg_catalog.heap_tableam_handler'::pg_catalog.regproc
-            from pg_catalog.pg_am a where a.oid = relam), false),
+            from pg_catalog.pg_am a where a.oid = relam), false) as is_heap,
   c.oid in (select relation from pg_catalog.pg_locks
-            where pid = pg_catalog.pg_backend_pid() and relation is not null),
-  pg_catalog.pg_relation_size(c.oid) / pg_catalog.current_setting('block_size')::pg_catalog.int8,
+            where pid = pg_catalog.pg_backend_pid() and relation is not null) as is_locked,
+  pg_catalog.pg_relation_size(c.oid) / pg_catalog.current_setting('block_size')::pg_catalog.int8
+    as pages,
   reltuples::pg_catalog.float8, relpages::pg_catalog.int8
 from pg_catalog.pg_class c
 where c.oid = any (array(select member from tree))
@@ -27,15 +28,15 @@ where c.oid = any (array(select member from tree))
 
 struct member {
   explicit member(const row& values)
-      : id(static_cast<oid>(values[0].as<std::int64_t>())),
-        name(values[1].as<std::string>()),
-        kind(values[2].bytes().front()),
-        is_temporary(values[3].as<bool>()),
-        is_heap(values[4].as<bool>()),
-        is_locked(values[5].as<bool>()),
-        pages(values[6].as<std::optional<std::int64_t>>()),
-        counted_rows(values[7].as<double>()),
-        counted_pages(values[8].as<std::int64_t>()) {}
+      : id(static_cast<oid>(values["id"].as<std::int64_t>())),
+        name(values["relname"].as<std::string>()),
+        kind(values["relkind"].bytes().front()),
+        is_temporary(values["is_temporary"].as<bool>()),
+        is_heap(values["is_heap"].as<bool>()),
+        is_locked(values["is_locked"].as<bool>()),
+        pages(values["pages"].as<std::optional<std::int64_t>>()),
+        counted_rows(values["reltuples"].as<double>()),
+        counted_pages(values["relpages"].as<std::int64_t>()) {}
 
   bool has_own_rows() const { return kind == 'r' || kind == 'm'; }
 
@@ -90,17 +91,18 @@ table_facts inspect_table(connection& db, const found_table& table) {
   if (knows_rows) facts.estimated_rows = static_cast<std::uint64_t>(rows);
 
   const row answers = db.fetch_one(
-      {"select pg_catalog.row_security_active(id), pg_catalog.has_table_privilege(id, 'select'), "
-       "pg_catalog.current_setting('server_version_num')::pg_catalog.int4 >= 140000, "
-       "id::pg_catalog.int8 "
+      {"select id::pg_catalog.int8, pg_catalog.row_security_active(id) as is_filtered, "
+       "pg_catalog.has_table_privilege(id, 'select') as reads_all, "
+       "pg_catalog.current_setting('server_version_num')::pg_catalog.int4 >= 140000 as has_ranges "
        "from (select $1::pg_catalog.text::pg_catalog.regclass::pg_catalog.oid) as given (id)",
        name});
-  facts.is_filtered_by_row_security = answers[0].as<bool>();
-  facts.can_pin_members = answers[1].as<bool>();
-  facts.id = static_cast<oid>(answers[3].as<std::int64_t>());
+  facts.is_filtered_by_row_security = answers["is_filtered"].as<bool>();
+  facts.can_pin_members = answers["reads_all"].as<bool>();
+  facts.id = static_cast<oid>(answers["id"].as<std::int64_t>());
   if (!facts.obstacle.empty()) return facts;
-  if (!answers[2].as<bool>()) facts.obstacle = "reading a range of pages needs PostgreSQL 14";
-  if (!answers[1].as<bool>()) facts.obstacle = "the role may read only some of its columns";
+  if (!answers["has_ranges"].as<bool>())
+    facts.obstacle = "reading a range of pages needs PostgreSQL 14";
+  if (!facts.can_pin_members) facts.obstacle = "the role may read only some of its columns";
   return facts;
 }
 

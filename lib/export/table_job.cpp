@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "export/catalog.hpp"
+#include "export/query_reader.hpp"
 #include "export/snapshot_checks.hpp"
 #include "jobs/session_identity.hpp"
 
@@ -32,25 +33,30 @@ void check_request(const connector& connect, const table_export_options& options
   if (part.count > 1 && options.each.snapshot.empty()) {
     throw usage_error{"shares add up only under one snapshot: give each the same one"};
   }
-  format::check_options(options.each.output);
 }
 
 table_job::table_job(const connector& connect, const std::vector<table_selection>& tables,
-                     const table_export_options& options, detail::job_state& job) try
+                     const export_format& format, const table_export_options& options,
+                     detail::job_state& job) try
     : connect_(connect),
       options_(options),
       job_(job),
       leader_(connect()),
       enrolled_(job, leader_),
+      locks_(options.each.watch_locks, job, leader_),
       snapshot_((job.check(), leader_), tables, options.each.snapshot, exact_settings{leader_}) {
   std::uint64_t expected = 0;
   bool knows_rows = true;
   std::vector<table_facts> facts = inspect_tables(leader_, snapshot_.tables());
+  std::vector<query> samples;
+  for (const found_table& each : snapshot_.tables()) {
+    samples.push_back(select_from(each.selection.name, each.selection));
+  }
+  plans_ = format.plan(leader_, samples, job);
   const bool starts_late = facts.size() > 1 || !options.each.snapshot.empty();
   for (std::size_t at = 0; at < facts.size(); ++at) {
-    job.check();
     const table_source& source = sources_.emplace_back(
-        leader_, snapshot_.tables()[at].selection, std::move(facts[at]), starts_late, options, job);
+        snapshot_.tables()[at].selection, std::move(facts[at]), starts_late, options, job);
     if (const std::optional<oid> id = source.pinned()) pinned_.push_back(*id);
     knows_rows &= source.expected_rows().has_value();
     expected += source.expected_rows().value_or(0);
@@ -77,11 +83,11 @@ const std::string& table_job::snapshot_id() {
   return snapshot_id_;
 }
 
-void table_job::run(const writer_maker& make_writer) {
+void table_job::run(const consumer_maker& make_consumer) {
   worker_group group;
   try {
-    start_workers(group, make_writer);
-    serve(group, leader_, make_writer);
+    start_workers(group, make_consumer);
+    serve(group, leader_, make_consumer);
   } catch (...) {
     group.fail();
   }
@@ -90,7 +96,7 @@ void table_job::run(const writer_maker& make_writer) {
   snapshot_.commit();
 }
 
-void table_job::start_workers(worker_group& group, const writer_maker& make_writer) {
+void table_job::start_workers(worker_group& group, const consumer_maker& make_consumer) {
   const std::size_t workers = std::min<std::size_t>(options_.jobs, queue_.size()) - 1;
   const auto is_temporary = [](const table_source& each) { return each.is_temporary(); };
   if (workers == 0 || std::any_of(sources_.begin(), sources_.end(), is_temporary)) return;
@@ -98,14 +104,14 @@ void table_job::start_workers(worker_group& group, const writer_maker& make_writ
   session_ = session_identity(leader_);
   try {
     for (std::size_t started = 0; started < workers; ++started) {
-      group.start([this, &group, &make_writer] { work(group, make_writer); });
+      group.start([this, &group, &make_consumer] { work(group, make_consumer); });
     }
   } catch (const std::system_error& cause) {
     job_.warn(std::string{"going on with fewer workers, for want of threads: "} + cause.what());
   }
 }
 
-void table_job::work(worker_group& group, const writer_maker& make_writer) noexcept {
+void table_job::work(worker_group& group, const consumer_maker& make_consumer) noexcept {
   try {
     std::optional<connection> db;
     std::optional<worker_group::pending_worker> waiting;
@@ -122,7 +128,7 @@ void table_job::work(worker_group& group, const writer_maker& make_writer) noexc
     }
     waiting.reset();
     const detail::job_state::enrolment enrolled{job_, *db};
-    serve(group, *db, make_writer);
+    serve(group, *db, make_consumer);
     group.check();
     reading->commit();
   } catch (...) {
@@ -147,23 +153,19 @@ bool table_job::join_snapshot(connection& db, std::optional<transaction>& readin
   return true;
 }
 
-void table_job::serve(worker_group& group, connection& db, const writer_maker& make_writer) {
+void table_job::serve(worker_group& group, connection& db, const consumer_maker& make_consumer) {
   const worker_group::active_worker at_work{group, db};
   // It goes after a failure is recorded, since that may make others fail.
-  std::unique_ptr<piece_writer> writer;
+  outlet out{make_consumer, work_meter{job_}};
   try {
-    writer = make_writer();
-    read_pieces(group, db, *writer);
+    read_pieces(group, db, out);
   } catch (...) {
     group.fail();
   }
 }
 
-void table_job::read_pieces(worker_group& group, connection& db, piece_writer& writer) {
-  const run_options each_piece{failure_policy::cancel, [&] {
-                                 writer.on_whole_rows();
-                                 group.check();
-                               }};
+void table_job::read_pieces(worker_group& group, connection& db, outlet& out) {
+  const read_options each_piece{failure_policy::cancel, [&] { group.check(); }};
   std::vector<bool> has_read(sources_.size());
   bool prefers_ranges = false;
   for (std::size_t at = next_++; at < queue_.size(); at = next_++) {
@@ -171,9 +173,15 @@ void table_job::read_pieces(worker_group& group, connection& db, piece_writer& w
     const auto [table, number] = queue_[at];
     const table_source& source = sources_[table];
     if (source.is_split() && !std::exchange(prefers_ranges, true)) prefer_range_scans(db);
-    writer.begin_piece(table);
+    // A table's pieces are together in the queue.
+    if (!has_read[table]) {
+      if (out.consumer) out.consumer->finish();
+      out.consumer.reset();
+      out.consumer = out.make_consumer(table, out.meter);
+    }
     try {
-      writer.end_piece(writer.read_piece(source.plan(), db, source.piece(number), each_piece));
+      query_reader{db, source.piece(number), plan(table), *out.consumer, out.meter, each_piece}
+          .read_all();
     } catch (const value_error& cause) {
       throw value_error{source.describe_piece(number) + ": " + cause.what()};
     } catch (const server_error& cause) {
@@ -185,12 +193,12 @@ void table_job::read_pieces(worker_group& group, connection& db, piece_writer& w
   bool reached_further = false;
   for (std::size_t table = 0; table < sources_.size(); ++table) {
     if (!has_read[table]) continue;
-    sources_[table].plan().check_settings(db);
+    plan(table).check_settings(db);
     reached_further |= sources_[table].reaches_further();
   }
   // A function locks its tables only when it runs, and only on this connection.
   if (reached_further) check_tables_are_as_seen(db, pinned_);
-  writer.finish();
+  if (out.consumer) out.consumer->finish();
 }
 
 }  // namespace pgflume::transfer

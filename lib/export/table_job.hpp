@@ -2,15 +2,17 @@
 
 #include <atomic>
 #include <cstddef>
-#include <deque>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include <pgflume/table_export.hpp>
 
-#include "export/piece_writer.hpp"
+#include "export/export_plan.hpp"
 #include "export/table_source.hpp"
+#include "jobs/lock_watch.hpp"
 #include "jobs/worker_group.hpp"
 
 namespace pgflume::transfer {
@@ -18,22 +20,27 @@ namespace pgflume::transfer {
 /// Throws `usage_error` for what no job could do.
 void check_request(const connector& connect, const table_export_options& options);
 
+/// Each thread calls it whenever it turns to another table, given by its position.
+using consumer_maker = std::function<std::unique_ptr<row_consumer>(std::size_t, work_meter&)>;
+
 /// Reads tables under one snapshot. Its pieces form one queue, which the leader, the connection
 /// that holds the snapshot, serves like any worker. So no worker is required.
 class table_job {
  public:
   /// Connects the leader, locks the tables and plans. The arguments must outlive it.
   table_job(const connector& connect, const std::vector<table_selection>& tables,
-            const table_export_options& options, detail::job_state& job);
+            const export_format& format, const table_export_options& options,
+            detail::job_state& job);
 
-  const std::deque<table_source>& sources() const noexcept { return sources_; }
+  const std::vector<table_source>& sources() const noexcept { return sources_; }
+  const export_plan& plan(std::size_t table) const { return *plans_[table]; }
   /// To ask more about the tables, before `run()`.
   connection& leader() noexcept { return leader_; }
   /// The snapshot as the leader exports it. For the leader's thread, before `run()` ends.
   const std::string& snapshot_id();
 
   /// Returns only if every piece was written, and every transaction lasted and committed.
-  void run(const writer_maker& make_writer);
+  void run(const consumer_maker& make_consumer);
 
  private:
   struct piece {
@@ -41,22 +48,31 @@ class table_job {
     std::size_t number;
   };
 
-  void start_workers(worker_group& group, const writer_maker& make_writer);
-  void work(worker_group& group, const writer_maker& make_writer) noexcept;
+  /// One thread's way to the output.
+  struct outlet {
+    const consumer_maker& make_consumer;
+    work_meter meter;
+    std::unique_ptr<row_consumer> consumer{};
+  };
+
+  void start_workers(worker_group& group, const consumer_maker& make_consumer);
+  void work(worker_group& group, const consumer_maker& make_consumer) noexcept;
   /// False if the leader's transaction has ended: the job then fails with the leader's own cause.
   bool join_snapshot(connection& db, std::optional<transaction>& reading) const;
-  void serve(worker_group& group, connection& db, const writer_maker& make_writer);
-  void read_pieces(worker_group& group, connection& db, piece_writer& writer);
+  void serve(worker_group& group, connection& db, const consumer_maker& make_consumer);
+  void read_pieces(worker_group& group, connection& db, outlet& out);
 
   const connector& connect_;
   const table_export_options& options_;
   detail::job_state& job_;
   connection leader_;
   detail::job_state::enrolment enrolled_;
+  lock_watch locks_;
   table_snapshot snapshot_;
   std::string snapshot_id_;
   std::string session_;
-  std::deque<table_source> sources_;
+  std::vector<table_source> sources_;
+  plan_list plans_;
   std::vector<oid> pinned_;
   std::vector<piece> queue_;
   std::atomic<std::size_t> next_ = 0;

@@ -11,15 +11,6 @@
 namespace pgflume::transfer {
 namespace {
 
-found_table find_table(connection& db, table_selection selection) {
-  // Casting from text keeps a name made of digits from being taken for an OID.
-  selection.name = db.fetch_value<std::string>(
-      {"select identity from pg_catalog.pg_identify_object("
-       "'pg_catalog.pg_class'::pg_catalog.regclass, $1::pg_catalog.text::pg_catalog.regclass, 0)",
-       selection.name});
-  return {std::move(selection)};
-}
-
 bool select_the_same(const table_selection& one, const table_selection& other) {
   return one.name == other.name && one.columns == other.columns && one.where == other.where &&
          one.parameters == other.parameters;
@@ -117,7 +108,8 @@ void table_snapshot::find_tables(const std::vector<table_selection>& tables) {
   std::optional<transaction> in_its_encoding;
   if (settings_.changes_encoding()) in_its_encoding.emplace(begin_reading(db_, settings_));
   for (const table_selection& each : tables) {
-    found_table found = find_table(db_, each);
+    found_table found{each};
+    found.selection.name = identify_table(db_, each.name);
     const auto is_same = [&](const found_table& earlier) {
       return select_the_same(earlier.selection, found.selection);
     };

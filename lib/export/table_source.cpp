@@ -13,12 +13,9 @@ std::string start_of_page(std::uint64_t page) { return "'(" + std::to_string(pag
 
 }  // namespace
 
-table_source::table_source(connection& db, table_selection selection, table_facts facts,
-                           bool starts_late, const table_export_options& options,
-                           detail::job_state& job)
-    : selection_(std::move(selection)),
-      facts_(std::move(facts)),
-      plan_(db, select_from(selection_.name, selection_), options.each, job) {
+table_source::table_source(table_selection selection, table_facts facts, bool starts_late,
+                           const table_export_options& options, detail::job_state& job)
+    : selection_(std::move(selection)), facts_(std::move(facts)) {
   if (facts_.is_filtered_by_row_security && !options.enable_row_security) {
     throw usage_error{"row-level security filters " + selection_.name +
                       ", so rows may be missing: use a role that bypasses it, or export only what "

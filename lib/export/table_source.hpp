@@ -8,9 +8,9 @@
 
 #include <pgflume/table_export.hpp>
 
-#include "export/export_plan.hpp"
 #include "export/page_ranges.hpp"
 #include "export/table_facts.hpp"
+#include "jobs/job_state.hpp"
 
 namespace pgflume::transfer {
 
@@ -19,11 +19,10 @@ class table_source {
  public:
   /// Warns the job if the table cannot be split as the options ask. `starts_late` says that its
   /// query may run long after the snapshot was taken.
-  table_source(connection& db, table_selection selection, table_facts facts, bool starts_late,
+  table_source(table_selection selection, table_facts facts, bool starts_late,
                const table_export_options& options, detail::job_state& job);
 
   const table_selection& selection() const noexcept { return selection_; }
-  const export_plan& plan() const noexcept { return plan_; }
   /// Then only the connection that found it can read it.
   bool is_temporary() const noexcept { return facts_.is_temporary; }
   /// The table, if its queries leave out those that are attached to it after the snapshot.
@@ -46,7 +45,6 @@ class table_source {
 
   table_selection selection_;
   table_facts facts_;
-  export_plan plan_;
   std::vector<page_range> ranges_;
   bool pins_members_ = false;
   bool is_empty_share_ = false;

@@ -16,6 +16,8 @@ from pg_catalog.pg_locks l, pg_catalog.unnest(pg_catalog.pg_blocking_pids(l.pid)
 where not granted and is_ours <> (blocker = any ($1)) and (is_ours or $2 and not exists (
   select from pg_catalog.pg_stat_activity
   where pid = blocker and state is not null and wait_event_type is distinct from 'Client'))
+  and ($3::pg_catalog.text is null or l.pid in (
+    select pid from pg_catalog.pg_stat_activity where application_name = $3))
 order by is_ours desc, other limit 1)";
 
 std::string lock_in_words(std::string_view type, const std::string& relation) {
@@ -27,6 +29,18 @@ std::string lock_in_words(std::string_view type, const std::string& relation) {
 }
 
 }  // namespace
+
+lock_watch::lock_watch(const connector& connect, detail::job_state& job, connection& db)
+    : lock_watch(connect, job) {
+  if (!connect) return;
+  const row found =
+      db.fetch_one(std::string{"select pg_catalog.pg_backend_pid() as process, "
+                               "pg_catalog.current_setting('application_name') as application, "} +
+                   server_mark_sql + " as mark");
+  application_name_ = found["application"].as<std::string>();
+  add(found["process"].as<std::int32_t>());
+  start(found["mark"].as<double>());
+}
 
 lock_watch::~lock_watch() {
   {
@@ -112,7 +126,7 @@ std::string lock_watch::ask_server(const subject& job) {
       db_ = std::move(fresh);
   }
   const worker_group::pending_worker cut_at_the_end{thread_, *db_};
-  const result waits = db_->fetch({waits_sql, job.processes, !job.pipe.empty()});
+  const result waits = db_->fetch({waits_sql, job.processes, !job.pipe.empty(), application_name_});
   if (waits.size() == 0) return {};
   const row_view wait = waits[0];
   const std::string lock = lock_in_words(wait[1].bytes(), wait[2].as<std::string>());

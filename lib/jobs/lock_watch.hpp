@@ -24,6 +24,8 @@ class lock_watch {
 
   /// `connect` and `job` must outlive it. With an empty connector, it never asks the server.
   lock_watch(const connector& connect, detail::job_state& job) : connect_(connect), job_(job) {}
+  /// Watches `db` from now on, unless `connect` is empty.
+  lock_watch(const connector& connect, detail::job_state& job, connection& db);
   lock_watch(const lock_watch&) = delete;
   lock_watch& operator=(const lock_watch&) = delete;
   /// Waits for a call of the connector to return.
@@ -56,6 +58,8 @@ class lock_watch {
   const connector& connect_;
   detail::job_state& job_;
   double server_mark_ = 0;
+  /// Behind a pooler, a process that is named outside a transaction may soon be another client's.
+  std::optional<std::string> application_name_;
 
   std::mutex mutex_;
   std::condition_variable ended_;

@@ -1,32 +1,29 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
-#include <string_view>
 #include <utility>
-
-#include <pgflume/byte_sink.hpp>
 
 #include "jobs/job_state.hpp"
 
 namespace pgflume::transfer {
 
-class discarding_sink final : public byte_sink {
- public:
-  void write(std::string_view /*bytes*/) override {}
-};
-
-/// Stands before one thread's sink, and splits that thread's time three ways for the job.
-class work_meter final : public byte_sink {
+/// Splits one thread's time three ways for the job.
+class work_meter {
  public:
   using clock = detail::job_state::clock;
 
-  work_meter(byte_sink& sink, detail::job_state& job) : sink_(sink), job_(job) {}
+  explicit work_meter(detail::job_state& job) : job_(job) {}
 
-  void write(std::string_view bytes) override {
+  detail::job_state& job() const noexcept { return job_; }
+
+  /// Times `work`, which writes so many bytes.
+  template <class Work>
+  void writing(std::uint64_t bytes, Work work) {
     const clock::time_point start = clock::now();
-    sink_.write(bytes);
+    work();
     unreported_.in_files += clock::now() - start;
-    unreported_.bytes += bytes.size();
+    unreported_.bytes += bytes;
   }
 
   /// Times `work`, less its writing, as a sample that stands for `weight` such calls.
@@ -36,6 +33,9 @@ class work_meter final : public byte_sink {
     work();
     unreported_.converting += weight * (clock::now() - unreported_.in_files - start);
   }
+
+  /// Leaves out the time since the last report.
+  void restart() noexcept { last_report_ = clock::now(); }
 
   /// The time not otherwise accounted for was spent waiting.
   void report(std::uint64_t new_rows) {
@@ -48,7 +48,6 @@ class work_meter final : public byte_sink {
   }
 
  private:
-  byte_sink& sink_;
   detail::job_state& job_;
   job_stats unreported_;
   clock::time_point last_report_ = clock::now();

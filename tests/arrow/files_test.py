@@ -177,11 +177,33 @@ class Files(DumpTest):
         ]:
             self.refuse(words, name, "-t", "item", *flags)
 
-    def test_a_query_on_standard_input_and_tls_survive_the_restart(self):
+    def test_a_query_on_standard_input_over_tls(self):
         command = [ROWDUMP, "-q", "-F", "arrows", "--query-file=-", "-d", "host=127.0.0.1 sslmode=require"]
         sql = b"select ssl from pg_stat_ssl where pid = pg_backend_pid()"
         output = subprocess.check_output(command, input=sql, env=environment())
         self.assertEqual(pa.ipc.open_stream(output).read_all().to_pylist(), [{"ssl": True}])
+
+    def test_tls_reads_the_systems_policy_unless_the_user_names_one(self):
+        version = "select version from pg_stat_ssl where pid = pg_backend_pid()"
+        over_tls = ["-d", "host=127.0.0.1 sslmode=require", "-c", version]
+        policy = self.folder / "openssl.cnf"
+        policy.write_text("openssl_conf=a\n[a]\nssl_conf=b\n[b]\nsystem_default=c\n[c]\nMaxProtocol=TLSv1.2\n")
+        self.assertEqual(rowdump(*over_tls, OPENSSL_CONF=str(policy)).stdout, b"TLSv1.2\n")
+
+        tracing = ["strace", "-f", "-e", "trace=openat"]
+        if not shutil.which("strace") or subprocess.run([*tracing, "true"], capture_output=True).returncode:
+            self.skipTest("strace cannot run here")
+        system = subprocess.check_output(["/usr/bin/openssl", "version", "-d"], text=True).split('"')[1]
+        plain = {name: value for name, value in environment().items() if name != "OPENSSL_CONF"}
+        traced = subprocess.run([*tracing, ROWDUMP, *over_tls], env=plain, capture_output=True, text=True)
+        self.assertEqual(traced.stdout, "TLSv1.3\n")
+        self.assertIn(f'"{system}/openssl.cnf"', traced.stderr)
+
+    def test_a_held_command_gets_no_paths_of_openssl(self):
+        seen = rowdump("--hold", "-t", "item", "--", "env").stdout.decode().splitlines()
+        self.assertIn("PGFLUME_SNAPSHOT", [line.partition("=")[0] for line in seen])
+        given = [f"{name}={value}" for name, value in environment().items()]
+        self.assertEqual([line for line in seen if "SSL_" in line and line not in given], [])
 
     def test_only_these_formats_load_arrow(self):
         for kind, loads in (("csv", False), ("parquet", True)):

@@ -77,7 +77,7 @@ TEST_CASE("a long wait for a lock is named", "[rowdump]") {
   CHECK(eventually(
       [&] { return contains(dumping.err(), "waiting for a lock on t, behind process"); }));
   holding.commit();
-  check_ends(dumping.wait(), 0, "(holder)");
+  check_ends(dumping.wait(), 0, "(holder, user postgres, idle in transaction)");
 }
 
 TEST_CASE("-q silences routine notes", "[rowdump]") {

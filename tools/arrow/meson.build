@@ -1,19 +1,12 @@
 # Nothing here may change the flags of another target.
 arrow_prefix = get_option('arrow_prefix')
 arrow_lib = arrow_prefix == '' ? '' : arrow_prefix / 'lib'
-arrow_preloads = []
 if arrow_prefix == ''
   arrow_deps = [dependency('parquet', version: '>=21', include_type: 'system', required: get_option('arrow'))]
 else
   arrow_deps = [declare_dependency(compile_args: ['-isystem', arrow_prefix / 'include'])]
   foreach name : ['parquet', 'arrow']
     arrow_deps += cpp.find_library(name, dirs: arrow_lib, required: get_option('arrow'))
-  endforeach
-  # rowdump has loaded the system's by then, and the prefix's Arrow may need its own newer ones.
-  foreach name : ['libstdc++.so.6', 'libgcc_s.so.1', 'libssl.so.3', 'libcrypto.so.3']
-    if import('fs').exists(arrow_lib / name)
-      arrow_preloads += arrow_lib / name
-    endif
   endforeach
 endif
 
@@ -29,8 +22,4 @@ if arrow_deps[-1].found()
     install_rpath: arrow_lib,
     install_dir: module_dir,
     install: true)
-  configure_file(input: 'preload.in', output: 'rowdump-arrow.preload',
-    configuration: {'LIBRARIES': ':'.join(arrow_preloads)},
-    install_tag: 'runtime',
-    install_dir: module_dir)
 endif

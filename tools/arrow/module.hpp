@@ -1,6 +1,6 @@
 #pragma once
 
-// What rowdump and the module that links Arrow agree on.
+// What the programs and the module that links Arrow agree on.
 
 #include <memory>
 #include <optional>

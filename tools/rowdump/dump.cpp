@@ -11,7 +11,6 @@
 #include "common/progress_bar.hpp"
 #include "common/stop_watcher.hpp"
 #include "rowdump/advice.hpp"
-#include "rowdump/lock_reporter.hpp"
 #include "rowdump/query_file.hpp"
 
 namespace pgflume::tools {
@@ -55,23 +54,30 @@ std::vector<table_selection> selections(const dump_options& options) {
   return all;
 }
 
+table_export_options job_options(const dump_options& options, const connection_source& source) {
+  table_export_options job = options.job;
+  job.each.watch_locks = [&source] { return source.connect_briefly(); };
+  return job;
+}
+
 job_stats export_rows(const dump_options& options, const std::optional<std::string>& sql,
                       connection_source& source, byte_sink& sink) {
+  const table_export_options job = job_options(options, source);
   const arrow_output& arrow = options.arrow;
   if (!sql) {
     const auto connect = [&] { return source.take(); };
     const table_selection table = selections(options).front();
-    return arrow.make_encoder ? export_table_as_arrow(connect, table, sink, arrow, options.job)
-                              : export_table(connect, table, sink, options.job);
+    return arrow.make_encoder ? export_table_as_arrow(connect, table, sink, arrow, job)
+                              : export_table(connect, table, sink, job);
   }
-  if (options.job.jobs > 1) {
+  if (job.jobs > 1) {
     note_printer(options)("a query cannot be split, so it runs on one connection: -j needs -t");
   }
   query statement{*sql};
   for (const std::string& value : options.parameters) statement.bind(value);
   connection db = source.take();
-  return arrow.make_encoder ? export_query_as_arrow(db, statement, sink, arrow, options.job.each)
-                            : export_query(db, statement, sink, options.job.each);
+  return arrow.make_encoder ? export_query_as_arrow(db, statement, sink, arrow, job.each)
+                            : export_query(db, statement, sink, job.each);
 }
 
 int signal_behind(const std::exception& cause) {
@@ -106,7 +112,6 @@ job_stats dump_to_stream(const dump_options& options, job_monitor& monitor) {
                        },
                        output.is_in_place() ? incomplete : ""};
   try {
-    const lock_reporter reporter{source, &monitor};
     std::optional<progress_bar> bar;
     if (!options.report.quiet && !is_terminal) bar.emplace(monitor);
     stoppable_sink stoppable{output, watcher};
@@ -135,16 +140,15 @@ job_stats dump_to_directory(const dump_options& options, job_monitor& monitor) {
   connection_source source = log_in(options);
   const stop_watcher watcher{std::nullopt, [&] { monitor.cancel(); }};
   try {
-    const lock_reporter reporter{source, &monitor};
     std::optional<progress_bar> bar;
     if (!options.report.quiet) bar.emplace(monitor);
     const auto connect = [&] { return source.take(); };
+    const table_export_options job = job_options(options, source);
     if (options.arrow.make_encoder) {
       return export_tables_as_arrow(connect, selections(options), options.output, options.arrow,
-                                    options.job);
+                                    job);
     }
-    return export_tables(connect, selections(options), options.output, options.packing,
-                         options.job);
+    return export_tables(connect, selections(options), options.output, options.packing, job);
   } catch (const std::exception&) {
     if (const int reason = stop_watcher::reason(); reason != 0) throw stopped_by_signal{reason};
     throw;

@@ -13,10 +13,10 @@
 
 #include <pgflume/output_file.hpp>
 
+#include "arrow_loader/openssl_paths.hpp"
 #include "common/console.hpp"
 #include "common/program.hpp"
 #include "common/stop_watcher.hpp"
-#include "rowdump/lock_reporter.hpp"
 
 namespace pgflume::tools {
 namespace {
@@ -51,6 +51,7 @@ ending run_command(std::vector<std::string> command, const std::string& id) {
   std::vector<char*> arguments;
   for (std::string& argument : command) arguments.push_back(argument.data());
   arguments.push_back(nullptr);
+  forget_system_openssl_paths();
   if (::setenv("PGFLUME_SNAPSHOT", id.c_str(), 1) != 0) throw std::bad_alloc{};
 
   std::signal(SIGCHLD, SIG_DFL);  // If ignored, the status would be lost.
@@ -97,10 +98,12 @@ ending print_and_wait(const std::string& id, const report_options& report) {
 }
 
 // A lock may be long in coming.
-snapshot_holder take_snapshot(connection& db, const std::vector<std::string>& tables) {
-  const stop_watcher watcher{std::nullopt, [&] { db.cancel(); }};
+snapshot_holder take_snapshot(connection& db, const connection_source& source,
+                              const std::vector<std::string>& tables) {
+  job_monitor monitor{warning_printer("rowdump")};
+  const stop_watcher watcher{std::nullopt, [&] { monitor.cancel(); }};
   try {
-    return {db, tables};
+    return {db, tables, &monitor, [&] { return source.connect_briefly(); }};
   } catch (const error&) {
     if (const int reason = stop_watcher::reason(); reason != 0) throw stopped_by_signal{reason};
     throw;
@@ -111,10 +114,8 @@ snapshot_holder take_snapshot(connection& db, const std::vector<std::string>& ta
 
 int hold(const dump_options& options) {
   connection_source source{options.server, "rowdump", preferred_encoding::utf8};
-  std::optional<lock_reporter> reporter{std::in_place, source, nullptr};
   connection db = source.take();
-  snapshot_holder holder = take_snapshot(db, options.tables);
-  reporter.reset();
+  snapshot_holder holder = take_snapshot(db, source, options.tables);
   if (const int reason = stop_watcher::reason(); reason != 0) throw stopped_by_signal{reason};
 
   const ending ended = options.command.empty() ? print_and_wait(holder.id(), options.report)

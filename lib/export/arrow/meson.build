@@ -1,8 +1,7 @@
 library_sources += files(
   'c_stream.cpp',
-  'cursor.cpp',
-  'files.cpp',
+  'calls.cpp',
+  'file.cpp',
   'plan.cpp',
   'streams.cpp',
-  'table_batches.cpp',
 )

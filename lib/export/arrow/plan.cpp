@@ -1,11 +1,9 @@
 #include "export/arrow/plan.hpp"
 
-#include <algorithm>
 #include <set>
 
 #include <pgflume/detail/oids.hpp>
 
-#include "export/catalog.hpp"
 #include "format/write/json_columns.hpp"
 
 namespace pgflume::transfer {
@@ -45,30 +43,34 @@ void find_value_type(connection& db, sql_column& column) {
   }
 }
 
-std::vector<sql_column> look_up(connection& db, const column_list& columns) {
-  std::vector<format::output_column> named;
-  for (const column& each : columns) named.push_back({each.name()});
-  const std::vector<std::string> names = format::distinct_names(named);
-  const std::vector<std::string> types = type_names(db, columns);
+std::vector<sql_column> look_up(connection& db, const column_list& described,
+                                const std::vector<format::output_column>& columns) {
+  const std::vector<std::string> names = format::distinct_names(columns);
   std::vector<sql_column> found;
   for (std::size_t at = 0; at < columns.size(); ++at) {
-    found.push_back({names[at], types[at], columns[at].type_oid(), columns[at].type_modifier()});
+    found.push_back(
+        {names[at], columns[at].type_name, columns[at].type, described[at].type_modifier()});
     find_value_type(db, found.back());
   }
   return found;
 }
 
-std::string encoding_of(const connection& db) {
-  return db.reported_setting("client_encoding").value_or("");
+arrow_options options_for(file_format format, arrow_options given) {
+  if (format == file_format::parquet) given.intervals = arrow_interval::parts;
+  return given;
 }
 
 }  // namespace
 
-arrow_plan::arrow_plan(connection& db, const query& sample, const arrow_options& options)
-    : columns_(describe_result(db, sample)),
-      encoding_(encoding_of(db)),
-      fields_(format::arrow::choose_fields(look_up(db, columns_), encoding_, options)),
-      batch_bytes_(options.batch_bytes) {}
+arrow_plan::arrow_plan(connection& db, const query& sample, const export_options& options,
+                       const arrow_output& output)
+    : export_plan(db, sample, options),
+      output_(output),
+      fields_(format::arrow::choose_fields(look_up(db, described_, layout_.columns),
+                                           layout_.settings.client_encoding,
+                                           options_for(options.output.format, output.options))) {
+  for (std::size_t at = 0; at < fields_.size(); ++at) layout_.columns[at].wire = fields_[at].wire;
+}
 
 query arrow_plan::adapt(const query& statement) const {
   std::vector<wire_format> formats;
@@ -76,31 +78,50 @@ query arrow_plan::adapt(const query& statement) const {
   return statement.with_result_formats(std::move(formats));
 }
 
-void arrow_plan::check_columns(const column_list& actual) const {
-  const auto same_type = [](const column& one, const column& other) {
-    return one.type_oid() == other.type_oid();
-  };
-  if (!std::equal(actual.begin(), actual.end(), columns_.begin(), columns_.end(), same_type)) {
-    throw error{"the query's columns changed between describing it and running it"};
+// Shares with other casts would have other schemas.
+std::string arrow_plan::identity() const {
+  const arrow_options chosen = options_for(options_.output.format, output_.options);
+  std::string identity = std::to_string(static_cast<int>(chosen.intervals));
+  for (const arrow_cast& cast : chosen.casts) {
+    identity += '\0' + cast.column;
+    for (const int number : {static_cast<int>(cast.type), cast.precision, cast.scale}) {
+      identity += '\0' + std::to_string(number);
+    }
   }
+  return identity;
 }
 
-void arrow_plan::check_encoding(const connection& db) const {
-  if (encoding_of(db) == encoding_) return;
-  throw error{"the query changed client_encoding from " + encoding_ + " to " + encoding_of(db) +
-              " while it ran, so its text may not be UTF-8"};
+void arrow_format::check_options() const {
+  if (!output_.make_encoder) throw usage_error{"make_encoder is empty"};
+  if (!is_columnar(options_.output.format)) {
+    throw usage_error{"an export as Arrow needs the format arrow, arrow_stream or parquet"};
+  }
+  if (options_.wire != wire_mode::automatic || options_.fetch != fetch_mode::zero_copy) {
+    throw usage_error{"an export as Arrow has no choice of wire or fetch mode"};
+  }
+  // Takes as few of COPY's options.
+  format_options as_binary = options_.output;
+  as_binary.format = file_format::binary;
+  format::check_options(as_binary);
+  format::arrow::check_options(output_.options);
 }
 
-void check_casts_apply(std::span<const arrow_plan> plans, const arrow_options& options) {
+plan_list arrow_format::plan(connection& db, const std::vector<query>& samples,
+                             detail::job_state& job) const {
+  plan_list plans;
   std::set<std::string> names;
-  for (const arrow_plan& plan : plans) {
-    for (const field& each : plan.fields()) names.insert(each.source.name);
+  for (const query& sample : samples) {
+    job.check();
+    auto planned = std::make_unique<arrow_plan>(db, sample, options_, output_);
+    for (const field& each : planned->fields()) names.insert(each.source.name);
+    plans.push_back(std::move(planned));
   }
-  for (const arrow_cast& cast : options.casts) {
+  for (const arrow_cast& cast : output_.options.casts) {
     if (!names.contains(cast.column)) {
       throw usage_error{"there is no column \"" + cast.column + "\" to cast"};
     }
   }
+  return plans;
 }
 
 }  // namespace pgflume::transfer

@@ -1,40 +1,48 @@
 #pragma once
 
-#include <cstddef>
-#include <span>
 #include <string>
 #include <vector>
 
-#include <pgflume/arrow_options.hpp>
-#include <pgflume/connection.hpp>
+#include <pgflume/arrow_export.hpp>
 
+#include "export/export_plan.hpp"
 #include "format/arrow/field.hpp"
 
 namespace pgflume::transfer {
 
-/// How the rows of one shape become Arrow batches. Any number of threads may use it.
-class arrow_plan {
+/// Which Arrow type each column becomes.
+class arrow_plan final : public export_plan {
  public:
-  /// Describes `sample` without running it.
-  arrow_plan(connection& db, const query& sample, const arrow_options& options);
+  arrow_plan(connection& db, const query& sample, const export_options& options,
+             const arrow_output& output);
 
   const std::vector<format::arrow::field>& fields() const noexcept { return fields_; }
-  std::size_t batch_bytes() const noexcept { return batch_bytes_; }
+  const arrow_output& output() const noexcept { return output_; }
 
-  /// Asks for each column in the format that its builder reads.
-  query adapt(const query& statement) const;
-  /// Both throw unless things are as the plan found them.
-  void check_columns(const column_list& actual) const;
-  void check_encoding(const connection& db) const;
+  query adapt(const query& statement) const override;
+  std::unique_ptr<export_file> open(byte_sink& sink, detail::job_state& job) const override;
+  std::string identity() const override;
 
  private:
-  column_list columns_;
-  std::string encoding_;
+  const arrow_output& output_;
   std::vector<format::arrow::field> fields_;
-  std::size_t batch_bytes_;
 };
 
-/// Throws `usage_error` for a cast whose column is in none of the plans.
-void check_casts_apply(std::span<const arrow_plan> plans, const arrow_options& options);
+class arrow_format final : public export_format {
+ public:
+  /// Both must outlive it.
+  arrow_format(const arrow_output& output, const export_options& options)
+      : output_(output), options_(options) {}
+
+  /// For a file. A stream has no encoder and no such options.
+  void check_options() const override;
+  /// Each is an `arrow_plan`. Throws `usage_error` for a cast whose column is in none of them.
+  plan_list plan(connection& db, const std::vector<query>& samples,
+                 detail::job_state& job) const override;
+
+ private:
+  const arrow_output& output_;
+  const export_options& options_;
+};
 
 }  // namespace pgflume::transfer

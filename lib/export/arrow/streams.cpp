@@ -1,36 +1,63 @@
 #include <pgflume/arrow.hpp>
 
 #include <condition_variable>
-#include <deque>
 #include <mutex>
 #include <thread>
 
 #include "export/arrow/c_stream.hpp"
-#include "export/arrow/query_batches.hpp"
-#include "export/arrow/table_batches.hpp"
+#include "export/arrow/consumer.hpp"
+#include "export/query_job.hpp"
+#include "export/table_job.hpp"
 
 namespace pgflume {
 namespace {
 
 using format::arrow::owned_array;
 
+/// A stream's own copy of its options.
+struct stream_format {
+  explicit stream_format(const arrow_options& options) : output{{}, options} {}
+
+  arrow_output output;
+  export_options defaults;
+  transfer::arrow_format arrow{output, defaults};
+};
+
+const transfer::arrow_plan& as_arrow(const transfer::export_plan& plan) {
+  return dynamic_cast<const transfer::arrow_plan&>(plan);
+}
+
+owned_array take_batch(std::optional<owned_array>& ready) {
+  owned_array batch = std::move(ready).value_or(owned_array{});
+  ready.reset();
+  return batch;
+}
+
+/// The query is read on the consumer's thread, as far as each batch takes.
 class query_source final : public transfer::batch_source {
  public:
-  query_source(connection& db, const query& statement, const arrow_options& options)
-      : db_(db), batches_(db_, statement, {}, options) {
+  /// `db` is null if the stream has its `own`.
+  query_source(connection* db, std::optional<connection> own, const query& statement,
+               const arrow_options& options)
+      : format_(options),
+        own_(std::move(own)),
+        db_(own_ ? *own_ : *db),
+        reading_(db_, statement, format_.arrow, format_.defaults, job_),
+        consumer_(as_arrow(reading_.plan()), meter_,
+                  [this](owned_array batch) { ready_.emplace(std::move(batch)); }),
+        reader_(reading_.make_reader(consumer_, meter_)) {
     keep_busy();
   }
-  query_source(connection&& db, const query& statement, const arrow_options& options)
-      : own_(std::move(db)), db_(*own_), batches_(db_, statement, {}, options) {}
 
-  const transfer::arrow_plan& plan() const override { return batches_.plan(); }
+  const transfer::arrow_plan& plan() const override { return as_arrow(reading_.plan()); }
 
   owned_array next() override {
     while (placeholder_ && !placeholder_->next().empty()) continue;
     placeholder_.reset();
-    owned_array batch = batches_.next();
-    batch ? keep_busy() : batches_.commit();
-    return batch;
+    while (!ready_ && reader_.read_batch()) continue;
+    if (!ready_) consumer_.finish();
+    ready_ ? keep_busy() : reading_.commit();
+    return take_batch(ready_);
   }
 
  private:
@@ -40,53 +67,69 @@ class query_source final : public transfer::batch_source {
     if (!own_ && db_.state() != connection_state::busy) placeholder_ = db_.batches("select");
   }
 
+  stream_format format_;
   std::optional<connection> own_;
   connection& db_;
-  transfer::query_batches batches_;
+  detail::job_state job_;
+  transfer::query_job reading_;
+  transfer::work_meter meter_{job_};
+  std::optional<owned_array> ready_;
+  transfer::arrow_consumer consumer_;
+  transfer::query_reader reader_;
   std::optional<batch_range> placeholder_;
 };
 
 /// The job runs on a thread of its own, and its workers wait for the consumer.
-class table_source final : public transfer::batch_source {
+class table_stream_source final : public transfer::batch_source {
  public:
-  table_source(const connector& connect, const table_selection& table,
-               const table_export_options& reading, const arrow_options& options)
-      : batches_(connect, {table}, reading, options), thread_([this] { read(); }) {}
+  table_stream_source(connector connect, const table_selection& table, table_export_options reading,
+                      const arrow_options& options)
+      : format_(options),
+        connect_(std::move(connect)),
+        options_(std::move(reading)),
+        job_(options_.each.monitor, options_.timeout) {
+    job_.run([&] {
+      job_->begin();
+      reading_.emplace(connect_, std::vector{table}, format_.arrow, options_, *job_);
+    });
+    thread_ = std::thread{[this] { read(); }};
+  }
 
-  ~table_source() override {
+  ~table_stream_source() override {
     std::unique_lock lock{mutex_};
-    is_released_ = true;
-    changed_.notify_all();
     // Repeated, since a cancel misses a query that is just about to start.
     while (!has_ended_) {
-      batches_.job().cancel();
-      changed_.wait_for(lock, std::chrono::milliseconds{50});
+      job_->cancel();
+      changed_.notify_all();
+      changed_.wait_for(lock, cancel_interval);
     }
     lock.unlock();
     thread_.join();
   }
 
-  const transfer::arrow_plan& plan() const override { return batches_.plan(0); }
+  const transfer::arrow_plan& plan() const override { return as_arrow(reading_->plan(0)); }
 
   owned_array next() override {
     std::unique_lock lock{mutex_};
-    changed_.wait(lock, [&] { return has_ended_ || !ready_.empty(); });
-    if (ready_.empty() && failure_) std::rethrow_exception(failure_);
-    if (ready_.empty()) return {};
-    owned_array batch = std::move(ready_.front());
-    ready_.pop_front();
+    changed_.wait(lock, [&] { return has_ended_ || ready_; });
+    if (!ready_ && failure_) std::rethrow_exception(failure_);
     changed_.notify_all();
-    return batch;
+    return take_batch(ready_);
   }
 
  private:
+  static constexpr std::chrono::milliseconds cancel_interval{50};
+
   void read() noexcept {
     std::exception_ptr failure;
     try {
-      batches_.run([this](std::size_t /*table*/) {
-        return transfer::batch_outlet{[this](owned_array batch) { offer(std::move(batch)); }};
+      job_.run([this] {
+        reading_->run([this](std::size_t /*table*/, transfer::work_meter& meter) {
+          return std::make_unique<transfer::arrow_consumer>(
+              plan(), meter, [this](owned_array batch) { offer(std::move(batch)); });
+        });
       });
-      batches_.job().end();
+      job_->end();
     } catch (...) {
       failure = std::current_exception();
     }
@@ -97,22 +140,26 @@ class table_source final : public transfer::batch_source {
   }
 
   void offer(owned_array batch) {
-    const auto start = detail::job_state::clock::now();
     std::unique_lock lock{mutex_};
-    changed_.wait(lock, [&] { return is_released_ || ready_.empty(); });
-    if (is_released_) detail::throw_cancelled("the stream was released");
-    ready_.push_back(std::move(batch));
+    // The monitor and the timeout must stop a job whose consumer stands still.
+    while (ready_) {
+      job_->check();
+      changed_.wait_for(lock, cancel_interval);
+    }
+    ready_.emplace(std::move(batch));
     changed_.notify_all();
-    batches_.job().add({.in_files = detail::job_state::clock::now() - start});
   }
 
-  transfer::table_batches batches_;
+  stream_format format_;
+  connector connect_;
+  table_export_options options_;
+  detail::job_handle job_;
+  std::optional<transfer::table_job> reading_;
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<owned_array> ready_;
+  std::optional<owned_array> ready_;
   std::exception_ptr failure_;
   bool has_ended_ = false;
-  bool is_released_ = false;
   std::thread thread_;
 };
 
@@ -121,20 +168,24 @@ class table_source final : public transfer::batch_source {
 ArrowArrayStream arrow_stream(connection& db, const query& statement,
                               const arrow_options& options) {
   format::arrow::check_options(options);
-  return transfer::make_stream(std::make_unique<query_source>(db, statement, options));
+  return transfer::make_stream(
+      std::make_unique<query_source>(&db, std::nullopt, statement, options));
 }
 
 ArrowArrayStream arrow_stream(connection&& db, const query& statement,
                               const arrow_options& options) {
   format::arrow::check_options(options);
-  return transfer::make_stream(std::make_unique<query_source>(std::move(db), statement, options));
+  return transfer::make_stream(
+      std::make_unique<query_source>(nullptr, std::move(db), statement, options));
 }
 
 ArrowArrayStream arrow_table_stream(const connector& connect, const table_selection& table,
                                     const table_export_options& reading,
                                     const arrow_options& options) {
   format::arrow::check_options(options);
-  return transfer::make_stream(std::make_unique<table_source>(connect, table, reading, options));
+  transfer::check_request(connect, reading);
+  return transfer::make_stream(
+      std::make_unique<table_stream_source>(connect, table, reading, options));
 }
 
 }  // namespace pgflume

@@ -210,6 +210,15 @@ TEST_CASE_METHOD(parallel_fixture, "a table's stream is of one moment, or fails"
   }
 }
 
+TEST_CASE_METHOD(parallel_fixture, "a timeout frees the table of a stream that nobody reads",
+                 "[arrow]") {
+  options.timeout = std::chrono::seconds{1};
+  consumer reading{arrow_table_stream(connect(), {"item"}, options, small)};
+  await("select not exists (select from pg_locks where relation = 'item'::regclass)");
+  CHECK(reading.drain().code == ECANCELED);
+  CHECK(reading.message.find("timeout") != std::string::npos);
+}
+
 TEST_CASE("a text column of over 2 GiB is split across batches", "[arrow][huge]") {
   connection db{shared_server().conninfo()};
   released<ArrowArrayStream> stream{

@@ -5,6 +5,7 @@
 #include <pgflume/transaction.hpp>
 
 #include "integration/export/parallel.hpp"
+#include "support/files.hpp"
 
 namespace pgflume::test {
 namespace {
@@ -12,6 +13,21 @@ namespace {
 std::future<void> start(const std::string& conninfo, std::string sql) {
   return std::async(std::launch::async,
                     [conninfo, sql = std::move(sql)] { connection{conninfo}.execute_script(sql); });
+}
+
+TEST_CASE_METHOD(parallel_fixture, "a timeout ends a wait for a lock, and a directory's workers",
+                 "[parallel]") {
+  options.timeout = std::chrono::milliseconds{300};
+  const temp_directory directory;
+  connection other{conninfo};
+  transaction holding{other};
+  const bool is_locked = GENERATE(true, false);
+  if (is_locked) other.execute("lock table item");
+  const table_selection slow{"item", {}, "pg_sleep(id) is null"};
+  CHECK_THROWS_AS(export_tables(connect(), {slow}, directory / "out", compression::none, options),
+                  timeout_error);
+  CHECK((!std::filesystem::exists(directory / "out") ||
+         std::filesystem::is_empty(directory / "out")));
 }
 
 }  // namespace

@@ -1,0 +1,71 @@
+#include "export/exporter.hpp"
+
+#include "base/pending_output.hpp"
+#include "export/export_directory.hpp"
+#include "export/query_job.hpp"
+#include "export/table_job.hpp"
+
+namespace pgflume::transfer {
+
+job_stats query_to_sink(const export_format& format, connection& db, const query& statement,
+                        byte_sink& sink, const export_options& options) {
+  // First, so that not even a refusal leaves an empty output that can be committed.
+  detail::pending_output output{sink};
+  format.check_options();
+  const detail::job_handle job{options.monitor};
+  job->begin();
+  query_job reading{db, statement, format, options, *job};
+  const std::unique_ptr<export_file> file = reading.plan().open(sink, *job);
+  file->fill([&] {
+    work_meter meter{*job};
+    const std::unique_ptr<row_consumer> consumer = file->make_consumer(meter);
+    reading.make_reader(*consumer, meter).read_all();
+    consumer->finish();
+  });
+  // An encoder may hold many rows back, which a DELETE … RETURNING would lose to a full disk.
+  file->finish([&] { reading.commit(); });
+  output.finish();
+  return job->end();
+}
+
+job_stats table_to_sink(const export_format& format, const connector& connect,
+                        const table_selection& table, byte_sink& sink,
+                        const table_export_options& options) {
+  detail::pending_output output{sink};
+  check_request(connect, options);
+  format.check_options();
+  const detail::job_handle job{options.each.monitor, options.timeout};
+  return job.run([&] {
+    job->begin();
+    table_job reading{connect, {table}, format, options, *job};
+    const std::unique_ptr<export_file> file = reading.plan(0).open(sink, *job);
+    file->fill([&] {
+      reading.run(
+          [&](std::size_t /*table*/, work_meter& meter) { return file->make_consumer(meter); });
+    });
+    file->finish([] {});
+    output.finish();
+    return job->end();
+  });
+}
+
+job_stats tables_to_directory(const export_format& format, const connector& connect,
+                              const std::vector<table_selection>& tables,
+                              const std::filesystem::path& directory, compression packing,
+                              const table_export_options& options) {
+  check_request(connect, options);
+  format.check_options();
+  if (tables.empty()) throw usage_error{"there is no table to export"};
+  const detail::job_handle job{options.each.monitor, options.timeout};
+  return job.run([&] {
+    job->begin();
+    table_job reading{connect, tables, format, options, *job};
+    export_directory output{directory, reading, options, packing};
+    reading.run(
+        [&](std::size_t table, work_meter& meter) { return output.open_part(table, meter); });
+    output.commit();
+    return job->end();
+  });
+}
+
+}  // namespace pgflume::transfer

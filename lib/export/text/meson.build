@@ -1,0 +1,5 @@
+library_sources += files(
+  'calls.cpp',
+  'file.cpp',
+  'plan.cpp',
+)

@@ -1,0 +1,200 @@
+#include "export/text/plan.hpp"
+
+#include <algorithm>
+
+#include <pgflume/detail/oids.hpp>
+#include <pgflume/identifier.hpp>
+
+#include "export/catalog.hpp"
+#include "export/column_sql.hpp"
+#include "export/copy_statement.hpp"
+#include "jobs/client_settings.hpp"
+#include "session/sql_shape.hpp"
+
+namespace pgflume::transfer {
+namespace {
+
+using detail::access;
+using format::output_column;
+
+class discarding_sink final : public byte_sink {
+ public:
+  void write(std::string_view /*bytes*/) override {}
+};
+
+bool is_in_transaction(const connection& db) { return db.state() != connection_state::idle; }
+
+// Whether the text of a binary column of this type could differ between the two.
+bool renders_alike(const output_column& column, const format::session_settings& planned,
+                   const format::session_settings& now) {
+  return format::renderer_for(column.type, planned) == format::renderer_for(column.type, now) &&
+         format::prints_as_hex(column.type, planned) == format::prints_as_hex(column.type, now);
+}
+
+// By position, since the real names may repeat.
+std::string name_at(std::size_t at) { return std::string{"c"}.append(std::to_string(at)); }
+
+std::vector<oid> column_types(const format::output_layout& layout) {
+  std::vector<oid> types;
+  for (const output_column& column : layout.columns) types.push_back(column.type);
+  return types;
+}
+
+// Selects `values` from a statement's rows, whose columns get `names`.
+std::string select_around(std::string_view statement, const std::string& names,
+                          const std::string& values) {
+  const std::string sql{session::without_semicolons(statement)};
+  // A subquery streams, but only the outermost WITH can hold a write.
+  const std::size_t own_with = session::size_of_writing_with(sql);
+  if (own_with == 0 && session::is_subquery(sql)) {
+    // Without the OFFSET, a column's expression would run once for each time that `values` names
+    // it.
+    return "select " + values + " from (select * from (" + sql + "\n) as pgflume_query (" + names +
+           ") offset 0) as pgflume_rows";
+  }
+  return (own_with == 0 ? "with" : sql.substr(0, own_with) + ',') + " pgflume_rows (" + names +
+         ") as (" + sql.substr(own_with) + "\n) select " + values + " from pgflume_rows";
+}
+
+}  // namespace
+
+text_plan::text_plan(connection& db, const query& sample, const export_options& options,
+                     detail::job_state& job)
+    : export_plan(db, sample, options) {
+  const std::vector<output_column> as_selected = layout_.columns;
+  layout_.settings = read_settings(db);
+  if (layout_.settings.hides_schemas) qualify_names(db);
+  if (options.output.format == file_format::jsonl) choose_server_json(db);
+  if (options.output.format == file_format::binary) {
+    choose_for_binary_file(db, job);
+  } else {
+    choose_for_text_file(options.wire == wire_mode::automatic && is_in_transaction(db));
+  }
+  if (!converted_.empty() && !session::is_subquery(sample.sql()) &&
+      !session::is_write(sample.sql())) {
+    const output_column& column = as_selected[converted_.begin()->first];
+    throw usage_error{
+        "only the server can convert the column \"" + column.name + "\" (" + column.type_name +
+        ") for this format, and only from SELECT, VALUES, TABLE, or a write with RETURNING"};
+  }
+  discarding_sink nowhere;
+  format::make_encoder(nowhere, layout_);  // Refuses now what it would refuse later.
+}
+
+// Under a database's own search_path, `sales.item` prints as `item`, which is another table
+// elsewhere.
+void text_plan::qualify_names(connection& db) {
+  std::vector<oid> suspects = column_types(layout_);
+  std::erase_if(suspects, [](oid type) {
+    const oid element = detail::oids::element_of(type);
+    const oid scalar = element != 0 ? element : type;
+    return detail::oids::array_of(scalar) != 0 && !is_name_in_schema(scalar);
+  });
+  const type_tree types{db, std::move(suspects)};
+  for (std::size_t at = 0; at < layout_.columns.size(); ++at) {
+    output_column& column = layout_.columns[at];
+    if (!types.holds(column.type, [](const type_node& node) { return is_name_in_schema(node.id); }))
+      continue;
+    if (jobs::is_set_by_user(db, "search_path")) return;
+    if (!is_name_in_schema(column.type)) {
+      throw usage_error{"the names in the column \"" + column.name + "\" (" + column.type_name +
+                        ") would lack the schemas of the default search_path: give the client one, "
+                        "as in PGOPTIONS='-c search_path=public'"};
+    }
+    converted_[at] = qualified_name_sql(column.type, name_at(at));
+    column.type = detail::oids::text;
+    if (layout_.options.format == file_format::binary) column.type_name = "text";
+  }
+}
+
+void text_plan::choose_for_binary_file(connection& db, detail::job_state& job) {
+  const type_tree types{db, column_types(layout_)};
+  for (std::size_t at = 0; at < layout_.columns.size(); ++at) {
+    output_column& column = layout_.columns[at];
+    column.wire = wire_format::binary;
+    const bool is_name =
+        types.holds(column.type, [](const type_node& node) { return is_catalog_name(node.id); });
+    if (!is_name &&
+        !types.holds(column.type, [](const type_node& node) { return !node.has_binary_form; }))
+      continue;
+    const std::string fault = "the type " + column.type_name + " of the column \"" + column.name +
+                              "\" has no binary form" +
+                              (is_name ? " that another database can read" : "");
+    if (options_.wire == wire_mode::copy) throw usage_error{fault + ", so COPY cannot write it"};
+    job.warn(fault +
+             ", so it is stored as text: rowload reads that, and the server's COPY does not");
+    // The binary form of a text is the text itself.
+    column = {column.name, detail::oids::text, wire_format::binary, "text"};
+    sent_as_text_.push_back(at);
+  }
+}
+
+void text_plan::choose_server_json(connection& db) {
+  const auto is_for_client = [&](oid type) {
+    return !format::needs_server_json(type, layout_.settings);
+  };
+  std::vector<oid> for_server = column_types(layout_);
+  std::erase_if(for_server, is_for_client);
+  const type_tree types{db, std::move(for_server)};
+  for (std::size_t at = 0; at < layout_.columns.size(); ++at) {
+    output_column& column = layout_.columns[at];
+    if (is_for_client(column.type)) continue;
+    converted_[at] = exact_json_sql(types, column.type, name_at(at));
+    column.type = detail::oids::json;
+  }
+}
+
+void text_plan::choose_for_text_file(bool may_render) {
+  for (output_column& column : layout_.columns) {
+    if (may_render && format::can_convert_binary(column, layout_))
+      column.wire = wire_format::binary;
+  }
+}
+
+query text_plan::rewrite(const query& statement) const {
+  if (converted_.empty()) return statement;
+  std::string names;
+  std::string values;
+  for (std::size_t at = 0; at < layout_.columns.size(); ++at) {
+    const auto converted = converted_.find(at);
+    names.append(at == 0 ? "" : ", ").append(name_at(at));
+    values.append(at == 0 ? "" : ", ")
+        .append(converted != converted_.end() ? converted->second : name_at(at));
+    // COPY's force_quote goes by name.
+    if (options_.wire == wire_mode::copy)
+      values.append(" as ").append(quote_identifier(layout_.columns[at].name));
+  }
+  query rewritten = statement;
+  detail::query_state& state = access::state(rewritten);
+  state.prepared.reset();
+  state.sql = select_around(statement.sql(), names, values);
+  return rewritten;
+}
+
+query text_plan::adapt(const query& statement) const {
+  if (options_.wire == wire_mode::copy) return copy_statement(rewrite(statement), options_.output);
+  std::vector<wire_format> formats;
+  for (const output_column& column : layout_.columns) formats.push_back(column.wire);
+  for (const std::size_t at : sent_as_text_) formats[at] = wire_format::text;
+  return rewrite(statement).with_result_formats(std::move(formats));
+}
+
+void text_plan::check_settings(connection& db) const {
+  check_encoding(db);
+  const auto is_rendered = [](const output_column& column) {
+    return column.wire == wire_format::binary;
+  };
+  if (layout_.options.format == file_format::binary ||
+      std::none_of(layout_.columns.begin(), layout_.columns.end(), is_rendered)) {
+    return;
+  }
+  const format::session_settings now = read_settings(db);
+  for (const output_column& column : layout_.columns) {
+    if (!is_rendered(column) || renders_alike(column, layout_.settings, now)) continue;
+    throw error{
+        "a setting that shapes the column \"" + column.name +
+        "\" changed during the export: have the server print the values (wire mode \"text\")"};
+  }
+}
+
+}  // namespace pgflume::transfer

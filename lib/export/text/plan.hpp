@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "export/export_plan.hpp"
+
+namespace pgflume::transfer {
+
+/// For text, CSV, JSON Lines and COPY binary: which columns travel in binary, and what must be put
+/// around the SQL. Outside a transaction, every column that may be is text.
+class text_plan final : public export_plan {
+ public:
+  text_plan(connection& db, const query& sample, const export_options& options,
+            detail::job_state& job);
+
+  query adapt(const query& statement) const override;
+  std::unique_ptr<export_file> open(byte_sink& sink, detail::job_state& job) const override;
+  void check_settings(connection& db) const override;
+
+ private:
+  void choose_for_binary_file(connection& db, detail::job_state& job);
+  void choose_for_text_file(bool may_render);
+  void qualify_names(connection& db);
+  void choose_server_json(connection& db);
+  query rewrite(const query& statement) const;
+
+  /// By position, the SQL for each column that the server is to convert.
+  std::map<std::size_t, std::string> converted_;
+  /// Positions of the columns that a binary file holds as text.
+  std::vector<std::size_t> sent_as_text_;
+};
+
+}  // namespace pgflume::transfer
