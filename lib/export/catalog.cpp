@@ -4,6 +4,8 @@
 #include <optional>
 #include <utility>
 
+#include <pgflume/table.hpp>
+
 namespace pgflume::transfer {
 namespace {
 
@@ -104,3 +106,7 @@ void import_snapshot(connection& db, const std::string& snapshot) {
 }
 
 }  // namespace pgflume::transfer
+
+pgflume::query pgflume::select_all(connection& db, std::string_view table) {
+  return "select * from " + transfer::identify_table(db, table);
+}

@@ -2,25 +2,45 @@
 
 // All that the exporter knows of a format. text/ and arrow/ each implement it.
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <pgflume/export.hpp>
 
-#include "export/row_consumer.hpp"
 #include "format/write/encoder.hpp"
 #include "jobs/work_meter.hpp"
 
 namespace pgflume::transfer {
 
+/// Whole, validated messages from the server, followed by `detail::row_padding` bytes.
+struct row_batch {
+  std::string_view messages;
+  /// The rows of the query before the first of these, and after the last.
+  std::uint64_t first_row = 0;
+  std::uint64_t end_row = 0;
+};
+
+/// Makes one format of the rows that one thread reads. They may come from several queries.
+class row_consumer {
+ public:
+  virtual ~row_consumer() = default;
+
+  /// Takes rows off the front, and adds them to `first_row`. Any that it leaves come again after
+  /// `pass_on()`. Throws `value_error` for a value that the format cannot hold.
+  virtual void take(row_batch& rows) = 0;
+  /// Writes what is ready, since the next rows may be long in coming.
+  virtual void pass_on() = 0;
+  /// After the last query, and never after a failure.
+  virtual void finish() {}
+};
+
 /// One whole file, on its way to a sink. Without `finish()`, no reader takes it for whole.
 class export_file {
  public:
-  export_file() = default;
-  export_file(const export_file&) = delete;
-  export_file& operator=(const export_file&) = delete;
   virtual ~export_file() = default;
 
   /// Several threads may each have one. The file and the thread's meter must outlive it.
@@ -34,7 +54,8 @@ class export_file {
 /// How the rows of one shape travel, and what they become. Any number of threads may use it.
 class export_plan {
  public:
-  /// Describes `sample` without running it. Every column starts as text.
+  /// Describes `sample` without running it. Every column starts as text. `options` must
+  /// outlive it.
   export_plan(connection& db, const query& sample, const export_options& options);
   export_plan(const export_plan&) = delete;
   export_plan& operator=(const export_plan&) = delete;
@@ -65,19 +86,12 @@ class export_plan {
 
 using plan_list = std::vector<std::unique_ptr<export_plan>>;
 
-/// A format with its options. It must outlive its plans.
-class export_format {
- public:
-  export_format() = default;
-  export_format(const export_format&) = delete;
-  export_format& operator=(const export_format&) = delete;
-  virtual ~export_format() = default;
-
+struct export_format {
   /// Throws `usage_error` for options that no query could satisfy.
-  virtual void check_options() const = 0;
-  /// One for each of a job's samples. Only inside a transaction do they hold for later queries.
-  virtual plan_list plan(connection& db, const std::vector<query>& samples,
-                         detail::job_state& job) const = 0;
+  std::function<void()> check_options;
+  /// One plan for each of a job's samples. Only inside a transaction do they hold for later
+  /// queries.
+  std::function<plan_list(connection&, const std::vector<query>&, detail::job_state&)> plan;
 };
 
 }  // namespace pgflume::transfer

@@ -1,11 +1,19 @@
-#include "export/exporter.hpp"
+// The calls that write files. Each takes the same steps for every format.
+#include <pgflume/arrow_export.hpp>
 
 #include "base/pending_output.hpp"
+#include "export/arrow/plan.hpp"
 #include "export/export_directory.hpp"
 #include "export/query_job.hpp"
 #include "export/table_job.hpp"
+#include "export/text/plan.hpp"
 
-namespace pgflume::transfer {
+namespace pgflume {
+namespace {
+
+using transfer::export_file;
+using transfer::export_format;
+using transfer::work_meter;
 
 job_stats query_to_sink(const export_format& format, connection& db, const query& statement,
                         byte_sink& sink, const export_options& options) {
@@ -14,11 +22,11 @@ job_stats query_to_sink(const export_format& format, connection& db, const query
   format.check_options();
   const detail::job_handle job{options.monitor};
   job->begin();
-  query_job reading{db, statement, format, options, *job};
+  transfer::query_job reading{db, statement, format, options, *job};
   const std::unique_ptr<export_file> file = reading.plan().open(sink, *job);
   file->fill([&] {
     work_meter meter{*job};
-    const std::unique_ptr<row_consumer> consumer = file->make_consumer(meter);
+    const std::unique_ptr<transfer::row_consumer> consumer = file->make_consumer(meter);
     reading.make_reader(*consumer, meter).read_all();
     consumer->finish();
   });
@@ -32,12 +40,12 @@ job_stats table_to_sink(const export_format& format, const connector& connect,
                         const table_selection& table, byte_sink& sink,
                         const table_export_options& options) {
   detail::pending_output output{sink};
-  check_request(connect, options);
+  transfer::check_request(connect, options);
   format.check_options();
   const detail::job_handle job{options.each.monitor, options.timeout};
   return job.run([&] {
     job->begin();
-    table_job reading{connect, {table}, format, options, *job};
+    transfer::table_job reading{connect, {table}, format, options, *job};
     const std::unique_ptr<export_file> file = reading.plan(0).open(sink, *job);
     file->fill([&] {
       reading.run(
@@ -53,14 +61,14 @@ job_stats tables_to_directory(const export_format& format, const connector& conn
                               const std::vector<table_selection>& tables,
                               const std::filesystem::path& directory, compression packing,
                               const table_export_options& options) {
-  check_request(connect, options);
+  transfer::check_request(connect, options);
   format.check_options();
   if (tables.empty()) throw usage_error{"there is no table to export"};
   const detail::job_handle job{options.each.monitor, options.timeout};
   return job.run([&] {
     job->begin();
-    table_job reading{connect, tables, format, options, *job};
-    export_directory output{directory, reading, options, packing};
+    transfer::table_job reading{connect, tables, format, options, *job};
+    transfer::export_directory output{directory, reading, options, packing};
     reading.run(
         [&](std::size_t table, work_meter& meter) { return output.open_part(table, meter); });
     output.commit();
@@ -68,4 +76,42 @@ job_stats tables_to_directory(const export_format& format, const connector& conn
   });
 }
 
-}  // namespace pgflume::transfer
+}  // namespace
+
+job_stats export_query(connection& db, const query& statement, byte_sink& sink,
+                       const export_options& options) {
+  return query_to_sink(transfer::text_format(options), db, statement, sink, options);
+}
+
+job_stats export_table(const connector& connect, const table_selection& table, byte_sink& sink,
+                       const table_export_options& options) {
+  return table_to_sink(transfer::text_format(options.each), connect, table, sink, options);
+}
+
+job_stats export_tables(const connector& connect, const std::vector<table_selection>& tables,
+                        const std::filesystem::path& directory, compression packing,
+                        const table_export_options& options) {
+  return tables_to_directory(transfer::text_format(options.each), connect, tables, directory,
+                             packing, options);
+}
+
+job_stats export_query_as_arrow(connection& db, const query& statement, byte_sink& sink,
+                                const arrow_output& output, const export_options& options) {
+  return query_to_sink(transfer::arrow_format(output, options), db, statement, sink, options);
+}
+
+job_stats export_table_as_arrow(const connector& connect, const table_selection& table,
+                                byte_sink& sink, const arrow_output& output,
+                                const table_export_options& options) {
+  return table_to_sink(transfer::arrow_format(output, options.each), connect, table, sink, options);
+}
+
+job_stats export_tables_as_arrow(const connector& connect,
+                                 const std::vector<table_selection>& tables,
+                                 const std::filesystem::path& directory, const arrow_output& output,
+                                 const table_export_options& options) {
+  return tables_to_directory(transfer::arrow_format(output, options.each), connect, tables,
+                             directory, compression::none, options);
+}
+
+}  // namespace pgflume

@@ -1,47 +1,52 @@
 #pragma once
 
 #include <memory>
-#include <utility>
+#include <optional>
+#include <string>
 
-#include "export/query_scope.hpp"
+#include <pgflume/transaction.hpp>
+
+#include "export/query_reader.hpp"
 #include "jobs/lock_watch.hpp"
 
 namespace pgflume::transfer {
 
-/// The export of one statement, on the caller's connection. Without `commit()`, it is rolled back.
+/// The export of one statement, in the caller's transaction, one of its own, or none. The
+/// `exact_settings` hold while it lasts.
 class query_job {
  public:
-  /// Begins the transaction and plans. All but the statement must outlive it.
-  query_job(connection& db, const query& statement, const export_format& format,
-            const export_options& options, detail::job_state& job)
-      : db_(db),
-        statement_(statement),
-        job_(job),
-        enrolled_(job, db),
-        locks_(options.watch_locks, job, db),
-        scope_(db, statement, options),
-        plan_(std::move(format.plan(db, {statement}, job).front())) {}
+  /// Begins and plans. The connection, the options and the job must outlive it.
+  query_job(connection& db, query statement, const export_format& format,
+            const export_options& options, detail::job_state& job);
 
   const export_plan& plan() const noexcept { return *plan_; }
-
   query_reader make_reader(row_consumer& consumer, work_meter& meter) const {
-    return {db_, statement_, *plan_, consumer, meter, {scope_.on_failure()}};
+    return {db_, statement_, *plan_, consumer, meter, {on_failure_}};
   }
-
-  /// After the last row.
-  void commit() {
-    job_.check();
-    plan_->check_settings(db_);
-    scope_.commit();
-  }
+  /// After the last row. Without this, a transaction of its own is rolled back.
+  void commit();
 
  private:
+  /// Takes the export's settings out of the caller's transaction again.
+  struct borrowed_settings {
+    ~borrowed_settings();
+    void undo();
+
+    connection& db;
+    std::string undoing_sql{};
+  };
+
+  void begin(const export_options& options);
+
   connection& db_;
   query statement_;
   detail::job_state& job_;
   detail::job_state::enrolment enrolled_;
   lock_watch locks_;
-  query_scope scope_;
+  bool imports_;
+  failure_policy on_failure_ = failure_policy::cancel;
+  std::optional<transaction> own_;
+  borrowed_settings borrowed_{db_};
   std::unique_ptr<export_plan> plan_;
 };
 

@@ -27,7 +27,8 @@ using consumer_maker = std::function<std::unique_ptr<row_consumer>(std::size_t, 
 /// that holds the snapshot, serves like any worker. So no worker is required.
 class table_job {
  public:
-  /// Connects the leader, locks the tables and plans. The arguments must outlive it.
+  /// Connects the leader, locks the tables and plans. The connector, the options and the job must
+  /// outlive it.
   table_job(const connector& connect, const std::vector<table_selection>& tables,
             const export_format& format, const table_export_options& options,
             detail::job_state& job);

@@ -60,6 +60,39 @@ arrow_options options_for(file_format format, arrow_options given) {
   return given;
 }
 
+void check_file_options(const arrow_output& output, const export_options& options) {
+  if (!output.make_encoder) throw usage_error{"make_encoder is empty"};
+  if (!is_columnar(options.output.format)) {
+    throw usage_error{"an export as Arrow needs the format arrow, arrow_stream or parquet"};
+  }
+  if (options.wire != wire_mode::automatic || options.fetch != fetch_mode::zero_copy) {
+    throw usage_error{"an export as Arrow has no choice of wire or fetch mode"};
+  }
+  // Takes as few of COPY's options.
+  format_options as_binary = options.output;
+  as_binary.format = file_format::binary;
+  format::check_options(as_binary);
+  format::arrow::check_options(output.options);
+}
+
+plan_list plan_as_arrow(const arrow_output& output, const export_options& options, connection& db,
+                        const std::vector<query>& samples, detail::job_state& job) {
+  plan_list plans;
+  std::set<std::string> names;
+  for (const query& sample : samples) {
+    job.check();
+    auto planned = std::make_unique<arrow_plan>(db, sample, options, output);
+    for (const field& each : planned->fields()) names.insert(each.source.name);
+    plans.push_back(std::move(planned));
+  }
+  for (const arrow_cast& cast : output.options.casts) {
+    if (!names.contains(cast.column)) {
+      throw usage_error{"there is no column \"" + cast.column + "\" to cast"};
+    }
+  }
+  return plans;
+}
+
 }  // namespace
 
 arrow_plan::arrow_plan(connection& db, const query& sample, const export_options& options,
@@ -91,37 +124,9 @@ std::string arrow_plan::identity() const {
   return identity;
 }
 
-void arrow_format::check_options() const {
-  if (!output_.make_encoder) throw usage_error{"make_encoder is empty"};
-  if (!is_columnar(options_.output.format)) {
-    throw usage_error{"an export as Arrow needs the format arrow, arrow_stream or parquet"};
-  }
-  if (options_.wire != wire_mode::automatic || options_.fetch != fetch_mode::zero_copy) {
-    throw usage_error{"an export as Arrow has no choice of wire or fetch mode"};
-  }
-  // Takes as few of COPY's options.
-  format_options as_binary = options_.output;
-  as_binary.format = file_format::binary;
-  format::check_options(as_binary);
-  format::arrow::check_options(output_.options);
-}
-
-plan_list arrow_format::plan(connection& db, const std::vector<query>& samples,
-                             detail::job_state& job) const {
-  plan_list plans;
-  std::set<std::string> names;
-  for (const query& sample : samples) {
-    job.check();
-    auto planned = std::make_unique<arrow_plan>(db, sample, options_, output_);
-    for (const field& each : planned->fields()) names.insert(each.source.name);
-    plans.push_back(std::move(planned));
-  }
-  for (const arrow_cast& cast : output_.options.casts) {
-    if (!names.contains(cast.column)) {
-      throw usage_error{"there is no column \"" + cast.column + "\" to cast"};
-    }
-  }
-  return plans;
+export_format arrow_format(const arrow_output& output, const export_options& options) {
+  return {[&] { check_file_options(output, options); },
+          std::bind_front(plan_as_arrow, std::cref(output), std::cref(options))};
 }
 
 }  // namespace pgflume::transfer

@@ -28,21 +28,7 @@ class arrow_plan final : public export_plan {
   std::vector<format::arrow::field> fields_;
 };
 
-class arrow_format final : public export_format {
- public:
-  /// Both must outlive it.
-  arrow_format(const arrow_output& output, const export_options& options)
-      : output_(output), options_(options) {}
-
-  /// For a file. A stream has no encoder and no such options.
-  void check_options() const override;
-  /// Each is an `arrow_plan`. Throws `usage_error` for a cast whose column is in none of them.
-  plan_list plan(connection& db, const std::vector<query>& samples,
-                 detail::job_state& job) const override;
-
- private:
-  const arrow_output& output_;
-  const export_options& options_;
-};
+/// Its plans are `arrow_plan`s, and its check is for a file. The arguments must outlive them all.
+export_format arrow_format(const arrow_output& output, const export_options& options);
 
 }  // namespace pgflume::transfer

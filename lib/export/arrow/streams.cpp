@@ -14,21 +14,12 @@ namespace {
 
 using format::arrow::owned_array;
 
-/// A stream's own copy of its options.
-struct stream_format {
-  explicit stream_format(const arrow_options& options) : output{{}, options} {}
-
-  arrow_output output;
-  export_options defaults;
-  transfer::arrow_format arrow{output, defaults};
-};
-
 const transfer::arrow_plan& as_arrow(const transfer::export_plan& plan) {
   return dynamic_cast<const transfer::arrow_plan&>(plan);
 }
 
 owned_array take_batch(std::optional<owned_array>& ready) {
-  owned_array batch = std::move(ready).value_or(owned_array{});
+  owned_array batch = ready ? std::move(*ready) : owned_array{};
   ready.reset();
   return batch;
 }
@@ -39,10 +30,10 @@ class query_source final : public transfer::batch_source {
   /// `db` is null if the stream has its `own`.
   query_source(connection* db, std::optional<connection> own, const query& statement,
                const arrow_options& options)
-      : format_(options),
+      : output_{{}, options},
         own_(std::move(own)),
         db_(own_ ? *own_ : *db),
-        reading_(db_, statement, format_.arrow, format_.defaults, job_),
+        reading_(db_, statement, transfer::arrow_format(output_, defaults_), defaults_, job_),
         consumer_(as_arrow(reading_.plan()), meter_,
                   [this](owned_array batch) { ready_.emplace(std::move(batch)); }),
         reader_(reading_.make_reader(consumer_, meter_)) {
@@ -67,7 +58,8 @@ class query_source final : public transfer::batch_source {
     if (!own_ && db_.state() != connection_state::busy) placeholder_ = db_.batches("select");
   }
 
-  stream_format format_;
+  arrow_output output_;
+  export_options defaults_;
   std::optional<connection> own_;
   connection& db_;
   detail::job_state job_;
@@ -84,13 +76,14 @@ class table_stream_source final : public transfer::batch_source {
  public:
   table_stream_source(connector connect, const table_selection& table, table_export_options reading,
                       const arrow_options& options)
-      : format_(options),
+      : output_{{}, options},
         connect_(std::move(connect)),
         options_(std::move(reading)),
         job_(options_.each.monitor, options_.timeout) {
     job_.run([&] {
       job_->begin();
-      reading_.emplace(connect_, std::vector{table}, format_.arrow, options_, *job_);
+      reading_.emplace(connect_, std::vector{table}, transfer::arrow_format(output_, defaults_),
+                       options_, *job_);
     });
     thread_ = std::thread{[this] { read(); }};
   }
@@ -150,7 +143,8 @@ class table_stream_source final : public transfer::batch_source {
     changed_.notify_all();
   }
 
-  stream_format format_;
+  arrow_output output_;
+  export_options defaults_;
   connector connect_;
   table_export_options options_;
   detail::job_handle job_;

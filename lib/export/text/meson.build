@@ -1,5 +1,4 @@
 library_sources += files(
-  'calls.cpp',
   'file.cpp',
   'plan.cpp',
 )

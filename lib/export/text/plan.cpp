@@ -197,4 +197,17 @@ void text_plan::check_settings(connection& db) const {
   }
 }
 
+export_format text_format(const export_options& options) {
+  return {[&] { format::check_options(options.output); },
+          [&](connection& db, const std::vector<query>& samples, detail::job_state& job) {
+            plan_list plans;
+            for (const query& sample : samples) {
+              job.check();
+              if (options.wire == wire_mode::copy) check_copy_can_run(sample, options);
+              plans.push_back(std::make_unique<text_plan>(db, sample, options, job));
+            }
+            return plans;
+          }};
+}
+
 }  // namespace pgflume::transfer

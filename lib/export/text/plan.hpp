@@ -32,4 +32,7 @@ class text_plan final : public export_plan {
   std::vector<std::size_t> sent_as_text_;
 };
 
+/// `options` must outlive it and its plans.
+export_format text_format(const export_options& options);
+
 }  // namespace pgflume::transfer

@@ -1,4 +1,4 @@
-#include "export/query_scope.hpp"
+#include "export/query_job.hpp"
 
 #include <utility>
 
@@ -33,45 +33,58 @@ void lock_under_snapshot(connection& db, const query& statement) {
 
 }  // namespace
 
-query_scope::query_scope(connection& db, const query& statement, const export_options& options)
-    : db_(db), imports_(!options.snapshot.empty()) {
-  const bool joins = db.state() == connection_state::in_transaction;
+query_job::query_job(connection& db, query statement, const export_format& format,
+                     const export_options& options, detail::job_state& job)
+    : db_(db),
+      statement_(std::move(statement)),
+      job_(job),
+      enrolled_(job, db),
+      locks_(options.watch_locks, job, db),
+      imports_(!options.snapshot.empty()) {
+  begin(options);
+  plan_ = std::move(format.plan(db, {statement_}, job).front());
+}
+
+void query_job::begin(const export_options& options) {
+  const bool joins = db_.state() == connection_state::in_transaction;
   if (joins && imports_) {
     throw usage_error{"an export with a snapshot needs a connection outside any transaction"};
   }
-  const exact_settings settings{db};
+  const exact_settings settings{db_};
   if (joins) {
     on_failure_ = failure_policy::spare_transaction;
-    undoing_sql_ = settings.sql_to_undo();
-    if (!settings.empty()) db.execute_script(settings.sql_to_apply());
-  } else if (!settings.empty() || needs_transaction(statement, options)) {
+    borrowed_.undoing_sql = settings.sql_to_undo();
+    if (!settings.empty()) db_.execute_script(settings.sql_to_apply());
+  } else if (!settings.empty() || needs_transaction(statement_, options)) {
     own_.emplace(begin_reading(
-        db, settings,
+        db_, settings,
         imports_ ? isolation_level::repeatable_read : isolation_level::session_default));
     if (!imports_) return;
-    import_snapshot(db, options.snapshot);
-    lock_under_snapshot(db, statement);
+    import_snapshot(db_, options.snapshot);
+    lock_under_snapshot(db_, statement_);
   }
 }
 
-query_scope::~query_scope() {
+query_job::borrowed_settings::~borrowed_settings() {
   try {
     // A transaction that has failed loses the settings when it is rolled back.
-    if (db_.state() == connection_state::in_transaction) undo_settings();
+    if (db.state() == connection_state::in_transaction) undo();
   } catch (const std::exception&) {  // The caller gets the first failure.
   }
 }
 
-void query_scope::undo_settings() {
-  if (!undoing_sql_.empty()) db_.execute_script(std::exchange(undoing_sql_, {}));
+void query_job::borrowed_settings::undo() {
+  if (!undoing_sql.empty()) db.execute_script(std::exchange(undoing_sql, {}));
 }
 
-void query_scope::commit() {
+void query_job::commit() {
+  job_.check();
+  plan_->check_settings(db_);
   if (imports_) {
     check_tables_are_as_seen(db_);
     check_no_table_is_new(db_);
   }
-  undo_settings();
+  borrowed_.undo();
   if (own_) own_->commit();
 }
 
