@@ -33,6 +33,7 @@ manifest describe(table_job& reading, const table_export_options& options, compr
   for (std::size_t at = 0; at < reading.sources().size(); ++at) {
     manifest_table& table = described.tables.emplace_back();
     table.name = reading.sources()[at].selection().name;
+    table.lacks_partitions = reading.sources()[at].lacks_partitions();
     for (const format::output_column& column : reading.plan(at).layout().columns) {
       table.columns.push_back({column.name, column.type_name});
     }

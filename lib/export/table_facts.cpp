@@ -82,6 +82,7 @@ table_facts inspect_table(connection& db, const found_table& table) {
     facts.members.push_back(each.id);
     facts.pages.push_back(static_cast<std::uint64_t>(*each.pages));
     facts.has_view_or_foreign_table |= each.kind == 'v' || each.kind == 'f';
+    facts.is_partitioned |= each.kind == 'p';
     facts.is_temporary |= each.is_temporary;
     if (facts.obstacle.empty()) facts.obstacle = each.obstacle();
     knows_rows &= each.estimated_rows().has_value();

@@ -20,6 +20,7 @@ struct table_facts {
   /// Why it cannot be read by ranges of pages. Empty if it can.
   std::string obstacle;
   bool is_temporary = false;
+  bool is_partitioned = false;
   bool is_filtered_by_row_security = false;
   bool has_view_or_foreign_table = false;
   /// A query can choose among the members, by `tableoid`.

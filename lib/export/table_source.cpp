@@ -19,7 +19,7 @@ table_source::table_source(table_selection selection, table_facts facts, bool st
   if (facts_.is_filtered_by_row_security && !options.enable_row_security) {
     throw usage_error{"row-level security filters " + selection_.name +
                       ", so rows may be missing: use a role that bypasses it, or export only what "
-                      "this role may see (enable_row_security, or rowdump --enable-row-security)"};
+                      "this role may see with `enable_row_security = true`"};
   }
   if (options.jobs > 1 || options.part.count > 1) split(options, job);
   const bool is_alone = facts_.members.size() == 1;

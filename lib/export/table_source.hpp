@@ -25,6 +25,8 @@ class table_source {
   const table_selection& selection() const noexcept { return selection_; }
   /// Then only the connection that found it can read it.
   bool is_temporary() const noexcept { return facts_.is_temporary; }
+  /// Whether some of its partitions are left to other tables of the export.
+  bool lacks_partitions() const noexcept { return facts_.is_partitioned && facts_.cedes_members; }
   /// The table, if its queries leave out those that are attached to it after the snapshot.
   std::optional<oid> pinned() const;
   /// Whether its queries may read other tables than its members.

@@ -82,10 +82,11 @@ std::string from_settings(const std::map<std::string, std::string>& settings) {
 }
 
 std::string from_table(const manifest_table& table) {
-  return from_members({{"name", from_text(table.name)},
+  json_members members{{"name", from_text(table.name)},
                        {"columns", from_list(table.columns, "\n     ", from_column)},
-                       {"parts", from_list(table.parts, "\n     ", from_part)}},
-                      "\n   ");
+                       {"parts", from_list(table.parts, "\n     ", from_part)}};
+  if (table.lacks_partitions) members.emplace_back("lacks_partitions", from_flag(true));
+  return from_members(members, "\n   ");
 }
 
 format_options to_options(const manifest_field& in) {
@@ -119,6 +120,7 @@ manifest_table to_table(const manifest_field& in, std::set<std::string>& files) 
     if (const auto sum = part.find("crc32"))
       table.parts.back().crc32 = sum->number<std::uint32_t>();
   });
+  if (const auto lacks = in.find("lacks_partitions")) table.lacks_partitions = lacks->flag();
   if (table.parts.empty()) in["parts"].refuse("is empty");
   return table;
 }

@@ -35,6 +35,8 @@ struct manifest_table {
   std::string name;
   std::vector<manifest_column> columns;
   std::vector<manifest_part> parts;
+  /// The rows of some of its partitions are listed under those.
+  bool lacks_partitions = false;
 };
 
 struct manifest {

@@ -247,6 +247,21 @@ TEST_CASE("other programs' files of tabs keep their values", "[misread]") {
   }
 }
 
+TEST_CASE("a dump's first value may start with U+FEFF", "[misread]") {
+  const scratch_table table{two_texts};
+  const std::string rows = "values (U&'\\FEFFx', 'y'), (U&'\\FEFF', null)";
+  const std::string format = GENERATE("text", "csv");
+  const std::string dump = output_of(
+      rowdump_command({"-c", rows, "-F", format, GENERATE("--wire=auto", "--wire=copy")}));
+  shared_server().psql("copy t from '" + shared_server().add_file("dump", dump).string() +
+                       "' (format " + format + ')');
+  CHECK(answer("table t") == answer(rows));
+  for (arguments flags : {arguments{}, arguments{"-F", format, "--no-header"}}) {
+    flags.insert(flags.end(), {"-t", "t", "--truncate", table.file("dump", dump)});
+    loaded_file::check_rows(run(load_command(flags)), rows.substr(rows.find('(')));
+  }
+}
+
 TEST_CASE("CSV of one column is not taken for COPY text", "[misread]") {
   for (const char* file : {"\"a,b\"\n", "a\n\nb\n", "\"a\nb\"\n", "a\\nb\n"}) {
     check_loads_nothing(loaded_file{"v text", "in", file}.piped(), "give -F text or");

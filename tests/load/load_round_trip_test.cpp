@@ -189,6 +189,22 @@ TEST_CASE("a directory of parts loads as its manifest describes it", "[rowload]"
   check_ends(run(load_command({"-t", "other", parts})), 0, "1 row,");
 }
 
+TEST_CASE("a table whose partition is listed apart does not pass for whole", "[rowload]") {
+  const scratch_table scratch{"a int", R"(
+    create table whole (a int) partition by list (a);
+    create table one partition of whole for values in (1);
+    create table rest partition of whole default;
+    insert into whole values (1), (2))"};
+  const std::string parts = scratch.directory / "parts/";
+  output_of(rowdump_command({"-t", "whole", "-t", "one", "-o", parts}));
+  check_fails(run(load_command({"-t", "whole", "--truncate", parts})), 1,
+              "--from-table public.whole");
+  check_ends(run(load_command({"-t", "whole", "--truncate", "--from-table=public.whole", parts})),
+             0);
+  check_ends(run(load_command({"-t", "one", parts})), 0);
+  CHECK(answer("table whole order by 1") == "1\n2");
+}
+
 TEST_CASE("a directory that differs from its manifest is refused", "[rowload]") {
   const scratch_table scratch{"a text, b text", source_sql};
   const std::string parts = scratch.directory / "parts/";

@@ -62,11 +62,6 @@ connection connection_source::take() {
   return ready ? std::move(*ready) : connect_until_stopped();
 }
 
-int connection_source::first_backend() {
-  const std::lock_guard lock{mutex_};
-  return first_ ? first_->fetch_value<int>("select pg_catalog.pg_backend_pid()") : 0;
-}
-
 connection connection_source::connect_briefly() const {
   connection_options options = options_;
   options.default_keywords["connect_timeout"] = "2";

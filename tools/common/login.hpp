@@ -32,8 +32,6 @@ class connection_source {
   /// Safe on any thread. Throws `connect_error`, and gives up if a `stop_watcher` asks to stop.
   connection take();
 
-  /// The `pg_backend_pid()` of the first one, before that is taken.
-  int first_backend();
   /// One more, for a short question. Its login gives up after a few seconds.
   connection connect_briefly() const;
 

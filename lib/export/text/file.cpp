@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/copy_format.hpp"
+#include "export/text/first_value_guard.hpp"
 #include "export/text/plan.hpp"
 #include "format/write/failed_ending.hpp"
 
@@ -10,7 +11,11 @@ namespace pgflume::transfer {
 namespace {
 
 struct shared_stream {
+  shared_stream(byte_sink& destination, const format_options& options)
+      : sink(destination, options), rows(sink, options) {}
+
   format::guarded_stream sink;
+  first_value_guard rows;
   std::mutex mutex{};
   bool ends_mid_row = false;
 };
@@ -27,7 +32,7 @@ class turn_taker final : public byte_sink {
         turn_.lock();
         if (std::exchange(stream_.ends_mid_row, true)) throw error{"another worker failed mid-row"};
       }
-      stream_.sink.write(bytes);
+      stream_.rows.write(bytes);
     });
   }
 
@@ -117,7 +122,7 @@ class text_export_file final : public export_file {
       : layout_(plan.layout()),
         is_copy_(plan.options().wire == wire_mode::copy),
         job_(job),
-        stream_{{sink, layout_.options}} {
+        stream_(sink, layout_.options) {
     if (is_copy_ && is_binary()) {
       stream_.sink.write(plain_binary_header);
       job_.add({.bytes = plain_binary_header.size()});

@@ -126,6 +126,11 @@ std::vector<planned_input> plan_inputs(const std::vector<fs::path>& files, const
     has_directory = true;
     const manifest whole = read_export(path);
     const manifest_table& chosen = choose_table(whole, path, table, options.exported_table);
+    if (chosen.lacks_partitions && options.exported_table.empty()) {
+      throw usage_error{'"' + path.string() + "\" lists some partitions of " + chosen.name +
+                        " apart from it: load the rest of its rows with `exported_table = " +
+                        chosen.name + "`, and then each of those partitions"};
+    }
     const input_options of_parts = options_for(whole, chosen, options.input);
     for (const manifest_part& part : chosen.parts) {
       planned_input& input = inputs.emplace_back(plan_file(path_in(path, part.file), options));
