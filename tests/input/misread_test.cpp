@@ -266,6 +266,7 @@ TEST_CASE("CSV of one column is not taken for COPY text", "[misread]") {
   for (const char* file : {"\"a,b\"\n", "a\n\nb\n", "\"a\nb\"\n", "a\\nb\n"}) {
     check_loads_nothing(loaded_file{"v text", "in", file}.piped(), "give -F text or");
   }
+  check_loads_nothing(loaded_file{"v text", "in", "a\\k\n\t\n"}.piped(), "2 fields");
   loaded_file::check_rows(loaded_file{"v text", "in", "a,b\nc\n"}.piped(), "('a,b'), ('c')");
 }
 

@@ -54,7 +54,8 @@ odd_records::odd_records(const opened_input& input, const file_shape& shape)
 odd_records::verdict odd_records::judge(const splitter& split) const {
   const split_record& record = split.record();
   const std::size_t width = shape_.binding.file_width;
-  if (shape_.syntax.is_csv && record.size > 1 && input_.origin != input_origin::export_part) {
+  if (shape_.syntax.is_csv && std::min(record.size, width) > 1 &&
+      input_.origin != input_origin::export_part) {
     const std::string filler = shape_.syntax.long_delimiter + shape_.syntax.delimiter + "\r\n";
     if (record.raw.find_first_not_of(filler) == std::string_view::npos &&
         std::all_of(split.cells(), split.cells() + std::min(record.size, width),
