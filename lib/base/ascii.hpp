@@ -6,7 +6,7 @@
 #include <string_view>
 
 // Reading text without regard to the locale. Each `take` consumes what it finds at the start.
-namespace pgflume::format::ascii {
+namespace pgflume::ascii {
 
 constexpr bool is_digit(char byte) noexcept { return byte >= '0' && byte <= '9'; }
 constexpr char lower(char byte) noexcept {
@@ -68,4 +68,4 @@ constexpr std::string_view trimmed(std::string_view text) noexcept {
   return text;
 }
 
-}  // namespace pgflume::format::ascii
+}  // namespace pgflume::ascii

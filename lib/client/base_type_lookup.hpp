@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "client/type_catalog.hpp"
 #include "session/machine.hpp"
 
 namespace pgflume::detail {
@@ -10,17 +11,18 @@ namespace pgflume::detail {
 /// Asks the catalog which built-in types lie under parameters' domains, also within arrays.
 class base_type_lookup {
  public:
-  explicit base_type_lookup(std::span<const oid> types);
+  explicit base_type_lookup(std::span<const oid> given) : types_(given.begin(), given.end()) {}
 
   /// False, with nothing started, if all the types are built in.
   bool start(session::machine& protocol) const;
   void take_rows(batch_view rows);
 
   /// In the order given. A type with no built-in base stands for itself.
-  const std::vector<detail::fixed_type>& types() const noexcept { return types_; }
+  std::vector<fixed_type> bases() const;
 
  private:
-  std::vector<detail::fixed_type> types_;
+  std::vector<oid> types_;
+  client::type_catalog catalog_;
 };
 
 }  // namespace pgflume::detail

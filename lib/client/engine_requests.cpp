@@ -23,7 +23,7 @@ std::string_view engine::statement_for(const session::request& wanted) {
 }
 
 std::shared_ptr<const prepared_state> engine::take_prepared() {
-  if (bases_) preparing_->parameter_types = bases_->types();
+  if (bases_) preparing_->parameter_types = bases_->bases();
   return std::move(preparing_);
 }
 

@@ -13,4 +13,5 @@ library_sources += files(
   'result.cpp',
   'transaction.cpp',
   'transaction_scope.cpp',
+  'type_catalog.cpp',
 )

@@ -101,10 +101,11 @@ bool numeric_probe::after_inferring(session::machine& protocol) {
 }
 
 void numeric_probe::after_looking_up(session::machine& protocol) {
-  std::erase_if(floats_, [this](std::size_t at) {
+  const std::vector<fixed_type> bases = inferred_ ? inferred_->bases() : std::vector<fixed_type>{};
+  std::erase_if(floats_, [&](std::size_t at) {
     const bool is_array = oids::element_of(query_.parameters.types[at]) != 0;
-    return !inferred_ || inferred_->types()[at].type !=
-                             (is_array ? oids::array_of(oids::numeric) : oids::numeric);
+    return !inferred_ ||
+           bases[at].type != (is_array ? oids::array_of(oids::numeric) : oids::numeric);
   });
   if (floats_.empty() || goal_ != purpose::read_rows || !inferred_columns_) {
     return run_held(protocol);

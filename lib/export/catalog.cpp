@@ -39,7 +39,7 @@ std::string encoding_of(const connection& db) {
   return db.reported_setting("client_encoding").value_or("");
 }
 
-format::session_settings read_settings(connection& db) {
+types::session_settings read_settings(connection& db) {
   const row found = db.fetch_one(R"(
 select pg_catalog.current_setting('DateStyle') as date_style,
   pg_catalog.current_setting('TimeZone') as time_zone,

@@ -5,7 +5,7 @@
 
 #include <pgflume/connection.hpp>
 
-#include "types/render/render.hpp"
+#include "types/type_table.hpp"
 
 // What a job must ask the server before it starts.
 namespace pgflume::transfer {
@@ -14,7 +14,7 @@ namespace pgflume::transfer {
 column_list describe_result(connection& db, const query& statement);
 
 std::string encoding_of(const connection& db);
-format::session_settings read_settings(connection& db);
+types::session_settings read_settings(connection& db);
 
 /// The name of a table or view, quoted and with its schema.
 std::string identify_table(connection& db, std::string_view name);

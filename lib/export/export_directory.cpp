@@ -15,7 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 manifest describe(table_job& reading, const table_export_options& options, compression packing) {
-  const format::session_settings set = read_settings(reading.leader());
+  const types::session_settings set = read_settings(reading.leader());
   const std::string& given = options.each.snapshot;
   manifest described{given.empty() ? reading.snapshot_id() : given,
                      options.part,

@@ -4,10 +4,13 @@
 #include <vector>
 
 #include "format/write/text_escaper.hpp"
-#include "types/convert/converter.hpp"
+#include "types/type_table.hpp"
 
 namespace pgflume::format {
 namespace {
+
+using types::conversion_rules;
+using types::put_big_endian;
 
 static_assert(field_padding >= detail::row_padding);
 
@@ -41,6 +44,26 @@ char* pass_on(std::string_view binary, const conversion_rules& /*rules*/, char* 
   return std::copy(binary.begin(), binary.end(), out);
 }
 
+struct column_conversion {
+  /// Null if no spelling is converted.
+  types::converter convert = nullptr;
+  conversion_rules rules{};
+};
+
+column_conversion conversion_for(const table_column& column, std::string_view encoding,
+                                 const input_settings& settings) {
+  // An enum's label is received as a name is.
+  const bool is_enum = column.category == 'E' && column.has_binary_input;
+  const types::type_forms& forms = types::row_of(is_enum ? detail::oids::name : column.type).forms;
+  const bool is_recoded = encoding != settings.server_encoding;
+  return {column.modifier >= 4 ? forms.convert_within_limit : forms.convert,
+          {.modifier = column.modifier,
+           .zone_is_utc = types::is_utc(settings.time_zone),
+           .has_infinite_numerics = settings.server_version >= 140'000,
+           .is_utf8 = !is_recoded && encoding == "UTF8",
+           .is_recoded = is_recoded}};
+}
+
 }  // namespace
 
 class copy_encoder::state {
@@ -62,7 +85,7 @@ class copy_encoder::state {
   }
 
   bool append_tuple(std::span<const input_field> fields, string_tail& tail) const {
-    char* out = tail.room(2 + total_size(fields) + fields.size() * (4 + conversion_room));
+    char* out = tail.room(2 + total_size(fields) + fields.size() * (4 + types::conversion_room));
     out = put_big_endian(static_cast<std::int16_t>(fields.size()), out);
     const column_conversion* column = conversions_.data();
     for (const input_field& field : fields) {

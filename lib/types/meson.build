@@ -1,3 +1,3 @@
 subdir('codec')
-subdir('convert')
-subdir('render')
+subdir('families')
+library_sources += files('type_table.cpp')

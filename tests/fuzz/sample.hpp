@@ -8,7 +8,7 @@
 #include <pgflume/detail/layout.hpp>
 
 #include "support/messages.hpp"
-#include "types/render/render.hpp"
+#include "types/type_table.hpp"
 
 namespace pgflume::fuzz {
 
@@ -42,7 +42,7 @@ class exact_copy {
   std::vector<char> bytes_;
 };
 
-inline format::session_settings usual_settings() {
+inline types::session_settings usual_settings() {
   return {"ISO, MDY", "UTC", "postgres", "hex", 1, 180'000, "UTF8"};
 }
 

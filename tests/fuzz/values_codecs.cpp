@@ -54,11 +54,11 @@ void check_each(const sample& value, const std::optional<std::string>& rendered)
 }
 
 std::optional<std::string> render(const sample& value) {
-  format::session_settings settings = usual_settings();
+  types::session_settings settings = usual_settings();
   if ((value.choice & 1) != 0) settings.server_version = 150'000;
-  const format::renderer renderer = format::renderer_for(value.type, settings);
+  const types::renderer renderer = types::renderer_for(value.type, settings);
   if (renderer == nullptr || value.format != wire_format::binary) return std::nullopt;
-  std::vector<char> out(format::render_room);
+  std::vector<char> out(types::render_room);
   char* end = renderer(exact_copy{value.bytes, detail::row_padding}.view(), out.data());
   if (end == nullptr) return std::nullopt;
   const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '\\' && c != '"'; };

@@ -1,6 +1,7 @@
 unit_sources = files(
   'base/layout_test.cpp',
   'base/remedy_test.cpp',
+  'types/type_catalog_test.cpp',
   'types/value_input_test.cpp',
   'format/binary_header_test.cpp',
   'format/copy_encoder_test.cpp',

@@ -52,6 +52,7 @@ struct array_pair {
   oid array;
 };
 
+/// Not in the library's table of types, since the codecs of vectors need them at compile time.
 inline constexpr auto array_pairs = std::to_array<array_pair>(
     {{16, 1000},   {17, 1001},   {18, 1002},   {19, 1003},   {20, 1016},   {21, 1005},
      {22, 1006},   {23, 1007},   {24, 1008},   {25, 1009},   {26, 1028},   {27, 1010},

@@ -25,10 +25,10 @@ class discarding_sink final : public byte_sink {
 bool is_in_transaction(const connection& db) { return db.state() != connection_state::idle; }
 
 // Whether the text of a binary column of this type could differ between the two.
-bool renders_alike(const output_column& column, const format::session_settings& planned,
-                   const format::session_settings& now) {
-  return format::renderer_for(column.type, planned) == format::renderer_for(column.type, now) &&
-         format::prints_as_hex(column.type, planned) == format::prints_as_hex(column.type, now);
+bool renders_alike(const output_column& column, const types::session_settings& planned,
+                   const types::session_settings& now) {
+  return types::renderer_for(column.type, planned) == types::renderer_for(column.type, now) &&
+         types::prints_as_hex(column.type, planned) == types::prints_as_hex(column.type, now);
 }
 
 // By position, since the real names may repeat.
@@ -188,7 +188,7 @@ void text_plan::check_settings(connection& db) const {
       std::none_of(layout_.columns.begin(), layout_.columns.end(), is_rendered)) {
     return;
   }
-  const format::session_settings now = read_settings(db);
+  const types::session_settings now = read_settings(db);
   for (const output_column& column : layout_.columns) {
     if (!is_rendered(column) || renders_alike(column, layout_.settings, now)) continue;
     throw error{

@@ -1,69 +1,37 @@
 #include "format/arrow/field.hpp"
 
 #include <algorithm>
-#include <array>
 #include <set>
 
-#include <pgflume/detail/oids.hpp>
 #include <pgflume/error.hpp>
 
 #include "format/json_text.hpp"
+#include "types/binary_numeric.hpp"
 
 namespace pgflume::format::arrow {
 namespace {
 
-namespace oids = detail::oids;
-
-struct mapping {
-  oid type;
-  kind values;
-};
-
-// These travel in binary, which no setting shapes.
-constexpr auto binary_types = std::to_array<mapping>({{oids::boolean, kind::boolean},
-                                                      {oids::int2, kind::int16},
-                                                      {oids::int4, kind::int32},
-                                                      {oids::int8, kind::int64},
-                                                      {oids::oid_type, kind::uint32},
-                                                      {oids::float4, kind::float32},
-                                                      {oids::float8, kind::float64},
-                                                      {oids::date, kind::date},
-                                                      {oids::time, kind::time},
-                                                      {oids::timestamp, kind::timestamp},
-                                                      {oids::timestamptz, kind::timestamp_utc},
-                                                      {oids::interval, kind::interval},
-                                                      {oids::uuid, kind::uuid},
-                                                      {oids::bytea, kind::binary}});
-
-bool is_string(oid type) {
-  return type == oids::text || type == oids::varchar || type == oids::bpchar;
-}
-
 // Parquet takes no scale below 0 or above the precision, so those widen the decimal.
 void choose_decimal(field& chosen) {
-  const std::int32_t modifier = chosen.source.value_modifier - 4;
-  if (modifier < 0) return;
-  const int precision = modifier >> 16;
-  const int scale = ((modifier & 0x7ff) ^ 0x400) - 0x400;
+  chosen.values = kind::text;
+  if (chosen.source.value_modifier < 4) return;
+  const auto [precision, scale] = types::numeric::limits{chosen.source.value_modifier};
   chosen.scale = std::max(scale, 0);
   chosen.precision = std::max(precision - scale, 0) + chosen.scale;
   if (chosen.precision <= decimal256_digits) chosen.values = kind::decimal;
 }
 
 field own_field(const sql_column& column, const std::string& encoding, arrow_interval intervals) {
-  field chosen{.source = column, .is_list = column.is_array};
-  const oid type = column.value_type;
-  for (const mapping& each : binary_types) {
-    if (each.type != type) continue;
-    const bool in_parts = type == oids::interval && intervals == arrow_interval::parts;
-    chosen.values = in_parts ? kind::interval_parts : each.values;
-    chosen.wire = wire_format::binary;
+  const types::type_forms& forms = types::row_of(column.value_type).forms;
+  field chosen{.source = column, .values = forms.arrow, .is_list = column.is_array};
+  const bool is_string = forms.kind == types::family::string;
+  // For strings in an array, binary spares both sides the quoting.
+  if (forms.arrow < kind::text || (column.is_array && is_string)) chosen.wire = wire_format::binary;
+  if (forms.arrow == kind::decimal) choose_decimal(chosen);
+  if (forms.arrow == kind::interval && intervals == arrow_interval::parts) {
+    chosen.values = kind::interval_parts;
   }
-  if (type == oids::json || type == oids::jsonb) chosen.values = kind::json;
-  if (type == oids::numeric) choose_decimal(chosen);
-  // Spares both sides the quoting.
-  if (column.is_array && is_string(type)) chosen.wire = wire_format::binary;
-  chosen.checks_utf8 = encoding != "UTF8" || !(is_string(type) || chosen.values == kind::json);
+  chosen.checks_utf8 = encoding != "UTF8" || !(is_string || forms.arrow == kind::json);
   return chosen;
 }
 
@@ -72,7 +40,7 @@ void apply(const arrow_cast& cast, field& chosen) {
     chosen = {.source = chosen.source};
     return;
   }
-  if (chosen.source.value_type != oids::numeric) {
+  if (chosen.source.value_type != detail::oids::numeric) {
     throw usage_error{"only a numeric can be cast to a decimal or a double, and the column \"" +
                       cast.column + "\" is " + chosen.source.type_name + ": cast it in the SQL"};
   }

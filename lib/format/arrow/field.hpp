@@ -5,31 +5,12 @@
 #include <vector>
 
 #include <pgflume/arrow_options.hpp>
-#include <pgflume/column.hpp>
+
+#include "types/type_table.hpp"
 
 namespace pgflume::format::arrow {
 
-enum class kind {
-  boolean,
-  int16,
-  int32,
-  int64,
-  uint32,
-  float32,
-  float64,
-  date,
-  time,
-  timestamp,
-  timestamp_utc,
-  interval,
-  interval_parts,
-  uuid,
-  binary,
-  text,
-  json,
-  decimal,
-  numeric_as_float64,
-};
+using kind = types::arrow_kind;
 
 inline constexpr int decimal128_digits = 38;
 inline constexpr int decimal256_digits = 76;

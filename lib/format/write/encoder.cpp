@@ -75,8 +75,8 @@ void check_options(const format_options& options) {
 }
 
 bool can_convert_binary(const output_column& column, const output_layout& layout) {
-  if (renderer_for(column.type, layout.settings) != nullptr) return true;
-  return prints_as_hex(column.type, layout.settings) &&
+  if (types::renderer_for(column.type, layout.settings) != nullptr) return true;
+  return types::prints_as_hex(column.type, layout.settings) &&
          leaves_hex_bare(layout.options, column.name);
 }
 

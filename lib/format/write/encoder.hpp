@@ -10,9 +10,13 @@
 #include <pgflume/column.hpp>
 #include <pgflume/format_options.hpp>
 
-#include "types/render/render.hpp"
+#include "types/type_table.hpp"
 
 namespace pgflume::format {
+
+using types::render_room;
+using types::renderer;
+using types::session_settings;
 
 /// A column as an encoder gets it.
 struct output_column {

@@ -1,11 +1,8 @@
 #include "format/write/json_columns.hpp"
 
-#include <algorithm>
-#include <array>
 #include <map>
 
 #include <pgflume/detail/layout.hpp>
-#include <pgflume/detail/oids.hpp>
 #include <pgflume/error.hpp>
 
 #include "format/json_text.hpp"
@@ -13,40 +10,10 @@
 namespace pgflume::format {
 namespace {
 
-namespace oids = detail::oids;
-
-// `to_json()` quotes the text of every built-in type that is no array or row, nor named below.
-bool is_quoted_text(oid type) noexcept {
-  constexpr auto containers = std::to_array<oid>(
-      {oids::int2vector, oids::oidvector, oids::record,
-       /* the row types of pg_type, pg_attribute, pg_proc and pg_class */ 71, 75, 81, 83});
-  const bool is_built_in = oids::array_of(type) != 0 || type == oids::void_type;
-  return is_built_in && std::find(containers.begin(), containers.end(), type) == containers.end();
-}
-
 json_kind kind_of(oid type, const session_settings& settings) noexcept {
-  const bool iso_dates = settings.date_style.starts_with("ISO");
-  switch (type) {
-    case oids::int2:
-    case oids::int4:
-    case oids::int8:
-    case oids::float4:
-    case oids::float8:
-    case oids::numeric:
-      return json_kind::number;
-    case oids::boolean:
-      return json_kind::boolean;
-    case oids::json:
-    case oids::jsonb:
-      return json_kind::json;
-    case oids::date:
-      return iso_dates ? json_kind::date : json_kind::unknown;
-    case oids::timestamp:
-    case oids::timestamptz:
-      return iso_dates ? json_kind::timestamp : json_kind::unknown;
-    default:
-      return is_quoted_text(type) ? json_kind::string : json_kind::unknown;
-  }
+  const json_kind kind = types::row_of(type).forms.json;
+  const bool has_date = kind == json_kind::date || kind == json_kind::timestamp;
+  return has_date && !settings.has_iso_dates() ? json_kind::unknown : kind;
 }
 
 std::string key_for(const std::string& name) {
@@ -99,10 +66,10 @@ std::vector<json_column> plan_json_columns(const output_layout& layout) {
                         " is not UTF-8, which JSON Lines needs"};
     }
     const bool is_binary = column.wire == wire_format::binary;
-    const json_kind kind = is_binary && prints_as_hex(column.type, layout.settings)
+    const json_kind kind = is_binary && types::prints_as_hex(column.type, layout.settings)
                                ? json_kind::bytes
                                : kind_of(column.type, layout.settings);
-    const renderer render = is_binary ? renderer_for(column.type, layout.settings) : nullptr;
+    const renderer render = is_binary ? types::renderer_for(column.type, layout.settings) : nullptr;
     if (kind == json_kind::unknown || (is_binary && !can_convert_binary(column, layout))) {
       throw usage_error{"cannot make JSON from the " + std::string{is_binary ? "binary" : "text"} +
                         " form of the column \"" + column.name + "\" (" +

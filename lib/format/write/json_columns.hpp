@@ -5,12 +5,10 @@
 #include <vector>
 
 #include "format/write/encoder.hpp"
-#include "types/render/render.hpp"
 
 namespace pgflume::format {
 
-/// How a type's text becomes what `to_json()` gives. `bytes` is a binary bytea.
-enum class json_kind { number, boolean, string, bytes, date, timestamp, json, unknown };
+using types::json_kind;
 
 struct json_column {
   /// The comma, if one is due, the quoted name and the colon. Padded by `detail::row_padding`.

@@ -10,12 +10,12 @@
 #include "base/copy_format.hpp"
 #include "format/json_text.hpp"
 #include "format/write/json_columns.hpp"
-#include "types/render/render_digits.hpp"
+#include "types/digits.hpp"
 
 namespace pgflume::format {
 namespace {
 
-using digits::write_text;
+using types::digits::write_text;
 
 constexpr std::size_t buffer_size = std::size_t{128} << 10;
 /// A longer field is written piece by piece.
@@ -119,7 +119,7 @@ class jsonl_encoder final : public encoder {
     if (checks_utf8_ && column.kind != json_kind::bytes) check_utf8(column, field);
     switch (column.kind) {
       case json_kind::bytes:
-        return write_text("\"", in_pieces<write_hex>(field, write_text(R"("\\x)", out)));
+        return write_text("\"", in_pieces<types::write_hex>(field, write_text(R"("\\x)", out)));
       case json_kind::boolean:
         return write_boolean(*field.data(), out);
       case json_kind::json:

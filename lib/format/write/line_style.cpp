@@ -2,18 +2,10 @@
 
 #include <algorithm>
 
-#include <pgflume/detail/oids.hpp>
 #include <pgflume/error.hpp>
 
 namespace pgflume::format {
 namespace {
-
-namespace oids = detail::oids;
-
-bool is_number_or_money(oid type) {
-  return type == oids::int2 || type == oids::int4 || type == oids::int8 || type == oids::float4 ||
-         type == oids::float8 || type == oids::numeric || type == oids::money;
-}
 
 // Generous: `renderer` promises only what its text never holds.
 bool may_be_rendered(char byte) {
@@ -53,15 +45,15 @@ line_style syntax_of(const format_options& options) {
 column_style style_of(const output_column& column, const output_layout& layout) {
   column_style style{.force_quote = layout.options.force_quote_all};
   if (layout.options.spreadsheet) {
-    style.guarded =
-        is_number_or_money(column.type) ? guarded_values::minus_infinity : guarded_values::formulas;
+    const bool is_amount = types::is_number(column.type) || column.type == detail::oids::money;
+    style.guarded = is_amount ? guarded_values::minus_infinity : guarded_values::formulas;
   }
   if (column.wire == wire_format::text) return style;
   if (!can_convert_binary(column, layout)) {
     throw usage_error{"cannot write the column \"" + column.name +
                       "\" as text: the query asked for it in binary"};
   }
-  style.render = renderer_for(column.type, layout.settings);
+  style.render = types::renderer_for(column.type, layout.settings);
   if (style.render == nullptr) style.path = column_path::hex;
   return style;
 }

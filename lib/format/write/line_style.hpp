@@ -65,7 +65,7 @@ bool leaves_hex_bare(const format_options& options, const std::string& column);
 
 inline char* write_hex_value(const line_style& style, std::string_view bytes, char* out) noexcept {
   const std::string_view prefix = style.hex_prefix();
-  return write_hex(bytes, out + prefix.copy(out, prefix.size()));
+  return types::write_hex(bytes, out + prefix.copy(out, prefix.size()));
 }
 
 bool needs_formula_guard(guarded_values guarded, std::string_view value) noexcept;

@@ -120,7 +120,7 @@ void text_encoder::write_as_hex(std::string_view bytes) {
   while (!bytes.empty()) {
     if (room() < 2) flush();
     const std::string_view part = bytes.substr(0, room() / 2);
-    out_ = write_hex(part, out_);
+    out_ = types::write_hex(part, out_);
     bytes.remove_prefix(part.size());
   }
 }

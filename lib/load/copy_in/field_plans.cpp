@@ -8,6 +8,7 @@
 #include <pgflume/types.hpp>
 
 #include "types/codec/conversions.hpp"
+#include "types/type_table.hpp"
 
 namespace pgflume::transfer {
 namespace {
@@ -35,7 +36,7 @@ bool rounds(oid sent, oid target) noexcept {
 
 // The binary form of regclass and its kin is an OID, which names something else on another server.
 bool is_same_everywhere(oid type) noexcept {
-  return type < codecs::first_unlisted_oid &&
+  return type < types::first_unlisted_oid &&
          !is_among(scalar_of(type),
                    {24, 2202, 2203, 2204, 2205, 2206, 3734, 3769, 4089, 4096, 4191});
 }
@@ -190,7 +191,7 @@ std::vector<field_plan> plan_views(const copy_in_table& table, const column_list
       refuse(table, column, type, " exactly: cast it in the source's query");
     } else {
       // Another server's own types can't be compared, so their text stands for itself.
-      const bool is_known = type < codecs::first_unlisted_oid;
+      const bool is_known = type < types::first_unlisted_oid;
       fields.push_back(
           plan_field(table, column, {is_known ? type : 0, oids::element_of(type) != 0}));
     }

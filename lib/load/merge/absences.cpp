@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "types/convert/converter.hpp"
+#include "types/type_forms.hpp"
 
 namespace pgflume::transfer {
 namespace {
@@ -11,7 +11,7 @@ namespace {
 template <class Integer>
 void append_big_endian(Integer number, std::string& out) {
   std::array<char, sizeof number> bytes{};
-  out.append(bytes.data(), format::put_big_endian(number, bytes.data()));
+  out.append(bytes.data(), types::put_big_endian(number, bytes.data()));
 }
 
 std::size_t binary_row_size(std::string_view rows, std::span<const format::input_field> fields) {

@@ -3,6 +3,7 @@
 
 #include "types/codec/decimal_digits.hpp"
 #include "types/codec/scanner.hpp"
+#include "types/digits.hpp"
 
 namespace pgflume {
 namespace {
@@ -90,7 +91,7 @@ void codec<decimal>::to_text(const decimal& value, std::string& out) {
   }
   const auto scale = static_cast<std::size_t>(state.scale);
   if (state.units < 0) out += '-';
-  detail::append_padded(detail::magnitude_of(state.units), scale + 1, out);
+  detail::append_padded(types::digits::magnitude(state.units), scale + 1, out);
   if (scale > 0) out.insert(out.size() - scale, 1, '.');
 }
 

@@ -55,9 +55,4 @@ struct decimal_digits {
 template <class DigitAt>
 decimal_digits(int, std::int64_t, int, DigitAt) -> decimal_digits<DigitAt>;
 
-inline std::uint64_t magnitude_of(std::int64_t units) noexcept {
-  const auto bits = static_cast<std::uint64_t>(units);
-  return units < 0 ? 0 - bits : bits;
-}
-
 }  // namespace pgflume::detail

@@ -13,6 +13,5 @@ library_sources += files(
   'interval.cpp',
   'parameter_draft.cpp',
   'read_errors.cpp',
-  'sql_type_name.cpp',
   'uuid.cpp',
 )

@@ -7,7 +7,7 @@
 
 // The method is Raffaello Giulietti's Schubfach. The standard library's printer will not do: it may
 // choose a decimal exactly halfway between two floats, such as 1e23, and the server never does.
-namespace pgflume::format::shortest {
+namespace pgflume::types::shortest {
 
 __extension__ using uint128 = unsigned __int128;
 
@@ -99,4 +99,4 @@ inline decimal_form find(std::uint64_t significand, int exponent, lower_gap gap)
   return {units + (goes_up ? 1 : 0), unit};
 }
 
-}  // namespace pgflume::format::shortest
+}  // namespace pgflume::types::shortest

@@ -1,22 +1,19 @@
+#pragma once
+
 #include <chrono>
-#include <limits>
 
 #include <pgflume/detail/calendar.hpp>
 
 #include "base/ascii.hpp"
-#include "types/convert/converter.hpp"
 
-// ISO 8601 with a year of four digits, which the server reads alike under every DateStyle.
-namespace pgflume::format {
-namespace {
+namespace pgflume::types {
 
-using detail::calendar::day_microseconds;
-
-constexpr std::int64_t second = 1'000'000;
-
-// Reads from the left. After a mismatch its numbers mean nothing, and `is_whole` is false.
+/// Reads ISO 8601 with a year of four digits, which the server reads alike under every DateStyle.
+/// After a mismatch its numbers mean nothing, and `is_whole` is false.
 class iso_reader {
  public:
+  static constexpr std::int64_t second = 1'000'000;
+
   explicit iso_reader(std::string_view text) noexcept : rest_(text) {}
 
   bool at_end() const noexcept { return rest_.empty(); }
@@ -47,7 +44,7 @@ class iso_reader {
       time += pair(59) * second;
       if (take('.')) time += fraction();
     }
-    require(time <= day_microseconds);
+    require(time <= detail::calendar::day_microseconds);
     return time;
   }
 
@@ -67,7 +64,7 @@ class iso_reader {
   }
 
   std::int64_t timestamp() noexcept {
-    const std::int64_t midnight = date() * day_microseconds;
+    const std::int64_t midnight = date() * detail::calendar::day_microseconds;
     if (at_end()) return midnight;
     require(take(' ') || take('T'));
     return midnight + time();
@@ -99,48 +96,4 @@ class iso_reader {
   bool is_valid_ = true;
 };
 
-template <std::integral Count>
-char* convert_infinity(std::string_view text, char* out) noexcept {
-  using limits = std::numeric_limits<Count>;
-  const Count infinity = ascii::take(text, '-') ? limits::min() : limits::max();
-  return ascii::is_word(text, "infinity") ? put_big_endian(infinity, out) : nullptr;
-}
-
-}  // namespace
-
-[[gnu::flatten]] char* convert_date(std::string_view text, const conversion_rules& /*rules*/,
-                                    char* out) noexcept {
-  iso_reader in{text};
-  const auto date = static_cast<std::int32_t>(in.date());
-  return in.is_whole() ? put_big_endian(date, out) : convert_infinity<std::int32_t>(text, out);
-}
-
-char* convert_time(std::string_view text, const conversion_rules& /*rules*/, char* out) noexcept {
-  iso_reader in{text};
-  const std::int64_t time = in.time();
-  return in.is_whole() ? put_big_endian(time, out) : nullptr;
-}
-
-char* convert_timetz(std::string_view text, const conversion_rules& /*rules*/, char* out) noexcept {
-  iso_reader in{text};
-  const std::int64_t time = in.time();
-  const std::int32_t west = -in.offset();
-  return in.is_whole() ? put_big_endian(west, put_big_endian(time, out)) : nullptr;
-}
-
-[[gnu::flatten]] char* convert_timestamp(std::string_view text, const conversion_rules& /*rules*/,
-                                         char* out) noexcept {
-  iso_reader in{text};
-  const std::int64_t moment = in.timestamp();
-  return in.is_whole() ? put_big_endian(moment, out) : convert_infinity<std::int64_t>(text, out);
-}
-
-[[gnu::flatten]] char* convert_timestamptz(std::string_view text, const conversion_rules& rules,
-                                           char* out) noexcept {
-  iso_reader in{text};
-  std::int64_t moment = in.timestamp();
-  if (!in.at_end() || !rules.zone_is_utc) moment -= in.offset() * second;
-  return in.is_whole() ? put_big_endian(moment, out) : convert_infinity<std::int64_t>(text, out);
-}
-
-}  // namespace pgflume::format
+}  // namespace pgflume::types

@@ -6,7 +6,7 @@
 #include <string_view>
 
 // Each writer returns the end of its text, and may touch 8 bytes beyond it.
-namespace pgflume::format::digits {
+namespace pgflume::types::digits {
 
 inline constexpr std::uint32_t block = 100'000'000;
 inline constexpr std::uint64_t ascii_zeros = 0x3030'3030'3030'3030;
@@ -79,4 +79,4 @@ inline char* write_text(std::string_view text, char* out) noexcept {
   return out + text.size();
 }
 
-}  // namespace pgflume::format::digits
+}  // namespace pgflume::types::digits

@@ -1,21 +1,39 @@
-#include <algorithm>
+#pragma once
+
+#include <array>
+#include <cstdint>
 #include <optional>
+#include <string>
+#include <string_view>
 
 #include "base/ascii.hpp"
-#include "types/codec/numeric_sign.hpp"
-#include "types/convert/converter.hpp"
+#include "types/digits.hpp"
+#include "types/type_forms.hpp"
 
 // A binary numeric is 16-bit words: the number of groups, the weight of the first, the sign and
 // the scale, then the groups. A group is four digits, and counts 10000^weight times.
-namespace pgflume::format {
-namespace {
+namespace pgflume::types::numeric {
 
-using detail::sign_word;
-using enum sign_word;
+enum sign_word : std::uint16_t {
+  plus = 0x0000,
+  minus = 0x4000,
+  not_a_number = 0xc000,
+  plus_infinity = 0xd000,
+  minus_infinity = 0xf000,
+};
 
-constexpr std::ptrdiff_t header_size = 8;
-// With an exponent of three digits, this keeps a value within every server's limits.
-constexpr std::size_t longest_text = 10'000;
+inline constexpr std::size_t header_size = 8;
+inline constexpr std::array<std::uint16_t, 4> powers_of_ten{1, 10, 100, 1000};
+
+/// What a type modifier declares.
+struct limits {
+  explicit limits(std::int32_t modifier) noexcept
+      : precision((modifier - 4) >> 16),
+        scale((((modifier - 4) & 0x7ff) ^ 0x400) - 0x400) {}  // Eleven bits, signed.
+
+  int precision;
+  int scale;
+};
 
 struct written_number {
   sign_word sign = plus;
@@ -26,7 +44,8 @@ struct written_number {
   int scale = 0;
 };
 
-std::optional<written_number> read_number(std::string_view text) noexcept {
+[[gnu::always_inline]] inline std::optional<written_number> read_number(
+    std::string_view text) noexcept {
   const sign_word sign = ascii::take_sign(text) ? minus : plus;
   const char* const start = text.data();
   const auto whole = static_cast<int>(ascii::take_digits(text).size());
@@ -51,29 +70,15 @@ std::optional<written_number> read_number(std::string_view text) noexcept {
   return number;
 }
 
-// Whether the number is within the column's precision once the server has rounded it.
-bool fits(const written_number& number, std::int32_t modifier) noexcept {
-  if (modifier < 4 || number.digits.empty()) return true;
-  const int precision = (modifier - 4) >> 16;
-  const int scale = (((modifier - 4) & 0x7ff) ^ 0x400) - 0x400;  // Eleven bits, signed.
-  if (number.magnitude != precision - scale) return number.magnitude < precision - scale;
-  int kept = 0;
-  for (const char digit : number.digits) {
-    if (digit == '.') continue;
-    if (kept++ == precision) return digit < '5';
-    if (digit != '9') return true;
-  }
-  return true;
-}
-
-char* put_header(std::ptrdiff_t groups, int weight, sign_word sign, int scale, char* out) noexcept {
+inline char* put_header(std::ptrdiff_t groups, int weight, sign_word sign, int scale,
+                        char* out) noexcept {
   out = put_big_endian(static_cast<std::uint16_t>(groups), out);
   out = put_big_endian(static_cast<std::int16_t>(weight), out);
   out = put_big_endian<std::uint16_t>(sign, out);
   return put_big_endian(static_cast<std::uint16_t>(scale), out);
 }
 
-char* put_number(const written_number& number, char* out) noexcept {
+inline char* put_number(const written_number& number, char* out) noexcept {
   if (number.digits.empty()) return put_header(0, 0, plus, number.scale, out);
   char* const first = out + header_size;
   char* end = first;
@@ -95,21 +100,34 @@ char* put_number(const written_number& number, char* out) noexcept {
   return end;
 }
 
-char* convert_special(std::string_view text, const conversion_rules& rules, char* out) noexcept {
-  if (ascii::is_word(text, "nan")) return put_header(0, 0, not_a_number, 0, out);
-  const sign_word sign = ascii::take_sign(text) ? minus_infinity : plus_infinity;
-  const bool is_infinite = ascii::is_word(text, "infinity") || ascii::is_word(text, "inf");
-  if (!is_infinite || !rules.has_infinite_numerics || rules.modifier >= 4) return nullptr;
-  return put_header(0, 0, sign, 0, out);
+// Takes the last `Digits` off, as the start of a group. A constant divisor needs no division.
+template <std::size_t Digits>
+std::uint64_t take_group(std::uint64_t& rest) {
+  const std::uint64_t group = rest % powers_of_ten[Digits] * powers_of_ten[4 - Digits];
+  rest /= powers_of_ten[Digits];
+  return group;
 }
 
-}  // namespace
+/// For `units` / 10^`scale`. Fills the words from the back, so that they need no second pass.
+inline void append_units(std::int64_t units, int scale, std::string& out) {
+  std::array<char, header_size + 12> words;
+  char* const end = words.data() + words.size();
+  char* first = end;
+  int weight = -1 - (scale + 3) / 4;
+  const auto put_group = [&](std::uint64_t group) {
+    ++weight;
+    if (group != 0 || first != end) put_big_endian(static_cast<std::uint16_t>(group), first -= 2);
+  };
+  std::uint64_t rest = digits::magnitude(units);
+  if (scale % 4 == 1) put_group(take_group<1>(rest));
+  if (scale % 4 == 2) put_group(take_group<2>(rest));
+  if (scale % 4 == 3) put_group(take_group<3>(rest));
+  for (; rest != 0; rest /= 10000) put_group(rest % 10000);
 
-char* convert_numeric(std::string_view text, const conversion_rules& rules, char* out) noexcept {
-  if (text.size() > longest_text) return nullptr;
-  const std::optional<written_number> number = read_number(text);
-  if (!number) return convert_special(text, rules, out);
-  return fits(*number, rules.modifier) ? put_number(*number, out) : nullptr;
+  const auto groups = (end - first) / 2;
+  first -= header_size;
+  put_header(groups, groups == 0 ? 0 : weight, units < 0 ? minus : plus, scale, first);
+  out.append(first, static_cast<std::size_t>(end - first));
 }
 
-}  // namespace pgflume::format
+}  // namespace pgflume::types::numeric

@@ -1,13 +1,13 @@
 // Dates and times in the ISO DateStyle, and intervals in the postgres IntervalStyle.
+#include <algorithm>
+#include <array>
 #include <limits>
 
-#include <pgflume/detail/calendar.hpp>
-#include <pgflume/detail/layout.hpp>
+#include "types/digits.hpp"
+#include "types/families/iso_reader.hpp"
+#include "types/type_forms.hpp"
 
-#include "types/render/render_digits.hpp"
-#include "types/render/render_types.hpp"
-
-namespace pgflume::format {
+namespace pgflume::types {
 namespace {
 
 namespace calendar = detail::calendar;
@@ -80,8 +80,6 @@ char* write_timestamp(std::string_view binary, calendar::zone kind, char* out) n
   return write_era(date, kind == calendar::zone::utc ? write_text("+00", out) : out);
 }
 
-}  // namespace
-
 char* render_date(std::string_view binary, char* out) noexcept {
   if (binary.size() != 4) return nullptr;
   const auto date = load_big_endian<std::int32_t>(binary.data());
@@ -116,6 +114,7 @@ char* render_utc_timestamp(std::string_view binary, char* out) noexcept {
   return write_timestamp(binary, calendar::zone::utc, out);
 }
 
+// Before PostgreSQL 17, the bytes that now mean infinity were ordinary values.
 char* render_finite_interval(std::string_view binary, char* out) noexcept {
   if (binary.size() != 16) return nullptr;
   const auto time = load_big_endian<std::int64_t>(binary.data());
@@ -153,4 +152,91 @@ char* render_interval(std::string_view binary, char* out) noexcept {
   return render_finite_interval(binary, out);
 }
 
-}  // namespace pgflume::format
+template <renderer Render>
+renderer if_iso(const session_settings& settings) noexcept {
+  return settings.has_iso_dates() ? Render : nullptr;
+}
+
+renderer if_iso_and_utc(const session_settings& settings) noexcept {
+  return is_utc(settings.time_zone) ? if_iso<render_utc_timestamp>(settings) : nullptr;
+}
+
+renderer interval_renderer(const session_settings& settings) noexcept {
+  // Before 15 the server could not print every interval that it could send.
+  if (settings.interval_style != "postgres" || settings.server_version < 150'000) return nullptr;
+  return settings.server_version >= 170'000 ? render_interval : render_finite_interval;
+}
+
+template <std::integral Count>
+char* convert_infinity(std::string_view text, char* out) noexcept {
+  using limits = std::numeric_limits<Count>;
+  const Count infinity = ascii::take(text, '-') ? limits::min() : limits::max();
+  return ascii::is_word(text, "infinity") ? put_big_endian(infinity, out) : nullptr;
+}
+
+[[gnu::flatten]] char* convert_date(std::string_view text, const conversion_rules& /*rules*/,
+                                    char* out) noexcept {
+  iso_reader in{text};
+  const auto date = static_cast<std::int32_t>(in.date());
+  return in.is_whole() ? put_big_endian(date, out) : convert_infinity<std::int32_t>(text, out);
+}
+
+char* convert_time(std::string_view text, const conversion_rules& /*rules*/, char* out) noexcept {
+  iso_reader in{text};
+  const std::int64_t time = in.time();
+  return in.is_whole() ? put_big_endian(time, out) : nullptr;
+}
+
+char* convert_timetz(std::string_view text, const conversion_rules& /*rules*/, char* out) noexcept {
+  iso_reader in{text};
+  const std::int64_t time = in.time();
+  const std::int32_t west = -in.offset();
+  return in.is_whole() ? put_big_endian(west, put_big_endian(time, out)) : nullptr;
+}
+
+[[gnu::flatten]] char* convert_timestamp(std::string_view text, const conversion_rules& /*rules*/,
+                                         char* out) noexcept {
+  iso_reader in{text};
+  const std::int64_t moment = in.timestamp();
+  return in.is_whole() ? put_big_endian(moment, out) : convert_infinity<std::int64_t>(text, out);
+}
+
+[[gnu::flatten]] char* convert_timestamptz(std::string_view text, const conversion_rules& rules,
+                                           char* out) noexcept {
+  iso_reader in{text};
+  std::int64_t moment = in.timestamp();
+  if (!in.at_end() || !rules.zone_is_utc) moment -= in.offset() * iso_reader::second;
+  return in.is_whole() ? put_big_endian(moment, out) : convert_infinity<std::int64_t>(text, out);
+}
+
+}  // namespace
+
+bool is_utc(std::string_view zone) noexcept {
+  // The last is what SET TIME ZONE 0 reports.
+  constexpr auto names =
+      std::to_array<std::string_view>({"UTC", "UCT", "Universal", "Zulu", "GMT", "GMT0", "GMT+0",
+                                       "GMT-0", "Greenwich", "<+00>-00"});
+  if (zone.starts_with("Etc/")) zone.remove_prefix(4);
+  return std::find(names.begin(), names.end(), zone) != names.end();
+}
+
+extern constexpr type_forms date_forms{.json = json_kind::date,
+                                       .arrow = arrow_kind::date,
+                                       .renderer_under = if_iso<render_date>,
+                                       .convert = convert_date};
+extern constexpr type_forms time_forms{
+    .arrow = arrow_kind::time, .renderer_under = always<render_time>, .convert = convert_time};
+extern constexpr type_forms timetz_forms{.renderer_under = always<render_timetz>,
+                                         .convert = convert_timetz};
+extern constexpr type_forms timestamp_forms{.json = json_kind::timestamp,
+                                            .arrow = arrow_kind::timestamp,
+                                            .renderer_under = if_iso<render_timestamp>,
+                                            .convert = convert_timestamp};
+extern constexpr type_forms timestamptz_forms{.json = json_kind::timestamp,
+                                              .arrow = arrow_kind::timestamp_utc,
+                                              .renderer_under = if_iso_and_utc,
+                                              .convert = convert_timestamptz};
+extern constexpr type_forms interval_forms{.arrow = arrow_kind::interval,
+                                           .renderer_under = interval_renderer};
+
+}  // namespace pgflume::types

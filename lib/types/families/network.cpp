@@ -2,13 +2,11 @@
 #include <array>
 #include <cstdint>
 
-#include <pgflume/detail/layout.hpp>
-
 #include "types/codec/hex.hpp"
-#include "types/render/render_digits.hpp"
-#include "types/render/render_types.hpp"
+#include "types/digits.hpp"
+#include "types/type_forms.hpp"
 
-namespace pgflume::format {
+namespace pgflume::types {
 namespace {
 
 using digits::write_text;
@@ -63,8 +61,6 @@ char* write_ipv6(const char* address, char* out) noexcept {
   return write_groups(groups, zeros.first + zeros.size, groups.size(), out);
 }
 
-}  // namespace
-
 // Four bytes precede the address: its family, its mask's length, whether it is a cidr, its size.
 char* render_address(std::string_view binary, char* out) noexcept {
   const bool is_ipv4 = binary.size() == 8;
@@ -86,4 +82,9 @@ char* render_mac_address(std::string_view binary, char* out) noexcept {
   return out - 1;
 }
 
-}  // namespace pgflume::format
+}  // namespace
+
+extern constexpr type_forms inet_forms{.renderer_under = always<render_address>};
+extern constexpr type_forms macaddr_forms{.renderer_under = always<render_mac_address>};
+
+}  // namespace pgflume::types

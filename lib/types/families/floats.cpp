@@ -1,12 +1,13 @@
+#include <bit>
+#include <charconv>
 #include <limits>
 
-#include <pgflume/detail/layout.hpp>
+#include "base/ascii.hpp"
+#include "types/digits.hpp"
+#include "types/families/shortest_decimal.hpp"
+#include "types/type_forms.hpp"
 
-#include "types/render/render_digits.hpp"
-#include "types/render/render_types.hpp"
-#include "types/render/shortest_decimal.hpp"
-
-namespace pgflume::format {
+namespace pgflume::types {
 namespace {
 
 using digits::write_text;
@@ -82,14 +83,50 @@ char* render_float(std::string_view binary, char* out) noexcept {
   return lay_out(without_trailing_zeros(number), limits::digits10, out);
 }
 
+template <class Float, class Bits>
+renderer if_shortest(const session_settings& settings) noexcept {
+  const bool is_shortest = settings.extra_float_digits > 0 && settings.server_version >= 120'000;
+  return is_shortest ? render_float<Float, Bits> : nullptr;
+}
+
+bool spells_zero(std::string_view number) noexcept {
+  ascii::take_while(number, [](char byte) { return byte == '0' || byte == '.'; });
+  return number.empty() || !ascii::is_digit(number.front());
+}
+
+// The server's strtod and strtof round correctly, as from_chars does. It keeps a denormal, and
+// refuses what rounds to zero or to infinity.
+template <class Float, class Bits>
+char* convert_float(std::string_view text, const conversion_rules& /*rules*/, char* out) noexcept {
+  if (ascii::is_word(text, "nan")) {
+    return put_big_endian(std::bit_cast<Bits>(std::numeric_limits<Float>::quiet_NaN()), out);
+  }
+  const bool negative = ascii::take_sign(text);
+  Float value = std::numeric_limits<Float>::infinity();
+  if (!text.empty() && (ascii::is_digit(text.front()) || text.front() == '.')) {
+    const char* const end = text.data() + text.size();
+    const auto [stop, failure] = std::from_chars(text.data(), end, value);
+    if (failure != std::errc{} || stop != end || value > std::numeric_limits<Float>::max() ||
+        (value == 0 && !spells_zero(text))) {
+      return nullptr;
+    }
+  } else if (!ascii::is_word(text, "infinity") && !ascii::is_word(text, "inf")) {
+    return nullptr;
+  }
+  return put_big_endian(std::bit_cast<Bits>(negative ? -value : value), out);
+}
+
 }  // namespace
 
-char* render_float4(std::string_view binary, char* out) noexcept {
-  return render_float<float, std::uint32_t>(binary, out);
-}
+extern constexpr type_forms float4_forms{.kind = family::floating,
+                                         .json = json_kind::number,
+                                         .arrow = arrow_kind::float32,
+                                         .renderer_under = if_shortest<float, std::uint32_t>,
+                                         .convert = convert_float<float, std::uint32_t>};
+extern constexpr type_forms float8_forms{.kind = family::floating,
+                                         .json = json_kind::number,
+                                         .arrow = arrow_kind::float64,
+                                         .renderer_under = if_shortest<double, std::uint64_t>,
+                                         .convert = convert_float<double, std::uint64_t>};
 
-char* render_float8(std::string_view binary, char* out) noexcept {
-  return render_float<double, std::uint64_t>(binary, out);
-}
-
-}  // namespace pgflume::format
+}  // namespace pgflume::types

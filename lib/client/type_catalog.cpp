@@ -1,0 +1,122 @@
+#include "client/type_catalog.hpp"
+
+#include <pgflume/detail/row_reader.hpp>
+#include <pgflume/types.hpp>
+
+namespace pgflume::client {
+namespace {
+
+using kind = catalog_type::kind;
+
+// A row for each part of each type, or one with the part 0. A level of nesting is a single row of
+// `levels`, and the LIMIT tells the planner so, whose estimate would otherwise set off JIT.
+// `rngmultitypid` is read through JSON because it is new in PostgreSQL 14.
+constexpr const char* types_sql = R"(
+parts as not materialized (
+  select t.*, part, part_number, part_name from pg_catalog.pg_type t left join lateral (
+    select typbasetype, 0, '' where typtype = 'd'
+    union all
+    select e.oid, 0, '' from pg_catalog.pg_type e where e.oid = t.typelem and e.typarray = t.oid
+    union all
+    select atttypid, attnum, attname::pg_catalog.text from pg_catalog.pg_attribute
+    where attrelid = typrelid and attnum > 0 and not attisdropped
+    union all
+    select rngsubtype, 0, '' from pg_catalog.pg_range where rngtypid = t.oid
+    union all
+    select rngtypid, 0, '' from pg_catalog.pg_range r
+    where typtype = 'm' and (pg_catalog.to_jsonb(r) ->> 'rngmultitypid') = t.oid::pg_catalog.text
+  ) as found (part, part_number, part_name) on true),
+levels (ids) as (
+  select array(select type from wanted)
+  union
+  select array(select distinct part from parts where oid = any (ids) and part <> 0 order by 1)
+  from (table levels limit 1) as level)
+select * from wanted full join (
+  select oid as type_id, typcategory::pg_catalog.text as category,
+    case when typelem = part and typtype <> 'd' then 'a' else typtype::pg_catalog.text end as shape,
+    typdelim::pg_catalog.text as delimiter, typnotnull as refuses_null, typtypmod as base_modifier,
+    typsend::pg_catalog.oid <> 0 as can_send, typreceive::pg_catalog.oid <> 0 as can_receive,
+    oid >= 16384 and exists (
+      select from pg_catalog.pg_cast where castsource = p.oid
+        and casttarget = 'pg_catalog.json'::pg_catalog.regtype offset 0) as has_json_cast,
+    case when oid >= 16384 and typtype = 'b' and part is null then (
+      select extname || '.' || typname from pg_catalog.pg_depend, pg_catalog.pg_extension x
+      where classid = 'pg_catalog.pg_type'::pg_catalog.regclass and objid = p.oid
+        and deptype = 'e' and x.oid = refobjid) end as name_in_extension,
+    coalesce(part, 0) as part, part_number, )";
+
+constexpr const char* names_sql = R"(
+    part_name, pg_catalog.format_type(oid, null) as plain_name,
+    coalesce(pg_catalog.pg_get_expr(typdefaultbin, 0), pg_catalog.quote_literal(typdefault))
+      as default_sql)";
+constexpr const char* no_names_sql = "'' as part_name, '' as plain_name, '' as default_sql";
+
+constexpr const char* types_end_sql = R"(
+  from parts p where oid = any (array(select pg_catalog.unnest(ids) from levels))
+) as types on false
+order by place, part_number)";
+
+catalog_type read_catalog_type(row_view row) {
+  const auto text = [&](std::string_view name) { return std::string{row[name].bytes()}; };
+  const auto id = row["type_id"].as<oid>();
+  const std::string in_extension = text("name_in_extension");
+  return {.id = id,
+          .shape = static_cast<kind>(text("shape")[0]),
+          .row = in_extension.empty() ? &types::row_of(id) : &types::extension_row(in_extension),
+          .name = text("plain_name"),
+          .category = text("category")[0],
+          .delimiter = text("delimiter")[0],
+          .can_send = row["can_send"].as<bool>(),
+          .can_receive = row["can_receive"].as<bool>(),
+          .has_json_cast = row["has_json_cast"].as<bool>(),
+          .is_not_null = row["refuses_null"].as<bool>(),
+          .modifier = row["base_modifier"].as<std::int32_t>(),
+          .default_sql = text("default_sql")};
+}
+
+}  // namespace
+
+std::string type_catalog::sql(std::string_view wanted_sql, wording words) {
+  return "with recursive wanted as (" + std::string{wanted_sql} + ")," + types_sql +
+         (words == wording::with_names ? names_sql : no_names_sql) + types_end_sql;
+}
+
+bool type_catalog::add(row_view row) {
+  if (row["type_id"].is_null()) return false;
+  const auto [found, is_new] = types_.try_emplace(row["type_id"].as<oid>());
+  if (is_new) found->second = read_catalog_type(row);
+  if (const auto part = row["part"].as<oid>(); part != 0) {
+    found->second.parts.push_back({part, row["part_name"].as<std::string>()});
+  }
+  return true;
+}
+
+const catalog_type& type_catalog::operator[](oid type) const {
+  static const catalog_type plain;
+  const auto found = types_.find(type);
+  return found != types_.end() ? found->second : plain;
+}
+
+const catalog_type& type_catalog::base_of(oid type) const {
+  const catalog_type& found = (*this)[type];
+  return found.shape == kind::domain ? base_of(found.parts[0].type) : found;
+}
+
+std::set<oid> type_catalog::all_in(oid type) const {
+  std::set<oid> all;
+  for (std::vector<oid> left{type}; !left.empty();) {
+    const oid next = left.back();
+    left.pop_back();
+    if (!all.insert(next).second) continue;
+    for (const catalog_type::part& each : (*this)[next].parts) left.push_back(each.type);
+  }
+  return all;
+}
+
+oid type_catalog::built_in_base_of(oid type) const {
+  const catalog_type& base = base_of(type);
+  if (base.id < types::first_unlisted_oid) return base.id;
+  return base.shape == kind::array ? detail::oids::array_of(base_of(base.parts[0].type).id) : 0;
+}
+
+}  // namespace pgflume::client

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <pgflume/row_view.hpp>
+
+#include "types/type_table.hpp"
+
+namespace pgflume::client {
+
+/// What the catalog says of one type.
+struct catalog_type {
+  enum class kind : char {
+    scalar = 'b',
+    pseudo = 'p',
+    enumeration = 'e',
+    domain = 'd',
+    array = 'a',
+    composite = 'c',
+    range = 'r',
+    multirange = 'm',
+  };
+  struct part {
+    oid type = 0;
+    /// Of a composite's attribute.
+    std::string name{};
+  };
+
+  oid id = 0;
+  kind shape = kind::scalar;
+  /// Its row in the table of types, also if it is an extension's.
+  const types::type_row* row = &types::row_of(0);
+  /// As `format_type()` gives it, without a modifier.
+  std::string name{};
+  char category = 'U';
+  /// Between the elements of an array of this type.
+  char delimiter = ',';
+  bool can_send = true;
+  bool can_receive = true;
+  /// `to_json()` would call a cast that came with the type.
+  bool has_json_cast = false;
+  /// Of a domain.
+  bool is_not_null = false;
+  std::int32_t modifier = -1;
+  /// An expression, or nothing.
+  std::string default_sql{};
+  /// The base type, the element, the attributes, a range's subtype or a multirange's range.
+  std::vector<part> parts{};
+};
+
+/// Some types, and all that they are made of. It does no I/O: run `sql()`, and add its rows.
+class type_catalog {
+ public:
+  /// Names and defaults might have no spelling in the client's encoding, so they are sent only if
+  /// they are asked for.
+  enum class wording { without_names, with_names };
+
+  /// What `pg_depend` calls the catalog of types.
+  static constexpr oid class_id = 1247;
+
+  /// One statement, around a SELECT that gives a `place` and a `type` for each type wanted. That
+  /// SELECT's rows come first in the result, by `place`, with all their columns.
+  static std::string sql(std::string_view wanted_sql, wording words);
+
+  /// False, with nothing added, for a row of the caller's own SELECT.
+  bool add(row_view row);
+
+  /// A type that was not asked for is a plain scalar.
+  const catalog_type& operator[](oid type) const;
+  /// The type itself, or what lies under its domains.
+  const catalog_type& base_of(oid type) const;
+  /// The type, and all inside it.
+  std::set<oid> all_in(oid type) const;
+  /// The built-in type, or the built-in array, that the type is without its domains. Else 0.
+  oid built_in_base_of(oid type) const;
+
+  /// Whether the type, or any inside it, passes the test.
+  template <class Test>
+  bool holds(oid type, Test test) const {
+    for (const oid each : all_in(type)) {
+      if (test((*this)[each])) return true;
+    }
+    return false;
+  }
+
+ private:
+  std::map<oid, catalog_type> types_;
+};
+
+}  // namespace pgflume::client

@@ -1,6 +1,0 @@
-library_sources += files(
-  'render.cpp',
-  'render_float.cpp',
-  'render_network.cpp',
-  'render_time.cpp',
-)

@@ -1,0 +1,134 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include <pgflume/detail/layout.hpp>
+
+// What a file of `families/` tells of its types.
+namespace pgflume::types {
+
+/// The session's settings that shape the text of values, as `current_setting()` gives them.
+struct session_settings {
+  std::string date_style;
+  std::string time_zone;
+  std::string interval_style;
+  std::string bytea_output;
+  int extra_float_digits = 0;
+  int server_version = 0;  ///< As `server_version_num`.
+  std::string client_encoding;
+  std::string lc_monetary{};
+  std::string timezone_abbreviations{};
+  /// The `search_path` has a schema other than `public`, whose names then print without it.
+  bool hides_schemas = false;
+
+  bool has_iso_dates() const noexcept { return date_style.starts_with("ISO"); }
+  bool operator==(const session_settings&) const = default;
+};
+
+/// A renderer may touch this many bytes of its output.
+inline constexpr std::size_t render_room = 128;
+
+/// Writes the server's text of one binary value, and returns its end. The text is ASCII, and holds
+/// no control byte, backslash or quote. Returns null for bytes that are no value of the type. The
+/// input is followed by `detail::row_padding` readable bytes.
+using renderer = char* (*)(std::string_view binary, char* out) noexcept;
+
+/// What a converter must know of its column and the session.
+struct conversion_rules {
+  std::int32_t modifier = -1;
+  bool zone_is_utc = false;
+  bool has_infinite_numerics = false;
+  /// The file's text and the database's are both UTF-8.
+  bool is_utf8 = false;
+  bool is_recoded = false;
+};
+
+/// A converter may touch as many bytes of its output as its text has, and this many more.
+inline constexpr std::size_t conversion_room = 32;
+
+/// Writes the binary form of a value, and returns its end. Returns null unless the type's receive
+/// function provably makes of those bytes what its input function makes of the text. Both round and
+/// pad to the type modifier, so a converter does neither.
+using converter = char* (*)(std::string_view text, const conversion_rules& rules,
+                            char* out) noexcept;
+
+/// Types that callers treat alike.
+enum class family {
+  other,
+  boolean,
+  integer,
+  floating,
+  numeric,
+  string,
+  bytes,
+  uuid,
+  json,
+  /// `regclass` and its kin: a name as text, but in binary an OID that only one database knows.
+  object_name,
+  /// `int2vector` and `oidvector`: arrays whose text has spaces and no braces.
+  vector,
+  hstore,
+  /// Stands for other types, as `anyarray` does.
+  pseudo,
+};
+
+/// How a type's text becomes what `to_json()` gives. `bytes` is a binary bytea.
+enum class json_kind { number, boolean, string, bytes, date, timestamp, json, unknown };
+
+/// Those before `text` are made from the binary form, which no setting shapes.
+enum class arrow_kind {
+  boolean,
+  int16,
+  int32,
+  int64,
+  uint32,
+  float32,
+  float64,
+  date,
+  time,
+  timestamp,
+  timestamp_utc,
+  interval,
+  interval_parts,
+  uuid,
+  binary,
+  text,
+  json,
+  decimal,
+  numeric_as_float64,
+};
+
+template <renderer Render>
+renderer always(const session_settings& /*settings*/) noexcept {
+  return Render;
+}
+
+/// Whatever a type leaves out travels as the server's text.
+struct type_forms {
+  family kind = family::other;
+  json_kind json = json_kind::string;
+  arrow_kind arrow = arrow_kind::text;
+  /// Gives null unless binary saves time, and the client's text is provably the server's.
+  renderer (*renderer_under)(const session_settings&) noexcept = always<nullptr>;
+  converter convert = nullptr;
+  /// Takes its place for a column with a type modifier.
+  converter convert_within_limit = convert;
+};
+
+/// Whether the zone's offset is zero at every moment, in every release of the time zone database.
+bool is_utc(std::string_view zone) noexcept;
+
+/// Writes two digits for each byte, and returns their end.
+char* write_hex(std::string_view bytes, char* out) noexcept;
+
+template <std::integral T>
+char* put_big_endian(T value, char* out) noexcept {
+  detail::store_big_endian(out, value);
+  return out + sizeof value;
+}
+
+}  // namespace pgflume::types
