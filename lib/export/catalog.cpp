@@ -9,15 +9,15 @@
 namespace pgflume::transfer {
 namespace {
 
+constexpr const char* given_types_sql = R"(
+select place, statement, type, pg_catalog.format_type(type, modifier) as type_name
+from rows from (pg_catalog.unnest($1::pg_catalog.int8[]), pg_catalog.unnest($2::pg_catalog.oid[]),
+                pg_catalog.unnest($3::pg_catalog.int4[]))
+  with ordinality as given (statement, type, modifier, place))";
+
 // Syntax errors share the SQLSTATE, and the message may be translated.
 bool is_about_several_statements(const server_error& cause) {
   return cause.sqlstate() == "42601" && cause.fields().source_function == "exec_parse_message";
-}
-
-std::vector<std::int64_t> types_of(const column_list& columns) {
-  std::vector<std::int64_t> types;
-  for (const column& each : columns) types.push_back(each.type_oid());
-  return types;
 }
 
 }  // namespace
@@ -33,6 +33,33 @@ column_list describe_result(connection& db, const query& statement) {
   }
   throw usage_error{
       "the statement is empty or returns no rows, so it was not run: add RETURNING, or use psql"};
+}
+
+described_queries describe_all(connection& db, const std::vector<query>& statements,
+                               file_format format, detail::job_state& job) {
+  described_queries found;
+  std::vector<std::int64_t> owners;
+  std::vector<oid> types;
+  std::vector<std::int32_t> modifiers;
+  for (const query& statement : statements) {
+    job.check();
+    found.each.push_back({describe_result(db, statement)});
+    for (const column& each : found.each.back().columns) {
+      owners.push_back(std::ssize(found.each) - 1);
+      types.push_back(each.type_oid());
+      modifiers.push_back(each.type_modifier());
+    }
+  }
+  // Only the SQL that makes JSON names a composite's attributes.
+  using enum client::type_catalog::wording;
+  const std::string sql = client::type_catalog::sql(
+      given_types_sql, format == file_format::jsonl ? with_names : without_names);
+  db.for_each({sql, owners, types, modifiers}, [&](row_view row) {
+    if (found.types.add(row)) return;
+    const auto owner = static_cast<std::size_t>(row["statement"].as<std::int64_t>());
+    found.each.at(owner).type_names.push_back(row["type_name"].as<std::string>());
+  });
+  return found;
 }
 
 std::string encoding_of(const connection& db) {
@@ -68,16 +95,6 @@ std::string identify_table(connection& db, std::string_view name) {
       {"select identity from pg_catalog.pg_identify_object("
        "'pg_catalog.pg_class'::pg_catalog.regclass, $1::pg_catalog.text::pg_catalog.regclass, 0)",
        name});
-}
-
-std::vector<std::string> type_names(connection& db, const column_list& columns) {
-  std::vector<std::int32_t> modifiers;
-  for (const column& each : columns) modifiers.push_back(each.type_modifier());
-  return db.fetch<std::string>(
-      {"select pg_catalog.format_type(type::pg_catalog.oid, modifier) "
-       "from rows from (pg_catalog.unnest($1), pg_catalog.unnest($2)) "
-       "with ordinality as given (type, modifier, place) order by place",
-       types_of(columns), modifiers});
 }
 
 bool try_import_snapshot(connection& db, const std::string& snapshot) {

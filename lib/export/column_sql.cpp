@@ -1,69 +1,47 @@
 #include "export/column_sql.hpp"
 
-#include <array>
-
-#include <pgflume/detail/oids.hpp>
+#include <pgflume/identifier.hpp>
 
 namespace pgflume::transfer {
 namespace {
 
-struct naming_type {
-  oid type;
-  const char* catalog = nullptr;
-  const char* schema_column = nullptr;
-};
-
-constexpr auto naming_types = std::to_array<naming_type>({
-    {24, "pg_proc", "pronamespace"},          // regproc
-    {2202, "pg_proc", "pronamespace"},        // regprocedure
-    {2203, "pg_operator", "oprnamespace"},    // regoper
-    {2204, "pg_operator", "oprnamespace"},    // regoperator
-    {2205, "pg_class", "relnamespace"},       // regclass
-    {2206, "pg_type", "typnamespace"},        // regtype
-    {3734, "pg_ts_config", "cfgnamespace"},   // regconfig
-    {3769, "pg_ts_dict", "dictnamespace"},    // regdictionary
-    {4191, "pg_collation", "collnamespace"},  // regcollation
-    {4089},                                   // regnamespace
-    {4096},                                   // regrole
-});
-
-const naming_type* find_naming_type(oid type) noexcept {
-  for (const naming_type& each : naming_types) {
-    if (each.type == type) return &each;
-  }
-  return nullptr;
-}
+using client::catalog_type;
+using client::type_catalog;
 
 // JSON has no way to tell a further dimension from an element's own brackets.
-bool may_be_json_array(const type_tree& types, oid type) {
-  namespace oids = detail::oids;
-  const type_node& node = types[type];
-  if (node.shape == type_node::kind::domain) return may_be_json_array(types, node.parts[0].type);
-  return node.shape == type_node::kind::array || type == oids::json || type == oids::jsonb ||
-         type == oids::int2vector || type == oids::oidvector;
+bool may_be_json_array(const catalog_type& type) {
+  const types::family family = type.row->forms.kind;
+  return type.shape == catalog_type::kind::array || family == types::family::json ||
+         family == types::family::vector;
+}
+
+// A cast that came with a type need not be exact. hstore's is.
+bool has_own_json(const catalog_type& type) {
+  return type.has_json_cast && type.row->forms.kind != types::family::hstore;
 }
 
 // A condition under which `to_json()` loses something of the value. Empty if it never does.
-std::string json_loss_sql(const type_tree& types, oid type, const std::string& value, int depth) {
-  using kind = type_node::kind;
+std::string json_loss_sql(const type_catalog& types, oid type, const std::string& value,
+                          int depth) {
+  using kind = catalog_type::kind;
   if (type == detail::oids::jsonb) return "pg_catalog.jsonb_typeof(" + value + ") = 'null'";
   if (type == detail::oids::json) {
     return value + R"(::pg_catalog.text ~ $q$^null$|^\s|\s$|[\r\n]$q$)";
   }
-  const type_node& node = types[type];
+  const catalog_type& node = types[type];
   if (node.shape == kind::domain) return json_loss_sql(types, node.parts[0].type, value, depth);
   std::string loss;
   if (node.shape == kind::composite) {
-    for (const type_node::part& each : node.parts) {
+    for (const catalog_type::part& each : node.parts) {
       const std::string inner =
-          json_loss_sql(types, each.type, '(' + value + ")." + each.name, depth);
+          json_loss_sql(types, each.type, '(' + value + ")." + quote_identifier(each.name), depth);
       if (!inner.empty()) loss.append(loss.empty() ? "" : " or ").append(inner);
     }
   } else if (node.shape == kind::array) {
     const oid element = node.parts[0].type;
     loss = "pg_catalog.array_lower(" + value + ", 1) <> 1 or pg_catalog.array_ndims(" + value +
            ") > 1";
-    if (!may_be_json_array(types, element)) {
+    if (!may_be_json_array(types.base_of(element))) {
       loss += " and pg_catalog.replace(pg_catalog.array_dims(" + value + "), '[1:', '') like '%[%'";
     }
     const std::string name = 'e' + std::to_string(depth);
@@ -77,15 +55,8 @@ std::string json_loss_sql(const type_tree& types, oid type, const std::string& v
 
 }  // namespace
 
-bool is_catalog_name(oid type) noexcept { return find_naming_type(type) != nullptr; }
-
-bool is_name_in_schema(oid type) noexcept {
-  const naming_type* const found = find_naming_type(type);
-  return found != nullptr && found->catalog != nullptr;
-}
-
 std::string qualified_name_sql(oid type, const std::string& value) {
-  const naming_type& named = *find_naming_type(type);
+  const types::type_row& named = types::row_of(type);
   const std::string text = value + "::pg_catalog.text";
   return std::string{"coalesce((select prefix from (select "} + named.schema_column +
          "::pg_catalog.regnamespace::pg_catalog.text || '.' from pg_catalog." + named.catalog +
@@ -94,10 +65,10 @@ std::string qualified_name_sql(oid type, const std::string& value) {
          ", prefix)), '') || " + text;
 }
 
-std::string exact_json_sql(const type_tree& types, oid type, const std::string& value) {
+std::string exact_json_sql(const type_catalog& types, oid type, const std::string& value) {
   // Unlike a cast, format() always prints as COPY does. IS NULL would also take a row of NULLs.
   const std::string as_string = "pg_catalog.to_json(pg_catalog.format('%s', " + value + "))";
-  if (types.holds(type, [](const type_node& node) { return node.has_own_json; })) {
+  if (types.holds(type, has_own_json)) {
     return "case when pg_catalog.num_nulls(" + value + ") = 0 then " + as_string + " end";
   }
   std::string as_json = "pg_catalog.to_json(" + value + ')';

@@ -1,17 +1,15 @@
 #include "export/export_plan.hpp"
 
-#include "export/catalog.hpp"
-
 namespace pgflume::transfer {
 
-export_plan::export_plan(connection& db, const query& sample, const export_options& options)
-    : options_(options), described_(describe_result(db, sample)) {
+export_plan::export_plan(const connection& db, const described_query& sample,
+                         const export_options& options)
+    : options_(options) {
   layout_.options = options.output;
   layout_.settings.client_encoding = encoding_of(db);
-  const std::vector<std::string> types = type_names(db, described_);
-  for (std::size_t at = 0; at < described_.size(); ++at) {
-    layout_.columns.push_back(
-        {described_[at].name(), described_[at].type_oid(), wire_format::text, types[at]});
+  for (std::size_t at = 0; at < sample.columns.size(); ++at) {
+    layout_.columns.push_back({sample.columns[at].name(), sample.columns[at].type_oid(),
+                               wire_format::text, sample.type_names[at]});
   }
 }
 

@@ -11,6 +11,7 @@
 
 #include <pgflume/export.hpp>
 
+#include "export/catalog.hpp"
 #include "format/write/encoder.hpp"
 #include "jobs/work_meter.hpp"
 
@@ -54,9 +55,9 @@ class export_file {
 /// How the rows of one shape travel, and what they become. Any number of threads may use it.
 class export_plan {
  public:
-  /// Describes `sample` without running it. Every column starts as text. `options` must
+  /// Every column starts as text. `options` must
   /// outlive it.
-  export_plan(connection& db, const query& sample, const export_options& options);
+  export_plan(const connection& db, const described_query& sample, const export_options& options);
   export_plan(const export_plan&) = delete;
   export_plan& operator=(const export_plan&) = delete;
   virtual ~export_plan() = default;
@@ -80,7 +81,6 @@ class export_plan {
 
  protected:
   const export_options& options_;
-  column_list described_;
   format::output_layout layout_;
 };
 

@@ -15,7 +15,6 @@ library_sources += files(
   'table_job.cpp',
   'table_snapshot.cpp',
   'table_source.cpp',
-  'type_tree.cpp',
 )
 subdir('arrow')
 subdir('text')

@@ -35,7 +35,7 @@ struct table_column {
   std::string type_name{};
   /// The same for `type`, without the modifier.
   std::string base_type_name{};
-  /// `pg_type.typcategory` of `type`.
+  /// The catalog's `typcategory` of `type`.
   char category = 'U';
   bool is_domain = false;
   bool is_generated = false;
@@ -43,6 +43,9 @@ struct table_column {
   type_shape shape{};
   /// The column or its domain refuses NULL.
   bool is_not_null = false;
+  /// With its domains, and that type's own default as SQL, if it has one.
+  oid declared_type = 0;
+  std::string type_default{};
 };
 
 /// Gets what was detected or skipped, in words for the user.

@@ -24,8 +24,8 @@ library_sources += files(
   'rejects/saved_rows.cpp',
   'running_copy.cpp',
   'sequences.cpp',
+  'table_columns.cpp',
   'table_description.cpp',
   'target.cpp',
-  'type_shapes.cpp',
 )
 subdir('merge')

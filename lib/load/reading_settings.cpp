@@ -1,5 +1,6 @@
 #include "load/reading_settings.hpp"
 
+#include <pgflume/detail/oids.hpp>
 #include <pgflume/error.hpp>
 
 #include "jobs/client_settings.hpp"
@@ -17,7 +18,7 @@ from pg_catalog.unnest('{2024-01-15 12:00, 2024-07-15 12:00}'::pg_catalog.timest
 
 // ISO dates, offsets in digits and all intervals but the SQL standard's read the same under any
 // settings. No other name in a manifest reaches the server.
-setting_values needed_for_part(const input_description& part, const type_names_in_table& table) {
+setting_values needed_for_part(const input_description& part, const types_in_table& table) {
   const auto& types = part.is_binary ? table.always_text : table.all;
   const auto recorded = [&](const std::string& name, const std::string& otherwise = "") {
     const auto found = part.settings.find(name);
@@ -25,9 +26,9 @@ setting_values needed_for_part(const input_description& part, const type_names_i
   };
   setting_values needed;
   const std::string style = recorded("DateStyle", "ISO");
-  const bool has_zones = types.contains("timestamptz");
-  if (!style.starts_with("ISO") &&
-      (has_zones || types.contains("timestamp") || types.contains("date"))) {
+  const bool has_zones = types.contains(detail::oids::timestamptz);
+  if (!style.starts_with("ISO") && (has_zones || types.contains(detail::oids::timestamp) ||
+                                    types.contains(detail::oids::date))) {
     // The order in which they were printed, which is not always the setting's.
     needed["DateStyle"] = style.starts_with("German") || style.ends_with("DMY") ? "DMY" : "MDY";
     if (has_zones) {
@@ -35,10 +36,10 @@ setting_values needed_for_part(const input_description& part, const type_names_i
       needed["timezone_abbreviations"] = recorded("timezone_abbreviations", "Default");
     }
   }
-  if (types.contains("interval") && recorded("IntervalStyle") == "sql_standard") {
+  if (types.contains(detail::oids::interval) && recorded("IntervalStyle") == "sql_standard") {
     needed["IntervalStyle"] = "sql_standard";
   }
-  if (types.contains("money")) needed["lc_monetary"] = recorded("lc_monetary");
+  if (types.contains(detail::oids::money)) needed["lc_monetary"] = recorded("lc_monetary");
   std::erase_if(needed, [](const auto& each) { return each.second.empty(); });
   return needed;
 }
@@ -71,12 +72,12 @@ void use_utf8_locally(connection& db) { db.execute("set local client_encoding = 
 
 setting_values adopt_settings(load_transaction& within,
                               const std::vector<input_description>& inputs,
-                              const type_names_in_table& types) {
+                              const types_in_table& types) {
   connection& db = within.db();
   // Whatever these two are, the server prints what only their usual values read back.
   setting_values usual;
-  if (types.all.contains("array")) usual["array_nulls"] = "on";
-  if (types.all.contains("xml")) usual["xmloption"] = "content";
+  if (types.has_arrays) usual["array_nulls"] = "on";
+  if (types.all.contains(detail::oids::xml)) usual["xmloption"] = "content";
 
   std::set<std::string> names;
   for (const auto& each : usual) names.insert(each.first);

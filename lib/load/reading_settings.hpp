@@ -15,17 +15,18 @@ bool should_load_as_utf8(connection& db);
 /// Until the transaction ends. It takes no snapshot.
 void use_utf8_locally(connection& db);
 
-/// The names of the types that a table's values are made of. Every array is "array".
-struct type_names_in_table {
-  std::set<std::string> all;
+/// The types that a table's values are made of.
+struct types_in_table {
+  std::set<oid> all;
   /// In the columns whose text even a binary file holds.
-  std::set<std::string> always_text;
+  std::set<oid> always_text;
+  bool has_arrays = false;
 };
 
 /// Changes those that the inputs need, until the load ends, and no more, since defaults and
 /// triggers see them too. Says which. Throws `usage_error` if the inputs need different ones.
 setting_values adopt_settings(load_transaction& within,
                               const std::vector<input_description>& inputs,
-                              const type_names_in_table& types);
+                              const types_in_table& types);
 
 }  // namespace pgflume::transfer

@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include <pgflume/detail/oids.hpp>
+#include "types/type_table.hpp"
 
 namespace pgflume::transfer {
 namespace {
@@ -74,8 +74,7 @@ std::string shown(std::string_view bytes, bool is_readable) {
 }
 
 std::string shown_binary(std::string_view bytes, const format::table_column& column) {
-  const bool is_integer = column.type == detail::oids::int2 || column.type == detail::oids::int4 ||
-                          column.type == detail::oids::int8;
+  const bool is_integer = types::family_of(column.type) == types::family::integer;
   if (is_integer && !bytes.empty() && bytes.size() <= sizeof(std::int64_t)) {
     std::uint64_t bits = (bytes.front() & 0x80) != 0 ? ~std::uint64_t{0} : 0;
     for (const char byte : bytes) bits = bits << 8 | static_cast<unsigned char>(byte);

@@ -1,4 +1,5 @@
 #include "load/sequences.hpp"
+#include "client/type_catalog.hpp"
 
 #include <algorithm>
 #include <optional>
@@ -21,7 +22,8 @@ select distinct attname::pg_catalog.text,
   (pg_catalog.pg_identify_object(a_class, seqrelid, 0)).identity, seqrelid::pg_catalog.int8,
   seqincrement, case when seqincrement > 0 then seqmax else seqmin end as last, seqcache
 from pg_catalog.pg_attribute a
-  join pg_catalog.pg_type t on t.oid = atttypid and typcategory = 'N',
+  join rows from (pg_catalog.unnest($3::pg_catalog.oid[]), pg_catalog.unnest($4::pg_catalog.text[]))
+    as numbers (type, type_default) on type = atttypid,
   (select 'pg_catalog.pg_class'::pg_catalog.regclass) as catalog (a_class),
   lateral (
     select objid from pg_catalog.pg_depend
@@ -31,7 +33,8 @@ from pg_catalog.pg_attribute a
     select refobjid from (
         select tableoid, oid, pg_catalog.pg_get_expr(adbin, adrelid) from pg_catalog.pg_attrdef
         where adrelid = attrelid and adnum = attnum
-        union all select t.tableoid, t.oid, t.typdefault where not atthasdef and attidentity = ''
+        union all
+        select $2::pg_catalog.oid, type, type_default where not atthasdef and attidentity = ''
       ) as defaults (class, id, text)
       join pg_catalog.pg_depend on classid = class and objid = id and refclassid = a_class
     where text ~ '^[(]?"?nextval"?[(]''.*''::"?regclass"?[)]([)]::[a-z]+)?$') as used (id)
@@ -153,9 +156,18 @@ class sequence_mover {
 
 }  // namespace
 
-std::vector<column_sequence> find_sequences(connection& db, oid table) {
+std::vector<column_sequence> find_sequences(connection& db, oid table,
+                                            const std::vector<format::table_column>& columns) {
+  std::vector<oid> numbers;
+  std::vector<std::string> defaults;
+  for (const format::table_column& column : columns) {
+    if (column.category != 'N') continue;
+    numbers.push_back(column.declared_type);
+    defaults.push_back(column.type_default);
+  }
   std::vector<column_sequence> sequences;
-  for (const row& each : db.rows({sequences_sql, std::int64_t{table}})) {
+  for (const row& each : db.rows({sequences_sql, std::int64_t{table},
+                                  client::type_catalog::class_id, numbers, defaults})) {
     sequences.push_back({each["attname"].as<std::string>(), each["identity"].as<std::string>(),
                          each["seqrelid"].as<std::int64_t>(),
                          each["seqincrement"].as<std::int64_t>(), each["last"].as<std::int64_t>(),

@@ -8,6 +8,8 @@
 
 #include "jobs/job_state.hpp"
 
+#include "format/records.hpp"
+
 namespace pgflume::transfer {
 
 struct target_name;
@@ -24,7 +26,8 @@ struct column_sequence {
   std::int64_t cache = 1;
 };
 
-std::vector<column_sequence> find_sequences(connection& db, oid table);
+std::vector<column_sequence> find_sequences(connection& db, oid table,
+                                            const std::vector<format::table_column>& columns);
 
 /// Moves the sequence past its column's values, and never back, in a transaction or under a
 /// savepoint of its own. Where it cannot, it warns, with the remedy.

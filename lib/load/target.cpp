@@ -5,7 +5,7 @@
 #include <pgflume/transaction.hpp>
 
 #include "jobs/lock_watch.hpp"
-#include "load/type_shapes.hpp"
+#include "load/table_columns.hpp"
 
 namespace pgflume::transfer {
 namespace {
@@ -17,41 +17,6 @@ select (pg_catalog.pg_identify_object(tableoid, oid, 0)).identity, relname::pg_c
 
 constexpr const char* named_class_sql =
     " as server_mark from pg_catalog.pg_class where oid = $1::pg_catalog.text::pg_catalog.regclass";
-
-// An array or a composite can be received in binary only if all that it holds can. The binary form
-// of regclass and its kin is an OID, which means nothing in another database, so it counts only
-// where the user vouches for it ($2). `rngmultitypid` is new in PostgreSQL 14.
-constexpr const char* columns_sql = R"(
-with recursive under (number, type, modifier) as (
-  select attnum, atttypid, atttypmod from pg_catalog.pg_attribute
-  where attrelid = $1::pg_catalog.int8::pg_catalog.oid and attnum > 0 and not attisdropped
-  union all
-  select number, typbasetype, case when modifier = -1 then typtypmod else modifier end
-  from under join pg_catalog.pg_type t on t.oid = type where typtype = 'd'),
-inside (number, type) as (
-  select number, type from under
-  union
-  select number, part from inside join pg_catalog.pg_type t on t.oid = type, lateral (
-    select typelem union all select typbasetype
-    union all select rngsubtype from pg_catalog.pg_range where rngtypid = t.oid
-    union all select rngtypid from pg_catalog.pg_range r
-      where typtype = 'm' and pg_catalog.to_jsonb(r) ->> 'rngmultitypid' = t.oid::pg_catalog.text
-    union all select atttypid from pg_catalog.pg_attribute where attrelid = typrelid and attnum > 0
-  ) as parts (part) where part <> 0)
-select attname::pg_catalog.text, t.oid::pg_catalog.int8, modifier,
-  pg_catalog.format_type(atttypid, atttypmod), pg_catalog.format_type(t.oid, null),
-  typcategory::pg_catalog.text, atttypid <> t.oid, attgenerated <> '',
-  not exists (select from inside i join pg_catalog.pg_type p on p.oid = i.type
-              where i.number = attnum and (p.typreceive::pg_catalog.oid = 0 or not $2 and
-                p.typnamespace = 'pg_catalog'::pg_catalog.regnamespace and p.typname like 'reg%')),
-  array(select case when p.typcategory = 'A' then 'array' else p.typname::pg_catalog.text end
-        from inside i join pg_catalog.pg_type p on p.oid = i.type where i.number = attnum),
-  attnotnull or exists (select from under u join pg_catalog.pg_type d on d.oid = u.type
-                        where u.number = attnum and d.typnotnull)
-from under join pg_catalog.pg_type t on t.oid = type and typtype <> 'd'
-  join pg_catalog.pg_attribute
-    on attrelid = $1::pg_catalog.int8::pg_catalog.oid and attnum = number
-order by attnum)";
 
 // `tree` is where rows may land, and `family` adds the tables of which this is a partition.
 constexpr const char* tree_sql = R"(
@@ -74,9 +39,8 @@ expressions (class, id, text) as (
   select tableoid, oid, pg_catalog.pg_get_expr(conbin, conrelid) from pg_catalog.pg_constraint
   where conrelid in (table tree) and contype = 'c'
   union all
-  select t.tableoid, t.oid, typdefault from pg_catalog.pg_attribute
-    join pg_catalog.pg_type t on t.oid = atttypid
-  where attrelid in (table root) and typtype = 'd')
+  select $3::pg_catalog.oid, * from rows from (
+    pg_catalog.unnest($4::pg_catalog.oid[]), pg_catalog.unnest($5::pg_catalog.text[])))
 select exists (select from triggers where tgtype & 1 = 0) as has_statement_triggers,
   exists (select from triggers where not tgisinternal and tgtype & 3 = 1)
     as has_after_row_triggers,
@@ -111,38 +75,33 @@ from (select conname, conrelid, conkey, confrelid in (table family) from pg_cata
 where attrelid = owner and attnum = number
 order by name, place, is_own desc)";
 
-std::vector<format::table_column> read_columns(connection& db, std::int64_t table, bool takes_oids,
-                                               type_names_in_table& types) {
-  std::vector<format::table_column> columns;
-  db.for_each({columns_sql, table, takes_oids},
-              [&](const std::string& name, std::int64_t type, std::int32_t modifier,
-                  const std::string& type_name, const std::string& base_type_name,
-                  std::string_view category, bool is_domain, bool is_generated,
-                  bool has_binary_input, const std::vector<std::string>& inside, bool is_not_null) {
-                columns.push_back({name,
-                                   static_cast<oid>(type),
-                                   modifier,
-                                   type_name,
-                                   base_type_name,
-                                   category.front(),
-                                   is_domain,
-                                   is_generated,
-                                   has_binary_input,
-                                   {},
-                                   is_not_null});
-                types.all.insert(inside.begin(), inside.end());
-                if (!has_binary_input) types.always_text.insert(inside.begin(), inside.end());
-              });
-  read_type_shapes(db, columns);
-  return columns;
+types_in_table types_in(const std::vector<format::table_column>& columns,
+                        const client::type_catalog& catalog) {
+  types_in_table found;
+  for (const format::table_column& column : columns) {
+    for (const oid type : catalog.all_in(column.type)) {
+      found.all.insert(type);
+      if (!column.has_binary_input) found.always_text.insert(type);
+      found.has_arrays |= catalog[type].category == 'A';
+    }
+  }
+  return found;
 }
 
 void read_traits(connection& db, load_target& target, conflict_action on_conflict) {
   constexpr std::int16_t insert_or_update = 4 | 16;
   constexpr std::int16_t insert = 4;
+  std::vector<oid> domains;
+  std::vector<std::string> defaults;
+  for (const format::table_column& column : target.columns) {
+    if (!column.is_domain) continue;
+    domains.push_back(column.declared_type);
+    defaults.push_back(column.type_default);
+  }
   const row traits =
       db.fetch_one({std::string{tree_sql} + traits_sql, std::int64_t{target.name.id},
-                    on_conflict == conflict_action::update ? insert_or_update : insert});
+                    on_conflict == conflict_action::update ? insert_or_update : insert,
+                    client::type_catalog::class_id, domains, defaults});
   const auto has = [&](std::string_view name) { return traits[name].as<bool>(); };
   const auto text = [&](std::string_view name) { return traits[name].as<std::string>(); };
   target.has_statement_triggers = has("has_statement_triggers");
@@ -208,15 +167,16 @@ load_target inspect_target(load_transaction& within, const target_name& name,
                            const load_options& options,
                            const std::vector<input_description>& inputs) {
   connection& db = within.db();
-  // The recursive queries' estimates would set off JIT.
+  // The estimates for partition trees would set off JIT.
   const std::string jit = db.fetch_value<std::string>("show jit");
   db.execute("set local jit = off");
   const std::int64_t id = name.id;
-  type_names_in_table types;
-  load_target target{{name.identity, read_columns(db, id, options.input.assume_types, types)},
-                     name};
+  client::type_catalog catalog;
+  load_target target{
+      read_columns(db.fetch(columns_lookup(name.id)), options.input.assume_types, catalog), name};
+  target.identity = name.identity;  // Its schema may have been renamed since, which is checked for.
   target.owns_transaction = !within.is_nested();
-  target.changed_settings = adopt_settings(within, inputs, types);
+  target.changed_settings = adopt_settings(within, inputs, types_in(target.columns, catalog));
   for (const row& each : db.rows({std::string{tree_sql} + constraints_sql, id})) {
     const auto constraint = each["name"].as<std::string>();
     target.constraint_columns[constraint].push_back(each["attname"].as<std::string>());
@@ -225,7 +185,7 @@ load_target inspect_target(load_transaction& within, const target_name& name,
   target.takes_binary =
       std::ranges::all_of(target.columns, &format::table_column::has_binary_input);
   read_traits(db, target, options.on_conflict);
-  target.sequences = find_sequences(db, name.id);
+  target.sequences = find_sequences(db, name.id, target.columns);
   db.execute({"select pg_catalog.set_config('jit', $1, true)", jit});
   return target;
 }

@@ -2,8 +2,6 @@
 
 #include <set>
 
-#include <pgflume/detail/oids.hpp>
-
 #include "format/write/json_columns.hpp"
 
 namespace pgflume::transfer {
@@ -12,45 +10,31 @@ namespace {
 using format::arrow::field;
 using format::arrow::sql_column;
 
-// An array whose text has a delimiter unknown to the parser stays one text.
-constexpr const char* inner_type_sql =
-    "select case when t.typtype = 'd' then t.typbasetype else t.typelem end::pg_catalog.int8, "
-    "t.typtype = 'd', t.typtypmod from pg_catalog.pg_type t "
-    "left join pg_catalog.pg_type e on e.oid = t.typelem "
-    "where t.oid = $1::pg_catalog.int8::pg_catalog.oid "
-    "and (t.typtype = 'd' or (e.typarray = t.oid and e.typdelim = ','))";
-
-// The types that `initdb` makes, such as those of information_schema, have no fixed OID.
-bool is_known(oid type) {
-  return detail::oids::array_of(type) != 0 || detail::oids::element_of(type) != 0;
-}
-
 // The server has already taken off a column's own domain, but not that of an array's elements.
-void find_value_type(connection& db, sql_column& column) {
-  for (bool goes_on = true; goes_on && !is_known(column.value_type);) {
-    goes_on = false;
-    db.for_each({inner_type_sql, std::int64_t{column.value_type}},
-                [&](std::int64_t inner, bool is_domain, std::int32_t modifier) {
-                  if (!is_domain && std::exchange(column.is_array, true)) return;
-                  if (modifier >= 0) column.value_modifier = modifier;
-                  column.value_type = static_cast<oid>(inner);
-                  goes_on = true;
-                });
+void find_value_type(const client::type_catalog& types, sql_column& column) {
+  using kind = client::catalog_type::kind;
+  const client::catalog_type& type = types[column.value_type];
+  if (type.shape == kind::array) {
+    // An array whose text has a delimiter unknown to the parser stays one text.
+    const oid element = type.parts[0].type;
+    if (types[element].delimiter != ',' && element != detail::oids::box) return;
+    if (std::exchange(column.is_array, true)) return;
+  } else if (type.shape != kind::domain) {
+    return;
   }
-  if (const oid element = detail::oids::element_of(column.value_type);
-      element != 0 && !std::exchange(column.is_array, true)) {
-    column.value_type = element;
-  }
+  if (type.modifier >= 0) column.value_modifier = type.modifier;
+  column.value_type = type.parts[0].type;
+  find_value_type(types, column);
 }
 
-std::vector<sql_column> look_up(connection& db, const column_list& described,
-                                const std::vector<format::output_column>& columns) {
+std::vector<sql_column> sql_columns(const client::type_catalog& types, const column_list& described,
+                                    const std::vector<format::output_column>& columns) {
   const std::vector<std::string> names = format::distinct_names(columns);
   std::vector<sql_column> found;
   for (std::size_t at = 0; at < columns.size(); ++at) {
     found.push_back(
         {names[at], columns[at].type_name, columns[at].type, described[at].type_modifier()});
-    find_value_type(db, found.back());
+    find_value_type(types, found.back());
   }
   return found;
 }
@@ -79,9 +63,9 @@ plan_list plan_as_arrow(const arrow_output& output, const export_options& option
                         const std::vector<query>& samples, detail::job_state& job) {
   plan_list plans;
   std::set<std::string> names;
-  for (const query& sample : samples) {
-    job.check();
-    auto planned = std::make_unique<arrow_plan>(db, sample, options, output);
+  const auto [described, types] = describe_all(db, samples, options.output.format, job);
+  for (const described_query& sample : described) {
+    auto planned = std::make_unique<arrow_plan>(db, sample, types, options, output);
     for (const field& each : planned->fields()) names.insert(each.source.name);
     plans.push_back(std::move(planned));
   }
@@ -95,11 +79,12 @@ plan_list plan_as_arrow(const arrow_output& output, const export_options& option
 
 }  // namespace
 
-arrow_plan::arrow_plan(connection& db, const query& sample, const export_options& options,
+arrow_plan::arrow_plan(const connection& db, const described_query& sample,
+                       const client::type_catalog& types, const export_options& options,
                        const arrow_output& output)
     : export_plan(db, sample, options),
       output_(output),
-      fields_(format::arrow::choose_fields(look_up(db, described_, layout_.columns),
+      fields_(format::arrow::choose_fields(sql_columns(types, sample.columns, layout_.columns),
                                            layout_.settings.client_encoding,
                                            options_for(options.output.format, output.options))) {
   for (std::size_t at = 0; at < fields_.size(); ++at) layout_.columns[at].wire = fields_[at].wire;

@@ -13,8 +13,8 @@ namespace pgflume::transfer {
 /// Which Arrow type each column becomes.
 class arrow_plan final : public export_plan {
  public:
-  arrow_plan(connection& db, const query& sample, const export_options& options,
-             const arrow_output& output);
+  arrow_plan(const connection& db, const described_query& sample, const client::type_catalog& types,
+             const export_options& options, const arrow_output& output);
 
   const std::vector<format::arrow::field>& fields() const noexcept { return fields_; }
   const arrow_output& output() const noexcept { return output_; }

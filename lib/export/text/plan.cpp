@@ -34,11 +34,11 @@ bool renders_alike(const output_column& column, const types::session_settings& p
 // By position, since the real names may repeat.
 std::string name_at(std::size_t at) { return std::string{"c"}.append(std::to_string(at)); }
 
-std::vector<oid> column_types(const format::output_layout& layout) {
-  std::vector<oid> types;
-  for (const output_column& column : layout.columns) types.push_back(column.type);
-  return types;
+// `regclass` and its kin, and those of them that name something in a schema.
+bool is_object_name(const client::catalog_type& type) {
+  return type.row->forms.kind == types::family::object_name;
 }
+bool is_name_in_schema(const client::catalog_type& type) { return type.row->catalog != nullptr; }
 
 // Selects `values` from a statement's rows, whose columns get `names`.
 std::string select_around(std::string_view statement, const std::string& names,
@@ -58,15 +58,16 @@ std::string select_around(std::string_view statement, const std::string& names,
 
 }  // namespace
 
-text_plan::text_plan(connection& db, const query& sample, const export_options& options,
+text_plan::text_plan(connection& db, const query& sample, const described_query& described,
+                     const client::type_catalog& types, const export_options& options,
                      detail::job_state& job)
-    : export_plan(db, sample, options) {
+    : export_plan(db, described, options) {
   const std::vector<output_column> as_selected = layout_.columns;
   layout_.settings = read_settings(db);
-  if (layout_.settings.hides_schemas) qualify_names(db);
-  if (options.output.format == file_format::jsonl) choose_server_json(db);
+  if (layout_.settings.hides_schemas) qualify_names(db, types);
+  if (options.output.format == file_format::jsonl) choose_server_json(types);
   if (options.output.format == file_format::binary) {
-    choose_for_binary_file(db, job);
+    choose_for_binary_file(types, job);
   } else {
     choose_for_text_file(options.wire == wire_mode::automatic && is_in_transaction(db));
   }
@@ -83,20 +84,12 @@ text_plan::text_plan(connection& db, const query& sample, const export_options& 
 
 // Under a database's own search_path, `sales.item` prints as `item`, which is another table
 // elsewhere.
-void text_plan::qualify_names(connection& db) {
-  std::vector<oid> suspects = column_types(layout_);
-  std::erase_if(suspects, [](oid type) {
-    const oid element = detail::oids::element_of(type);
-    const oid scalar = element != 0 ? element : type;
-    return detail::oids::array_of(scalar) != 0 && !is_name_in_schema(scalar);
-  });
-  const type_tree types{db, std::move(suspects)};
+void text_plan::qualify_names(connection& db, const client::type_catalog& types) {
   for (std::size_t at = 0; at < layout_.columns.size(); ++at) {
     output_column& column = layout_.columns[at];
-    if (!types.holds(column.type, [](const type_node& node) { return is_name_in_schema(node.id); }))
-      continue;
+    if (!types.holds(column.type, is_name_in_schema)) continue;
     if (jobs::is_set_by_user(db, "search_path")) return;
-    if (!is_name_in_schema(column.type)) {
+    if (!is_name_in_schema(types[column.type])) {
       throw usage_error{"the names in the column \"" + column.name + "\" (" + column.type_name +
                         ") would lack the schemas of the default search_path: give the client one, "
                         "as in PGOPTIONS='-c search_path=public'"};
@@ -107,15 +100,12 @@ void text_plan::qualify_names(connection& db) {
   }
 }
 
-void text_plan::choose_for_binary_file(connection& db, detail::job_state& job) {
-  const type_tree types{db, column_types(layout_)};
+void text_plan::choose_for_binary_file(const client::type_catalog& types, detail::job_state& job) {
   for (std::size_t at = 0; at < layout_.columns.size(); ++at) {
     output_column& column = layout_.columns[at];
     column.wire = wire_format::binary;
-    const bool is_name =
-        types.holds(column.type, [](const type_node& node) { return is_catalog_name(node.id); });
-    if (!is_name &&
-        !types.holds(column.type, [](const type_node& node) { return !node.has_binary_form; }))
+    const bool is_name = types.holds(column.type, is_object_name);
+    if (!is_name && !types.holds(column.type, [](const auto& type) { return !type.can_send; }))
       continue;
     const std::string fault = "the type " + column.type_name + " of the column \"" + column.name +
                               "\" has no binary form" +
@@ -129,16 +119,10 @@ void text_plan::choose_for_binary_file(connection& db, detail::job_state& job) {
   }
 }
 
-void text_plan::choose_server_json(connection& db) {
-  const auto is_for_client = [&](oid type) {
-    return !format::needs_server_json(type, layout_.settings);
-  };
-  std::vector<oid> for_server = column_types(layout_);
-  std::erase_if(for_server, is_for_client);
-  const type_tree types{db, std::move(for_server)};
+void text_plan::choose_server_json(const client::type_catalog& types) {
   for (std::size_t at = 0; at < layout_.columns.size(); ++at) {
     output_column& column = layout_.columns[at];
-    if (is_for_client(column.type)) continue;
+    if (!format::needs_server_json(column.type, layout_.settings)) continue;
     converted_[at] = exact_json_sql(types, column.type, name_at(at));
     column.type = detail::oids::json;
   }
@@ -200,11 +184,15 @@ void text_plan::check_settings(connection& db) const {
 export_format text_format(const export_options& options) {
   return {[&] { format::check_options(options.output); },
           [&](connection& db, const std::vector<query>& samples, detail::job_state& job) {
-            plan_list plans;
             for (const query& sample : samples) {
-              job.check();
               if (options.wire == wire_mode::copy) check_copy_can_run(sample, options);
-              plans.push_back(std::make_unique<text_plan>(db, sample, options, job));
+            }
+            const auto [described, types] = describe_all(db, samples, options.output.format, job);
+            plan_list plans;
+            for (std::size_t at = 0; at < samples.size(); ++at) {
+              job.check();
+              plans.push_back(
+                  std::make_unique<text_plan>(db, samples[at], described[at], types, options, job));
             }
             return plans;
           }};

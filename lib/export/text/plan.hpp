@@ -12,7 +12,8 @@ namespace pgflume::transfer {
 /// around the SQL. Outside a transaction, every column that may be is text.
 class text_plan final : public export_plan {
  public:
-  text_plan(connection& db, const query& sample, const export_options& options,
+  text_plan(connection& db, const query& sample, const described_query& described,
+            const client::type_catalog& types, const export_options& options,
             detail::job_state& job);
 
   query adapt(const query& statement) const override;
@@ -20,10 +21,10 @@ class text_plan final : public export_plan {
   void check_settings(connection& db) const override;
 
  private:
-  void choose_for_binary_file(connection& db, detail::job_state& job);
+  void choose_for_binary_file(const client::type_catalog& types, detail::job_state& job);
   void choose_for_text_file(bool may_render);
-  void qualify_names(connection& db);
-  void choose_server_json(connection& db);
+  void qualify_names(connection& db, const client::type_catalog& types);
+  void choose_server_json(const client::type_catalog& types);
   query rewrite(const query& statement) const;
 
   /// By position, the SQL for each column that the server is to convert.

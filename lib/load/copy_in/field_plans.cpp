@@ -7,8 +7,8 @@
 #include <pgflume/identifier.hpp>
 #include <pgflume/types.hpp>
 
+#include "load/table_columns.hpp"
 #include "types/codec/conversions.hpp"
-#include "types/type_table.hpp"
 
 namespace pgflume::transfer {
 namespace {
@@ -37,8 +37,7 @@ bool rounds(oid sent, oid target) noexcept {
 // The binary form of regclass and its kin is an OID, which names something else on another server.
 bool is_same_everywhere(oid type) noexcept {
   return type < types::first_unlisted_oid &&
-         !is_among(scalar_of(type),
-                   {24, 2202, 2203, 2204, 2205, 2206, 3734, 3769, 4089, 4096, 4191});
+         types::family_of(scalar_of(type)) != types::family::object_name;
 }
 
 [[noreturn]] void refuse(const copy_in_table& table, const format::table_column& column, oid sent,
@@ -59,17 +58,15 @@ field_route route_of(const sent_type& sent, const format::table_column& column) 
   if (!column.has_binary_input) return field_route::escaped;
   if (sent.is_always_null) return field_route::string;
   if (sent.has_binary && sent.type == column.type) return field_route::binary;
-  const auto is_integer = [](oid type) {
-    return is_among(type, {oids::int2, oids::int4, oids::int8});
-  };
+  const auto is_integer = [](oid type) { return types::family_of(type) == types::family::integer; };
   if (sent.has_binary && ((is_integer(sent.type) && is_integer(column.type)) ||
                           (sent.type == oids::float4 && column.type == oids::float8))) {
     return field_route::resized;
   }
   if (column.type == oids::jsonb) return field_route::jsonb;
-  const bool is_string =
-      column.category == 'E' ||
-      is_among(column.type, {oids::text, oids::varchar, oids::bpchar, oids::name, oids::json});
+  const bool is_string = column.category == 'E' ||
+                         types::family_of(column.type) == types::family::string ||
+                         is_among(column.type, {oids::name, oids::json});
   return is_string ? field_route::string : field_route::escaped;
 }
 
@@ -106,64 +103,19 @@ field_plan plan_binary_view(const copy_in_table& table, const format::table_colu
 
 }  // namespace
 
-// Casting from text keeps a name made of digits from being taken for an OID.
-query table_lookup(std::string_view table) {
-  return {R"(
-    select i.identity, a.attname, a.attgenerated <> '', b.oid,
-           pg_catalog.format_type(a.atttypid, a.atttypmod), b.typtype = 'e',
-           b.typreceive::pg_catalog.oid <> 0, (
-             with recursive element (id, base) as (
-               select t.oid, t.typbasetype from pg_catalog.pg_type t
-               where t.oid = b.typelem and t.typtype = 'd'
-               union all
-               select t.oid, t.typbasetype from element join pg_catalog.pg_type t on t.oid = base)
-             select id from element where base = 0)
-    from (select $1::pg_catalog.text::pg_catalog.regclass) r (id)
-    cross join pg_catalog.pg_identify_object('pg_catalog.pg_class'::pg_catalog.regclass, r.id, 0) i
-    left join pg_catalog.pg_attribute a on a.attrelid = r.id and a.attnum > 0 and not a.attisdropped
-    left join lateral (
-      with recursive chain as (
-        select t.oid, t.typtype, t.typbasetype, t.typreceive, t.typelem
-        from pg_catalog.pg_type t where t.oid = a.atttypid
-        union all
-        select t.oid, t.typtype, t.typbasetype, t.typreceive, t.typelem
-        from chain join pg_catalog.pg_type t on t.oid = chain.typbasetype)
-      select * from chain where typtype <> 'd') b on true
-    order by a.attnum)",
-          table};
-}
-
 copy_in_table read_table(const result& found, const std::vector<std::string>& wanted) {
-  enum unnamed_result : std::size_t {
-    is_generated = 2,
-    is_enum = 5,
-    has_binary_input,
-    element_base
-  };
-  copy_in_table table{{std::string{found[0]["identity"].bytes()}}};
-  const auto add = [&](row_view row) {
-    const auto type = row["oid"].as<oid>();
-    table.columns.push_back({.name = row["attname"].as<std::string>(),
-                             .type = type,
-                             .type_name = row["format_type"].as<std::string>(),
-                             .category = row[is_enum].as<bool>() ? 'E' : 'U',
-                             .has_binary_input = row[has_binary_input].as<bool>()});
-    const oid array = oids::array_of(row[element_base].as<std::optional<oid>>().value_or(0));
-    if (array != 0) table.base_arrays[type] = array;
-  };
-  if (wanted.empty()) {
-    for (const row_view row : found) {
-      if (row[is_generated].bytes() == "f") add(row);
-    }
+  copy_in_table table;
+  const table_description whole = read_columns(found, /*takes_oids=*/true, table.catalog);
+  table.identity = whole.identity;
+  for (const format::table_column& column : whole.columns) {
+    if (wanted.empty() && !column.is_generated) table.columns.push_back(column);
   }
   for (const std::string& name : wanted) {
-    const auto named = std::find_if(found.begin(), found.end(), [&](row_view row) {
-      return !row["attname"].is_null() && row["attname"].bytes() == name;
-    });
-    if (named == found.end()) {
+    const auto named = std::ranges::find(whole.columns, name, &format::table_column::name);
+    if (named == whole.columns.end()) {
       throw usage_error{table.identity + " has no column named " + quote_identifier(name)};
     }
-    add(*named);
+    table.columns.push_back(*named);
   }
   return table;
 }

@@ -1,13 +1,11 @@
 #pragma once
 
-#include <map>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include <pgflume/detail/load_buffer.hpp>
 
-#include "load/table_description.hpp"
+#include "load/table_columns.hpp"
 
 // How the values given to `copy_in` travel, column by column.
 namespace pgflume::transfer {
@@ -16,13 +14,12 @@ namespace pgflume::transfer {
 struct copy_in_table : table_description {
   /// The type that reads a column's text: its own, or for an array of a domain that of the base.
   oid text_type_of(const format::table_column& column) const {
-    return base_arrays.contains(column.type) ? base_arrays.at(column.type) : column.type;
+    const oid base = catalog.built_in_base_of(column.type);
+    return base != 0 ? base : column.type;
   }
 
-  std::map<oid, oid> base_arrays{};
+  client::type_catalog catalog{};
 };
-
-query table_lookup(std::string_view table);
 
 /// The columns that are `wanted`, or else all that are not generated. Throws `usage_error` for one
 /// that the table lacks.

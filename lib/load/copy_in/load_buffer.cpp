@@ -98,7 +98,7 @@ load_buffer::load_buffer(load_buffer&&) noexcept = default;
 load_buffer& load_buffer::operator=(load_buffer&&) noexcept = default;
 load_buffer::~load_buffer() = default;
 
-query load_buffer::lookup() const { return state_->timed(transfer::table_lookup(state_->name)); }
+query load_buffer::lookup() const { return state_->timed(transfer::columns_lookup(state_->name)); }
 
 query load_buffer::plan(const result& found) {
   const transfer::copy_in_table& table = state_->table =

@@ -1,5 +1,7 @@
 #include "load/merge/merge_facts.hpp"
 
+#include "types/type_table.hpp"
+
 namespace pgflume::transfer {
 namespace {
 
@@ -9,8 +11,7 @@ constexpr const char* key_parts_sql = R"(
 select indexrelid::pg_catalog.int8, indisprimary,
   coalesce(pg_catalog.to_jsonb(i) ->> 'indnullsnotdistinct' = 'true', false) as are_nulls_equal,
   attname::pg_catalog.text,
-  (select case when typtype = 'p' then '' else pg_catalog.format_type(oid, -1) end
-   from pg_catalog.pg_type where oid = opcintype) as type,
+  opcintype, pg_catalog.format_type(opcintype, -1) as type,
   case when indcollation[place] = 0 then ''
     else ' collate ' || indcollation[place]::pg_catalog.regcollation::pg_catalog.text end as collation,
   array(select 'operator(' || oprnamespace::pg_catalog.regnamespace || '.' || oprname || ')'
@@ -50,11 +51,11 @@ select attname::pg_catalog.text,
   case when attidentity <> '' then pg_catalog.format('pg_catalog.nextval(%L)',
       pg_catalog.pg_get_serial_sequence(
         coalesce(pg_catalog.pg_partition_root(attrelid), attrelid)::pg_catalog.text, attname))
-    else coalesce(pg_catalog.pg_get_expr(adbin, adrelid), pg_catalog.pg_get_expr(typdefaultbin, 0),
-                  pg_catalog.quote_literal(typdefault), '') end as default_value,
+    else coalesce(pg_catalog.pg_get_expr(adbin, adrelid), ($4::pg_catalog.text[])[place])
+  end as default_value,
   attidentity = 'a' as is_fixed_identity,
   attname in (select attname from attributes where attnotnull) as is_not_null,
-  typtype = 'd' or attname in (select name from uses where is_check) as is_checked,
+  atttypid <> $2[place] or attname in (select name from uses where is_check) as is_checked,
   attname in (select name from uses where not is_check) as is_in_key,
   exists (select from triggers where type & 1 = 1 and type & 20 <> 0) as has_row_triggers,
   exists (select from triggers where type & 7 = 7) as has_before_insert_triggers,
@@ -72,7 +73,6 @@ select attname::pg_catalog.text,
     as has_insert_rules
 from (select *, pg_catalog.row_number() over (order by attnum) as place from pg_catalog.pg_attribute
       where attrelid = $1::pg_catalog.oid and attnum > 0 and not attisdropped) as own
-  join pg_catalog.pg_type t on t.oid = atttypid
   left join pg_catalog.pg_attrdef on adrelid = attrelid and adnum = attnum)";
 
 std::vector<unique_key> read_unique_keys(connection& db, std::int64_t table) {
@@ -84,9 +84,11 @@ std::vector<unique_key> read_unique_keys(connection& db, std::int64_t table) {
       keys.push_back({{}, each["indisprimary"].as<bool>(), each["are_nulls_equal"].as<bool>()});
     latest = index;
     const auto operators = each["operators"].as<std::vector<std::string>>();
-    keys.back().parts.push_back({each["attname"].as<std::string>(), each["type"].as<std::string>(),
-                                 each["collation"].as<std::string>(), operators.at(0),
-                                 operators.at(1)});
+    const bool is_for_many_types =
+        types::family_of(each["opcintype"].as<oid>()) == types::family::pseudo;
+    keys.back().parts.push_back(
+        {each["attname"].as<std::string>(), is_for_many_types ? "" : each["type"].as<std::string>(),
+         each["collation"].as<std::string>(), operators.at(0), operators.at(1)});
   }
   return keys;
 }
@@ -103,12 +105,14 @@ merge_facts read_merge_facts(connection& db, const load_target& target, conflict
   const std::int64_t table = target.name.id;
   std::vector<std::int64_t> types;
   std::vector<std::int32_t> modifiers;
+  std::vector<std::string> defaults;
   for (const format::table_column& each : target.columns) {
     types.push_back(each.type);
     modifiers.push_back(each.modifier);
+    defaults.push_back(each.type_default);
   }
   merge_facts facts;
-  for (const row& each : db.rows({column_facts_sql, table, types, modifiers})) {
+  for (const row& each : db.rows({column_facts_sql, table, types, modifiers, defaults})) {
     const auto has = [&](std::string_view name) { return each[name].as<bool>(); };
     const auto text = [&](std::string_view name) { return each[name].as<std::string>(); };
     facts.columns[text("attname")] = {

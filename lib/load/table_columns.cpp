@@ -1,0 +1,90 @@
+#include "load/table_columns.hpp"
+
+#include <pgflume/detail/row_reader.hpp>
+#include <pgflume/types.hpp>
+
+namespace pgflume::transfer {
+namespace {
+
+using client::catalog_type;
+using client::type_catalog;
+using format::type_shape;
+
+// A table without columns gives one row, for its name.
+std::string columns_of(const std::string& table_sql) {
+  return R"(
+select named.identity, attnum as place, attname::pg_catalog.text as name, atttypid as type,
+  atttypmod as modifier, pg_catalog.format_type(atttypid, atttypmod) as type_name,
+  attgenerated <> '' as is_generated, attnotnull as is_not_null
+from (select )" +
+         table_sql + R"() as given (id)
+  cross join pg_catalog.pg_identify_object('pg_catalog.pg_class'::pg_catalog.regclass, id, 0) named
+  left join pg_catalog.pg_attribute on attrelid = id and attnum > 0 and not attisdropped)";
+}
+
+type_shape shape_of(const type_catalog& catalog, oid declared) {
+  const catalog_type& type = catalog.base_of(declared);
+  const types::family family = type.row->forms.kind;
+  if (family == types::family::json) return {type_shape::json};
+  if (family == types::family::vector) return {type_shape::vector};
+  if (family == types::family::hstore) return {type_shape::hstore};
+  const bool is_array = type.shape == catalog_type::kind::array;
+  if (!is_array && type.shape != catalog_type::kind::composite) return {};
+  type_shape shape{is_array ? type_shape::array : type_shape::composite};
+  if (is_array) shape.delimiter = catalog[type.parts[0].type].delimiter;
+  for (const catalog_type::part& each : type.parts) {
+    shape.parts.emplace_back(shape_of(catalog, each.type)).name = each.name;
+  }
+  return shape;
+}
+
+format::table_column read_column(row_view row, bool takes_oids, const type_catalog& catalog) {
+  const catalog_type& declared = catalog[row["type"].as<oid>()];
+  const catalog_type& base = catalog.base_of(declared.id);
+  const auto is_only_text = [&](const catalog_type& each) {
+    return !each.can_receive || (!takes_oids && each.row->forms.kind == types::family::object_name);
+  };
+  format::table_column column{.name = row["name"].as<std::string>(),
+                              .type = base.id,
+                              .modifier = row["modifier"].as<std::int32_t>(),
+                              .type_name = row["type_name"].as<std::string>(),
+                              .base_type_name = base.name,
+                              .category = base.category,
+                              .is_domain = declared.id != base.id,
+                              .is_generated = row["is_generated"].as<bool>(),
+                              .has_binary_input = !catalog.holds(declared.id, is_only_text),
+                              .shape = shape_of(catalog, base.id),
+                              .is_not_null = row["is_not_null"].as<bool>(),
+                              .declared_type = declared.id,
+                              .type_default = declared.default_sql};
+  for (const auto* domain = &declared; domain != &base; domain = &catalog[domain->parts[0].type]) {
+    if (column.modifier == -1) column.modifier = domain->modifier;
+    column.is_not_null |= domain->is_not_null;
+  }
+  return column;
+}
+
+}  // namespace
+
+query columns_lookup(oid table) {
+  return {type_catalog::sql(columns_of("$1::pg_catalog.oid"), type_catalog::wording::with_names),
+          table};
+}
+
+// Casting from text keeps a name made of digits from being taken for an OID.
+query columns_lookup(std::string_view table) {
+  return {type_catalog::sql(columns_of("$1::pg_catalog.text::pg_catalog.regclass"),
+                            type_catalog::wording::without_names),
+          table};
+}
+
+table_description read_columns(const result& found, bool takes_oids, type_catalog& catalog) {
+  for (const row_view row : found) catalog.add(row);
+  table_description table{found[0]["identity"].as<std::string>()};
+  for (const row_view row : found) {
+    if (!row["place"].is_null()) table.columns.push_back(read_column(row, takes_oids, catalog));
+  }
+  return table;
+}
+
+}  // namespace pgflume::transfer
