@@ -73,13 +73,22 @@ class PGFLUME_API column_list {
 
 namespace detail {
 
+/// Whether any session would read a result's dates and intervals, as text, the way they were meant.
+enum class date_text { portable, depends_on_settings };
+
 /// Every view's columns live in one of these, so that an owner made from a view can share them.
 struct shared_columns : column_list {
   explicit shared_columns(column_list columns) noexcept : column_list(std::move(columns)) {}
   std::weak_ptr<const column_list> self;
+  date_text dates = date_text::portable;
 };
 
-PGFLUME_API std::shared_ptr<const column_list> make_shared_columns(column_list columns);
+PGFLUME_API std::shared_ptr<const column_list> make_shared_columns(
+    column_list columns, date_text dates = date_text::portable);
+
+inline date_text date_text_of(const column_list& columns_of_view) noexcept {
+  return static_cast<const shared_columns&>(columns_of_view).dates;
+}
 
 inline std::shared_ptr<const column_list> share(const column_list& columns_of_view) noexcept {
   return static_cast<const shared_columns&>(columns_of_view).self.lock();

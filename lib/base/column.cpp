@@ -4,8 +4,6 @@
 
 #include <pgflume/error.hpp>
 
-#include "base/result_columns.hpp"
-
 namespace pgflume {
 
 const column& column_list::operator[](std::size_t index) const {
@@ -33,30 +31,12 @@ std::size_t column_list::index_of(std::string_view name) const {
   return static_cast<std::size_t>(found - begin());
 }
 
-namespace detail {
-namespace {
-
-struct result_columns : shared_columns {
-  using shared_columns::shared_columns;
-  date_text dates = date_text::portable;
-};
-
-}  // namespace
-
-std::shared_ptr<const column_list> make_shared_columns(column_list columns, date_text dates) {
-  auto shared = std::make_shared<result_columns>(std::move(columns));
+std::shared_ptr<const column_list> detail::make_shared_columns(column_list columns,
+                                                               date_text dates) {
+  auto shared = std::make_shared<shared_columns>(std::move(columns));
   shared->self = shared;
   shared->dates = dates;
   return shared;
 }
 
-std::shared_ptr<const column_list> make_shared_columns(column_list columns) {
-  return make_shared_columns(std::move(columns), date_text::portable);
-}
-
-date_text date_text_of(const column_list& columns_of_view) noexcept {
-  return static_cast<const result_columns&>(columns_of_view).dates;
-}
-
-}  // namespace detail
 }  // namespace pgflume

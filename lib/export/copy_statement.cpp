@@ -11,7 +11,7 @@ namespace {
 
 [[noreturn]] void refuse(const std::string& what) {
   throw usage_error{"the server's COPY cannot " + what +
-                    ": use the wire mode \"auto\" or \"text\""};
+                    ": use `wire = automatic` or `wire = text`"};
 }
 
 }  // namespace

@@ -46,6 +46,8 @@ struct table_column {
   /// With its domains, and that type's own default as SQL, if it has one.
   oid declared_type = 0;
   std::string type_default{};
+  /// What it is without any domain, also in an array, if that is a built-in type. Else 0.
+  oid built_in_type = 0;
 };
 
 /// Gets what was detected or skipped, in words for the user.

@@ -56,7 +56,8 @@ format::table_column read_column(row_view row, bool takes_oids, const type_catal
                               .shape = shape_of(catalog, base.id),
                               .is_not_null = row["is_not_null"].as<bool>(),
                               .declared_type = declared.id,
-                              .type_default = declared.default_sql};
+                              .type_default = declared.default_sql,
+                              .built_in_type = catalog.built_in_base_of(declared.id)};
   for (const auto* domain = &declared; domain != &base; domain = &catalog[domain->parts[0].type]) {
     if (column.modifier == -1) column.modifier = domain->modifier;
     column.is_not_null |= domain->is_not_null;

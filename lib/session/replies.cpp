@@ -3,7 +3,6 @@
 
 #include <pgflume/error.hpp>
 
-#include "base/result_columns.hpp"
 #include "session/machine.hpp"
 #include "wire/backend.hpp"
 

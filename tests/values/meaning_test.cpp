@@ -119,6 +119,13 @@ TEST_CASE("an offset has two readings in a column with no zone", "[meaning]") {
   });
 }
 
+TEST_CASE("an array of a domain is read as one of its base type", "[meaning]") {
+  const scratch_table scratch{"n int", "create domain day as date; alter table t add v day[]"};
+  check_loads_nothing(scratch.load("1,{03/04/2024}\n"), "--date-order");
+  check_ends(scratch.load("1,{03/04/2024}\n", {"--date-order=dmy"}), 0);
+  CHECK(rows_of_t() == "1,{2024-04-03}");
+}
+
 TEST_CASE("arrays and ranges are read as their parts are", "[meaning]") {
   const arguments dmy{"--date-order=dmy"};
   check_meanings({

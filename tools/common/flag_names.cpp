@@ -47,7 +47,7 @@ std::string flag_for(const remedy& advised) {
                                               {"year_month_day", "ymd"},
                                               {"keep_clock", "clock"},
                                               {"to_utc", "utc"}}),
-                    name == "null-also");
+                    name == "null-also" || name == "cast");
 }
 
 }  // namespace

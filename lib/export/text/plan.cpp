@@ -177,7 +177,7 @@ void text_plan::check_settings(connection& db) const {
     if (!is_rendered(column) || renders_alike(column, layout_.settings, now)) continue;
     throw error{
         "a setting that shapes the column \"" + column.name +
-        "\" changed during the export: have the server print the values (wire mode \"text\")"};
+        "\" changed during the export: have the server print the values with `wire = text`"};
   }
 }
 

@@ -15,20 +15,13 @@ std::size_t widest_value(const field& column) {
   return column.values == kind::decimal && column.precision > decimal128_digits ? 32 : 16;
 }
 
-std::string shell_word(std::string_view text) {
-  std::string word = "'";
-  for (const char each : text) word += each == '\'' ? "'\\''" : std::string(1, each);
-  return word + '\'';
-}
-
 std::string way_out(const field& column, std::string_view reason) {
   if (reason == not_utf8) return "select it as a bytea, with convert_to(), or repair it";
   std::string advice = "cast the column to text";
   if (reason.starts_with("a decimal")) {
     advice += reason.ends_with("the point") ? ", a double or a wider decimal" : " or a double";
   }
-  return advice + " (arrow_options::casts, or rowdump --cast " +
-         shell_word(column.source.name + "=text") + ')';
+  return advice + ", as with `casts = " + column.source.name + "=text`";
 }
 
 }  // namespace

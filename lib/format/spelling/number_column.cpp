@@ -1,9 +1,9 @@
 #include <pgflume/detail/layout.hpp>
-#include <pgflume/detail/oids.hpp>
 #include <pgflume/error.hpp>
 
 #include "format/spelling/column_respeller.hpp"
 #include "format/spelling/number_spelling.hpp"
+#include "types/type_table.hpp"
 
 namespace pgflume::format {
 namespace {
@@ -45,8 +45,7 @@ void file_spelling::meet_comma(std::string_view column, std::string_view text, s
 number_column::number_column(const table_column& column, file_spelling& file)
     : name_(column.name),
       file_(&file),
-      is_integer_(column.type == detail::oids::int2 || column.type == detail::oids::int4 ||
-                  column.type == detail::oids::int8),
+      is_integer_(types::family_of(column.type) == types::family::integer),
       mark_(file.decimals) {}
 
 bool number_column::needs_look(input_field field) const noexcept {

@@ -2,22 +2,14 @@
 #include <utility>
 #include <vector>
 
-#include <pgflume/detail/oids.hpp>
-
 #include "base/ascii.hpp"
 #include "format/copy_encoder.hpp"
 #include "format/spelling/column_respeller.hpp"
 #include "format/spelling/value_rule.hpp"
+#include "types/type_table.hpp"
 
 namespace pgflume::format {
 namespace {
-
-namespace oids = detail::oids;
-
-bool is_number(oid type) noexcept {
-  return type == oids::int2 || type == oids::int4 || type == oids::int8 || type == oids::float4 ||
-         type == oids::float8 || type == oids::numeric;
-}
 
 template <class Column>
 verdict look_at(Column& column, input_field field, std::uint64_t line, std::string& result) {
@@ -58,11 +50,13 @@ class respeller::state {
     if (!is_from_people && !file_.is_json) return;
     for (std::size_t at = 0; at < layout.columns.size(); ++at) {
       const table_column& column = layout.columns[at];
-      if (is_from_people && is_number(column.type)) {
+      if (is_from_people && types::is_number(column.type)) {
         numbers_.emplace_back(at, number_column{column, file_});
       } else if (time_column::reads(column.type)) {
         times_.emplace_back(at, time_column{column.name, column.type, file_});
-      } else if (value_rule rule = rule_for(column.name, column.type, file_)) {
+      } else if (value_rule rule = rule_for(
+                     column.name, column.built_in_type != 0 ? column.built_in_type : column.type,
+                     file_)) {
         others_.emplace_back(at, std::move(rule));
       }
     }

@@ -8,6 +8,7 @@
 #include <pgflume/error.hpp>
 
 #include "base/ascii.hpp"
+#include "types/type_table.hpp"
 
 namespace pgflume::format {
 namespace {
@@ -101,18 +102,6 @@ value_rule length_rule(const std::string& column, oid type, const file_spelling&
   };
 }
 
-oid bound_of(oid range) noexcept {
-  constexpr auto ranges = std::to_array<std::pair<oid, oid>>({{3908, oids::timestamp},
-                                                              {3910, oids::timestamptz},
-                                                              {3912, oids::date},
-                                                              {4533, oids::timestamp},
-                                                              {4534, oids::timestamptz},
-                                                              {4535, oids::date}});
-  const auto* const found = std::find_if(ranges.begin(), ranges.end(),
-                                         [&](const auto& each) { return each.first == range; });
-  return found == ranges.end() ? 0 : found->second;
-}
-
 }  // namespace
 
 value_rule rule_for(const std::string& column, oid type, file_spelling& file) {
@@ -127,7 +116,7 @@ value_rule rule_for(const std::string& column, oid type, file_spelling& file) {
     };
   }
   const oid element = oids::element_of(type);
-  const oid part = element != 0 ? element : bound_of(type);
+  const oid part = element != 0 ? element : types::row_of(type).bound;
   value_rule inner = part != 0 ? rule_for(column, part, file) : nullptr;
   if (!inner) return nullptr;
   return rule_within(element != 0 ? container::array : container::range, std::move(inner));

@@ -11,7 +11,6 @@
 
 #include "base/copy_format.hpp"
 #include "base/encodings.hpp"
-#include "base/result_columns.hpp"
 #include "load/copy_in/field_plans.hpp"
 
 namespace pgflume::detail {

@@ -9,7 +9,7 @@ namespace {
 
 bool may_draw_a_taken_key(connection& db, const merge_sql& sql, const column_sequence& sequence) {
   const std::size_t place = sql.place_of(sequence.column);
-  if (place == sql.columns.size()) return false;
+  if (place == sql.columns.size() || !sql.facts_at(place).is_in_key) return false;
   const std::string column = quote_identifier(sequence.column);
   const std::string ahead = column + (sequence.step > 0 ? " >= " : " <= ") + "(table coming))";
   return db.fetch_value<bool>(

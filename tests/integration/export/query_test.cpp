@@ -76,7 +76,7 @@ TEST_CASE("a query that changes how a rendered column prints needs the text wire
   const std::string sql =
       "select timestamptz '2024-01-01 00:00+00', set_config('timezone', 'Etc/GMT-' || i, true) "
       "from generate_series(1, 2) i";
-  CHECK(mentions(thrown_by<error>([&] { counted_export(db, sql); }), "wire mode \"text\""));
+  CHECK(mentions(thrown_by<error>([&] { counted_export(db, sql); }), "`wire = text`"));
   CHECK(counted_export(db, sql, {.wire = wire_mode::text}) == shared_server().copy_out(sql));
 }
 
