@@ -142,7 +142,7 @@ TEST_CASE("a query that changes a setting needs --wire text", "[rowdump]") {
   CHECK(dumped({"--wire=text", "-c", sql}) == shared_server().copy_out(sql));
   const process_result refused = rowdump({"-c", sql});
   CHECK(refused.status == 1);
-  CHECK(contains(refused.err, "\"text\""));
+  CHECK(contains(refused.err, "--wire text"));
   check_fails(rowdump({"--wire=copy", "-c", "show all"}), 1, "COPY cannot");
 }
 

@@ -64,7 +64,7 @@ connection connection_source::take() {
 
 connection connection_source::connect_briefly() const {
   connection_options options = options_;
-  options.default_keywords["connect_timeout"] = "2";
+  options.default_keywords["connect_timeout"] = std::to_string(2);
   options.cancel_timeout = std::chrono::milliseconds{500};
   return connection{database_, options};
 }

@@ -77,6 +77,18 @@ void check_is_no_data(const opened_input& input, const column_names& names,
                     "`input.header = absent`"};
 }
 
+bool is_on_every_value(char mark, bool is_start, std::span<const sampled_record> rows,
+                       std::size_t field) {
+  if (std::string_view{"'`~^*| "}.find(mark) == std::string_view::npos) return false;
+  bool has_value = false;
+  for (const sampled_record& row : rows) {
+    if (field >= row.cells.size() || row.cells[field].empty()) continue;
+    if ((is_start ? row.cells[field].front() : row.cells[field].back()) != mark) return false;
+    has_value = true;
+  }
+  return has_value;
+}
+
 // Names match by their letters alone, so a mark that wraps every field would stay in the values.
 void check_has_no_wrapping(const opened_input& input, const column_names& names,
                            const file_sample& sample, const header_candidate& header) {
@@ -87,20 +99,10 @@ void check_has_no_wrapping(const opened_input& input, const column_names& names,
         has_fixed_spelling(input.table[found.index].category)) {
       continue;
     }
+    const auto rows = std::span{sample.records}.subspan(header.index + 1);
     for (const bool is_start : {true, false}) {
-      const auto end_of = [&](const std::string& text) {
-        return is_start ? text.front() : text.back();
-      };
-      const char mark = end_of(cells[at]);
-      if (std::string_view{"'`~^*| "}.find(mark) == std::string_view::npos) continue;
-      std::size_t marked = 0;
-      std::size_t filled = 0;
-      for (const sampled_record& row : std::span{sample.records}.subspan(header.index + 1)) {
-        if (at >= row.cells.size() || row.cells[at].empty()) continue;
-        ++filled;
-        marked += end_of(row.cells[at]) == mark ? 1 : 0;
-      }
-      if (filled == 0 || marked != filled) continue;
+      const char mark = is_start ? cells[at].front() : cells[at].back();
+      if (!is_on_every_value(mark, is_start, rows, at)) continue;
       throw usage_error{
           "the name " + shown(cells[at]) + " and the values under it all " +
           (is_start ? "start" : "end") + " with " + shown({&mark, 1}) +

@@ -77,7 +77,7 @@ odd_records::verdict odd_records::judge(const splitter& split) const {
 }
 
 odd_records::verdict odd_records::judge_empty_row(std::size_t width) const {
-  const verdict skipped{"only delimiters"};
+  verdict skipped{"only delimiters"};
   if (input_.options.empty_rows) {
     return input_.options.empty_rows == line_handling::skip ? skipped : verdict{};
   }

@@ -60,7 +60,7 @@ verdict spread_minus(std::string_view text, std::uint64_t /*line*/, std::string&
       text.find_first_not_of("0123456789:.") != text.npos) {
     return verdict::unchanged;
   }
-  result.assign("-").append(days).append(" -").append(text);
+  result.assign(1, '-').append(days).append(" -").append(text);
   return verdict::respelled;
 }
 
@@ -81,7 +81,8 @@ value_rule interval_rule(const std::string& column, const file_spelling& file) {
       return verdict::faulty;
     }
     std::string plain{text};
-    plain.replace(comma, 1, mark == decimal_mark::point ? "" : ".");
+    plain[comma] = '.';
+    if (mark == decimal_mark::point) plain.erase(comma, 1);
     if (spread_minus(plain, line, result) == verdict::unchanged) result = plain;
     return verdict::respelled;
   };
