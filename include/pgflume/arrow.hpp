@@ -27,7 +27,8 @@ namespace pgflume {
 
 /// A table or view as of one moment, read by threads of the stream's own; with several jobs in no
 /// set order. Of `reading.each` the format and the modes do not count, and the monitor must outlive
-/// the stream. An early release cancels the monitor. The timeout includes the consumer's time.
+/// the stream. An early release cancels the monitor. The timeout runs until the last row is read
+/// from the server, so a slow consumer counts towards it.
 [[nodiscard]] PGFLUME_API ArrowArrayStream
 arrow_table_stream(const connector& connect, const table_selection& table,
                    const table_export_options& reading = {}, const arrow_options& options = {});

@@ -128,7 +128,8 @@ PGFLUME_API load_summary load_files(const connector& connect, std::string_view t
 /// Loads on the caller's connection, which nothing else may use meanwhile: not the source, and no
 /// handler. Outside a transaction it is as with a connector. Inside one, a failure undoes only this
 /// load, and a success changes no setting. Deferred constraints then wait for the caller's commit,
-/// so `rejects` cannot catch what they refuse. Sequences move before it returns.
+/// so `rejects` cannot catch what they refuse. Sequences move before it returns. To stop it, cancel
+/// its monitor, not the connection.
 PGFLUME_API load_summary load_table(connection& db, std::string_view table, byte_source& source,
                                     const load_options& options = {});
 

@@ -2,16 +2,18 @@
 
 #include <utility>
 
+#include "base/foreign_text.hpp"
+
 namespace pgflume {
 namespace {
 
 std::string describe(const diagnostic& fields) {
-  std::string text = fields.message + " (SQLSTATE " + fields.sqlstate;
+  std::string text = without_remedies(fields.message) + " (SQLSTATE " + fields.sqlstate;
   if (fields.position > 0) text += ", at character " + std::to_string(fields.position);
   text += ')';
-  if (!fields.detail.empty()) text += "\nDETAIL: " + fields.detail;
+  if (!fields.detail.empty()) text += "\nDETAIL: " + without_remedies(fields.detail);
   if (!fields.hint.empty()) text += "\nHINT: " + fields.hint;
-  if (!fields.context.empty()) text += "\nCONTEXT: " + fields.context;
+  if (!fields.context.empty()) text += "\nCONTEXT: " + without_remedies(fields.context);
   return text;
 }
 

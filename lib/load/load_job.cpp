@@ -217,7 +217,7 @@ class load_job {
   void advance_sequences(connection& db) {
     for (const column_sequence& each : target_.sequences) {
       if (loaded() == 0 || !reader_->columns_read().contains(each.column)) continue;
-      advance_sequence(db, each, target_.name, as_utf8_, job_);
+      advance_sequence(db, each, target_.name, as_utf8_, callers_ != nullptr, job_);
     }
   }
 

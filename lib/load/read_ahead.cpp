@@ -1,5 +1,7 @@
 #include "load/read_ahead.hpp"
 
+#include <charconv>
+
 namespace pgflume::transfer {
 namespace {
 
@@ -19,6 +21,13 @@ constexpr std::size_t largest_spare = std::size_t{3} << 19;
   } catch (const record_error&) {
     throw;
   } catch (const value_error& cause) {
+    std::string_view words = cause.what();
+    std::uint64_t line = 0;
+    if (words.starts_with("line ") || words.starts_with("record ")) {
+      words.remove_prefix(words.find(' ') + 1);
+      std::from_chars(words.data(), words.data() + words.size(), line);
+    }
+    if (line != 0) throw record_error{named(cause), line, std::nullopt};
     throw value_error{named(cause)};
   } catch (const type_error& cause) {
     throw type_error{named(cause)};

@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "base/foreign_text.hpp"
 #include "types/type_table.hpp"
 
 namespace pgflume::transfer {
@@ -70,7 +71,7 @@ std::string shown(std::string_view bytes, bool is_readable) {
       text += {'\\', 'x', digits[byte >> 4], digits[byte & 15]};
     }
   }
-  return text + (size < bytes.size() ? "\"..." : "\"");
+  return without_remedies(text) + (size < bytes.size() ? "\"..." : "\"");
 }
 
 std::string shown_binary(std::string_view bytes, const format::table_column& column) {

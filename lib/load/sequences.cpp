@@ -60,8 +60,11 @@ select pg_catalog.pg_advisory_xact_lock(
 // setval() would move the sequence back if others had passed `last` since the look at it. So a
 // short way is gone by nextval(), and only a way too long for them to go in that instant by
 // setval(). Both keep to the sequence's own steps, since others may own the numbers between them.
+// But both would change currval() and lastval(), on which a caller's session ($6) may rely.
 constexpr const char* move_sql = R"(
 select next::pg_catalog.text, draws > 0 as is_behind, case when draws <= 0 or not $4 then null
+  when $6 and (last + step - $7) * step <= 0
+    then pg_catalog.setval(id, (last + step)::pg_catalog.int8, false)
   when draws > $5 then pg_catalog.setval(id, last::pg_catalog.int8)
   else (select 0 from pg_catalog.generate_series(1, draws::pg_catalog.int8 + $5)
         where (pg_catalog.nextval(id) - last) * step >= 0 limit 1) end
@@ -79,7 +82,8 @@ class sequence_mover {
                  detail::job_state& job)
       : db_(db), sequence_(std::move(sequence)), table_(std::move(table)), job_(job) {}
 
-  void run(bool as_utf8) {
+  void run(bool as_utf8, bool keeps_currval) {
+    keeps_currval_ = keeps_currval;
     try {
       load_transaction moving{
           db_,
@@ -137,7 +141,8 @@ class sequence_mover {
     const row moved = db_.fetch_one(
         {"with state (id, last_value, is_called) as (select tableoid, last_value, is_called from " +
              sequence_.name + ')' + move_sql,
-         sequence_.id, sequence_.step, reached, may_move, short_way});
+         sequence_.id, sequence_.step, reached, may_move, short_way, keeps_currval_,
+         sequence_.end});
     if (!moved["is_behind"].as<bool>()) return;
     if (may_move) return job_.note("moved " + subject() + " past " + reached);
     job_.warn(subject() + " is behind column " + column_ + ": it gives " +
@@ -149,6 +154,7 @@ class sequence_mover {
   column_sequence sequence_;
   target_name table_;
   detail::job_state& job_;
+  bool keeps_currval_ = false;
   bool rises_ = sequence_.step > 0;
   std::string column_ = quote_identifier(sequence_.column);
   std::string furthest_ = (rises_ ? "max(" : "min(") + column_ + ')';
@@ -177,8 +183,8 @@ std::vector<column_sequence> find_sequences(connection& db, oid table,
 }
 
 void advance_sequence(connection& db, const column_sequence& sequence, const target_name& table,
-                      bool as_utf8, detail::job_state& job) {
-  sequence_mover{db, sequence, table, job}.run(as_utf8);
+                      bool as_utf8, bool keeps_currval, detail::job_state& job) {
+  sequence_mover{db, sequence, table, job}.run(as_utf8, keeps_currval);
 }
 
 }  // namespace pgflume::transfer

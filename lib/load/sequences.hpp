@@ -32,6 +32,6 @@ std::vector<column_sequence> find_sequences(connection& db, oid table,
 /// Moves the sequence past its column's values, and never back, in a transaction or under a
 /// savepoint of its own. Where it cannot, it warns, with the remedy.
 void advance_sequence(connection& db, const column_sequence& sequence, const target_name& table,
-                      bool as_utf8, detail::job_state& job);
+                      bool as_utf8, bool keeps_currval, detail::job_state& job);
 
 }  // namespace pgflume::transfer

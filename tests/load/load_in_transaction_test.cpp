@@ -169,6 +169,24 @@ TEST_CASE("a load leaves the caller's settings and savepoints", "[load]") {
   CHECK(answer("select count(*), count(distinct t) from t") == "3,1");
 }
 
+TEST_CASE("a load moves a sequence, and not the caller's lastval()", "[load]") {
+  const scratch_table scratch{"id serial", "create table batch (id serial)"};
+  connection db{shared_server().conninfo()};
+  std::optional<transaction> work;
+  if (GENERATE(false, true)) work.emplace(db);
+  db.execute_script("insert into t default values; insert into batch default values");
+  load_files(db, "t", {scratch.file("in.csv", "id\n42\n")});
+  CHECK(db.fetch_value<std::int64_t>("select lastval() + currval('t_id_seq')") == 2);
+  CHECK(db.fetch_value<std::int64_t>("select nextval('t_id_seq')") == 43);
+}
+
+TEST_CASE("a quote that never closes is a record's error", "[load]") {
+  const scratch_table scratch{"a int, b text"};
+  connection db{shared_server().conninfo()};
+  const std::string file = scratch.file("in.csv", "a,b\n1,\"x\n");
+  CHECK(thrown_by<record_error>([&] { load_files(db, "t", {file}); }).line() == 2);
+}
+
 TEST_CASE("deferred keys wait for the caller's commit", "[load]") {
   const scratch_table scratch{
       "a int primary key, b int",

@@ -87,7 +87,7 @@ TEST_CASE("the target's defaults do not change what a dump means", "[rowload]") 
 // Dumps `source` to a directory under the client's own settings.
 std::string dump_under(const scratch_table& scratch, const std::string& name,
                        const std::string& options) {
-  const std::string parts = scratch.directory / name;
+  std::string parts = scratch.directory / name;
   output_of(rowdump_command({"-t", "source", "-o", parts}, "options='" + options + '\''));
   return parts;
 }

@@ -38,7 +38,7 @@ std::string flag_for(const remedy& advised) {
                                                 {"rejects.file", "reject-file"}});
   if (name.starts_with("input.")) name.erase(0, name.find('.') + 1);
   std::ranges::replace(name, '_', '-');
-  const std::string flag = name == "format" ? "-F" : "--" + name;
+  std::string flag = name == "format" ? "-F" : "--" + name;
   if (advised.value.empty() || advised.value == "true") return flag;
   return flag + ' ' +
          shell_word(respelled(advised.value, {{"automatic", "auto"},

@@ -10,6 +10,7 @@
 
 #include <pgflume/error.hpp>
 
+#include "base/foreign_text.hpp"
 #include "format/json_text.hpp"
 #include "types/codec/hex.hpp"
 
@@ -182,7 +183,7 @@ std::string shown(std::string_view text) {
       detail::hex::write_pair(byte, &out[out.size() - 2]);
     }
   }
-  return out.append(size < text.size() ? "...\"" : "\"");
+  return without_remedies(out).append(size < text.size() ? "...\"" : "\"");
 }
 
 std::string text_fault(std::string_view text, std::string_view encoding) {

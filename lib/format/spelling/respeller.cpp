@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "base/ascii.hpp"
+#include "base/foreign_text.hpp"
 #include "format/copy_encoder.hpp"
 #include "format/spelling/column_respeller.hpp"
 #include "format/spelling/value_rule.hpp"
@@ -26,7 +27,7 @@ verdict look_at(value_rule& rule, input_field field, std::uint64_t line, std::st
 std::string naming(std::string_view column, std::string_view value) {
   constexpr std::size_t longest = 100;
   std::string text = "column \"" + std::string{column} + "\": \"";
-  text += value.substr(0, longest);
+  text += without_remedies(value.substr(0, longest));
   return text + (value.size() > longest ? "...\"" : "\"");
 }
 

@@ -93,7 +93,9 @@ TEST_CASE_METHOD(parallel_fixture, "A worker is not blamed for a leader that fai
   const connector late_worker = [&] {
     if (connections == 0) return plain();
     leader_is_gone.get_future().wait();
-    worker_is_gone.set_value_at_thread_exit();
+    // ThreadSanitizer cannot see into set_value_at_thread_exit().
+    thread_local const std::shared_ptr<void> at_exit{nullptr,
+                                                     [&](void*) { worker_is_gone.set_value(); }};
     return plain();
   };
   meanwhile = [&] {
