@@ -84,13 +84,13 @@ void load_worker::load_at_once(record_sender& out, recent_records& recent,
     const std::uint64_t number = first + why.position.row - 1;
     if (why.position.row > 0 && number < recent.begin()) {
       if (const auto place = recent.dropped().find(number)) {
-        throw error_for_line(*place->input, place->line, why.error, why.position, target);
+        throw error_for_line(*place->input, place->line, why, target);
       }
     }
     if (why.position.row == 0 || number < recent.begin() || number >= recent.end()) {
       find_bad_record(out, recent, why, context);
     }
-    throw error_for_record(recent[number], why.error, why.position, target);
+    throw error_for_record(recent[number], why, target);
   }
 }
 
@@ -105,7 +105,7 @@ void load_worker::find_bad_record(record_sender& out, recent_records& recent, co
   int patience = 2000;
   const auto compare = [&](record_place place, const refusal& alone) {
     if (!is_same_error(alone.error, why.error)) return --patience > 0;
-    throw error_for_record(place, alone.error, alone.position, context.target);
+    throw error_for_record(place, alone, context.target);
   };
   piecewise_loader{out, {.on_bad = compare}}.load(recent);
   diagnostic error = why.error;

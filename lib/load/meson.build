@@ -25,7 +25,7 @@ library_sources += files(
   'running_copy.cpp',
   'sequences.cpp',
   'table_columns.cpp',
-  'table_description.cpp',
+  'table_copy.cpp',
   'target.cpp',
 )
 subdir('merge')

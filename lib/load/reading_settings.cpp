@@ -16,10 +16,20 @@ select pg_catalog.bool_and(
   pg_catalog.to_char(noon, 'YYYY-MM-DD HH24:MI:SS TZ')::pg_catalog.timestamptz = noon)
 from pg_catalog.unnest('{2024-01-15 12:00, 2024-07-15 12:00}'::pg_catalog.timestamptz[]) as noon)";
 
+// With `only_as_text`, those in the columns whose text even a binary file holds.
+std::set<oid> types_in(const table_description& table, bool only_as_text) {
+  std::set<oid> all;
+  for (const format::table_column& column : table.columns) {
+    if (!only_as_text || !column.has_binary_input) all.merge(table.catalog.all_in(column.type));
+  }
+  return all;
+}
+
 // ISO dates, offsets in digits and all intervals but the SQL standard's read the same under any
 // settings. No other name in a manifest reaches the server.
-setting_values needed_for_part(const input_description& part, const types_in_table& table) {
-  const auto& types = part.is_binary ? table.always_text : table.all;
+setting_values needed_for_part(const input_description& part, const table_description& table) {
+  if (part.settings.empty()) return {};
+  const std::set<oid> types = types_in(table, part.is_binary);
   const auto recorded = [&](const std::string& name, const std::string& otherwise = "") {
     const auto found = part.settings.find(name);
     return found == part.settings.end() ? otherwise : found->second;
@@ -72,17 +82,19 @@ void use_utf8_locally(connection& db) { db.execute("set local client_encoding = 
 
 setting_values adopt_settings(load_transaction& within,
                               const std::vector<input_description>& inputs,
-                              const types_in_table& types) {
+                              const table_description& table) {
   connection& db = within.db();
   // Whatever these two are, the server prints what only their usual values read back.
   setting_values usual;
-  if (types.has_arrays) usual["array_nulls"] = "on";
-  if (types.all.contains(detail::oids::xml)) usual["xmloption"] = "content";
+  for (const oid type : types_in(table, false)) {
+    if (table.catalog[type].category == 'A') usual["array_nulls"] = "on";
+    if (type == detail::oids::xml) usual["xmloption"] = "content";
+  }
 
   std::set<std::string> names;
   for (const auto& each : usual) names.insert(each.first);
   for (const input_description& input : inputs) {
-    for (const auto& each : needed_for_part(input, types)) names.insert(each.first);
+    for (const auto& each : needed_for_part(input, table)) names.insert(each.first);
   }
   const setting_values current = current_values(db, names);
   const auto holds_already = [&](const setting_values::value_type& wanted) {
@@ -92,7 +104,7 @@ setting_values adopt_settings(load_transaction& within,
 
   setting_values changes;
   for (const input_description& input : inputs) {
-    setting_values needed = needed_for_part(input, types);
+    setting_values needed = needed_for_part(input, table);
     std::erase_if(needed, holds_already);
     if (&input != inputs.data() && needed != changes) {
       throw usage_error{inputs.front().name + " and " + input.name +

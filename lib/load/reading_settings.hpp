@@ -1,11 +1,11 @@
 #pragma once
 
-#include <set>
 #include <string>
 #include <vector>
 
 #include "load/load_transaction.hpp"
 #include "load/record_source.hpp"
+#include "load/table_columns.hpp"
 
 // The settings under which the server reads a load's values as they were meant.
 namespace pgflume::transfer {
@@ -15,18 +15,10 @@ bool should_load_as_utf8(connection& db);
 /// Until the transaction ends. It takes no snapshot.
 void use_utf8_locally(connection& db);
 
-/// The types that a table's values are made of.
-struct types_in_table {
-  std::set<oid> all;
-  /// In the columns whose text even a binary file holds.
-  std::set<oid> always_text;
-  bool has_arrays = false;
-};
-
 /// Changes those that the inputs need, until the load ends, and no more, since defaults and
 /// triggers see them too. Says which. Throws `usage_error` if the inputs need different ones.
 setting_values adopt_settings(load_transaction& within,
                               const std::vector<input_description>& inputs,
-                              const types_in_table& types);
+                              const table_description& table);
 
 }  // namespace pgflume::transfer

@@ -2,7 +2,9 @@
 
 #include <charconv>
 
+#include "base/ascii.hpp"
 #include "base/foreign_text.hpp"
+#include "load/sql_text.hpp"
 #include "types/type_table.hpp"
 
 namespace pgflume::transfer {
@@ -16,8 +18,7 @@ bool starts_with_any(std::string_view text, std::initializer_list<std::string_vi
 }
 
 bool is_word_byte(char byte) {
-  return byte == '_' || (byte >= '0' && byte <= '9') ||
-         ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z');
+  return byte == '_' || ascii::is_digit(byte) || ascii::is_letter(byte);
 }
 
 struct copy_frame {
@@ -121,18 +122,6 @@ std::vector<std::string> columns_at_fault(const diagnostic& error, const copy_po
   return found != target.constraint_columns.end() ? found->second : std::vector<std::string>{};
 }
 
-record_error reworded_error(const open_input& input, std::uint64_t line, const std::string& subject,
-                            const diagnostic& error, const copy_position& position,
-                            const std::string& advice = {}) {
-  // The COPY's own count is not the file's line.
-  diagnostic reworded = error;
-  reworded.context.resize(std::min(error.context.size(), position.frame_start));
-  if (reworded.context.ends_with('\n')) reworded.context.pop_back();
-  return {input.place_of(line) + ": " + (subject.empty() ? "" : subject + ": ") +
-              server_error{reworded}.what() + advice,
-          line, error};
-}
-
 }  // namespace
 
 copy_position position_of(const diagnostic& error, std::string_view table,
@@ -165,30 +154,27 @@ bool is_about_data(const diagnostic& error, const copy_position& position) {
          starts_with_any(state, {"21", "22", "23", "44", "54000", "P0"});
 }
 
-record_error error_for_record(record_place place, const diagnostic& error,
-                              const copy_position& position, const load_target& target) {
-  const bool is_readable = place.input().layout.encoding == target.client_encoding;
+record_error error_for_line(const open_input& input, std::uint64_t line, const refusal& why,
+                            const load_target& target, std::optional<record_place> place) {
+  const auto& [error, position] = why;
+  const bool is_readable = input.layout.encoding == target.client_encoding;
   std::string subject;
   for (const std::string& column : columns_at_fault(error, position, target)) {
-    subject += subject.empty() ? "column \"" : "; column \"";
-    subject += column + "\", value " + value_of(place, column, is_readable);
+    append_item(subject, "column \"" + column + '"', "; ");
+    if (place) subject += ", value " + value_of(*place, column, is_readable);
   }
-  if (subject.empty() && !place.input().is_binary()) {
-    std::string_view raw = place.record().raw;
+  if (place && subject.empty() && !input.is_binary()) {
+    std::string_view raw = place->record().raw;
     while (raw.ends_with('\n') || raw.ends_with('\r')) raw.remove_suffix(1);
     subject = "record " + shown(raw, is_readable);
   }
-  return reworded_error(place.input(), place.record().line, subject, error, position,
-                        null_advice(place, error, position.column));
-}
-
-record_error error_for_line(const open_input& input, std::uint64_t line, const diagnostic& error,
-                            const copy_position& position, const load_target& target) {
-  std::string subject;
-  for (const std::string& column : columns_at_fault(error, position, target)) {
-    subject += (subject.empty() ? "column \"" : "; column \"") + column + '"';
-  }
-  return reworded_error(input, line, subject, error, position);
+  // The COPY's own count is not the file's line.
+  diagnostic reworded = error;
+  reworded.context.resize(std::min(error.context.size(), position.frame_start));
+  if (reworded.context.ends_with('\n')) reworded.context.pop_back();
+  append_item(subject, server_error{reworded}.what(), ": ");
+  if (place) subject += null_advice(*place, error, position.column);
+  return {input.place_of(line) + ": " + subject, line, error};
 }
 
 bool is_same_error(const diagnostic& a, const diagnostic& b) {

@@ -28,13 +28,20 @@ copy_position position_of(const diagnostic& error, std::string_view table,
 /// Whether the rows are at fault, rather than the server or the statement.
 bool is_about_data(const diagnostic& error, const copy_position& position);
 
-/// The server's reworded_error about this record, with its place, its columns and their values.
-record_error error_for_record(record_place place, const diagnostic& error,
-                              const copy_position& position, const load_target& target);
+/// The server's refusal of some rows for what they hold.
+struct refusal {
+  diagnostic error;
+  copy_position position;
+};
 
-/// The same for a record whose values are no longer at hand.
-record_error error_for_line(const open_input& input, std::uint64_t line, const diagnostic& error,
-                            const copy_position& position, const load_target& target);
+/// The server's error about a record, with its place and columns, and its values if it is at hand.
+record_error error_for_line(const open_input& input, std::uint64_t line, const refusal& why,
+                            const load_target& target, std::optional<record_place> place = {});
+
+inline record_error error_for_record(record_place place, const refusal& why,
+                                     const load_target& target) {
+  return error_for_line(place.input(), place.record().line, why, target, place);
+}
 
 bool is_same_error(const diagnostic& a, const diagnostic& b);
 

@@ -8,12 +8,6 @@
 
 namespace pgflume::transfer {
 
-/// The server's refusal of some rows for what they hold.
-struct refusal {
-  diagnostic error;
-  copy_position position;
-};
-
 /// Sends records to the table, a statement at a time.
 class record_sender {
  public:

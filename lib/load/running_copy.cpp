@@ -1,7 +1,6 @@
 #include "load/running_copy.hpp"
 
 #include "load/merge/absences.hpp"
-#include "load/merge/same_table.hpp"
 
 namespace pgflume::transfer {
 namespace {
@@ -49,12 +48,12 @@ running_copy::running_copy(copy_destination& to, const open_input& input, wire_f
   const std::string& encoding = input.layout.encoding;
   const bool is_foreign = !encoding.empty() && encoding != to.target.client_encoding;
 
-  command_ = to.is_staged ? copy_command{.table = to.staging->identity(), .format = format}
-                          : copy_command{.table = to.target.identity,
-                                         .columns = names_of(input.layout.columns),
-                                         .format = format,
-                                         .freezes = to.route == copy_route::frozen,
-                                         .condition = is_same_table(to.target.name)};
+  command_ = to.is_staged ? table_copy{.table = to.staging->identity(), .format = format}
+                          : table_copy{.table = to.target.identity,
+                                       .columns = names_of(input.layout.columns),
+                                       .format = format,
+                                       .freezes = to.route == copy_route::frozen,
+                                       .condition = is_same_table(to.target.name)};
   if (is_foreign && format == wire_format::text) command_.encoding = encoding;
   std::string sql = command_.sql();
   // Binary text is always read in the session's encoding.
@@ -65,7 +64,6 @@ running_copy::running_copy(copy_destination& to, const open_input& input, wire_f
     sending_.emplace(detail::access::state(to.db), detail::purpose::copy_in,
                      detail::access::state(statement));
   });
-  if (command_.format == wire_format::binary) sending_->add_copy_data(command_.header());
 }
 
 // Gives the statement in the new encoding.
@@ -81,16 +79,17 @@ void running_copy::send(std::string_view rows) {
   constexpr std::size_t most_at_once = std::size_t{256} << 10;
   do {
     const std::string_view some = rows.substr(0, most_at_once);
-    sending_->add_copy_data(some);
+    command_.add(*sending_, some);
     on_same_table([&] { sending_->wait(); });
     rows.remove_prefix(some.size());
   } while (!rows.empty());
 }
 
 std::uint64_t running_copy::finish() {
-  if (command_.format == wire_format::binary) sending_->add_copy_data(command_.trailer());
-  sending_->end_data();
-  const std::uint64_t copied = on_same_table([&] { return sending_->finish().rows; });
+  const std::uint64_t copied = on_same_table([&] {
+    command_.end(*sending_);
+    return sending_->finish().rows;
+  });
   if (has_switched_encoding_) to_.db.execute({set_encoding, to_.target.client_encoding});
   if (!to_.is_staged) return copied;
   return on_same_table([&] { return to_.staging->merge(input_.layout); });

@@ -6,6 +6,7 @@
 #include "load/input_batch.hpp"
 #include "load/load_plan.hpp"
 #include "load/merge/merge.hpp"
+#include "load/table_copy.hpp"
 
 namespace pgflume::transfer {
 
@@ -51,7 +52,7 @@ class running_copy {
 
   copy_destination& to_;
   const open_input& input_;
-  copy_command command_;
+  table_copy command_;
   bool has_switched_encoding_ = false;
   std::optional<detail::blocking_exchange> sending_;
 };

@@ -3,6 +3,8 @@
 #include <pgflume/detail/row_reader.hpp>
 #include <pgflume/types.hpp>
 
+#include "load/sql_text.hpp"
+
 namespace pgflume::transfer {
 namespace {
 
@@ -79,13 +81,30 @@ query columns_lookup(std::string_view table) {
           table};
 }
 
-table_description read_columns(const result& found, bool takes_oids, type_catalog& catalog) {
-  for (const row_view row : found) catalog.add(row);
+table_description read_columns(const result& found, bool takes_oids) {
   table_description table{found[0]["identity"].as<std::string>()};
+  for (const row_view row : found) table.catalog.add(row);
   for (const row_view row : found) {
-    if (!row["place"].is_null()) table.columns.push_back(read_column(row, takes_oids, catalog));
+    if (row["place"].is_null()) continue;
+    table.columns.push_back(read_column(row, takes_oids, table.catalog));
   }
   return table;
+}
+
+std::vector<std::string> names_of(const std::vector<format::table_column>& columns) {
+  std::vector<std::string> names(columns.size());
+  std::ranges::transform(columns, names.begin(), &format::table_column::name);
+  return names;
+}
+
+std::string table_description::probe_sql() const {
+  return "select " + quoted_list(names_of(columns)) + " from only " + identity;
+}
+
+void table_description::confirm(const column_list& probed) const {
+  if (std::ranges::equal(columns, probed, {}, &format::table_column::type, &column::type_oid))
+    return;
+  throw type_error{"the columns of " + identity + " were altered as the load started"};
 }
 
 }  // namespace pgflume::transfer

@@ -1,22 +1,39 @@
 #pragma once
 
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include <pgflume/query.hpp>
 #include <pgflume/result.hpp>
 
 #include "client/type_catalog.hpp"
-#include "load/table_description.hpp"
+#include "format/records.hpp"
 
 // A table's columns and their types, in one statement. Nothing here waits for the server.
 namespace pgflume::transfer {
+
+struct table_description {
+  /// A query whose description gives the columns' present types. A look-up may be out of date, if
+  /// it held no lock or read an old snapshot.
+  std::string probe_sql() const;
+  /// Throws `type_error` unless the probe's columns have these types.
+  void confirm(const column_list& probed) const;
+
+  /// Quoted, with its schema.
+  std::string identity;
+  std::vector<format::table_column> columns{};
+  client::type_catalog catalog{};
+};
+
+std::vector<std::string> names_of(const std::vector<format::table_column>& columns);
 
 query columns_lookup(oid table);
 /// Leaves out the names and defaults of types, which only files need.
 query columns_lookup(std::string_view table);
 
-/// Also fills `catalog`. The binary form of `regclass` and its kin means nothing in another
-/// database, so it counts only with `takes_oids`.
-table_description read_columns(const result& found, bool takes_oids, client::type_catalog& catalog);
+/// The binary form of `regclass` and its kin means nothing in another database, so it counts only
+/// with `takes_oids`.
+table_description read_columns(const result& found, bool takes_oids);
 
 }  // namespace pgflume::transfer

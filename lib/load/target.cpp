@@ -5,7 +5,7 @@
 #include <pgflume/transaction.hpp>
 
 #include "jobs/lock_watch.hpp"
-#include "load/table_columns.hpp"
+#include "load/sql_text.hpp"
 
 namespace pgflume::transfer {
 namespace {
@@ -75,18 +75,8 @@ from (select conname, conrelid, conkey, confrelid in (table family) from pg_cata
 where attrelid = owner and attnum = number
 order by name, place, is_own desc)";
 
-types_in_table types_in(const std::vector<format::table_column>& columns,
-                        const client::type_catalog& catalog) {
-  types_in_table found;
-  for (const format::table_column& column : columns) {
-    for (const oid type : catalog.all_in(column.type)) {
-      found.all.insert(type);
-      if (!column.has_binary_input) found.always_text.insert(type);
-      found.has_arrays |= catalog[type].category == 'A';
-    }
-  }
-  return found;
-}
+// Plain SQL has no RAISE, but the error of a cast quotes its value, in any language.
+constexpr const char* not_a_boolean = "pgflume: another table";
 
 void read_traits(connection& db, load_target& target, conflict_action on_conflict) {
   constexpr std::int16_t insert_or_update = 4 | 16;
@@ -153,6 +143,20 @@ std::int32_t check_target(connection& db, const target_name& name) {
               "it or its schema was renamed or replaced"};
 }
 
+std::string is_same_table(const target_name& name) {
+  return "(case when " + dollar_quoted(name.identity) +
+         "::pg_catalog.regclass::pg_catalog.oid = '" + std::to_string(name.id) +
+         "' then 'true' else '" + not_a_boolean + "' end)::pg_catalog.bool";
+}
+
+void check_same_table(const server_error& cause, const target_name& name) {
+  const diagnostic& fields = cause.fields();
+  if (fields.source_function != "boolin" || fields.message.find(not_a_boolean) == std::string::npos)
+    return;
+  throw error{name.identity +
+              " is no longer the table that the load locked: a schema was renamed meanwhile"};
+}
+
 void lock_target(connection& db, const target_name& name, target_lock purpose) {
   if (!name.can_lock) {
     // LOCK refuses foreign tables, and a role that may fill only some columns. Parsing does not.
@@ -171,12 +175,11 @@ load_target inspect_target(load_transaction& within, const target_name& name,
   const std::string jit = db.fetch_value<std::string>("show jit");
   db.execute("set local jit = off");
   const std::int64_t id = name.id;
-  client::type_catalog catalog;
-  load_target target{
-      read_columns(db.fetch(columns_lookup(name.id)), options.input.assume_types, catalog), name};
+  load_target target{read_columns(db.fetch(columns_lookup(name.id)), options.input.assume_types),
+                     name};
   target.identity = name.identity;  // Its schema may have been renamed since, which is checked for.
   target.owns_transaction = !within.is_nested();
-  target.changed_settings = adopt_settings(within, inputs, types_in(target.columns, catalog));
+  target.changed_settings = adopt_settings(within, inputs, target);
   for (const row& each : db.rows({std::string{tree_sql} + constraints_sql, id})) {
     const auto constraint = each["name"].as<std::string>();
     target.constraint_columns[constraint].push_back(each["attname"].as<std::string>());

@@ -11,7 +11,7 @@
 #include "format/copy_encoder.hpp"
 #include "load/reading_settings.hpp"
 #include "load/sequences.hpp"
-#include "load/table_description.hpp"
+#include "load/table_columns.hpp"
 
 namespace pgflume::transfer {
 
@@ -67,6 +67,12 @@ found_target find_target(connection& db, std::string_view table, bool as_utf8);
 
 /// Throws unless the name still stands for the table. Gives the ID of the server's process.
 std::int32_t check_target(connection& db, const target_name& name);
+
+/// A condition that fails its statement if the name has come to stand for another table. The server
+/// works it out once, right after it has looked up the statement's own table.
+std::string is_same_table(const target_name& name);
+/// Throws `error` if that condition is the cause.
+void check_same_table(const server_error& cause, const target_name& name);
 
 enum class target_lock { to_add_rows, to_truncate };
 

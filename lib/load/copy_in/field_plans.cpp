@@ -7,7 +7,6 @@
 #include <pgflume/identifier.hpp>
 #include <pgflume/types.hpp>
 
-#include "load/table_columns.hpp"
 #include "types/codec/conversions.hpp"
 
 namespace pgflume::transfer {
@@ -27,6 +26,11 @@ oid scalar_of(oid type) noexcept {
   return element == 0 ? type : element;
 }
 
+// The type that reads a column's text: its own, or for an array of a domain that of the base.
+oid text_type_of(const format::table_column& column) noexcept {
+  return column.built_in_type != 0 ? column.built_in_type : column.type;
+}
+
 // The server would round these without a word.
 bool rounds(oid sent, oid target) noexcept {
   if (target == oids::float4)
@@ -40,15 +44,15 @@ bool is_same_everywhere(oid type) noexcept {
          types::family_of(scalar_of(type)) != types::family::object_name;
 }
 
-[[noreturn]] void refuse(const copy_in_table& table, const format::table_column& column, oid sent,
-                         std::string_view advice) {
+[[noreturn]] void refuse(const table_description& table, const format::table_column& column,
+                         oid sent, std::string_view advice) {
   throw type_error{"column " + quote_identifier(column.name) + " of " + table.identity + " is " +
                    column.type_name + ", and cannot be loaded from " +
                    detail::sql_type_name(sent == 0 ? oids::array_of(oids::text) : sent) +
                    std::string{advice}};
 }
 
-void check_count(const copy_in_table& table, std::size_t given) {
+void check_count(const table_description& table, std::size_t given) {
   if (given == table.columns.size() && given != 0) return;
   throw type_error{"the load fills " + std::to_string(table.columns.size()) + " columns of " +
                    table.identity + ", but its rows have " + std::to_string(given)};
@@ -70,9 +74,9 @@ field_route route_of(const sent_type& sent, const format::table_column& column) 
   return is_string ? field_route::string : field_route::escaped;
 }
 
-field_plan plan_field(const copy_in_table& table, const format::table_column& column,
+field_plan plan_field(const table_description& table, const format::table_column& column,
                       const sent_type& sent) {
-  const oid base = table.text_type_of(column);
+  const oid base = text_type_of(column);
   if (sent.type != base && (!codecs::keeps_value(sent.type, sent.dimensions, base) ||
                             rounds(scalar_of(sent.type), scalar_of(base)))) {
     refuse(table, column, sent.type, " exactly");
@@ -89,7 +93,7 @@ std::vector<field_plan> in_one_format(std::vector<field_plan> fields) {
   return fields;
 }
 
-field_plan plan_binary_view(const copy_in_table& table, const format::table_column& column,
+field_plan plan_binary_view(const table_description& table, const format::table_column& column,
                             oid sent) {
   const auto is_text = [](oid type) { return is_among(type, {oids::text, oids::varchar}); };
   if (!is_same_everywhere(sent)) {
@@ -103,10 +107,9 @@ field_plan plan_binary_view(const copy_in_table& table, const format::table_colu
 
 }  // namespace
 
-copy_in_table read_table(const result& found, const std::vector<std::string>& wanted) {
-  copy_in_table table;
-  const table_description whole = read_columns(found, /*takes_oids=*/true, table.catalog);
-  table.identity = whole.identity;
+table_description read_table(const result& found, const std::vector<std::string>& wanted) {
+  const table_description whole = read_columns(found, /*takes_oids=*/true);
+  table_description table{whole.identity};
   for (const format::table_column& column : whole.columns) {
     if (wanted.empty() && !column.is_generated) table.columns.push_back(column);
   }
@@ -120,7 +123,7 @@ copy_in_table read_table(const result& found, const std::vector<std::string>& wa
   return table;
 }
 
-std::vector<field_plan> plan_values(const copy_in_table& table,
+std::vector<field_plan> plan_values(const table_description& table,
                                     const std::vector<sent_type>& types) {
   check_count(table, types.size());
   std::vector<field_plan> fields;
@@ -130,7 +133,7 @@ std::vector<field_plan> plan_values(const copy_in_table& table,
   return in_one_format(std::move(fields));
 }
 
-std::vector<field_plan> plan_views(const copy_in_table& table, const column_list& source) {
+std::vector<field_plan> plan_views(const table_description& table, const column_list& source) {
   check_count(table, source.size());
   std::vector<field_plan> fields;
   for (const column& sent : source) {
@@ -138,8 +141,7 @@ std::vector<field_plan> plan_views(const copy_in_table& table, const column_list
     const oid type = sent.type_oid();
     if (sent.format() == wire_format::binary) {
       fields.push_back(plan_binary_view(table, column, type));
-    } else if (scalar_of(type) == oids::float4 &&
-               scalar_of(table.text_type_of(column)) == oids::float8) {
+    } else if (scalar_of(type) == oids::float4 && scalar_of(text_type_of(column)) == oids::float8) {
       refuse(table, column, type, " exactly: cast it in the source's query");
     } else {
       // Another server's own types can't be compared, so their text stands for itself.

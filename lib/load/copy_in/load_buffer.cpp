@@ -12,6 +12,7 @@
 #include "base/copy_format.hpp"
 #include "base/encodings.hpp"
 #include "load/copy_in/field_plans.hpp"
+#include "load/table_copy.hpp"
 
 namespace pgflume::detail {
 namespace {
@@ -71,8 +72,8 @@ struct load_buffer::state {
   /// The columns of the last view, which are like `source`.
   std::shared_ptr<const column_list> checked{};
   bool copies_whole_rows = false;
-  transfer::copy_in_table table{};
-  transfer::copy_command command{};
+  transfer::table_description table{};
+  transfer::table_copy command{};
 
   query timed(const query& statement) const {
     return options.timeout ? statement.with_timeout(*options.timeout) : statement;
@@ -100,7 +101,7 @@ load_buffer::~load_buffer() = default;
 query load_buffer::lookup() const { return state_->timed(transfer::columns_lookup(state_->name)); }
 
 query load_buffer::plan(const result& found) {
-  const transfer::copy_in_table& table = state_->table =
+  const transfer::table_description& table = state_->table =
       transfer::read_table(found, state_->wanted);
   const std::optional<column_list>& source = state_->source;
   fields_ =
@@ -121,7 +122,6 @@ query load_buffer::plan(const result& found) {
   }
   state_->command = {table.identity, transfer::names_of(table.columns),
                      is_binary_ ? wire_format::binary : wire_format::text};
-  bytes_ = state_->command.header();
   query copy{state_->command.sql()};
   access::state(copy).column_probe = table.probe_sql();
   return state_->timed(copy);
@@ -130,17 +130,15 @@ query load_buffer::plan(const result& found) {
 void load_buffer::confirm(const column_list& described) const { state_->table.confirm(described); }
 
 void load_buffer::send(exchange& running) {
-  running.add_copy_data(bytes_);
+  state_->command.add(running, bytes_);
   bytes_.clear();
   if (bytes_.capacity() > largest_idle_buffer) std::string{}.swap(bytes_);
 }
 
 void load_buffer::send_last(exchange& running) {
-  if (!fields_.empty()) bytes_ += state_->command.trailer();
   fields_.clear();
   send(running);
-  running.advance();  // A cancel or a timeout that is already due must not be outrun.
-  running.end_data();
+  state_->command.end(running);
 }
 
 void load_buffer::check_source(const column_list& columns) {

@@ -2,10 +2,33 @@
 
 #include "files/unpacking.hpp"
 #include "load/from_files/input_file.hpp"
-#include "load/from_files/metered_source.hpp"
 #include "load/target.hpp"
 
 namespace pgflume::transfer {
+namespace {
+
+/// Times its reads, and asks `out` before each, since much may be read that yields no record.
+struct metered_source final : byte_source {
+  using clock = detail::job_state::clock;
+
+  metered_source(byte_source& from, const record_receiver& receiver)
+      : source(from), out(receiver) {}
+
+  std::size_t read(std::span<char> room) override {
+    out.check();
+    const clock::time_point start = clock::now();
+    const std::size_t size = source.read(room);
+    unreported.in_files += clock::now() - start;
+    unreported.bytes += size;
+    return size;
+  }
+
+  byte_source& source;
+  const record_receiver& out;
+  job_stats unreported;
+};
+
+}  // namespace
 
 std::vector<input_description> file_source::list_inputs(const std::string& table) {
   inputs_ = plan_(table);
@@ -23,15 +46,19 @@ input_ending file_source::read(std::size_t index, const load_target& target, rec
                                detail::job_state& job) {
   using clock = detail::job_state::clock;
   const planned_input& input = inputs_[index];
-  const auto check = [&] { out.check(); };
   clock::time_point busy_since = clock::now();
   std::optional<input_file> file;
-  if (input.source == nullptr) file.emplace(input, check);
+  if (input.source == nullptr) file.emplace(input, [&] { out.check(); });
   // Either side of the unpacking may run long while the other stands still.
-  stoppable_source packed{file ? *file : *input.source, check};
+  metered_source packed{file ? *file : *input.source, out};
   const auto unpacked = unpack(packed, input.packing, input.named_packing);
-  stoppable_source plain{*unpacked, check};
-  metered_source source{plain, job};
+  metered_source source{*unpacked, out};
+  const auto report = [&] {
+    job_stats spent = std::exchange(source.unreported, {});
+    spent.converting = std::max(clock::now() - busy_since - spent.in_files, {});
+    job.add(spent);
+    if (file) estimate_rows(size_done_ + file->bytes_read(), job);
+  };
   const format::note_handler note = [&](std::string_view words) { notes_.add(input, words, job); };
   const auto reader = format::open_records(source, input.options, target.columns,
                                            target.client_encoding, note, input.origin());
@@ -44,12 +71,10 @@ input_ending file_source::read(std::size_t index, const load_target& target, rec
     spelling.respell(out.batch());
     records += out.batch().records.size();
     records_read_ += out.batch().records.size();
-    source.report(busy_since);
-    if (file) estimate_rows(size_done_ + file->bytes_read(), job);
+    report();
     out.deliver();
   }
-  source.report(busy_since);
-  if (file) estimate_rows(size_done_ + file->bytes_read(), job);
+  report();
   size_done_ += input.size.value_or(0);
   if (input.rows.value_or(records) != records) {
     throw value_error{"it has " + std::to_string(records) + " rows, and its manifest says " +

@@ -4,6 +4,7 @@
 
 #include <pgflume/error.hpp>
 
+#include "base/ascii.hpp"
 #include "files/directory_names.hpp"
 #include "files/manifest.hpp"
 
@@ -14,9 +15,7 @@ namespace fs = std::filesystem;
 
 std::string extension_of(const fs::path& name) {
   std::string extension = name.extension();
-  for (char& each : extension) {
-    if (each >= 'A' && each <= 'Z') each = static_cast<char>(each - 'A' + 'a');
-  }
+  std::ranges::transform(extension, extension.begin(), ascii::lower);
   return extension;
 }
 

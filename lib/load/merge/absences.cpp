@@ -1,26 +1,16 @@
 #include "load/merge/absences.hpp"
 
 #include <algorithm>
-#include <array>
 
-#include "types/type_forms.hpp"
+#include <pgflume/codecs/integers.hpp>
 
 namespace pgflume::transfer {
 namespace {
 
-template <class Integer>
-void append_big_endian(Integer number, std::string& out) {
-  std::array<char, sizeof number> bytes{};
-  out.append(bytes.data(), types::put_big_endian(number, bytes.data()));
-}
-
 std::size_t binary_row_size(std::string_view rows, std::span<const format::input_field> fields) {
   std::size_t size = 2;
   for (const format::input_field& field : fields) {
-    std::size_t length = 0;
-    for (const char byte : rows.substr(size, 4))
-      length = length << 8 | static_cast<unsigned char>(byte);
-    size += 4 + (field.is_null ? 0 : length);
+    size += 4 + (field.is_null ? 0 : detail::load_big_endian<std::uint32_t>(&rows[size]));
   }
   return size;
 }
@@ -55,8 +45,8 @@ std::string with_marks(std::string_view rows, wire_format format, const format::
     }
     const std::size_t size = is_binary ? binary_row_size(rows, fields) : rows.find('\n') + 1;
     if (is_binary) {
-      append_big_endian(static_cast<std::int16_t>(fields.size() + 1), out);
-      append_big_endian(mark.empty() ? -1 : static_cast<std::int32_t>(mark.size()), out);
+      detail::append_network_order(static_cast<std::int16_t>(fields.size() + 1), out);
+      detail::append_network_order(mark.empty() ? -1 : static_cast<std::int32_t>(mark.size()), out);
       out.append(mark).append(rows.substr(2, size - 2));
     } else {
       out.append(mark).append(mark.empty() ? "\\N\t" : "\t").append(rows.substr(0, size));

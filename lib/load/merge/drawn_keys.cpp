@@ -1,8 +1,5 @@
-#include "load/merge/drawn_keys.hpp"
-
-#include <pgflume/identifier.hpp>
-
-#include "load/sequences.hpp"
+// Keys that staged rows draw from a sequence.
+#include "load/merge/merge.hpp"
 
 namespace pgflume::transfer {
 namespace {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "load/merge/drawn_keys.hpp"
 #include "load/merge/order_watch.hpp"
 #include "load/merge/upsert.hpp"
 

@@ -4,9 +4,12 @@
 #include <vector>
 
 #include "load/merge/merge_sql.hpp"
-#include "load/merge/sql_text.hpp"
 
 namespace pgflume::transfer {
+
+/// A staged row that lacks its serial key draws one, which must not pass for the key of another
+/// row. So this moves such sequences past the stored and the staged keys, or throws `value_error`.
+void keep_drawn_keys_new(connection& db, const merge_sql& sql);
 
 /// A temporary table that ends with the transaction, from which rows go on by INSERT or UPDATE. It
 /// has only the input's columns, so there is one for each layout.

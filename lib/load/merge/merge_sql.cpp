@@ -2,11 +2,6 @@
 
 #include <algorithm>
 
-#include <pgflume/identifier.hpp>
-
-#include "load/merge/same_table.hpp"
-#include "load/merge/sql_text.hpp"
-
 namespace pgflume::transfer {
 namespace {
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "load/merge/merge_facts.hpp"
+#include "load/sql_text.hpp"
 
 namespace pgflume::transfer {
 

@@ -5,8 +5,6 @@ library_sources += files(
   'merge_facts.cpp',
   'merge_sql.cpp',
   'order_watch.cpp',
-  'same_table.cpp',
-  'sql_text.cpp',
   'upsert.cpp',
   'upsert_steps.cpp',
 )

@@ -2,32 +2,26 @@
 
 #include <utility>
 
-#include "load/merge/sql_text.hpp"
-
 namespace pgflume::transfer {
 namespace {
+
+std::string staged_keys(const merge_sql& sql, const unique_key& key) {
+  std::string list;
+  for (const key_part& part : key.parts) {
+    append_item(list, sql.as_indexed(part, sql.value_at(sql.place_of(part.column))) + " as part" +
+                          std::to_string(&part - key.parts.data()));
+  }
+  return "select " + list + sql.from() + " where " + sql.can_conflict(key);
+}
 
 // The table that keeps the overtakers' values of a key. A rollback may have taken it away.
 std::string overtakers_of(connection& db, const merge_sql& sql, const unique_key& key) {
   std::string name = overtakers_table(static_cast<std::size_t>(&key - sql.facts.keys.data()));
   if (db.fetch_value<bool>({"select pg_catalog.to_regclass($1) is null", name})) {
-    std::string definition;
-    for (const key_part& part : key.parts) {
-      append_item(definition, sql.as_indexed(part, sql.value_at(sql.place_of(part.column))) +
-                                  " as part" + std::to_string(&part - key.parts.data()));
-    }
-    db.execute("create temporary table " + name + " on commit drop as select " + definition +
-               sql.from() + " with no data");
+    db.execute("create temporary table " + name + " on commit drop as " + staged_keys(sql, key) +
+               " with no data");
   }
   return name;
-}
-
-std::string staged_keys(const merge_sql& sql, const unique_key& key) {
-  std::string list;
-  for (const key_part& part : key.parts) {
-    append_item(list, sql.as_indexed(part, sql.value_at(sql.place_of(part.column))));
-  }
-  return "select " + list + sql.from() + " where " + sql.can_conflict(key);
 }
 
 [[noreturn]] void refuse_overtaken(connection& db, const merge_sql& sql, const std::string& key) {

@@ -1,7 +1,4 @@
 // Upserting rows that one statement cannot take. The loop runs in the server, to spare round trips.
-#include <pgflume/identifier.hpp>
-
-#include "load/merge/sql_text.hpp"
 #include "load/merge/upsert.hpp"
 
 namespace pgflume::transfer {

@@ -37,8 +37,7 @@ bool retry_queue::may_succeed_later(const refusal& why) const {
 }
 
 void retry_queue::reject(record_place place, const refusal& why) {
-  rejects_.add(place.owner->input, place.record(),
-               error_for_record(place, why.error, why.position, target_));
+  rejects_.add(place.owner->input, place.record(), error_for_record(place, why, target_));
 }
 
 void retry_queue::add(record_place place, const refusal& why) {
@@ -51,7 +50,7 @@ void retry_queue::add(record_place place, const refusal& why) {
       "the records that only later ones could make good take over " +
           std::to_string(most_megabytes) +
           " MiB: put parents before their children, or load without a reject file. The latest is " +
-          error_for_record(place, why.error, why.position, target_).what(),
+          error_for_record(place, why, target_).what(),
       place.record().line, why.error};
 }
 
