@@ -13,6 +13,9 @@
 #include <pgflume/table.hpp>
 
 namespace pgflume {
+namespace transfer {
+class table_snapshot;
+}
 
 /// Share `number` of `count`, from 1. Under one snapshot, the shares add up to the whole table.
 struct table_part {
@@ -65,13 +68,13 @@ class PGFLUME_API snapshot_holder {
   ~snapshot_holder();
 
   /// For `export_options::snapshot`, in any process.
-  const std::string& id() const noexcept;
+  const std::string& id() const noexcept { return id_; }
   /// Ends the transaction. Throws if it had not lasted until now.
   void release();
 
  private:
-  struct state;
-  std::unique_ptr<state> state_;
+  std::unique_ptr<transfer::table_snapshot> held_;
+  std::string id_;
 };
 
 }  // namespace pgflume

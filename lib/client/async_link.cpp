@@ -20,10 +20,6 @@ struct connect_attempt {
 
 // The engine may outlive the link, under a range.
 struct notice_slot {
-  std::shared_ptr<const notice_handler> exchange(std::shared_ptr<const notice_handler> next) {
-    const std::lock_guard lock{mutex};
-    return std::exchange(handler, std::move(next));
-  }
   void call(const diagnostic& notice) {
     if (muted) return;
     std::unique_lock lock{mutex};
@@ -121,7 +117,7 @@ bool async_link::arm() {
     state_->poller.watch(-1, {});
     return true;
   }
-  const wait_condition& awaited = state_->driven->awaited();
+  const io::wait_condition& awaited = state_->driven->awaited();
   if (awaited.until == io::clock::time_point::min()) return false;
   state_->poller.watch(state_->driven->socket(), awaited);
   return true;
@@ -171,8 +167,10 @@ std::optional<std::string> async_link::published_setting(std::string_view name) 
 }
 
 void async_link::on_notice(notice_handler handler) {
-  state_->notices->exchange(handler ? std::make_shared<const notice_handler>(std::move(handler))
-                                    : nullptr);
+  // The old handler is destroyed after the lock is released.
+  auto next = handler ? std::make_shared<const notice_handler>(std::move(handler)) : nullptr;
+  const std::lock_guard lock{state_->notices->mutex};
+  state_->notices->handler.swap(next);
 }
 
 }  // namespace pgflume::detail

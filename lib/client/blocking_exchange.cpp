@@ -1,10 +1,33 @@
 #include <pgflume/detail/blocking_exchange.hpp>
 
+#include <poll.h>
+
+#include <array>
 #include <utility>
 
-#include "client/blocking_driver.hpp"
+#include "client/engine.hpp"
 
 namespace pgflume::detail {
+namespace {
+
+// Ending early, on a signal or for lack of memory, is harmless: the engine then asks again.
+void sleep_in_poll(io::wakeup& signal, int socket, const io::wait_condition& awaited) {
+  const auto events =
+      static_cast<short>((awaited.readable ? POLLIN : 0) | (awaited.writable ? POLLOUT : 0));
+  std::array<pollfd, 2> watched{{{signal.descriptor(), POLLIN, 0}, {socket, events, 0}}};
+
+  timespec limit{};
+  if (awaited.until != io::watchdog::never) {
+    const io::clock::time_point now = io::clock::now();
+    if (awaited.until <= now) return;
+    limit = io::to_timespec(awaited.until - now);
+  }
+  ::ppoll(watched.data(), events == 0 ? 1 : 2,
+          awaited.until == io::watchdog::never ? nullptr : &limit, nullptr);
+  if (watched[0].revents != 0) signal.clear();
+}
+
+}  // namespace
 
 blocking_exchange::blocking_exchange(std::shared_ptr<engine> driven, purpose goal,
                                      const query_state& statement,
@@ -26,7 +49,7 @@ progress blocking_exchange::wait() {
   for (;;) {
     const progress reached = advance();
     if (reached != progress::must_wait) return reached;
-    wait_blocking(driven());
+    sleep_in_poll(driven().cancels().signal(), driven().socket(), driven().awaited());
   }
 }
 
@@ -34,6 +57,14 @@ summary blocking_exchange::finish() {
   while (wait() != progress::done) {
   }
   return ending();
+}
+
+void close_blocking(engine& driven) noexcept {
+  const bool was_busy = driven.state() == connection_state::busy;
+  driven.close();
+  while (was_busy && driven.cancels().in_flight() && io::clock::now() < driven.cancel_patience()) {
+    sleep_in_poll(driven.cancels().signal(), -1, {.until = driven.cancel_patience()});
+  }
 }
 
 }  // namespace pgflume::detail

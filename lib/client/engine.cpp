@@ -5,6 +5,8 @@
 
 #include <pgflume/error.hpp>
 
+#include "io/plain_transport.hpp"
+
 namespace pgflume::detail {
 namespace {
 
@@ -185,8 +187,8 @@ void engine::on_notice(notice_handler handler) {
 void engine::close() noexcept {
   if (!link_) return;
   if (protocol_.busy()) {
-    cancels().send();  // Hanging up does not stop a query that sends nothing.
-    link_->sever();
+    cancels().send();       // Hanging up does not stop a query that sends nothing.
+    io::hang_up(socket());  // libpq's goodbye could complete a half-written message.
   }
   cancels().disarm();
   link_.reset();

@@ -10,7 +10,6 @@
 #include "io/coalescer.hpp"
 #include "io/link.hpp"
 #include "io/statement_registry.hpp"
-#include "io/wait_condition.hpp"
 #include "io/watchdog.hpp"
 #include "session/machine.hpp"
 #include "types/codec/float_parameters.hpp"
@@ -35,7 +34,7 @@ class engine {
   bool is_unseen() const noexcept { return bases_ || (probe_ && !probe_->has_ended()); }
   /// If it throws, the connection is closed.
   progress advance();
-  const wait_condition& awaited() const noexcept { return awaited_; }
+  const io::wait_condition& awaited() const noexcept { return awaited_; }
 
   /// Disconnects at once. A running query is sent a cancel request, for which nothing waits.
   void close() noexcept;
@@ -75,7 +74,7 @@ class engine {
   std::unique_ptr<numeric_probe> probe_;
   /// Of an unprepared pipeline, until its first set.
   std::string unprobed_sql_;
-  wait_condition awaited_;
+  io::wait_condition awaited_;
   std::optional<io::clock::time_point> paused_until_;
   bool drained_ = false;
   bool just_read_ = false;

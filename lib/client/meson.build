@@ -2,7 +2,6 @@ library_sources += files(
   'async_link.cpp',
   'base_type_lookup.cpp',
   'batch_range.cpp',
-  'blocking_driver.cpp',
   'blocking_exchange.cpp',
   'connection.cpp',
   'engine.cpp',

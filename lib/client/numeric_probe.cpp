@@ -5,13 +5,11 @@
 
 #include <pgflume/detail/oids.hpp>
 
+#include "base/ascii.hpp"
 #include "types/codec/float_parameters.hpp"
 
 namespace pgflume::detail {
 namespace {
-
-using detail::purpose;
-namespace oids = detail::oids;
 
 // As when `$1 is null` or `$1 + $2` needs a type. Any other error would hit the statement too.
 bool may_be_for_lack_of_types(const diagnostic& failure) noexcept {
@@ -30,9 +28,8 @@ bool have_same_types(const column_list* left, const column_list* right) noexcept
 // The cast is never implicit: it takes an assignment, or is written out.
 bool numeric_probe::may_cast(std::string_view sql) noexcept {
   const auto has = [sql](std::string_view word) {
-    return std::search(sql.begin(), sql.end(), word.begin(), word.end(), [](char a, char b) {
-             return a == b || (a >= 'A' && a <= 'Z' && a - 'A' == b - 'a');
-           }) != sql.end();
+    return std::search(sql.begin(), sql.end(), word.begin(), word.end(),
+                       [](char a, char b) { return ascii::lower(a) == b; }) != sql.end();
   };
   return has("insert") || has("update") || has("::") || has("cast");
 }
@@ -44,7 +41,7 @@ numeric_probe::numeric_probe(const session::request& held, std::vector<std::size
       floats_(std::move(floats)) {}
 
 void numeric_probe::start(session::machine& protocol, std::span<const std::string> closing) {
-  detail::query_state untyped;
+  query_state untyped;
   untyped.sql = query_.sql;
   untyped.parameters.types = query_.parameters.types;
   for (const std::size_t at : floats_) untyped.parameters.types[at] = 0;
@@ -85,7 +82,7 @@ bool numeric_probe::after_inferring(session::machine& protocol) {
     if (protocol.state() == connection_state::idle) {
       run_held(protocol);
     } else {
-      detail::query_state undo;
+      query_state undo;
       undo.sql = session::undo_spared_sql;
       protocol.start({purpose::script, undo});
     }
@@ -122,12 +119,12 @@ void numeric_probe::run_held(session::machine& protocol) {
     codecs::send_as_numeric(query_.parameters, floats_);
   }
   protocol.start({goal_, query_, typed_formats_});
-  for (detail::parameter_list& set : waiting_sets_) add_execution(protocol, set);
+  for (parameter_list& set : waiting_sets_) add_execution(protocol, set);
   waiting_sets_.clear();
   if (has_data_ended_) protocol.end_data();
 }
 
-void numeric_probe::add_execution(session::machine& protocol, detail::parameter_list& parameters) {
+void numeric_probe::add_execution(session::machine& protocol, parameter_list& parameters) {
   if (!has_ended()) {
     protocol.check_encoding(parameters);
     waiting_sets_.push_back(parameters);

@@ -2,7 +2,7 @@
 
 #include <pgflume/connection.hpp>
 
-#include "client/blocking_driver.hpp"
+#include "client/engine.hpp"
 
 namespace pgflume {
 namespace {

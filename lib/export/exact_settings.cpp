@@ -28,7 +28,7 @@ select pg_catalog.current_setting('DateStyle') not like 'ISO%' as "DateStyle",
   pg_catalog.current_setting('client_encoding') <> 'UTF8'
     and pg_catalog.current_setting('server_encoding') <> 'SQL_ASCII' as client_encoding)");
   for (const change& remedy : remedies) {
-    if (is_unsafe[remedy.name].as<bool>() && !jobs::is_set_by_user(db, remedy.name)) {
+    if (is_unsafe[remedy.name].as<bool>() && !is_set_by_user(db, remedy.name)) {
       changes_.push_back(remedy);
     }
   }

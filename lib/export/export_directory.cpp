@@ -1,13 +1,14 @@
 #include "export/export_directory.hpp"
 
+#include <zlib.h>
+
 #include <algorithm>
 
 #include <pgflume/output_file.hpp>
 
+#include "base/ascii.hpp"
 #include "export/catalog.hpp"
-#include "files/directory_names.hpp"
-#include "files/local_path.hpp"
-#include "files/part_file.hpp"
+#include "files/paths.hpp"
 
 namespace pgflume::transfer {
 namespace {
@@ -58,9 +59,7 @@ std::string safe_name(std::string name) {
   std::erase(name, '"');
   name.resize(std::min(name.size(), longest));
   for (char& byte : name) {
-    const bool is_plain = (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') ||
-                          (byte >= '0' && byte <= '9') || byte == '.';
-    if (!is_plain) byte = '_';
+    if (!ascii::is_letter(byte) && !ascii::is_digit(byte) && byte != '.') byte = '_';
   }
   return name;
 }
@@ -82,6 +81,30 @@ fs::path without_last_slash(fs::path path) {
   check_is_local(path);
   return path.has_filename() ? std::move(path) : path.parent_path();
 }
+
+/// A part of a directory, which records its size and checksum for the manifest as it is written.
+class part_file final : public byte_sink {
+ public:
+  /// `listed` must outlive it.
+  part_file(const fs::path& path, manifest_part& listed) : file_(path), listed_(listed) {}
+
+  void write(std::string_view bytes) override {
+    if (bytes.empty()) return;  // zlib would take a null pointer for a fresh start.
+    file_.write(bytes);
+    listed_.bytes += bytes.size();
+    sum_ = crc32_z(sum_, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+  }
+
+  void commit() {
+    file_.commit();
+    listed_.crc32 = static_cast<std::uint32_t>(sum_);
+  }
+
+ private:
+  output_file file_;
+  manifest_part& listed_;
+  uLong sum_ = 0;
+};
 
 /// A file of one thread's own, which is whole when that is done with the table.
 class part_consumer final : public row_consumer {

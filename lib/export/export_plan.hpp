@@ -55,8 +55,7 @@ class export_file {
 /// How the rows of one shape travel, and what they become. Any number of threads may use it.
 class export_plan {
  public:
-  /// Every column starts as text. `options` must
-  /// outlive it.
+  /// Every column starts as text. `options` must outlive it.
   export_plan(const connection& db, const described_query& sample, const export_options& options);
   export_plan(const export_plan&) = delete;
   export_plan& operator=(const export_plan&) = delete;

@@ -21,7 +21,7 @@ class query_job {
 
   const export_plan& plan() const noexcept { return *plan_; }
   query_reader make_reader(row_consumer& consumer, work_meter& meter) const {
-    return {db_, statement_, *plan_, consumer, meter, {on_failure_}};
+    return {db_, statement_, *plan_, consumer, meter, on_failure_};
   }
   /// After the last row. Without this, a transaction of its own is rolled back.
   void commit();

@@ -9,19 +9,21 @@ namespace pgflume::transfer {
 using detail::access;
 
 query_reader::query_reader(connection& db, const query& statement, const export_plan& plan,
-                           row_consumer& consumer, work_meter& meter, read_options options)
+                           row_consumer& consumer, work_meter& meter, failure_policy on_failure,
+                           std::function<void()> check)
     : db_(db),
       statement_(plan.adapt(statement)),
       plan_(plan),
       consumer_(consumer),
       meter_(meter),
-      options_(std::move(options)) {
+      on_failure_(on_failure),
+      check_(std::move(check)) {
   meter_.restart();
 }
 
 // Inside a transaction, the destructor of the query's range would read the rest.
 void query_reader::stop() noexcept {
-  if (std::exchange(is_running_, false) && options_.on_failure == failure_policy::cancel) {
+  if (std::exchange(is_running_, false) && on_failure_ == failure_policy::cancel) {
     db_.cancel();
   }
 }
@@ -58,7 +60,7 @@ bool query_reader::read_batch() {
 
 void query_reader::pass_on() {
   consumer_.pass_on();
-  if (options_.check) options_.check();
+  if (check_) check_();
   meter_.report(unread_.first_row - std::exchange(reported_rows_, unread_.first_row));
   meter_.job().check();
 }

@@ -12,18 +12,14 @@ namespace pgflume::transfer {
 /// reading the rest.
 enum class failure_policy { cancel, spare_transaction };
 
-struct read_options {
-  failure_policy on_failure = failure_policy::cancel;
-  /// Called between batches. It throws to stop the query.
-  std::function<void()> check{};
-};
-
 /// Runs one query of a plan's shape, and hands its rows to a consumer.
 class query_reader {
  public:
-  /// Sends nothing yet. The references must outlive it.
+  /// Sends nothing yet. The references must outlive it. `check` is called between batches, and
+  /// throws to stop the query.
   query_reader(connection& db, const query& statement, const export_plan& plan,
-               row_consumer& consumer, work_meter& meter, read_options options);
+               row_consumer& consumer, work_meter& meter, failure_policy on_failure,
+               std::function<void()> check = {});
   query_reader(const query_reader&) = delete;
   query_reader& operator=(const query_reader&) = delete;
   /// Before the end, does to the query what a failure would.
@@ -47,7 +43,8 @@ class query_reader {
   const export_plan& plan_;
   row_consumer& consumer_;
   work_meter& meter_;
-  read_options options_;
+  failure_policy on_failure_;
+  std::function<void()> check_;
   std::optional<batch_range> running_;
   row_batch unread_;
   std::uint64_t reported_rows_ = 0;

@@ -5,14 +5,6 @@
 
 namespace pgflume {
 
-struct snapshot_holder::state {
-  state(connection& db, const std::vector<table_selection>& tables)
-      : held(db, tables, {}), id(held.export_id()) {}
-
-  transfer::table_snapshot held;
-  std::string id;
-};
-
 snapshot_holder::snapshot_holder(connection& db, const std::vector<std::string>& tables,
                                  job_monitor* monitor, const connector& watch_locks) {
   std::vector<table_selection> whole;
@@ -22,13 +14,12 @@ snapshot_holder::snapshot_holder(connection& db, const std::vector<std::string>&
   const detail::job_state::enrolment enrolled{*job, db};
   job->check();
   const transfer::lock_watch locks{watch_locks, *job, db};
-  state_ = std::make_unique<state>(db, whole);
+  held_ = std::make_unique<transfer::table_snapshot>(db, whole, "");
+  id_ = held_->export_id();
 }
 
 snapshot_holder::~snapshot_holder() = default;
 
-const std::string& snapshot_holder::id() const noexcept { return state_->id; }
-
-void snapshot_holder::release() { state_->held.commit(); }
+void snapshot_holder::release() { held_->commit(); }
 
 }  // namespace pgflume

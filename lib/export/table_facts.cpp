@@ -27,17 +27,6 @@ where c.oid = any (array(select member from tree))
   and not pg_catalog.pg_is_other_temp_schema(relnamespace))";
 
 struct member {
-  explicit member(const row& values)
-      : id(static_cast<oid>(values["id"].as<std::int64_t>())),
-        name(values["relname"].as<std::string>()),
-        kind(values["relkind"].bytes().front()),
-        is_temporary(values["is_temporary"].as<bool>()),
-        is_heap(values["is_heap"].as<bool>()),
-        is_locked(values["is_locked"].as<bool>()),
-        pages(values["pages"].as<std::optional<std::int64_t>>()),
-        counted_rows(values["reltuples"].as<double>()),
-        counted_pages(values["relpages"].as<std::int64_t>()) {}
-
   bool has_own_rows() const { return kind == 'r' || kind == 'm'; }
 
   // As the planner does: the density at the last count, times the size now.
@@ -56,15 +45,17 @@ struct member {
     return '"' + name + "\" is not stored as a heap";
   }
 
-  oid id;
-  std::string name;
-  char kind;
-  bool is_temporary;
-  bool is_heap;
-  bool is_locked;
-  std::optional<std::int64_t> pages;  // None if it has been dropped.
-  double counted_rows;
-  std::int64_t counted_pages;
+  const row& values;
+  oid id = static_cast<oid>(values["id"].as<std::int64_t>());
+  std::string name = values["relname"].as<std::string>();
+  char kind = values["relkind"].bytes().front();
+  bool is_temporary = values["is_temporary"].as<bool>();
+  bool is_heap = values["is_heap"].as<bool>();
+  bool is_locked = values["is_locked"].as<bool>();
+  // None if it has been dropped.
+  std::optional<std::int64_t> pages = values["pages"].as<std::optional<std::int64_t>>();
+  double counted_rows = values["reltuples"].as<double>();
+  std::int64_t counted_pages = values["relpages"].as<std::int64_t>();
 };
 
 table_facts inspect_table(connection& db, const found_table& table) {

@@ -8,7 +8,7 @@
 #include "export/catalog.hpp"
 #include "export/query_reader.hpp"
 #include "export/snapshot_checks.hpp"
-#include "jobs/session_identity.hpp"
+#include "jobs/client_settings.hpp"
 
 namespace pgflume::transfer {
 namespace {
@@ -155,50 +155,47 @@ bool table_job::join_snapshot(connection& db, std::optional<transaction>& readin
 
 void table_job::serve(worker_group& group, connection& db, const consumer_maker& make_consumer) {
   const worker_group::active_worker at_work{group, db};
+  work_meter meter{job_};
   // It goes after a failure is recorded, since that may make others fail.
-  outlet out{make_consumer, work_meter{job_}};
+  std::unique_ptr<row_consumer> consumer;
   try {
-    read_pieces(group, db, out);
+    std::vector<bool> has_read(sources_.size());
+    bool prefers_ranges = false;
+    for (std::size_t at = next_++; at < queue_.size(); at = next_++) {
+      group.check();
+      const auto [table, number] = queue_[at];
+      const table_source& source = sources_[table];
+      if (source.is_split() && !std::exchange(prefers_ranges, true)) prefer_range_scans(db);
+      // A table's pieces are together in the queue.
+      if (!has_read[table]) {
+        if (consumer) consumer->finish();
+        consumer.reset();
+        consumer = make_consumer(table, meter);
+      }
+      try {
+        query_reader{db,    source.piece(number),   plan(table),           *consumer,
+                     meter, failure_policy::cancel, [&] { group.check(); }}
+            .read_all();
+      } catch (const value_error& cause) {
+        throw value_error{source.describe_piece(number) + ": " + cause.what()};
+      } catch (const server_error& cause) {
+        source.explain_rename(cause);
+        throw;
+      }
+      has_read[table] = true;
+    }
+    bool reached_further = false;
+    for (std::size_t table = 0; table < sources_.size(); ++table) {
+      if (!has_read[table]) continue;
+      plan(table).check_settings(db);
+      reached_further |= sources_[table].reaches_further();
+    }
+    // A function locks its tables only when it runs, and only on this connection.
+    if (reached_further) check_tables_are_as_seen(db, pinned_);
+    if (consumer) consumer->finish();
   } catch (...) {
     group.fail();
   }
-}
-
-void table_job::read_pieces(worker_group& group, connection& db, outlet& out) {
-  const read_options each_piece{failure_policy::cancel, [&] { group.check(); }};
-  std::vector<bool> has_read(sources_.size());
-  bool prefers_ranges = false;
-  for (std::size_t at = next_++; at < queue_.size(); at = next_++) {
-    group.check();
-    const auto [table, number] = queue_[at];
-    const table_source& source = sources_[table];
-    if (source.is_split() && !std::exchange(prefers_ranges, true)) prefer_range_scans(db);
-    // A table's pieces are together in the queue.
-    if (!has_read[table]) {
-      if (out.consumer) out.consumer->finish();
-      out.consumer.reset();
-      out.consumer = out.make_consumer(table, out.meter);
-    }
-    try {
-      query_reader{db, source.piece(number), plan(table), *out.consumer, out.meter, each_piece}
-          .read_all();
-    } catch (const value_error& cause) {
-      throw value_error{source.describe_piece(number) + ": " + cause.what()};
-    } catch (const server_error& cause) {
-      source.explain_rename(cause);
-      throw;
-    }
-    has_read[table] = true;
-  }
-  bool reached_further = false;
-  for (std::size_t table = 0; table < sources_.size(); ++table) {
-    if (!has_read[table]) continue;
-    plan(table).check_settings(db);
-    reached_further |= sources_[table].reaches_further();
-  }
-  // A function locks its tables only when it runs, and only on this connection.
-  if (reached_further) check_tables_are_as_seen(db, pinned_);
-  if (out.consumer) out.consumer->finish();
 }
 
 }  // namespace pgflume::transfer

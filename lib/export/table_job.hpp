@@ -49,19 +49,11 @@ class table_job {
     std::size_t number;
   };
 
-  /// One thread's way to the output.
-  struct outlet {
-    const consumer_maker& make_consumer;
-    work_meter meter;
-    std::unique_ptr<row_consumer> consumer{};
-  };
-
   void start_workers(worker_group& group, const consumer_maker& make_consumer);
   void work(worker_group& group, const consumer_maker& make_consumer) noexcept;
   /// False if the leader's transaction has ended: the job then fails with the leader's own cause.
   bool join_snapshot(connection& db, std::optional<transaction>& reading) const;
   void serve(worker_group& group, connection& db, const consumer_maker& make_consumer);
-  void read_pieces(worker_group& group, connection& db, outlet& out);
 
   const connector& connect_;
   const table_export_options& options_;

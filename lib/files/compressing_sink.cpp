@@ -7,17 +7,48 @@
 #include <optional>
 #include <string>
 #include <thread>
+#include <utility>
 
 #include <pgflume/error.hpp>
 
 #include "base/pending_output.hpp"
 #include "files/compressor.hpp"
-#include "files/holding_sink.hpp"
 #include "format/write/failed_ending.hpp"
 
 namespace pgflume {
 
 using position = transfer::compressor::position;
+
+/// Passes bytes on until a write fails, and holds the later ones. A compressor behind it gets to
+/// the end of its block, so its stream can still be carried on to an ending.
+class holding_sink final : public byte_sink {
+ public:
+  explicit holding_sink(byte_sink& sink) noexcept : sink_(sink) {}
+
+  void write(std::string_view bytes) override {
+    if (failure_) {
+      held_ += bytes;
+      return;
+    }
+    try {
+      sink_.write(bytes);
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+  }
+
+  /// Abandons the sink, with what is held as its ending.
+  void abandon_with_held() noexcept { sink_.abandon(std::exchange(held_, {})); }
+
+  void rethrow_failure() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  byte_sink& sink_;
+  std::exception_ptr failure_;
+  std::string held_;
+};
 
 /// Two blocks take turns: the caller fills one while the thread compresses the other.
 class compressing_sink::state {
@@ -132,7 +163,7 @@ class compressing_sink::state {
 
   byte_sink& destination_;
   std::unique_ptr<transfer::compressor> compressor_;
-  transfer::holding_sink holding_{destination_};
+  holding_sink holding_{destination_};
   std::string ending_for_any_format_ = format::failed_ending({}, false);
   std::string filling_;
   /// How much of `filling_` completes a write that began in the block before.

@@ -12,8 +12,8 @@
 
 #include <pgflume/error.hpp>
 
-#include "files/directory_names.hpp"
 #include "files/manifest.hpp"
+#include "files/paths.hpp"
 
 namespace pgflume::transfer {
 namespace {

@@ -6,7 +6,7 @@
 
 #include <pgflume/table_export.hpp>
 
-#include "files/file_descriptor.hpp"
+#include "base/file_descriptor.hpp"
 
 namespace pgflume::transfer {
 

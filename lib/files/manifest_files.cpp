@@ -4,8 +4,8 @@
 
 #include <pgflume/error.hpp>
 
-#include "files/directory_names.hpp"
 #include "files/manifest.hpp"
+#include "files/paths.hpp"
 
 namespace pgflume::transfer {
 namespace {

@@ -2,7 +2,6 @@ library_sources += files(
   'compressing_sink.cpp',
   'compressor.cpp',
   'directory_claim.cpp',
-  'last_write.cpp',
   'manifest.cpp',
   'manifest_field.cpp',
   'manifest_files.cpp',

@@ -3,13 +3,15 @@
 #include <fcntl.h>
 #include <poll.h>
 
+#include <algorithm>
 #include <atomic>
 #include <charconv>
+#include <chrono>
+#include <climits>
 #include <optional>
 
-#include "files/file_descriptor.hpp"
-#include "files/last_write.hpp"
-#include "files/local_path.hpp"
+#include "base/file_descriptor.hpp"
+#include "files/paths.hpp"
 #include "files/staged_file.hpp"
 #include "format/write/failed_ending.hpp"
 
@@ -17,8 +19,6 @@ namespace pgflume {
 namespace {
 
 namespace fs = std::filesystem;
-using transfer::checked;
-using transfer::file_descriptor;
 
 // The N of /dev/fd/N, by any name of that directory.
 std::optional<int> descriptor_named_by(const fs::path& path) {
@@ -48,6 +48,41 @@ file_descriptor duplicate_for_writing(int descriptor) {
     throw std::system_error{EBADF, std::generic_category()};
   }
   return file_descriptor{checked(::fcntl(descriptor, F_DUPFD_CLOEXEC, 0))};
+}
+
+// A larger pipe takes the bytes at once, and keeps them for a reader that has stalled.
+void widen_pipe([[maybe_unused]] int descriptor) noexcept {
+#ifdef F_SETPIPE_SZ
+  constexpr int most_for_any_user = 1 << 20;
+  const int size = ::fcntl(descriptor, F_GETPIPE_SZ);
+  if (size > 0)
+    ::fcntl(descriptor, F_SETPIPE_SZ, size < most_for_any_user ? most_for_any_user : 2 * size);
+#endif
+}
+
+// Writes a failed stream's last bytes, though the pipe be full. Once `failure` is set, it gives up
+// on a reader who makes no room for three seconds. Returns whether all was written.
+bool write_last(int descriptor, std::string_view bytes, const std::atomic<int>& failure) noexcept {
+  using clock = std::chrono::steady_clock;
+  constexpr std::chrono::seconds patience{3};
+  constexpr int poll_ms = 50;
+  widen_pipe(descriptor);
+  for (clock::time_point since = clock::now(); !bytes.empty();) {
+    pollfd output{descriptor, POLLOUT, 0};
+    if (::poll(&output, 1, poll_ms) <= 0) {
+      if (failure != 0 && clock::now() - since > patience) return false;
+      continue;
+    }
+    if (output.revents != POLLOUT) return false;  // The reader has left.
+    // A pipe that polls as writable takes this much without blocking.
+    const ssize_t written =
+        ::write(descriptor, bytes.data(), std::min<std::size_t>(bytes.size(), PIPE_BUF));
+    if (written < 0 && errno != EINTR && errno != EAGAIN) return false;
+    if (written <= 0) continue;
+    bytes.remove_prefix(static_cast<std::size_t>(written));
+    since = clock::now();
+  }
+  return true;
 }
 
 }  // namespace
@@ -130,8 +165,8 @@ void output_file::abandon(std::string_view ending) noexcept {
   if (!state_->in_place.is_open() || ::isatty(descriptor) == 1) return;
   std::string rest;
   if (state_->unwritten) rest.swap(*state_->unwritten);
-  if (transfer::write_last(descriptor, rest, state_->failure)) {
-    transfer::write_last(descriptor, ending, state_->failure);
+  if (write_last(descriptor, rest, state_->failure)) {
+    write_last(descriptor, ending, state_->failure);
   }
 }
 

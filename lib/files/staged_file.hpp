@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "files/file_descriptor.hpp"
+#include "base/file_descriptor.hpp"
 
 namespace pgflume::transfer {
 

@@ -11,9 +11,9 @@
 #include <pgflume/error.hpp>
 
 #include "io/conninfo.hpp"
-#include "io/owned_descriptor.hpp"
 #include "io/plain_transport.hpp"
 #include "io/tls_transport.hpp"
+#include "io/wakeup.hpp"
 
 namespace pgflume::io {
 namespace {
@@ -78,10 +78,10 @@ void link::finish_message(std::string_view rest) const {
   if (PQsslInUse(handle()) != 0) return;
   std::array<int, 2> pair{-1, -1};
   ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, pair.data());
-  const owned_descriptor theirs{pair[0]};
-  const owned_descriptor ours{pair[1]};
+  const file_descriptor theirs = own_for_connection(pair[0]);
+  const file_descriptor ours = own_for_connection(pair[1]);
   const int number = socket();
-  const owned_descriptor real{::fcntl(number, F_DUPFD_CLOEXEC, 0)};
+  const file_descriptor real = own_for_connection(::fcntl(number, F_DUPFD_CLOEXEC, 0));
   ::dup3(theirs.number(), number, O_CLOEXEC);
   constexpr std::size_t piece = 4096;
   for (std::size_t at = 0; at < rest.size() && socket() == number; at += piece) {
@@ -94,7 +94,5 @@ void link::finish_message(std::string_view rest) const {
   if (socket() != number) throw protocol_error{"the server sent no valid message after the login"};
   ::dup3(real.number(), number, O_CLOEXEC);
 }
-
-void link::sever() const noexcept { ::shutdown(socket(), SHUT_RDWR); }
 
 }  // namespace pgflume::io

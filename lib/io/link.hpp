@@ -31,9 +31,6 @@ class link {
   /// to hand it bytes, so the message is dropped.
   void finish_message(std::string_view rest) const;
 
-  /// Keeps libpq's goodbye from being sent, where it could complete a half-written message.
-  void sever() const noexcept;
-
  private:
   std::unique_ptr<PGconn, void (*)(PGconn*)> handle_;
   std::unique_ptr<transport> transport_;

@@ -40,4 +40,15 @@ std::size_t plain_transport::write(std::string_view bytes) {
   }
 }
 
+void hang_up(int socket) noexcept { ::shutdown(socket, SHUT_RDWR); }
+
+void widen_send_buffer(int socket) noexcept {
+  int family = AF_UNSPEC;
+  socklen_t size = sizeof family;
+  if (::getsockopt(socket, SOL_SOCKET, SO_DOMAIN, &family, &size) != 0 || family != AF_UNIX) return;
+  // The kernel lowers it to net.core.wmem_max, and doubles that. A refusal costs only speed.
+  constexpr int wanted = 1 << 20;
+  ::setsockopt(socket, SOL_SOCKET, SO_SNDBUF, &wanted, sizeof wanted);
+}
+
 }  // namespace pgflume::io

@@ -5,6 +5,8 @@
 
 #include <utility>
 
+#include <pgflume/error.hpp>
+
 namespace pgflume::io {
 namespace {
 
@@ -17,8 +19,8 @@ void check(int status) {
 }  // namespace
 
 poller::poller(const wakeup& signal)
-    : epoll_(::epoll_create1(EPOLL_CLOEXEC)),
-      timer_(::timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)) {
+    : epoll_(own_for_connection(::epoll_create1(EPOLL_CLOEXEC))),
+      timer_(own_for_connection(::timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK))) {
   control(EPOLL_CTL_ADD, signal.descriptor(), EPOLLIN);
   control(EPOLL_CTL_ADD, timer_.number(), EPOLLIN);
 }
@@ -28,7 +30,7 @@ void poller::control(int operation, int watched, std::uint32_t events) const {
   check(::epoll_ctl(descriptor(), operation, watched, &interest));
 }
 
-void poller::watch(int socket, const detail::wait_condition& awaited) {
+void poller::watch(int socket, const wait_condition& awaited) {
   const std::uint32_t events =
       (awaited.readable ? EPOLLIN : 0U) | (awaited.writable ? EPOLLOUT : 0U);
   if (events != events_) {

@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "io/wait_condition.hpp"
 #include "io/wakeup.hpp"
+#include "io/watchdog.hpp"
 
 namespace pgflume::io {
 
@@ -18,15 +18,15 @@ class poller {
   int descriptor() const noexcept { return epoll_.number(); }
 
   /// Throws `connection_error` if the system refuses.
-  void watch(int socket, const detail::wait_condition& awaited);
+  void watch(int socket, const wait_condition& awaited);
   /// Call when the socket has been closed, since its number may come back.
   void forget_socket() noexcept { events_ = 0; }
 
  private:
   void control(int operation, int watched, std::uint32_t events) const;
 
-  owned_descriptor epoll_;
-  owned_descriptor timer_;
+  file_descriptor epoll_;
+  file_descriptor timer_;
   std::uint32_t events_ = 0;
   clock::time_point timer_end_ = watchdog::never;
 };

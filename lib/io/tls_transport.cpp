@@ -7,10 +7,12 @@
 #include <algorithm>
 #include <cerrno>
 #include <exception>
+#include <new>
 
 #include <pgflume/error.hpp>
 
-#include "io/ciphertext_reader.hpp"
+#include "io/plain_transport.hpp"
+#include "wire/block.hpp"
 
 namespace pgflume::io {
 namespace {
@@ -41,6 +43,65 @@ connection_error tls_failure(int code) {
 }
 
 bool must_wait(int code) { return code == SSL_ERROR_WANT_READ || code == SSL_ERROR_WANT_WRITE; }
+
+/// Feeds OpenSSL from one large read. By itself it makes two system calls for each 8 KiB record.
+class ciphertext_reader {
+ public:
+  explicit ciphertext_reader(int socket) : socket_(socket) {}
+
+  /// A new BIO that reads from here, and must be freed before this object is.
+  BIO* make_bio() {
+    // Never freed: a connection may be destroyed after any static of ours.
+    static BIO_METHOD* const method = [] {
+      BIO_METHOD* made = BIO_meth_new(BIO_get_new_index() | BIO_TYPE_SOURCE_SINK, "pgflume reader");
+      if (made == nullptr) throw std::bad_alloc{};
+      BIO_meth_set_read(made, &read_for);
+      BIO_meth_set_ctrl(made, [](BIO*, int, long, void*) -> long { return 0; });
+      return made;
+    }();
+    BIO* bio = BIO_new(method);
+    if (bio == nullptr) throw std::bad_alloc{};
+    BIO_set_data(bio, this);
+    BIO_set_init(bio, 1);
+    return bio;
+  }
+
+  /// After a short read the BIO reports "would block" without asking the socket, until this call.
+  void expect_more() noexcept { drained_ = false; }
+
+  /// Why the socket gave out, or null. An exception cannot pass through OpenSSL.
+  const std::exception_ptr& failure() const noexcept { return failure_; }
+
+ private:
+  static int read_for(BIO* bio, char* destination, int size) noexcept {
+    auto& self = *static_cast<ciphertext_reader*>(BIO_get_data(bio));
+    BIO_clear_retry_flags(bio);
+    if (self.unread_.empty() && !self.drained_ && !self.failure_) self.refill();
+    if (self.unread_.empty()) {
+      BIO_set_retry_read(bio);
+      return -1;
+    }
+    const std::size_t copied = self.unread_.copy(destination, static_cast<std::size_t>(size));
+    self.unread_.remove_prefix(copied);
+    return static_cast<int>(copied);
+  }
+
+  void refill() noexcept {
+    try {
+      const read_result got = socket_.read({buffer_.data(), buffer_.size()});
+      unread_ = {buffer_.data(), got.bytes};
+      drained_ = got.drained;
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+  }
+
+  plain_transport socket_;
+  wire::block buffer_{std::size_t{256} << 10};
+  std::string_view unread_;
+  bool drained_ = false;
+  std::exception_ptr failure_;
+};
 
 class tls_transport final : public transport {
  public:

@@ -2,9 +2,17 @@
 
 #include <sys/eventfd.h>
 
+#include <pgflume/error.hpp>
+
 namespace pgflume::io {
 
-wakeup::wakeup() : event_(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {}
+file_descriptor own_for_connection(int made) {
+  if (made >= 0) return file_descriptor{made};
+  const std::string reason = std::generic_category().message(errno);
+  throw connect_error{"cannot create a descriptor for the connection: " + reason};
+}
+
+wakeup::wakeup() : event_(own_for_connection(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK))) {}
 
 // In this order, a readable descriptor always gets its flag in the end.
 void wakeup::signal() noexcept {

@@ -2,9 +2,13 @@
 
 #include <atomic>
 
-#include "io/owned_descriptor.hpp"
+#include "base/file_descriptor.hpp"
 
 namespace pgflume::io {
+
+/// Owns a descriptor that a connection needs besides its socket. Throws `connect_error` if the call
+/// that made it failed.
+file_descriptor own_for_connection(int made);
 
 /// A descriptor that any thread can make readable, to end a driver's wait.
 class wakeup {
@@ -17,7 +21,7 @@ class wakeup {
   void clear() noexcept;
 
  private:
-  owned_descriptor event_;
+  file_descriptor event_;
   std::atomic<bool> signalled_ = false;
 };
 

@@ -16,12 +16,13 @@ constexpr clock::duration wait_after_leaving = 2ms;
 constexpr clock::duration first_request_gap = 50ms;
 constexpr clock::duration longest_request_gap = 1s;
 
-}  // namespace
-
+// `limit` from now, without overflow for a limit that means "for ever".
 clock::time_point from_now(std::chrono::milliseconds limit) noexcept {
   constexpr std::chrono::milliseconds century = std::chrono::years{100};
   return clock::now() + std::clamp(limit, 0ms, century);
 }
+
+}  // namespace
 
 void watchdog::start(PGconn* connection,
                      std::optional<std::chrono::milliseconds> timeout) noexcept {

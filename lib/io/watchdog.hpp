@@ -42,8 +42,12 @@ class watchdog {
   clock::duration request_gap_{};
 };
 
-/// `limit` from now, without overflow for a limit that means "for ever".
-clock::time_point from_now(std::chrono::milliseconds limit) noexcept;
+/// What ends a wait, besides the engine's wake-up descriptor.
+struct wait_condition {
+  bool readable = false;
+  bool writable = false;
+  clock::time_point until = watchdog::never;
+};
 
 inline timespec to_timespec(std::chrono::nanoseconds time) noexcept {
   return {time.count() / std::nano::den, time.count() % std::nano::den};

@@ -5,7 +5,7 @@
 #include <chrono>
 
 #include "client/engine.hpp"
-#include "io/hang_up.hpp"
+#include "io/plain_transport.hpp"
 
 namespace pgflume::transfer {
 

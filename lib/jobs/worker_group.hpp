@@ -10,7 +10,7 @@
 
 #include <pgflume/connection.hpp>
 
-#include "files/file_descriptor.hpp"
+#include "base/file_descriptor.hpp"
 
 namespace pgflume::transfer {
 

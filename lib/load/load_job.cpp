@@ -2,8 +2,8 @@
 
 #include <list>
 
+#include "jobs/client_settings.hpp"
 #include "jobs/lock_watch.hpp"
-#include "jobs/session_identity.hpp"
 #include "jobs/worker_group.hpp"
 #include "load/load_worker.hpp"
 

@@ -75,7 +75,7 @@ void check_zone_names_read_back(connection& db) {
 bool should_load_as_utf8(connection& db) {
   if (db.reported_setting("client_encoding") == "UTF8") return false;
   if (db.reported_setting("server_encoding") == "SQL_ASCII") return false;
-  return !jobs::is_set_by_user(db, "client_encoding");
+  return !is_set_by_user(db, "client_encoding");
 }
 
 void use_utf8_locally(connection& db) { db.execute("set local client_encoding = 'UTF8'"); }
@@ -114,7 +114,7 @@ setting_values adopt_settings(load_transaction& within,
     changes = std::move(needed);
   }
   for (const auto& each : usual) {
-    if (!holds_already(each) && !jobs::is_set_by_user(db, each.first)) changes.insert(each);
+    if (!holds_already(each) && !is_set_by_user(db, each.first)) changes.insert(each);
   }
   within.set(changes);
   if (names.contains("TimeZone")) check_zone_names_read_back(db);

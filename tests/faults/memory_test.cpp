@@ -6,7 +6,7 @@
 
 #include "faults/drivers.hpp"
 #include "faults/fixture.hpp"
-#include "files/directory_names.hpp"
+#include "files/paths.hpp"
 #include "support/catch.hpp"
 #include "support/eventually.hpp"
 #include "support/server.hpp"

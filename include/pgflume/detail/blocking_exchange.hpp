@@ -22,4 +22,8 @@ class PGFLUME_API blocking_exchange : public exchange {
   summary finish();
 };
 
+/// Closes, and waits until the cancel request for a running query has arrived, since the process
+/// may be about to exit.
+void close_blocking(engine& driven) noexcept;
+
 }  // namespace pgflume::detail

@@ -31,7 +31,7 @@ class PGFLUME_API exchange {
 
   /// At the end it returns `done` or throws, and does the same on every later call.
   progress advance();
-  bool has_ended() const noexcept;
+  bool has_ended() const noexcept { return ended_; }
 
   /// Drops the rest, and cancels the query unless that would abort a transaction.
   void leave() noexcept;
@@ -40,7 +40,7 @@ class PGFLUME_API exchange {
 
   /// After `described`. Empty for a statement that returns no result.
   const column_list& columns() const noexcept;
-  bool returns_result() const noexcept;
+  bool returns_result() const noexcept { return columns_ != nullptr; }
   /// After `rows`, until the next `advance()`.
   batch_view batch() const noexcept;
   /// Adds the batch to `take_result()`.
@@ -55,16 +55,20 @@ class PGFLUME_API exchange {
   void end_data();
 
   // After `done`.
-  const summary& ending() const noexcept;
+  const summary& ending() const noexcept { return ending_; }
   result take_result();
   prepared_statement take_prepared(query statement);
   std::optional<notification> take_notification() noexcept;
 
-  engine& driven() const noexcept;
+  engine& driven() const noexcept { return *driven_; }
 
  private:
-  struct state;
-  std::unique_ptr<state> state_;
+  std::shared_ptr<engine> driven_;
+  std::shared_ptr<const column_list> columns_;
+  std::shared_ptr<result_storage> kept_;
+  summary ending_;
+  std::exception_ptr failure_;
+  bool ended_ = false;
 };
 
 }  // namespace pgflume::detail

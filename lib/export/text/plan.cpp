@@ -22,8 +22,6 @@ class discarding_sink final : public byte_sink {
   void write(std::string_view /*bytes*/) override {}
 };
 
-bool is_in_transaction(const connection& db) { return db.state() != connection_state::idle; }
-
 // Whether the text of a binary column of this type could differ between the two.
 bool renders_alike(const output_column& column, const types::session_settings& planned,
                    const types::session_settings& now) {
@@ -68,8 +66,10 @@ text_plan::text_plan(connection& db, const query& sample, const described_query&
   if (options.output.format == file_format::jsonl) choose_server_json(types);
   if (options.output.format == file_format::binary) {
     choose_for_binary_file(types, job);
-  } else {
-    choose_for_text_file(options.wire == wire_mode::automatic && is_in_transaction(db));
+  } else if (options.wire == wire_mode::automatic && db.state() != connection_state::idle) {
+    for (output_column& column : layout_.columns) {
+      if (format::can_convert_binary(column, layout_)) column.wire = wire_format::binary;
+    }
   }
   if (!converted_.empty() && !session::is_subquery(sample.sql()) &&
       !session::is_write(sample.sql())) {
@@ -88,7 +88,7 @@ void text_plan::qualify_names(connection& db, const client::type_catalog& types)
   for (std::size_t at = 0; at < layout_.columns.size(); ++at) {
     output_column& column = layout_.columns[at];
     if (!types.holds(column.type, is_name_in_schema)) continue;
-    if (jobs::is_set_by_user(db, "search_path")) return;
+    if (is_set_by_user(db, "search_path")) return;
     if (!is_name_in_schema(types[column.type])) {
       throw usage_error{"the names in the column \"" + column.name + "\" (" + column.type_name +
                         ") would lack the schemas of the default search_path: give the client one, "
@@ -125,13 +125,6 @@ void text_plan::choose_server_json(const client::type_catalog& types) {
     if (!format::needs_server_json(column.type, layout_.settings)) continue;
     converted_[at] = exact_json_sql(types, column.type, name_at(at));
     column.type = detail::oids::json;
-  }
-}
-
-void text_plan::choose_for_text_file(bool may_render) {
-  for (output_column& column : layout_.columns) {
-    if (may_render && format::can_convert_binary(column, layout_))
-      column.wire = wire_format::binary;
   }
 }
 

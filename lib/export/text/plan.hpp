@@ -22,7 +22,6 @@ class text_plan final : public export_plan {
 
  private:
   void choose_for_binary_file(const client::type_catalog& types, detail::job_state& job);
-  void choose_for_text_file(bool may_render);
   void qualify_names(connection& db, const client::type_catalog& types);
   void choose_server_json(const client::type_catalog& types);
   query rewrite(const query& statement) const;

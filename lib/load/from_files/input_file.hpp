@@ -9,7 +9,7 @@
 
 #include <pgflume/byte_source.hpp>
 
-#include "files/file_descriptor.hpp"
+#include "base/file_descriptor.hpp"
 #include "load/from_files/planned_input.hpp"
 
 namespace pgflume::transfer {

@@ -5,8 +5,8 @@
 #include <pgflume/error.hpp>
 
 #include "base/ascii.hpp"
-#include "files/directory_names.hpp"
 #include "files/manifest.hpp"
+#include "files/paths.hpp"
 
 namespace pgflume::transfer {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "files/file_descriptor.hpp"
+#include "base/file_descriptor.hpp"
 #include "load/recent_records.hpp"
 #include "load/running_copy.hpp"
 

@@ -79,8 +79,8 @@ TEST_CASE("an output file that fails or is cancelled leaves nothing", "[output]"
 TEST_CASE("an output file waits for room in a non-blocking pipe", "[output]") {
   std::array<int, 2> ends{};
   REQUIRE(::pipe(ends.data()) == 0);
-  const transfer::file_descriptor reading{ends[0]};
-  transfer::file_descriptor writing{ends[1]};
+  const file_descriptor reading{ends[0]};
+  file_descriptor writing{ends[1]};
   REQUIRE(::fcntl(writing.number(), F_SETFL, O_NONBLOCK) == 0);
   output_file output{"/dev/fd/" + std::to_string(writing.number())};
   writing.close();

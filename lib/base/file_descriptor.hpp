@@ -6,7 +6,7 @@
 #include <system_error>
 #include <utility>
 
-namespace pgflume::transfer {
+namespace pgflume {
 
 /// Passes on a system call's result, or throws its `errno` as a `std::system_error`.
 inline int checked(int result) {
@@ -14,7 +14,7 @@ inline int checked(int result) {
   return result;
 }
 
-/// Owns an open file.
+/// Owns an open file, socket or other descriptor.
 class file_descriptor {
  public:
   file_descriptor() = default;
@@ -40,4 +40,4 @@ class file_descriptor {
   int number_ = -1;
 };
 
-}  // namespace pgflume::transfer
+}  // namespace pgflume
