@@ -25,6 +25,16 @@ enum sign_word : std::uint16_t {
 inline constexpr std::size_t header_size = 8;
 inline constexpr std::array<std::uint16_t, 4> powers_of_ten{1, 10, 100, 1000};
 
+inline int word_at(std::string_view binary, std::size_t index) noexcept {
+  return detail::load_big_endian<std::uint16_t>(binary.data() + 2 * index);
+}
+
+/// Whether it has a header, and as many groups as that says.
+inline bool is_whole(std::string_view binary) noexcept {
+  return binary.size() >= header_size &&
+         binary.size() == header_size + 2 * static_cast<std::size_t>(word_at(binary, 0));
+}
+
 /// What a type modifier declares.
 struct limits {
   explicit limits(std::int32_t modifier) noexcept

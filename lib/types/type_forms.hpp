@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <string>
 #include <string_view>
 
@@ -122,8 +123,39 @@ struct type_forms {
 /// Whether the zone's offset is zero at every moment, in every release of the time zone database.
 bool is_utc(std::string_view zone) noexcept;
 
+/// Of a binary date or timestamp.
+template <std::integral Count>
+constexpr bool is_infinite(Count count) noexcept {
+  return count == std::numeric_limits<Count>::min() || count == std::numeric_limits<Count>::max();
+}
+
+/// Laid out as Arrow's interval.
+struct interval_value {
+  std::int32_t months;
+  std::int32_t days;
+  std::int64_t time;
+};
+
+/// From the 16 bytes of a binary interval, with the time in microseconds.
+inline interval_value load_interval(const char* binary) noexcept {
+  using detail::load_big_endian;
+  return {load_big_endian<std::int32_t>(binary + 12), load_big_endian<std::int32_t>(binary + 8),
+          load_big_endian<std::int64_t>(binary)};
+}
+
+constexpr bool is_infinite(const interval_value& value) noexcept {
+  const std::int32_t extreme = value.time < 0 ? INT32_MIN : INT32_MAX;
+  return is_infinite(value.time) && value.days == extreme && value.months == extreme;
+}
+
 /// Writes two digits for each byte, and returns their end.
 char* write_hex(std::string_view bytes, char* out) noexcept;
+/// Undoes that, for an even number of digits. Returns null if any is no hex digit.
+char* read_hex(std::string_view digits, char* out) noexcept;
+
+/// Between 16 bytes and the 36 characters with hyphens. Both return null for anything else.
+char* render_uuid(std::string_view binary, char* out) noexcept;
+char* read_uuid(std::string_view text, char* out) noexcept;
 
 template <std::integral T>
 char* put_big_endian(T value, char* out) noexcept {

@@ -5,11 +5,12 @@
 
 #include <pgflume/error.hpp>
 
+#include "base/ascii.hpp"
+
 namespace pgflume::format::arrow {
 namespace {
 
 using words = std::array<std::uint64_t, 4>;
-constexpr std::size_t npos = std::string_view::npos;
 
 void append_digit(words& number, char digit) noexcept {
   auto carry = static_cast<std::uint64_t>(digit - '0');
@@ -29,8 +30,6 @@ void negate(words& number) noexcept {
   }
 }
 
-bool is_digits(std::string_view text) { return text.find_first_not_of("0123456789") == npos; }
-
 }  // namespace
 
 double numeric_to_double(std::string_view text) {
@@ -47,11 +46,11 @@ words numeric_to_units(std::string_view text, int precision, int scale) {
     throw value_error{"a decimal(" + std::to_string(precision) + ',' + std::to_string(scale) +
                       ") cannot hold " + what};
   };
-  const std::string_view magnitude = text.substr(text.starts_with('-') ? 1 : 0);
-  const std::size_t point = magnitude.find('.');
-  std::string_view whole = magnitude.substr(0, point);
-  std::string_view fraction = point == npos ? "" : magnitude.substr(point + 1);
-  if (whole.empty() || !is_digits(whole) || !is_digits(fraction)) {
+  std::string_view rest = text;
+  const bool is_negative = ascii::take(rest, '-');
+  std::string_view whole = ascii::take_digits(rest);
+  std::string_view fraction = ascii::take(rest, '.') ? ascii::take_digits(rest) : "";
+  if (whole.empty() || !rest.empty()) {
     refuse(std::string{text.substr(0, std::string_view{"-Infinity"}.size())});
   }
   while (whole.starts_with('0')) whole.remove_prefix(1);
@@ -67,7 +66,7 @@ words numeric_to_units(std::string_view text, int precision, int scale) {
   for (const char digit : whole) append_digit(number, digit);
   for (const char digit : fraction) append_digit(number, digit);
   for (auto place = std::ssize(fraction); place < scale; ++place) append_digit(number, '0');
-  if (text.starts_with('-')) negate(number);
+  if (is_negative) negate(number);
   return number;
 }
 

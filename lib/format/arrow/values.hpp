@@ -3,26 +3,23 @@
 #include <array>
 #include <cstdint>
 #include <cstring>
-#include <limits>
 #include <string_view>
 
+#include <pgflume/detail/calendar.hpp>
 #include <pgflume/detail/fixed_width.hpp>
+
+#include "types/type_forms.hpp"
 
 // From a binary field to Arrow's value of fixed width. All throw `value_error` with the reason.
 namespace pgflume::format::arrow {
 
-/// From Arrow's epoch, 1970, to the server's, 2000.
-inline constexpr std::int32_t epoch_days = 10'957;
-inline constexpr std::int64_t microseconds_a_day = 86'400'000'000;
-
-template <class T>
-constexpr bool is_infinite(T value) noexcept {
-  return value == std::numeric_limits<T>::min() || value == std::numeric_limits<T>::max();
-}
+namespace calendar = detail::calendar;
+using types::interval_value;
+using types::is_infinite;
 
 inline std::int32_t to_date(std::string_view bytes) {
   auto days = detail::read_fixed_width<std::int32_t>(bytes);
-  if (is_infinite(days) || __builtin_add_overflow(days, epoch_days, &days)) {
+  if (is_infinite(days) || __builtin_add_overflow(days, calendar::epoch_days, &days)) {
     detail::reject("Arrow has no infinite date");
   }
   return days;
@@ -30,35 +27,25 @@ inline std::int32_t to_date(std::string_view bytes) {
 
 inline std::int64_t to_time(std::string_view bytes) {
   const auto time = detail::read_fixed_width<std::int64_t>(bytes);
-  if (time < 0 || time >= microseconds_a_day) detail::reject("Arrow's times end before 24:00");
+  if (time < 0 || time >= calendar::day_microseconds)
+    detail::reject("Arrow's times end before 24:00");
   return time;
 }
 
 inline std::int64_t to_timestamp(std::string_view bytes) {
   auto moment = detail::read_fixed_width<std::int64_t>(bytes);
   if (is_infinite(moment)) detail::reject("Arrow has no infinite timestamp");
-  if (__builtin_add_overflow(moment, epoch_days * microseconds_a_day, &moment)) {
+  if (__builtin_add_overflow(moment, calendar::epoch_microseconds, &moment)) {
     detail::reject("Arrow's timestamps end in the year 294247");
   }
   return moment;
 }
 
-struct interval_value {
-  std::int32_t months;
-  std::int32_t days;
-  std::int64_t time;
-};
-
 /// With the time in microseconds.
 inline interval_value to_interval_parts(std::string_view bytes) {
   if (bytes.size() != sizeof(interval_value)) detail::refuse_binary_size(bytes.size());
-  const interval_value parts{detail::load_big_endian<std::int32_t>(bytes.data() + 12),
-                             detail::load_big_endian<std::int32_t>(bytes.data() + 8),
-                             detail::load_big_endian<std::int64_t>(bytes.data())};
-  if (is_infinite(parts.time) && is_infinite(parts.days) && parts.days == parts.months &&
-      (parts.time < 0) == (parts.days < 0)) {
-    detail::reject("Arrow has no infinite interval");
-  }
+  const interval_value parts = types::load_interval(bytes.data());
+  if (is_infinite(parts)) detail::reject("Arrow has no infinite interval");
   return parts;
 }
 

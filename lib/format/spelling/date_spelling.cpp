@@ -53,14 +53,6 @@ std::string_view without_lead_in(std::string_view time) noexcept {
 
 bool is_weekday(std::string_view word) noexcept { return number_of(word, weekdays) != 0; }
 
-void append_date(int year, std::chrono::month_day day, std::string& out) {
-  detail::append_padded(year, 4, out);
-  out += '-';
-  detail::append_padded(static_cast<unsigned>(day.month()), 2, out);
-  out += '-';
-  detail::append_padded(static_cast<unsigned>(day.day()), 2, out);
-}
-
 bool date_spelling::read(std::string_view text) {
   count_ = 0;
   rest_.clear();
@@ -180,7 +172,7 @@ std::optional<std::chrono::year_month_day> date_spelling::day_of(part year, part
 
 void date_spelling::write(std::chrono::year_month_day day, std::string& out) const {
   out.clear();
-  append_date(static_cast<int>(day.year()), day.month() / day.day(), out);
+  detail::append_date(static_cast<int>(day.year()), day.month() / day.day(), out);
   out += rest_;
 }
 

@@ -12,9 +12,6 @@
 namespace pgflume::format {
 
 bool is_weekday(std::string_view word) noexcept;
-/// In ISO 8601.
-void append_date(int year, std::chrono::month_day day, std::string& out);
-
 /// A date as someone wrote it: three parts, and whatever stood around them.
 class date_spelling {
  public:

@@ -197,7 +197,7 @@ bool moment_spelling::write_in_utc(std::string& out) const {
     if (!written.ok()) return false;
     const year_month_day moved{sys_days{written} + days{carry}};
     number = static_cast<int>(moved.year()) + cycles;
-    append_date(number > 0 ? number : 1 - number, moved.month() / moved.day(), out);
+    detail::append_date(number > 0 ? number : 1 - number, moved.month() / moved.day(), out);
     out += ' ';
   }
   append_clock(*time - carry * seconds_a_day, true, out);

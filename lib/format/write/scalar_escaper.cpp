@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <optional>
 
 #include "format/write/text_escaper.hpp"
+#include "types/byte_pairs.hpp"
 
 namespace pgflume::format {
 namespace {
@@ -11,12 +11,11 @@ namespace {
 // How many bytes the server's COPY passes over unescaped, given a first byte above 127.
 using character_size = std::ptrdiff_t (*)(unsigned char first);
 
-std::ptrdiff_t one_byte(unsigned char /*first*/) { return 1; }
-// Also right for GB18030, whose four-byte characters are two such pairs.
-std::ptrdiff_t two_bytes(unsigned char /*first*/) { return 2; }
-std::ptrdiff_t shift_jis_size(unsigned char first) {
-  return first >= 0xa1 && first <= 0xdf ? 1 : 2;
+template <types::pairing Rule>
+std::ptrdiff_t size_under(unsigned char first) {
+  return starts_pair(Rule, static_cast<char>(first)) ? 2 : 1;
 }
+
 // The server measures JOHAB as if it were EUC.
 std::ptrdiff_t johab_size(unsigned char first) { return first == 0x8f ? 3 : 2; }
 
@@ -106,23 +105,14 @@ template <character_size SizeOf>
 constexpr text_escaper escaper{"scalar", write_rows<SizeOf>, write_part<SizeOf>,
                                needs_quotes<SizeOf>};
 
-std::optional<text_escaper> escaper_for_embedded_ascii(std::string_view encoding) noexcept {
-  if (encoding == "SJIS" || encoding == "SHIFT_JIS_2004") return escaper<shift_jis_size>;
-  if (encoding == "BIG5" || encoding == "GBK" || encoding == "UHC" || encoding == "GB18030") {
-    return escaper<two_bytes>;
-  }
-  if (encoding == "JOHAB") return escaper<johab_size>;
-  return std::nullopt;
-}
-
 }  // namespace
 
-bool embeds_ascii(std::string_view encoding) noexcept {
-  return escaper_for_embedded_ascii(encoding).has_value();
-}
-
 text_escaper scalar_escaper(std::string_view encoding) noexcept {
-  return escaper_for_embedded_ascii(encoding).value_or(escaper<one_byte>);
+  using enum types::pairing;
+  if (encoding == "JOHAB") return escaper<johab_size>;
+  const types::pairing rule = types::pairing_of(encoding);
+  if (rule == none) return escaper<size_under<none>>;
+  return rule == shift_jis ? escaper<size_under<shift_jis>> : escaper<size_under<any_high_byte>>;
 }
 
 }  // namespace pgflume::format

@@ -5,6 +5,7 @@
 
 #include <pgflume/detail/layout.hpp>
 
+#include "base/encodings.hpp"
 #include "format/write/line_style.hpp"
 
 namespace pgflume::format {
@@ -42,14 +43,11 @@ struct text_escaper {
 /// Byte by byte, and right for any `client_encoding`.
 text_escaper scalar_escaper(std::string_view encoding) noexcept;
 
-/// With the best vector instructions that this CPU has. Not for an encoding that `embeds_ascii`.
+/// With the best vector instructions that this CPU has. Only where `is_ascii_safe` holds.
 text_escaper vector_escaper() noexcept;
 
-/// Whether a later byte of a character can look like ASCII, a backslash for one.
-bool embeds_ascii(std::string_view encoding) noexcept;
-
 inline text_escaper fastest_escaper(std::string_view encoding) noexcept {
-  return embeds_ascii(encoding) ? scalar_escaper(encoding) : vector_escaper();
+  return is_ascii_safe(encoding) ? vector_escaper() : scalar_escaper(encoding);
 }
 
 }  // namespace pgflume::format

@@ -1,6 +1,6 @@
 #include <pgflume/codecs/bytes.hpp>
 
-#include "types/codec/hex.hpp"
+#include "types/type_forms.hpp"
 
 namespace pgflume {
 namespace {
@@ -8,10 +8,8 @@ namespace {
 bytes from_hex(std::string_view text) {
   if (text.size() % 2 != 0) detail::reject("bytea text has an odd number of hex digits");
   bytes value(text.size() / 2);
-  for (std::size_t i = 0; i < value.size(); ++i) {
-    const int byte = detail::hex::read_pair(&text[2 * i]);
-    if (byte < 0) detail::reject("bytea text has a character that is no hex digit");
-    value[i] = static_cast<std::byte>(byte);
+  if (!text.empty() && types::read_hex(text, reinterpret_cast<char*>(value.data())) == nullptr) {
+    detail::reject("bytea text has a character that is no hex digit");
   }
   return value;
 }
@@ -49,11 +47,7 @@ void codec<bytes_view>::to_text(bytes_view value, std::string& out) {
   out += "\\x";
   const std::size_t start = out.size();
   out.resize(start + 2 * value.size());
-  char* pair = out.data() + start;
-  for (const std::byte byte : value) {
-    detail::hex::write_pair(static_cast<std::uint8_t>(byte), pair);
-    pair += 2;
-  }
+  types::write_hex({reinterpret_cast<const char*>(value.data()), value.size()}, &out[start]);
 }
 
 }  // namespace pgflume

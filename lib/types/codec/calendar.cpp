@@ -66,11 +66,7 @@ std::string_view print_day(std::int64_t date, std::string& out) {
   const std::chrono::year_month_day in_cycle{
       std::chrono::sys_days{std::chrono::days{date % cycle_days + epoch_days}}};
   const std::int64_t year = static_cast<int>(in_cycle.year()) + date / cycle_days * cycle_years;
-  append_padded(year > 0 ? year : 1 - year, 4, out);
-  out += '-';
-  append_padded(static_cast<unsigned>(in_cycle.month()), 2, out);
-  out += '-';
-  append_padded(static_cast<unsigned>(in_cycle.day()), 2, out);
+  append_date(year > 0 ? year : 1 - year, in_cycle.month() / in_cycle.day(), out);
   return year > 0 ? "" : " BC";
 }
 

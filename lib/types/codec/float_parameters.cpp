@@ -7,6 +7,8 @@
 
 #include <pgflume/codecs/floats.hpp>
 
+#include "base/ascii.hpp"
+
 namespace pgflume::codecs {
 namespace {
 
@@ -79,8 +81,7 @@ class numeric_text {
     codec<Float>::to_text_for(value, oids::numeric, text);
     const std::string_view mantissa =
         std::string_view{text}.substr(start, text.find('e', start) - start);
-    const auto digits = std::count_if(mantissa.begin(), mantissa.end(),
-                                      [](char byte) { return byte >= '0' && byte <= '9'; });
+    const auto digits = std::ranges::count_if(mantissa, ascii::is_digit);
     outdoes_cast |=
         digits > std::numeric_limits<Float>::digits10 || std::fpclassify(value) == FP_SUBNORMAL;
   }

@@ -4,18 +4,17 @@
 #include <charconv>
 #include <cmath>
 
-#include <pgflume/detail/decoder.hpp>
+#include <pgflume/detail/fixed_width.hpp>
 #include <pgflume/error.hpp>
+
+#include "types/digits.hpp"
 
 namespace pgflume::detail {
 namespace {
 
 template <class Float, class Bits>
 Float read_float(std::string_view bytes, wire_format format) {
-  if (format == wire_format::binary) {
-    if (bytes.size() != sizeof(Bits)) refuse_binary_size(bytes.size());
-    return std::bit_cast<Float>(load_big_endian<Bits>(bytes.data()));
-  }
+  if (format == wire_format::binary) return std::bit_cast<Float>(read_fixed_width<Bits>(bytes));
   Float value{};
   const char* end = bytes.data() + bytes.size();
   const auto [stop, failure] = std::from_chars(bytes.data(), end, value);
@@ -24,8 +23,7 @@ Float read_float(std::string_view bytes, wire_format format) {
 }
 
 double exactly(std::int64_t value, int mantissa_bits) {
-  const auto bits = static_cast<std::uint64_t>(value);
-  const std::uint64_t magnitude = value < 0 ? -bits : bits;
+  const std::uint64_t magnitude = types::digits::magnitude(value);
   if (64 - std::countl_zero(magnitude) - std::countr_zero(magnitude) > mantissa_bits) {
     throw value_error{std::to_string(value) + " would be rounded"};
   }

@@ -4,7 +4,10 @@
 #include <charconv>
 
 #include <pgflume/detail/decoder.hpp>
+#include <pgflume/detail/fixed_width.hpp>
 #include <pgflume/error.hpp>
+
+#include "types/binary_numeric.hpp"
 
 namespace pgflume::detail {
 namespace {
@@ -26,26 +29,19 @@ std::uint64_t within(integer_bounds bounds, bool negative, std::uint64_t magnitu
 
 template <class Wire>
 std::uint64_t from_fixed_size(std::string_view bytes, integer_bounds bounds) {
-  if (bytes.size() != sizeof(Wire)) refuse_binary_size(bytes.size());
-  const std::int64_t value = load_big_endian<Wire>(bytes.data());
-  const auto bits = static_cast<std::uint64_t>(value);
-  return within(bounds, value < 0, value < 0 ? -bits : bits);
+  const std::int64_t value = read_fixed_width<Wire>(bytes);
+  return within(bounds, value < 0, types::digits::magnitude(value));
 }
 
-// Four 16-bit words (digit count, weight, sign, scale), then digits in base 10000.
 std::uint64_t from_numeric(std::string_view bytes, integer_bounds bounds) {
-  constexpr int header_words = 4;
-  constexpr int minus = 0x4000;
+  using namespace types::numeric;
+  constexpr int header_words = header_size / 2;
   constexpr std::uint64_t base = 10000;
-  const auto word = [bytes](int index) -> int {
-    return load_big_endian<std::uint16_t>(bytes.data() + 2 * static_cast<std::size_t>(index));
-  };
-  if (bytes.size() < 2 || bytes.size() != 2 * static_cast<std::size_t>(header_words + word(0))) {
-    refuse_binary_size(bytes.size());
-  }
+  const auto word = [bytes](int index) { return word_at(bytes, static_cast<std::size_t>(index)); };
+  if (!is_whole(bytes)) refuse_binary_size(bytes.size());
   const int count = word(0);
   const int weight = static_cast<std::int16_t>(word(1));
-  if (word(2) != 0 && word(2) != minus) throw value_error{not_finite};
+  if (word(2) != plus && word(2) != minus) throw value_error{not_finite};
 
   for (int index = std::max(weight + 1, 0); index < count; ++index) {
     if (word(header_words + index) != 0) throw value_error{not_whole};

@@ -20,11 +20,6 @@ struct wide_interval {
   wide_count microseconds = 0;
 };
 
-wide_count signed_number(scanner& in) {
-  const int sign = in.sign();
-  return sign * in.number(1, 10);
-}
-
 // As in "-1 years +2 days -00:00:00.5". The only sql_standard text that passes is a time alone,
 // which means the same in both styles.
 wide_interval read_postgres_style(scanner& in) {
@@ -74,7 +69,8 @@ wide_interval read_iso_style(scanner& in) {
       sum.microseconds = read_iso_time(in);
       break;
     }
-    const wide_count count = signed_number(in);
+    const int sign = in.sign();
+    const wide_count count = sign * in.number(1, 10);
     if (in.skip("Y")) {
       sum.months += count * 12;
     } else if (in.skip("M")) {

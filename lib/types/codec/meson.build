@@ -1,12 +1,9 @@
 library_sources += files(
-  'array_text.cpp',
   'arrays.cpp',
   'bytes.cpp',
   'calendar.cpp',
   'conversions.cpp',
   'decimal.cpp',
-  'decimal_binary.cpp',
-  'fixed_width.cpp',
   'float_parameters.cpp',
   'floats.cpp',
   'integers.cpp',

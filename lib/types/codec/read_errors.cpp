@@ -2,6 +2,7 @@
 #include <string>
 
 #include <pgflume/detail/field_reader.hpp>
+#include <pgflume/detail/fixed_width.hpp>
 #include <pgflume/error.hpp>
 
 namespace pgflume::detail {
@@ -51,6 +52,8 @@ void refuse_field(const column& origin, std::uint64_t row, type_namer name,
   if (dynamic_cast<const std::bad_alloc*>(&cause) != nullptr) throw;
   throw_value_error(origin, row, name, cause.what());
 }
+
+void reject(const char* why) { throw value_error{why}; }
 
 void refuse_binary_size(std::size_t size) {
   throw value_error{"a binary value of this type cannot be " + std::to_string(size) +

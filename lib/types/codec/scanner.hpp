@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <chrono>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -10,6 +11,8 @@
 #include <string_view>
 
 #include <pgflume/detail/fixed_width.hpp>
+
+#include "base/ascii.hpp"
 
 namespace pgflume::detail {
 
@@ -34,20 +37,10 @@ class scanner {
   void expect(std::string_view word) { require(skip(word)); }
 
   /// -1 after a minus, 1 after a plus or no sign.
-  int sign() noexcept {
-    if (skip("-")) return -1;
-    skip("+");
-    return 1;
-  }
+  int sign() noexcept { return ascii::take_sign(rest_) ? -1 : 1; }
 
   /// All the digits that come next, perhaps none.
-  std::string_view digits() noexcept {
-    std::size_t count = 0;
-    while (count < rest_.size() && rest_[count] >= '0' && rest_[count] <= '9') ++count;
-    const std::string_view run = rest_.substr(0, count);
-    rest_.remove_prefix(count);
-    return run;
-  }
+  std::string_view digits() noexcept { return ascii::take_digits(rest_); }
 
   /// `most` is at most 18.
   std::int64_t number(std::size_t fewest, std::size_t most) {
@@ -94,6 +87,15 @@ void append_padded(T number, std::size_t width, std::string& out) {
   const char* end = std::to_chars(buffer.data(), buffer.data() + buffer.size(), number).ptr;
   const auto size = static_cast<std::size_t>(end - buffer.data());
   out.append(width - std::min(width, size), '0').append(buffer.data(), size);
+}
+
+/// In ISO 8601.
+inline void append_date(std::int64_t year, std::chrono::month_day day, std::string& out) {
+  append_padded(year, 4, out);
+  out += '-';
+  append_padded(static_cast<unsigned>(day.month()), 2, out);
+  out += '-';
+  append_padded(static_cast<unsigned>(day.day()), 2, out);
 }
 
 }  // namespace pgflume::detail

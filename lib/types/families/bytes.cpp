@@ -15,6 +15,17 @@ constexpr auto hex_pairs = [] {
   return pairs;
 }();
 
+char* convert_uuid(std::string_view text, const conversion_rules& /*rules*/, char* out) noexcept {
+  return text.size() == 32 ? read_hex(text, out) : read_uuid(text, out);
+}
+
+char* convert_bytea(std::string_view text, const conversion_rules& /*rules*/, char* out) noexcept {
+  if (!text.starts_with("\\x") || text.size() % 2 != 0) return nullptr;
+  return read_hex(text.substr(2), out);
+}
+
+}  // namespace
+
 char* render_uuid(std::string_view binary, char* out) noexcept {
   if (binary.size() != 16) return nullptr;
 #pragma GCC unroll 16
@@ -26,7 +37,7 @@ char* render_uuid(std::string_view binary, char* out) noexcept {
   return out;
 }
 
-char* convert_hex(std::string_view digits, char* out) noexcept {
+char* read_hex(std::string_view digits, char* out) noexcept {
   int all = 0;
   for (std::size_t at = 0; at < digits.size(); at += 2) {
     const int byte = detail::hex::read_pair(&digits[at]);
@@ -36,8 +47,7 @@ char* convert_hex(std::string_view digits, char* out) noexcept {
   return all < 0 ? nullptr : out;
 }
 
-char* convert_uuid(std::string_view text, const conversion_rules& /*rules*/, char* out) noexcept {
-  if (text.size() == 32) return convert_hex(text, out);
+char* read_uuid(std::string_view text, char* out) noexcept {
   if (text.size() != 36 || text[8] != '-' || text[13] != '-' || text[18] != '-' ||
       text[23] != '-') {
     return nullptr;
@@ -53,13 +63,6 @@ char* convert_uuid(std::string_view text, const conversion_rules& /*rules*/, cha
   }
   return all < 0 ? nullptr : out + 16;
 }
-
-char* convert_bytea(std::string_view text, const conversion_rules& /*rules*/, char* out) noexcept {
-  if (!text.starts_with("\\x") || text.size() % 2 != 0) return nullptr;
-  return convert_hex(text.substr(2), out);
-}
-
-}  // namespace
 
 char* write_hex(std::string_view bytes, char* out) noexcept {
   // Computed rather than looked up, so that the compiler can use vectors.

@@ -15,11 +15,6 @@ using detail::load_big_endian;
 using digits::write_pair;
 using digits::write_text;
 
-template <class Count>
-constexpr bool is_infinite(Count count) noexcept {
-  return count == std::numeric_limits<Count>::min() || count == std::numeric_limits<Count>::max();
-}
-
 char* write_infinity(std::int64_t sign, char* out) noexcept {
   return write_text(sign < 0 ? "-infinity" : "infinity", out);
 }
@@ -117,10 +112,7 @@ char* render_utc_timestamp(std::string_view binary, char* out) noexcept {
 // Before PostgreSQL 17, the bytes that now mean infinity were ordinary values.
 char* render_finite_interval(std::string_view binary, char* out) noexcept {
   if (binary.size() != 16) return nullptr;
-  const auto time = load_big_endian<std::int64_t>(binary.data());
-  const auto days = load_big_endian<std::int32_t>(binary.data() + 8);
-  const auto months = load_big_endian<std::int32_t>(binary.data() + 12);
-
+  const auto [months, days, time] = load_interval(binary.data());
   std::int64_t previous = 0;
   const auto start_part = [&](std::int64_t count) {
     if (previous != 0) *out++ = ' ';
@@ -143,12 +135,8 @@ char* render_finite_interval(std::string_view binary, char* out) noexcept {
 
 char* render_interval(std::string_view binary, char* out) noexcept {
   if (binary.size() != 16) return nullptr;
-  const auto time = load_big_endian<std::int64_t>(binary.data());
-  const std::int32_t extreme = time < 0 ? INT32_MIN : INT32_MAX;
-  if (is_infinite(time) && load_big_endian<std::int32_t>(binary.data() + 8) == extreme &&
-      load_big_endian<std::int32_t>(binary.data() + 12) == extreme) {
-    return write_infinity(time, out);
-  }
+  const interval_value value = load_interval(binary.data());
+  if (is_infinite(value)) return write_infinity(value.time, out);
   return render_finite_interval(binary, out);
 }
 
