@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "format/write/text_encoder.hpp"
+#include "format/write/text_escaper.hpp"
 #include "recording.hpp"
 
 namespace bench {
@@ -21,11 +21,11 @@ struct discarding_sink : pgflume::byte_sink {
 
 void escape(benchmark::State& state, const recording* input, format::text_escaper escaper) {
   discarding_sink sink;
-  format::text_encoder encoder{sink, {}, escaper};
+  const auto encoder = format::make_text_encoder(sink, {}, escaper);
   for ([[maybe_unused]] auto iteration : state) {
     for (const pgflume::batch_view batch : input->batches()) {
-      encoder.write({pgflume::detail::access::message(batch), batch.size_bytes()}, 0);
-      encoder.flush();
+      encoder->write({pgflume::detail::access::message(batch), batch.size_bytes()}, 0);
+      encoder->flush();
     }
   }
   state.SetBytesProcessed(state.iterations() * static_cast<std::int64_t>(input->bytes().size()));

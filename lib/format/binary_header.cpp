@@ -1,10 +1,9 @@
 #include "format/binary_header.hpp"
 
-#include <array>
 #include <cstdint>
 #include <utility>
 
-#include <pgflume/detail/layout.hpp>
+#include <pgflume/codecs/integers.hpp>
 #include <pgflume/error.hpp>
 
 #include "base/copy_format.hpp"
@@ -20,9 +19,7 @@ constexpr std::uint32_t version = 1;
 constexpr std::uint32_t critical_flags = 0xffff0000;
 
 void append_number(std::string& out, std::size_t number) {
-  std::array<char, sizeof(std::uint32_t)> bytes{};
-  detail::store_big_endian(bytes.data(), static_cast<std::uint32_t>(number));
-  out.append(bytes.data(), bytes.size());
+  detail::append_network_order(static_cast<std::uint32_t>(number), out);
 }
 
 void append_string(std::string& out, std::string_view text) {

@@ -1,15 +1,12 @@
 #include "format/copy_encoder.hpp"
 
 #include <algorithm>
-#include <vector>
 
-#include "format/write/text_escaper.hpp"
 #include "types/type_table.hpp"
 
 namespace pgflume::format {
 namespace {
 
-using types::conversion_rules;
 using types::put_big_endian;
 
 static_assert(field_padding >= detail::row_padding);
@@ -40,54 +37,40 @@ std::size_t total_size(std::span<const input_field> fields) noexcept {
   return size;
 }
 
-char* pass_on(std::string_view binary, const conversion_rules& /*rules*/, char* out) noexcept {
-  return std::copy(binary.begin(), binary.end(), out);
-}
-
-struct column_conversion {
-  /// Null if no spelling is converted.
-  types::converter convert = nullptr;
-  conversion_rules rules{};
-};
-
-column_conversion conversion_for(const table_column& column, std::string_view encoding,
-                                 const input_settings& settings) {
-  // An enum's label is received as a name is.
-  const bool is_enum = column.category == 'E' && column.has_binary_input;
-  const types::type_forms& forms = types::row_of(is_enum ? detail::oids::name : column.type).forms;
-  const bool is_recoded = encoding != settings.server_encoding;
-  return {column.modifier >= 4 ? forms.convert_within_limit : forms.convert,
-          {.modifier = column.modifier,
-           .zone_is_utc = types::is_utc(settings.time_zone),
-           .has_infinite_numerics = settings.server_version >= 140'000,
-           .is_utf8 = !is_recoded && encoding == "UTF8",
-           .is_recoded = is_recoded}};
-}
-
 }  // namespace
 
-class copy_encoder::state {
- public:
-  state(const input_layout& layout, const input_settings& settings)
-      : escaper_(fastest_escaper(layout.encoding)),
-        has_wide_backslash_(layout.encoding == "SHIFT_JIS_2004" &&
-                            settings.server_encoding == "UTF8") {
-    for (const table_column& column : layout.columns) {
-      conversions_.push_back(layout.format == file_format::binary
-                                 ? column_conversion{pass_on}
-                                 : conversion_for(column, layout.encoding, settings));
-    }
+copy_encoder::copy_encoder(const input_layout& layout, const input_settings& settings)
+    : escaper_(fastest_escaper(layout.encoding)),
+      has_wide_backslash_(layout.encoding == "SHIFT_JIS_2004" &&
+                          settings.server_encoding == "UTF8") {
+  const bool is_recoded = layout.encoding != settings.server_encoding;
+  for (const table_column& column : layout.columns) {
+    oid type = column.type;
+    // An enum's label is received as a name is, and a binary field is passed on as text is.
+    if (column.category == 'E' && column.has_binary_input) type = detail::oids::name;
+    if (layout.format == file_format::binary) type = detail::oids::text;
+    const types::type_forms& forms = types::row_of(type).forms;
+    conversions_.push_back({column.modifier >= 4 ? forms.convert_within_limit : forms.convert,
+                            {.modifier = column.modifier,
+                             .zone_is_utc = types::is_utc(settings.time_zone),
+                             .has_infinite_numerics = settings.server_version >= 140'000,
+                             .is_utf8 = !is_recoded && layout.encoding == "UTF8",
+                             .is_recoded = is_recoded}});
   }
+}
 
-  bool can_send_binary() const noexcept {
-    return std::all_of(conversions_.begin(), conversions_.end(),
-                       [](const column_conversion& each) { return each.convert != nullptr; });
-  }
+bool copy_encoder::can_send_binary() const noexcept {
+  return std::ranges::count(conversions_, nullptr, &conversion::convert) == 0;
+}
 
-  bool append_tuple(std::span<const input_field> fields, string_tail& tail) const {
+std::size_t copy_encoder::append_binary(const record_batch& batch, std::size_t first,
+                                        std::size_t last, std::string& copy_data) const {
+  string_tail tail{copy_data};
+  for (; first < last; ++first) {
+    const std::span<const input_field> fields = batch.fields_of(first);
     char* out = tail.room(2 + total_size(fields) + fields.size() * (4 + types::conversion_room));
     out = put_big_endian(static_cast<std::int16_t>(fields.size()), out);
-    const column_conversion* column = conversions_.data();
+    const conversion* column = conversions_.data();
     for (const input_field& field : fields) {
       const auto& [convert, rules] = *column++;
       if (field.is_null) {
@@ -96,15 +79,20 @@ class copy_encoder::state {
       }
       char* const value = out + 4;
       char* const end = convert == nullptr ? nullptr : convert(field.bytes(), rules, value);
-      if (end == nullptr) return false;
+      if (end == nullptr) return first;
       put_big_endian(static_cast<std::int32_t>(end - value), out);
       out = end;
     }
     tail.commit(out);
-    return true;
   }
+  return first;
+}
 
-  void append_line(std::span<const input_field> fields, string_tail& tail) const {
+void copy_encoder::append_text(const record_batch& batch, std::size_t first, std::size_t last,
+                               std::string& copy_data) const {
+  string_tail tail{copy_data};
+  for (; first < last; ++first) {
+    const std::span<const input_field> fields = batch.fields_of(first);
     char* out = tail.room(room_for(total_size(fields)) + 3 * fields.size() + 1);
     for (const input_field& field : fields) {
       if (field.is_null) {
@@ -119,44 +107,17 @@ class copy_encoder::state {
     *out++ = '\n';
     tail.commit(out);
   }
-
- private:
-  char* escape(std::string_view text, char* out) const noexcept {
-    const char* const end = text.data() + text.size();
-    cursor at{text.data(), out};
-    if (!has_wide_backslash_) return escaper_.write_part(style_, at, end, end).out;
-    while (at.in != end) {
-      if (std::string_view{at.in, end}.starts_with("\x81\x5f")) *at.out++ = '\\';
-      at = escaper_.write_part(style_, at, at.in + 1, end);
-    }
-    return at.out;
-  }
-
-  std::vector<column_conversion> conversions_;
-  text_escaper escaper_;
-  // A character of two bytes that the server recodes as a backslash before it undoes escapes.
-  bool has_wide_backslash_;
-  line_style style_;
-};
-
-copy_encoder::copy_encoder(const input_layout& layout, const input_settings& settings)
-    : state_(std::make_unique<state>(layout, settings)) {}
-
-copy_encoder::~copy_encoder() = default;
-
-bool copy_encoder::can_send_binary() const noexcept { return state_->can_send_binary(); }
-
-std::size_t copy_encoder::append_binary(const record_batch& batch, std::size_t first,
-                                        std::size_t last, std::string& out) const {
-  string_tail tail{out};
-  while (first < last && state_->append_tuple(batch.fields_of(first), tail)) ++first;
-  return first;
 }
 
-void copy_encoder::append_text(const record_batch& batch, std::size_t first, std::size_t last,
-                               std::string& out) const {
-  string_tail tail{out};
-  for (; first < last; ++first) state_->append_line(batch.fields_of(first), tail);
+inline char* copy_encoder::escape(std::string_view text, char* out) const noexcept {
+  const char* const end = text.data() + text.size();
+  cursor at{text.data(), out};
+  if (!has_wide_backslash_) return escaper_.write_part(style_, at, end, end).out;
+  while (at.in != end) {
+    if (std::string_view{at.in, end}.starts_with("\x81\x5f")) *at.out++ = '\\';
+    at = escaper_.write_part(style_, at, at.in + 1, end);
+  }
+  return at.out;
 }
 
 }  // namespace pgflume::format

@@ -28,6 +28,16 @@ struct input_layout {
   bool is_export_part = false;
 };
 
+/// The session's settings that bear on how the server reads text, as SHOW gives them.
+struct input_settings {
+  std::string date_style;
+  std::string time_zone;
+  std::string server_encoding;
+  int server_version = 0;  ///< As `server_version_num`.
+  /// How the server prints -1234567.891 as `money`, which shows the marks of its `lc_monetary`.
+  std::string money_sample = "-$1,234,567.89";
+};
+
 /// Splits one file into records, in flat memory. The fields of a binary file are binary, and all
 /// others are text.
 class record_reader {

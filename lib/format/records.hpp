@@ -25,6 +25,16 @@ struct type_shape {
   std::string name{};
 };
 
+/// Appends an element of an array or a range, or an attribute of a composite, in quotes.
+inline void append_quoted(std::string_view text, std::string& out) {
+  out += '"';
+  for (const char byte : text) {
+    if (byte == '"' || byte == '\\') out += '\\';
+    out += byte;
+  }
+  out += '"';
+}
+
 /// A column of the table that is loaded.
 struct table_column {
   std::string name;

@@ -153,6 +153,16 @@ constexpr auto row_numbers = [] {
   return numbers;
 }();
 
+bool is_text(oid type) noexcept { return family_of(type) == family::string; }
+
+bool keeps_scalar(oid sent, oid fixed) noexcept {
+  if (sent == 0 || is_text(sent)) return true;
+  if (is_text(fixed))
+    return is_number(sent) || sent == detail::oids::boolean || sent == detail::oids::uuid;
+  return (is_number(sent) && is_number(fixed)) ||
+         (sent == detail::oids::date && fixed == detail::oids::timestamp);
+}
+
 }  // namespace
 
 const type_row& row_of(oid type) noexcept {
@@ -162,6 +172,13 @@ const type_row& row_of(oid type) noexcept {
 const type_row& extension_row(std::string_view name) noexcept {
   const auto* const found = std::ranges::find(type_rows, name, &type_row::name);
   return found != type_rows.end() ? *found : type_rows[0];
+}
+
+bool keeps_value(oid sent, std::size_t dimensions, oid fixed) noexcept {
+  if (fixed == 0 || fixed >= first_unlisted_oid) return true;
+  if (dimensions == 0) return keeps_scalar(sent, fixed);
+  const oid element = detail::oids::element_of(fixed);
+  return element != 0 && keeps_scalar(detail::oids::element_of(sent), element);
 }
 
 }  // namespace pgflume::types

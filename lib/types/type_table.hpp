@@ -36,6 +36,9 @@ inline bool is_number(oid type) noexcept {
   return kind == family::integer || kind == family::floating || kind == family::numeric;
 }
 
+/// Whether the text of a `sent` value means the same to a `fixed` type, or else is refused by it.
+bool keeps_value(oid sent, std::size_t dimensions, oid fixed) noexcept;
+
 /// Null where the server should print the values.
 inline renderer renderer_for(oid type, const session_settings& settings) noexcept {
   return row_of(type).forms.renderer_under(settings);

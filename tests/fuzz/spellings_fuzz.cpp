@@ -10,6 +10,7 @@
 #include <pgflume/error.hpp>
 
 #include "format/copy_encoder.hpp"
+#include "format/spelling/respeller.hpp"
 #include "fuzz/fuzz.hpp"
 
 namespace pgflume::fuzz {

@@ -5,7 +5,7 @@
 
 #include "format/binary_header.hpp"
 #include "format/json_text.hpp"
-#include "format/write/text_encoder.hpp"
+#include "format/write/text_escaper.hpp"
 #include "fuzz/fuzz.hpp"
 #include "fuzz/sample.hpp"
 
@@ -45,8 +45,8 @@ void check_lines(const sample& value, format::output_layout layout) {
 
   const auto usual = encode(value, [&](byte_sink& sink) { return make_encoder(sink, layout); });
   const auto cramped = encode(value, [&](byte_sink& sink) {
-    return std::make_unique<format::text_encoder>(sink, layout, format::scalar_escaper(encoding),
-                                                  format::room_for(8));
+    return format::make_text_encoder(sink, layout, format::scalar_escaper(encoding),
+                                     format::room_for(8));
   });
   require(usual == cramped, "neither the escaper nor the size of the buffer changes the output");
   if (!usual || csv || encoding != "UTF8") return;

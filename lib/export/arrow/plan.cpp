@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "format/write/json_columns.hpp"
+#include "format/write/encoder.hpp"
 
 namespace pgflume::transfer {
 namespace {

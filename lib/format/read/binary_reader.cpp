@@ -5,6 +5,7 @@
 #include <pgflume/detail/oids.hpp>
 #include <pgflume/error.hpp>
 
+#include "base/copy_format.hpp"
 #include "format/binary_header.hpp"
 #include "format/read/block_reader.hpp"
 #include "format/read/column_names.hpp"
@@ -15,8 +16,6 @@ namespace {
 
 namespace oids = detail::oids;
 using detail::load_big_endian;
-
-constexpr std::string_view trailer = "\377\377";
 
 // `format_type()` names a type's schema only if the session's search_path lacks it.
 bool is_same_name(std::string_view left, std::string_view right) {
@@ -62,7 +61,7 @@ class binary_reader final : public block_reader {
     input_window& window = *input_.window;
     layout_.format = file_format::binary;
     layout_.raw_header = window.peek(binary_header_size(window.peek(binary_prefix_size)));
-    layout_.raw_trailer = trailer;
+    layout_.raw_trailer = binary_trailer;
     const auto description = parse_binary_header(layout_.raw_header);
     window.consume(layout_.raw_header.size());
     const column_binding binding = description ? bind_described(*description) : bind_assumed();
@@ -112,9 +111,9 @@ class binary_reader final : public block_reader {
     std::string_view rest = from.bytes;
     while (!rest.empty() && !is_full(batch)) {
       if (has_ended_) fail("data follows the binary file's trailer");
-      if (rest.starts_with(trailer)) {
+      if (rest.starts_with(binary_trailer)) {
         has_ended_ = true;
-        rest.remove_prefix(trailer.size());
+        rest.remove_prefix(binary_trailer.size());
         continue;
       }
       const std::size_t size = read_tuple(rest);

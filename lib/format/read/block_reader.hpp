@@ -100,6 +100,10 @@ class block_reader : public record_reader {
   bool ends_mid_line_ = false;
 };
 
+/// Whether the first line is an object that can only be a record. Throws `usage_error` if it could
+/// as well be the value of the table's only column. Consumes nothing.
+bool starts_like_jsonl(opened_input& input);
+
 std::unique_ptr<record_reader> open_binary(opened_input input);
 std::unique_ptr<record_reader> open_jsonl(opened_input input);
 /// Text or CSV.

@@ -86,10 +86,10 @@ std::size_t column_names::column_for(const std::string& name, std::string_view o
                     ", which is not one column of the table"};
 }
 
-bool column_names::takes_strings(const std::string& name) const {
-  const name_match found = match(name, input_.client_encoding);
-  return found.kind != name_match::column ||
-         !has_fixed_spelling(input_.table[found.index].category);
+const table_column* column_names::column_of(std::string_view name,
+                                            std::string_view encoding) const {
+  const name_match found = match(name, encoding);
+  return found.kind == name_match::column ? &input_.table[found.index] : nullptr;
 }
 
 std::string column_names::fault_of(std::string_view name, const name_match& found) const {

@@ -44,8 +44,9 @@ class column_names {
   name_match match(std::string_view name, std::string_view encoding) const;
   /// The column that an option names. Throws `usage_error`.
   std::size_t column_for(const std::string& name, std::string_view option) const;
-  /// False if the name is that of a column of numbers, dates or booleans.
-  bool takes_strings(const std::string& name) const;
+  /// Null unless the name stands for one column.
+  const table_column* column_of(std::string_view name, std::string_view encoding) const;
+
   /// Why a name that is unknown or ambiguous cannot be loaded.
   std::string fault_of(std::string_view name, const name_match& found) const;
 

@@ -8,7 +8,6 @@
 #include "format/read/file_sample.hpp"
 #include "format/read/file_shape.hpp"
 #include "format/read/odd_records.hpp"
-#include "format/read/tab_format.hpp"
 #include "format/read/text_encoding.hpp"
 
 namespace pgflume::format {
@@ -209,15 +208,13 @@ std::vector<extra_null> extra_nulls(const opened_input& input, const column_name
                                     const std::vector<table_column>& loaded) {
   std::vector<extra_null> nulls;
   for (const null_spelling& spelling : input.options.more_nulls) {
-    std::vector<bool> applies(loaded.size(), spelling.columns.empty());
+    std::vector<std::string> named;
     for (const std::string& name : spelling.columns) {
-      const table_column& named = input.table[names.column_for(name, "`input.more_nulls`")];
-      for (std::size_t at = 0; at < loaded.size(); ++at) {
-        if (loaded[at].name == named.name) applies[at] = true;
-      }
+      named.push_back(input.table[names.column_for(name, "`input.more_nulls`")].name);
     }
     for (std::size_t at = 0; at < loaded.size(); ++at) {
-      if (applies[at]) nulls.push_back({at, spelling.text});
+      const bool applies = named.empty() || std::ranges::count(named, loaded[at].name) != 0;
+      if (applies) nulls.push_back({at, spelling.text});
     }
   }
   return nulls;

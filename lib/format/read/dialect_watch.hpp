@@ -1,10 +1,15 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 
+#include <pgflume/error.hpp>
+
 #include "format/read/backslash_signs.hpp"
+#include "format/read/file_sample.hpp"
 #include "format/read/file_shape.hpp"
+#include "format/read/text_encoding.hpp"
 
 namespace pgflume::format {
 
@@ -15,25 +20,138 @@ class dialect_watch {
   enum class verdict { go_on, reread_as_csv };
 
   /// Both must outlive it.
-  dialect_watch(const opened_input& input, const file_shape& shape);
+  dialect_watch(const opened_input& input, const file_shape& shape)
+      : input_(input),
+        shape_(shape),
+        is_guess_(shape.is_format_in_doubt),
+        is_settled_(shape.syntax.is_csv
+                        ? shape.is_read_as_copy || input.options.backslashes || input.options.escape
+                        : !shape.may_lack_copy_null) {}
 
-  void start_block(std::string_view bytes) noexcept;
+  void start_block(std::string_view bytes) noexcept {
+    has_backslashes_ = !is_settled_ && bytes.find('\\') != std::string_view::npos;
+    sees_all_ = shape_.syntax.allows_bare_quotes || has_backslashes_ || (!is_settled_ && is_guess_);
+  }
+
   bool must_see(const split_record& record) const noexcept {
     return sees_all_ || (record.has_foreign_escape && is_guess_) ||
            (record.has_doubled_quote && !is_settled_);
   }
+
   /// Throws `value_error` where the file has signs of both readings.
-  verdict see(const splitter& split, std::uint64_t line);
+  verdict see(const splitter& split, std::uint64_t line) {
+    const split_record& record = split.record();
+    const backslash_signs signs =
+        has_backslashes_ || record.has_foreign_escape
+            ? find_backslash_signs(record.raw, shape_.syntax.delimiter, input_.encoding)
+            : backslash_signs{};
+    if (!shape_.syntax.is_csv) return see_text(split, signs, line);
+    if (!is_settled_) see_csv(split, signs, line);
+    if (shape_.syntax.allows_bare_quotes) see_quotes(split, line);
+    return verdict::go_on;
+  }
+
   /// Throws `value_error` if a doubt remains.
-  void finish() const;
+  void finish() const {
+    if (!doubt_.empty()) throw value_error{doubt_};
+  }
 
  private:
-  verdict see_text(const splitter& split, const backslash_signs& signs, std::uint64_t line);
-  void see_text_fields(const splitter& split, std::uint64_t line);
-  void see_csv(const splitter& split, const backslash_signs& signs, std::uint64_t line);
-  void see_quotes(const splitter& split, std::uint64_t line);
-  void doubt(std::uint64_t line, std::string_view raw, std::string_view words);
-  void settle() noexcept;
+  static constexpr std::string_view copy_or_literal =
+      "has backslashes that could be the escapes of COPY text or part of the values: give "
+      "`input.format = text` or `input.backslashes = keep`";
+  static constexpr std::string_view mysql_or_literal =
+      "has backslashes that could be MySQL's escapes or part of the values: give "
+      "`input.backslashes = escape` or `input.backslashes = keep`";
+
+  static std::string about_record(std::uint64_t line, std::string_view raw,
+                                  std::string_view words) {
+    return "line " + std::to_string(line) + ": " + shown(without_line_ending(raw)) + ' ' +
+           std::string{words};
+  }
+
+  static std::string text_or_csv(std::string_view what) {
+    return "could be COPY text or CSV, which read its " + std::string{what} +
+           " differently: give `input.format = text` or `input.format = csv`";
+  }
+
+  verdict see_text(const splitter& split, const backslash_signs& signs, std::uint64_t line) {
+    const std::string_view raw = split.record().raw;
+    if (is_settled_ ? signs.has_foreign_letter : signs.has_foreign_escape) {
+      if (!is_settled_ && can_turn_to_csv_ && !signs.has_copy_null) return verdict::reread_as_csv;
+      throw value_error{about_record(line, raw, copy_or_literal)};
+    }
+    if (is_settled_) return verdict::go_on;
+    // CSV of one column has no delimiter to show it.
+    const bool is_lone = shape_.binding.file_width == 1;
+    if (signs.has_copy_null || (signs.has_escaped_backslash && !is_lone)) {
+      settle();
+      return verdict::go_on;
+    }
+    if (signs.has_copy_escape) {
+      can_turn_to_csv_ = false;
+      if (is_lone || input_.origin == input_origin::file || signs.has_windows_path) {
+        doubt(line, raw, copy_or_literal);
+      }
+    }
+    if (split.record().size == shape_.binding.file_width) see_text_fields(split, line);
+    return verdict::go_on;
+  }
+
+  void see_text_fields(const splitter& split, std::uint64_t line) {
+    const column_binding& binding = shape_.binding;
+    const split_record& record = split.record();
+    const bool is_lone = binding.file_width == 1;
+    // A stream is most likely a dump, in which a string may well be empty or in quotes.
+    const bool is_suspect = is_lone || input_.origin == input_origin::file;
+    for (std::size_t at = 0; at < binding.fields.size(); ++at) {
+      const cell& value = split.cells()[binding.fields[at]];
+      if (value.is_null || (value.size != 0 && *value.data != '"')) continue;
+      can_turn_to_csv_ = false;
+      const std::string_view text = value.bytes();
+      if (text.empty()) {
+        const bool is_empty_row = without_line_ending(record.raw).size() < record.size;
+        if (is_suspect && is_empty_row) doubt(line, record.raw, text_or_csv("empty fields"));
+      } else if (is_lone ||
+                 (is_in_quotes(text) && binding.columns[at].shape.kind != type_shape::json &&
+                  (is_suspect || !shape_.header.empty() ||
+                   text.substr(1, text.size() - 2).find("\"\"") != text.npos))) {
+        doubt(line, record.raw, text_or_csv("quotes"));
+      }
+    }
+  }
+
+  void see_csv(const splitter& split, const backslash_signs& signs, std::uint64_t line) {
+    const split_record& record = split.record();
+    if (is_guess_ ? signs.has_foreign_escape
+                  : signs.has_non_mysql_escape || record.has_doubled_quote) {
+      settle();
+    } else if (is_guess_ ? signs.has_copy_escape : signs.has_mysql_escape) {
+      doubt(line, record.raw, is_guess_ ? copy_or_literal : mysql_or_literal);
+    }
+  }
+
+  // A program that leaves a quote bare within one value quotes no other.
+  void see_quotes(const splitter& split, std::uint64_t line) {
+    const std::size_t size = std::min(split.record().size, shape_.binding.file_width);
+    has_bare_quote_ |= split.record().has_bare_quote;
+    has_quoted_field_ |= std::any_of(split.cells(), split.cells() + size,
+                                     [](const cell& value) { return !value.is_bare; });
+    if (!has_bare_quote_ || !has_quoted_field_) return;
+    throw value_error{about_record(
+        line, split.record().raw,
+        "shows that quotes stand both around the file's values and bare within them: if they are "
+        "all part of the values, give `input.quote` with a character that the file lacks")};
+  }
+
+  void doubt(std::uint64_t line, std::string_view raw, std::string_view words) {
+    if (doubt_.empty()) doubt_ = about_record(line, raw, words);
+  }
+
+  void settle() noexcept {
+    is_settled_ = true;
+    doubt_.clear();
+  }
 
   const opened_input& input_;
   const file_shape& shape_;

@@ -16,34 +16,26 @@ constexpr std::size_t sampled_records = 50;
 // Well over the 1,600 columns that a table can have.
 constexpr std::size_t most_cells = 8192;
 
-bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words) {
-  const auto is_same_letter = [](char left, char right) { return ascii::lower(left) == right; };
-  return std::any_of(words.begin(), words.end(), [&](std::string_view word) {
-    return std::equal(text.begin(), text.end(), word.begin(), word.end(), is_same_letter);
-  });
-}
-
 // Rough on purpose: this tells values from names, and the server judges the values.
 type_evidence evidence_of(std::string_view text, const table_column& column) {
   if (text.empty()) return type_evidence::none;
   const auto has_only = [&](std::string_view bytes) {
     return text.find_first_not_of(bytes) == std::string_view::npos;
   };
-  const auto digits =
-      std::count_if(text.begin(), text.end(), [](char byte) { return byte >= '0' && byte <= '9'; });
+  const auto digits = std::ranges::count_if(text, ascii::is_digit);
   bool fits = false;
   if (column.type == detail::oids::uuid) {
     fits = text.size() >= 32 && has_only("0123456789abcdefABCDEF-{}");
   } else if (column.shape.kind == type_shape::json) {
     fits = std::string_view{"{[\"-0123456789 "}.find(text.front()) != std::string_view::npos ||
-           is_one_of(text, {"null", "true", "false"});
+           ascii::is_among(text, {"null", "true", "false"});
   } else if (column.category == 'N') {
     fits = (digits > 0 && has_only("0123456789+-.,eE $")) ||
-           is_one_of(text, {"nan", "infinity", "-infinity"});
+           ascii::is_among(text, {"nan", "infinity", "-infinity"});
   } else if (column.category == 'D') {
-    fits = digits >= 3 || is_one_of(text, {"infinity", "-infinity"});
+    fits = digits >= 3 || ascii::is_among(text, {"infinity", "-infinity"});
   } else if (column.category == 'B') {
-    fits = is_one_of(text, {"t", "f", "true", "false", "y", "n", "yes", "no", "0", "1"});
+    fits = ascii::is_among(text, {"t", "f", "true", "false", "y", "n", "yes", "no", "0", "1"});
   } else {
     return type_evidence::none;
   }
@@ -56,9 +48,7 @@ class positional_judge {
   positional_judge(const opened_input& input, const column_names& names) {
     for (std::size_t form = 0; form < forms_.size(); ++form) {
       for (const std::string& name : names.names_by_position(form * input.table.size())) {
-        const name_match found = names.match(name, input.client_encoding);
-        const bool is_loaded = found.kind == name_match::column;
-        forms_[form].push_back(is_loaded ? &input.table[found.index] : nullptr);
+        forms_[form].push_back(names.column_of(name, input.client_encoding));
       }
     }
   }

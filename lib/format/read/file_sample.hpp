@@ -56,6 +56,10 @@ inline std::string_view without_line_ending(std::string_view raw) noexcept {
   return raw.substr(0, raw.find_last_not_of("\r\n") + 1);
 }
 
+inline bool is_in_quotes(std::string_view text) noexcept {
+  return text.size() >= 2 && text.front() == '"' && text.back() == '"';
+}
+
 /// Whether a record is nothing but white space. A tab may be a delimiter.
 bool is_blank(const split_record& record) noexcept;
 

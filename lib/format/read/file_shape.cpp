@@ -9,18 +9,18 @@
 
 #include "format/read/backslash_signs.hpp"
 #include "format/read/dialect_choice.hpp"
-#include "format/read/tab_format.hpp"
 #include "format/read/text_encoding.hpp"
 
 namespace pgflume::format {
 namespace {
 
 // Whether a `sep=` line could be the first row of a dump.
-bool could_be_dumped(const column_names& names, std::string_view line) {
+bool could_be_dumped(const opened_input& input, const column_names& names, std::string_view line) {
   const std::vector<std::string> fields = names.names_by_position(0);
   const bool is_split = line.ends_with(',') || line.ends_with('\t');
-  return (fields.size() == 1 || (fields.size() == 2 && is_split)) &&
-         names.takes_strings(fields.front());
+  if (fields.size() != 1 && !(fields.size() == 2 && is_split)) return false;
+  const table_column* const first = names.column_of(fields.front(), input.client_encoding);
+  return first == nullptr || !has_fixed_spelling(first->category);
 }
 
 // Excel's way to name the delimiter. Returns the line, if the file starts with one.
@@ -38,7 +38,7 @@ std::string read_sep_line(opened_input& input, const column_names& names) {
     return {};
   }
   if (input.options.header != header_line::present && input.byte_order_mark.empty() &&
-      start[end] == '\n' && could_be_dumped(names, start.substr(0, end))) {
+      start[end] == '\n' && could_be_dumped(input, names, start.substr(0, end))) {
     if (input.options.header == header_line::absent) return {};
     const std::string_view rest = input.window->peek(sample_size).substr(end + 1);
     const std::string_view name = rest.substr(0, rest.find_first_of(",\t\n"));
@@ -67,8 +67,7 @@ std::size_t usual_width(const opened_input& input, const file_sample& sample) {
 column_binding bind_without_header(const opened_input& input, const column_names& names,
                                    const dialect_reading& chosen) {
   const auto& records = chosen.sample.records;
-  const auto first = std::find_if(records.begin(), records.end(),
-                                  [](const sampled_record& record) { return !record.is_blank; });
+  const auto first = std::ranges::find(records, false, &sampled_record::is_blank);
   const std::size_t width = usual_width(input, chosen.sample);
   if (first == records.end()) return names.bind_by_position(width);
   const std::vector<std::string> expected = names.names_by_position(width);

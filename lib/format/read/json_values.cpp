@@ -54,8 +54,7 @@ class literal_writer {
     const std::vector<type_shape>& parts = shape.parts;
     std::vector<std::optional<std::string>> texts(parts.size());
     json_.read_object([&](std::string_view key) {
-      const auto part = std::find_if(parts.begin(), parts.end(),
-                                     [&](const type_shape& each) { return each.name == key; });
+      const auto part = std::ranges::find(parts, key, &type_shape::name);
       if (part == parts.end()) throw json_fault{"its type has no attribute " + shown(key)};
       std::optional<std::string>& text = texts[static_cast<std::size_t>(part - parts.begin())];
       if (text) throw json_fault{"the attribute " + shown(key) + " is given twice"};
@@ -87,12 +86,7 @@ class literal_writer {
   }
 
   void write_quoted(std::string_view text, std::string& out) const {
-    out += '"';
-    for (const char byte : text) {
-      if (byte == '"' || byte == '\\') out += '\\';
-      out += byte;
-    }
-    out += '"';
+    append_quoted(text, out);
     check_size(out);
   }
 

@@ -5,7 +5,6 @@ library_sources += files(
   'column_names.cpp',
   'delimited_reader.cpp',
   'dialect_choice.cpp',
-  'dialect_watch.cpp',
   'file_sample.cpp',
   'file_shape.cpp',
   'header_search.cpp',
@@ -13,12 +12,9 @@ library_sources += files(
   'json_scanner.cpp',
   'json_values.cpp',
   'jsonl_reader.cpp',
-  'jsonl_sample.cpp',
-  'odd_records.cpp',
   'open_records.cpp',
   'scalar_marker.cpp',
   'splitter.cpp',
-  'tab_format.cpp',
   'text_encoding.cpp',
 )
 vector_sources += files('vector_marker.cpp')

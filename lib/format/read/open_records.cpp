@@ -7,7 +7,6 @@
 #include "base/copy_format.hpp"
 #include "base/encodings.hpp"
 #include "format/read/block_reader.hpp"
-#include "format/read/jsonl_sample.hpp"
 #include "format/read/text_encoding.hpp"
 
 namespace pgflume::format {

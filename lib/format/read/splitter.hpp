@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "format/read/byte_marks.hpp"
@@ -29,6 +30,16 @@ struct dialect {
   /// CSV in which a quote matters only at a field's start.
   bool allows_bare_quotes = false;
 };
+
+/// CSV in which a quote matters only at a field's start: how files of tabs are usually meant.
+inline dialect loose_csv(char delimiter, std::string null) {
+  return {.is_csv = true,
+          .delimiter = delimiter,
+          .quote = '"',
+          .escape = '"',
+          .null = std::move(null),
+          .allows_bare_quotes = true};
+}
 
 /// Whether COPY text writes this after a backslash, other than in NULL.
 constexpr bool is_copy_escape(char letter, char delimiter) noexcept {

@@ -10,6 +10,7 @@
 
 #include <pgflume/error.hpp>
 
+#include "base/ascii.hpp"
 #include "base/foreign_text.hpp"
 #include "format/json_text.hpp"
 #include "types/codec/hex.hpp"
@@ -46,7 +47,7 @@ std::string simplified(std::string_view name) {
   std::string key;
   for (const char byte : name) {
     if (byte == '-' || byte == '_' || byte == ' ') continue;
-    key += byte >= 'A' && byte <= 'Z' ? static_cast<char>(byte - 'A' + 'a') : byte;
+    key += ascii::lower(byte);
   }
   for (const std::string_view prefix : {"windows", "win"}) {
     if (key.starts_with(prefix)) return std::string{"cp"}.append(key, prefix.size());

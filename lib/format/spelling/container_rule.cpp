@@ -1,17 +1,18 @@
 #include <utility>
 
 #include "base/ascii.hpp"
-#include "format/spelling/value_rule.hpp"
+#include "format/spelling/column_rule.hpp"
 
 namespace pgflume::format {
 namespace {
 
 // All but the parts that change is copied as it is, so the server still judges the syntax.
-class container_rule {
+class container_rule final : public column_rule {
  public:
-  container_rule(container kind, value_rule inner) : kind_(kind), inner_(std::move(inner)) {}
+  container_rule(container kind, owned_rule inner, file_spelling& file)
+      : column_rule({}, file), kind_(kind), inner_(std::move(inner)) {}
 
-  verdict operator()(std::string_view text, std::uint64_t line, std::string& result) {
+  verdict look(std::string_view text, std::uint64_t line, std::string& result) override {
     result.clear();
     verdict outcome = verdict::unchanged;
     std::size_t copied = 0;
@@ -28,14 +29,14 @@ class container_rule {
           (kind_ == container::range || ascii::lower(text[start]) == 'n')) {
         continue;
       }
-      const verdict found = inner_(part_, line, spelling_);
+      const verdict found = inner_->look(part_, line, spelling_);
       if (found == verdict::unchanged) continue;
       if (found == verdict::faulty) {
         result = spelling_;
         return found;
       }
       result += text.substr(copied, start - copied);
-      append_quoted(result);
+      append_quoted(spelling_, result);
       copied = at;
       outcome = found;
     }
@@ -63,25 +64,16 @@ class container_rule {
     return at;
   }
 
-  void append_quoted(std::string& out) const {
-    out += '"';
-    for (const char byte : spelling_) {
-      if (byte == '"' || byte == '\\') out += '\\';
-      out += byte;
-    }
-    out += '"';
-  }
-
   container kind_;
-  value_rule inner_;
+  owned_rule inner_;
   std::string part_;
   std::string spelling_;
 };
 
 }  // namespace
 
-value_rule rule_within(container kind, value_rule inner) {
-  return container_rule{kind, std::move(inner)};
+owned_rule make_container_rule(container kind, owned_rule inner, file_spelling& file) {
+  return std::make_unique<container_rule>(kind, std::move(inner), file);
 }
 
 }  // namespace pgflume::format

@@ -1,12 +1,10 @@
 library_sources += files(
+  'column_rule.cpp',
   'container_rule.cpp',
-  'date_column.cpp',
-  'date_spelling.cpp',
+  'date_rule.cpp',
+  'moment_rule.cpp',
   'moment_spelling.cpp',
   'money_rule.cpp',
-  'number_column.cpp',
-  'number_spelling.cpp',
+  'number_rule.cpp',
   'respeller.cpp',
-  'time_column.cpp',
-  'value_rule.cpp',
 )

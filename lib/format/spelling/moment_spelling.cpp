@@ -6,7 +6,6 @@
 #include <cstdlib>
 
 #include "base/ascii.hpp"
-#include "format/spelling/date_spelling.hpp"
 #include "types/codec/scanner.hpp"
 
 namespace pgflume::format {
@@ -33,16 +32,22 @@ std::optional<int> take_seconds(std::string_view& text) noexcept {
   return (ascii::value_of(parts[0]) * 60 + minutes) * 60 + seconds;
 }
 
-void append_clock(int seconds, bool needs_seconds, std::string& out) {
-  detail::append_padded(seconds / 3600, 2, out);
-  out += ':';
-  detail::append_padded(seconds / 60 % 60, 2, out);
-  if (!needs_seconds && seconds % 60 == 0) return;
-  out += ':';
-  detail::append_padded(seconds % 60, 2, out);
+}  // namespace
+
+int number_of(std::string_view word, std::span<const std::string_view> names) noexcept {
+  for (std::size_t at = 0; at < names.size(); ++at) {
+    if (ascii::is_word(word, names[at].substr(0, std::max<std::size_t>(word.size(), 3)))) {
+      return static_cast<int>(at) + 1;
+    }
+  }
+  return 0;
 }
 
-}  // namespace
+bool is_weekday(std::string_view word) noexcept {
+  static constexpr auto weekdays = std::to_array<std::string_view>(
+      {"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"});
+  return number_of(word, weekdays) != 0;
+}
 
 bool names_utc(std::string_view word) noexcept {
   return ascii::is_among(word, {"z", "utc", "gmt", "ut", "uct", "zulu", "etc/utc", "etc/gmt"});
@@ -156,7 +161,7 @@ void moment_spelling::write(std::string& out) const {
   if (year_ != 0) out += ' ';
   out.append(clock_).append(half_day_.empty() ? "" : " ").append(half_day_);
   out += offset_.value_or(0) < 0 ? " -" : " +";
-  append_clock(std::abs(offset_.value_or(0)), false, out);
+  detail::append_clock(std::abs(offset_.value_or(0)), false, out);
   if (is_bc_) out += " BC";
 }
 
@@ -200,7 +205,7 @@ bool moment_spelling::write_in_utc(std::string& out) const {
     detail::append_date(number > 0 ? number : 1 - number, moved.month() / moved.day(), out);
     out += ' ';
   }
-  append_clock(*time - carry * seconds_a_day, true, out);
+  detail::append_clock(*time - carry * seconds_a_day, true, out);
   out += clock_.substr(std::min(clock_.find('.'), clock_.size()));
   if (year_ != 0 && number <= 0) out += " BC";
   return true;

@@ -1,10 +1,16 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
 namespace pgflume::format {
+
+/// From 1, the name that this word is or shortens to three letters or more. Otherwise 0.
+int number_of(std::string_view word, std::span<const std::string_view> names) noexcept;
+
+bool is_weekday(std::string_view word) noexcept;
 
 /// Whether the word is a name of UTC.
 bool names_utc(std::string_view word) noexcept;

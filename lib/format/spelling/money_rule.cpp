@@ -1,9 +1,7 @@
 #include <algorithm>
-#include <utility>
 
 #include "base/ascii.hpp"
-#include "format/spelling/number_spelling.hpp"
-#include "format/spelling/value_rule.hpp"
+#include "format/spelling/column_rule.hpp"
 
 // The server skips its own separator of groups wherever it stands, so it reads 12,50 as 1250. Only
 // an amount's digits are rewritten here. The server reads the signs, and refuses a foreign
@@ -71,12 +69,11 @@ class money_style {
   std::size_t decimals_ = 0;
 };
 
-class amount_rule {
+class money_rule final : public column_rule {
  public:
-  amount_rule(std::string column, file_spelling& file)
-      : name_(std::move(column)), file_(&file), style_(file.settings.money_sample) {}
+  using column_rule::column_rule;
 
-  verdict operator()(std::string_view text, std::uint64_t line, std::string& result) {
+  verdict look(std::string_view text, std::uint64_t line, std::string& result) override {
     amount parts{text};
     if (parts.has_currency() && !parts.number.empty() && style_.prints(parts.number) &&
         !takes_leading_mark(parts)) {
@@ -107,42 +104,40 @@ class amount_rule {
   // The one reading, or else null with the reason in `fault`.
   std::string* choose(const amount& parts, std::string_view text, std::uint64_t line,
                       std::string& fault) {
-    const bool point = read_number(parts.number, decimal_mark::point, file_->encoding, with_point_);
-    const bool comma = read_number(parts.number, decimal_mark::comma, file_->encoding, with_comma_);
-    const auto refuse = [&](const std::string& why) {
-      fault = naming(name_, text) + why;
+    const bool point = read_number(parts.number, decimal_mark::point, file_.encoding, with_point_);
+    const bool comma = read_number(parts.number, decimal_mark::comma, file_.encoding, with_comma_);
+    const auto none = [&](const std::string& why) {
+      refuse(text, why, fault);
       return nullptr;
     };
-    if (!point && !comma) return refuse(" is not an amount of money");
-    if (point && file_->is_json && !parts.has_currency() && with_point_ == parts.number) {
+    if (!point && !comma) return none(" is not an amount of money");
+    if (point && file_.is_json && !parts.has_currency() && with_point_ == parts.number) {
       return &with_point_;
     }
-    if (file_->decimals == decimal_mark::point) {
-      return point ? &with_point_ : refuse(" is not a number under `input.decimals = point`");
+    if (file_.decimals == decimal_mark::point) {
+      return point ? &with_point_ : none(" is not a number under `input.decimals = point`");
     }
-    if (file_->decimals) {
-      return comma ? &with_comma_ : refuse(" is not a number under `input.decimals = comma`");
+    if (file_.decimals) {
+      return comma ? &with_comma_ : none(" is not a number under `input.decimals = comma`");
     }
-    if (!point && !parts.has_currency()) file_->meet_comma(name_, text, line);
+    if (!point && !parts.has_currency()) file_.meet_comma(name_, text, line);
     if (!point || !comma || with_point_ == with_comma_) return point ? &with_point_ : &with_comma_;
     // The server's own currency comes with the server's own marks.
-    if (parts.has_currency() && !file_->comma) {
+    if (parts.has_currency() && !file_.comma) {
       return style_.mark == ',' ? &with_comma_ : &with_point_;
     }
-    return refuse(" could be " + with_point_ + " or " + with_comma_ + decimal_remedy);
+    return none(" could be " + with_point_ + " or " + with_comma_ + decimal_remedy);
   }
 
-  std::string name_;
-  file_spelling* file_;
-  money_style style_;
+  money_style style_{file_.settings.money_sample};
   std::string with_point_;
   std::string with_comma_;
 };
 
 }  // namespace
 
-value_rule money_rule(const std::string& column, file_spelling& file) {
-  return amount_rule{column, file};
+owned_rule make_money_rule(const std::string& column, file_spelling& file) {
+  return std::make_unique<money_rule>(column, file);
 }
 
 }  // namespace pgflume::format

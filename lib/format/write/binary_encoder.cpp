@@ -1,5 +1,3 @@
-#include "format/write/binary_encoder.hpp"
-
 #include <cstring>
 #include <utility>
 #include <vector>
@@ -9,6 +7,7 @@
 
 #include "base/copy_format.hpp"
 #include "format/binary_header.hpp"
+#include "format/write/encoder.hpp"
 
 namespace pgflume::format {
 namespace {

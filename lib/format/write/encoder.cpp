@@ -1,13 +1,12 @@
 #include "format/write/encoder.hpp"
 
 #include <algorithm>
+#include <map>
 #include <optional>
 
 #include <pgflume/error.hpp>
 
-#include "format/write/binary_encoder.hpp"
-#include "format/write/jsonl_encoder.hpp"
-#include "format/write/text_encoder.hpp"
+#include "format/write/text_escaper.hpp"
 
 namespace pgflume::format {
 namespace {
@@ -74,6 +73,25 @@ void check_options(const format_options& options) {
   if (csv) check_csv(options, delimiter, null);
 }
 
+std::vector<std::string> distinct_names(const std::vector<output_column>& columns) {
+  std::map<std::string, int> last_suffix;  // 0 until the name itself is used.
+  for (const output_column& column : columns) last_suffix[column.name] = 0;
+  std::vector<std::string> names;
+  for (const output_column& column : columns) {
+    int& suffix = last_suffix[column.name];
+    std::string name = column.name;
+    if (suffix == 0) {
+      suffix = 1;
+    } else {
+      do {
+        name = column.name + '_' + std::to_string(++suffix);
+      } while (!last_suffix.emplace(name, 1).second);
+    }
+    names.push_back(std::move(name));
+  }
+  return names;
+}
+
 bool can_convert_binary(const output_column& column, const output_layout& layout) {
   if (types::renderer_for(column.type, layout.settings) != nullptr) return true;
   return types::prints_as_hex(column.type, layout.settings) &&
@@ -84,8 +102,7 @@ std::unique_ptr<encoder> make_encoder(byte_sink& sink, const output_layout& layo
   check_options(layout.options);
   if (layout.options.format == file_format::binary) return make_binary_encoder(sink, layout);
   if (layout.options.format == file_format::jsonl) return make_jsonl_encoder(sink, layout);
-  return std::make_unique<text_encoder>(sink, layout,
-                                        fastest_escaper(layout.settings.client_encoding));
+  return make_text_encoder(sink, layout, fastest_escaper(layout.settings.client_encoding));
 }
 
 }  // namespace pgflume::format

@@ -60,6 +60,14 @@ bool can_convert_binary(const output_column& column, const output_layout& layout
 /// Also throws `usage_error` for a column that it cannot write in its wire format.
 std::unique_ptr<encoder> make_encoder(byte_sink& sink, const output_layout& layout);
 
+/// COPY binary, and one JSON object a line with values as `to_json()` gives them. These take
+/// checked options. JSON Lines also throws `usage_error` for a client encoding that is not UTF-8.
+std::unique_ptr<encoder> make_binary_encoder(byte_sink& sink, const output_layout& layout);
+std::unique_ptr<encoder> make_jsonl_encoder(byte_sink& sink, const output_layout& layout);
+
+/// A repeated name gets the first free suffix of `_2`, `_3` and so on.
+std::vector<std::string> distinct_names(const std::vector<output_column>& columns);
+
 /// Whether a column of this type must pass through the server's `to_json()` for JSON Lines.
 bool needs_server_json(oid type, const session_settings& settings) noexcept;
 

@@ -1,5 +1,3 @@
-#include "format/write/jsonl_encoder.hpp"
-
 #include <algorithm>
 #include <cstring>
 
@@ -9,12 +7,14 @@
 #include "base/ascii.hpp"
 #include "base/copy_format.hpp"
 #include "format/json_text.hpp"
-#include "format/write/json_columns.hpp"
+#include "format/write/encoder.hpp"
 #include "types/digits.hpp"
 
 namespace pgflume::format {
 namespace {
 
+using ascii::is_digit;
+using types::json_kind;
 using types::digits::write_text;
 
 constexpr std::size_t buffer_size = std::size_t{128} << 10;
@@ -23,7 +23,62 @@ constexpr std::size_t piece_size = 4096;
 /// For one piece or one rendered value, with the punctuation around it.
 constexpr std::size_t value_room = json_room_for(piece_size) + render_room;
 
-using ascii::is_digit;
+struct json_column {
+  /// The comma, if one is due, the quoted name and the colon. Padded by `detail::row_padding`.
+  std::string key;
+  std::size_t key_size = 0;
+  json_kind kind = json_kind::unknown;
+  /// Null if the column arrives as text or is `bytes`.
+  renderer render = nullptr;
+  std::string name;
+};
+
+json_kind kind_of(oid type, const session_settings& settings) noexcept {
+  const json_kind kind = types::row_of(type).forms.json;
+  const bool has_date = kind == json_kind::date || kind == json_kind::timestamp;
+  return has_date && !settings.has_iso_dates() ? json_kind::unknown : kind;
+}
+
+std::string key_for(const std::string& name) {
+  const std::string padded = name + std::string(detail::row_padding, '\0');
+  std::string key(1 + json_room_for(name.size()), '"');
+  const char* end = escape_json({padded.data(), name.size()}, key.data() + 1);
+  key.resize(static_cast<std::size_t>(end - key.data()));
+  return key.append("\":");
+}
+
+std::vector<json_column> plan_json_columns(const output_layout& layout) {
+  const std::string& encoding = layout.settings.client_encoding;
+  if (encoding != "UTF8" && encoding != "SQL_ASCII") {
+    throw usage_error{"JSON Lines is UTF-8, but the client encoding is " + encoding +
+                      ": connect with client_encoding=UTF8"};
+  }
+  const std::vector<std::string> names = distinct_names(layout.columns);
+  std::vector<json_column> planned;
+  for (std::size_t at = 0; at < names.size(); ++at) {
+    const output_column& column = layout.columns[at];
+    if (find_invalid_utf8(column.name) != std::string_view::npos) {
+      throw value_error{"the name of column " + std::to_string(at + 1) +
+                        " is not UTF-8, which JSON Lines needs"};
+    }
+    const bool is_binary = column.wire == wire_format::binary;
+    const json_kind kind = is_binary && types::prints_as_hex(column.type, layout.settings)
+                               ? json_kind::bytes
+                               : kind_of(column.type, layout.settings);
+    const renderer render = is_binary ? types::renderer_for(column.type, layout.settings) : nullptr;
+    if (kind == json_kind::unknown || (is_binary && !can_convert_binary(column, layout))) {
+      throw usage_error{"cannot make JSON from the " + std::string{is_binary ? "binary" : "text"} +
+                        " form of the column \"" + column.name + "\" (" +
+                        detail::sql_type_name(column.type) + ')'};
+    }
+    std::string key = key_for(names[at]);
+    if (at != 0) key.insert(key.begin(), ',');
+    const std::size_t key_size = key.size();
+    key.append(detail::row_padding, '\0');
+    planned.push_back({std::move(key), key_size, kind, render, column.name});
+  }
+  return planned;
+}
 
 // Every other DateStyle starts with two digits or a name.
 bool is_iso_date(std::string_view text) noexcept {
@@ -174,6 +229,10 @@ class jsonl_encoder final : public encoder {
 };
 
 }  // namespace
+
+bool needs_server_json(oid type, const session_settings& settings) noexcept {
+  return kind_of(type, settings) == json_kind::unknown;
+}
 
 std::unique_ptr<encoder> make_jsonl_encoder(byte_sink& sink, const output_layout& layout) {
   return std::make_unique<jsonl_encoder>(sink, layout);

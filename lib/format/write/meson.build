@@ -2,7 +2,6 @@ library_sources += files(
   'binary_encoder.cpp',
   'encoder.cpp',
   'failed_ending.cpp',
-  'json_columns.cpp',
   'jsonl_encoder.cpp',
   'line_style.cpp',
   'row_writer.cpp',

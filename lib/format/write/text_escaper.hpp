@@ -50,4 +50,13 @@ inline text_escaper fastest_escaper(std::string_view encoding) noexcept {
   return is_ascii_safe(encoding) ? vector_escaper() : scalar_escaper(encoding);
 }
 
+/// Large enough to make system calls rare, small enough to stay in the CPU's cache.
+inline constexpr std::size_t default_text_capacity = std::size_t{128} << 10;
+
+/// Writes COPY text or CSV. The capacity must be at least `room_for(1)`. Rows that may grow get up
+/// to four times more.
+std::unique_ptr<encoder> make_text_encoder(byte_sink& sink, const output_layout& layout,
+                                           text_escaper escaper,
+                                           std::size_t capacity = default_text_capacity);
+
 }  // namespace pgflume::format

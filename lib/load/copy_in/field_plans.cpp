@@ -7,7 +7,7 @@
 #include <pgflume/identifier.hpp>
 #include <pgflume/types.hpp>
 
-#include "types/codec/conversions.hpp"
+#include "types/type_table.hpp"
 
 namespace pgflume::transfer {
 namespace {
@@ -77,7 +77,7 @@ field_route route_of(const sent_type& sent, const format::table_column& column) 
 field_plan plan_field(const table_description& table, const format::table_column& column,
                       const sent_type& sent) {
   const oid base = text_type_of(column);
-  if (sent.type != base && (!codecs::keeps_value(sent.type, sent.dimensions, base) ||
+  if (sent.type != base && (!types::keeps_value(sent.type, sent.dimensions, base) ||
                             rounds(scalar_of(sent.type), scalar_of(base)))) {
     refuse(table, column, sent.type, " exactly");
   }

@@ -1,6 +1,7 @@
 #include "load/from_files/file_source.hpp"
 
 #include "files/unpacking.hpp"
+#include "format/spelling/respeller.hpp"
 #include "load/from_files/input_file.hpp"
 #include "load/target.hpp"
 

@@ -103,11 +103,7 @@ void print_date(std::int32_t date, std::string& out) {
 }
 
 void print_time(std::int64_t time, std::string& out) {
-  append_padded(time / hour, 2, out);
-  out += ':';
-  append_padded(time / second / 60 % 60, 2, out);
-  out += ':';
-  append_padded(time / second % 60, 2, out);
+  append_clock(time / second, true, out);
   if (time % second == 0) return;
   out += '.';
   append_padded(time % second, 6, out);

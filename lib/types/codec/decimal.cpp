@@ -33,8 +33,9 @@ decimal from_digits(int sign, std::int64_t count, int scale, DigitAt digit_at) {
   std::int64_t first = 0;
   while (digit_at(first) == 0) ++first;
   const std::int64_t point = count - scale;
-  if (point - first > 131'072)
+  if (point - first > 131'072) {
     detail::reject("a numeric has at most 131072 digits before the point");
+  }
 
   std::string text = sign < 0 ? "-" : "";
   if (first >= point) text += '0';

@@ -118,11 +118,9 @@ void send_as_numeric(detail::parameter_list& parameters, std::span<const std::si
     }
     const oid type =
         oids::element_of(types[at]) == 0 ? oids::numeric : oids::array_of(oids::numeric);
-    if (value) {
-      parameters.add(type, wire_format::text, numeric_text{*value, types[at]}.text);
-    } else {
-      parameters.add(type, wire_format::text, std::nullopt);
-    }
+    std::optional<std::string> text;
+    if (value) text = numeric_text{*value, types[at]}.text;
+    parameters.add(type, wire_format::text, text);
   }
 }
 

@@ -2,7 +2,6 @@ library_sources += files(
   'arrays.cpp',
   'bytes.cpp',
   'calendar.cpp',
-  'conversions.cpp',
   'decimal.cpp',
   'float_parameters.cpp',
   'floats.cpp',

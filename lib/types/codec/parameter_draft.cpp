@@ -6,7 +6,7 @@
 #include <pgflume/detail/parameters.hpp>
 #include <pgflume/error.hpp>
 
-#include "types/codec/conversions.hpp"
+#include "types/type_table.hpp"
 
 namespace pgflume::detail {
 namespace {
@@ -27,7 +27,7 @@ bool has_backslash_after_high_byte(std::string_view text) noexcept {
 }  // namespace
 
 void require_convertible(std::size_t position, oid sent, std::size_t dimensions, oid fixed) {
-  if (codecs::keeps_value(sent, dimensions, fixed)) return;
+  if (types::keeps_value(sent, dimensions, fixed)) return;
   const std::string name = sql_type_name(sent == 0 ? oids::array_of(oids::text) : sent);
   throw type_error{failure_of(position, "it is " + name + ", and the prepared statement takes " +
                                             sql_type_name(fixed) + ": cast $" +

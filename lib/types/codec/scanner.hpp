@@ -98,4 +98,14 @@ inline void append_date(std::int64_t year, std::chrono::month_day day, std::stri
   append_padded(static_cast<unsigned>(day.day()), 2, out);
 }
 
+/// HH:MM, and the seconds if they are needed or not zero.
+inline void append_clock(std::int64_t seconds, bool needs_seconds, std::string& out) {
+  append_padded(seconds / 3600, 2, out);
+  out += ':';
+  append_padded(seconds / 60 % 60, 2, out);
+  if (!needs_seconds && seconds % 60 == 0) return;
+  out += ':';
+  append_padded(seconds % 60, 2, out);
+}
+
 }  // namespace pgflume::detail

@@ -6,7 +6,7 @@
 #include <pgflume/detail/oids.hpp>
 #include <pgflume/pgflume.hpp>
 
-#include "format/copy_encoder.hpp"
+#include "format/spelling/respeller.hpp"
 #include "support/catch.hpp"
 #include "support/server.hpp"
 

@@ -1,4 +1,4 @@
-#include "format/write/text_encoder.hpp"
+#include "format/write/text_escaper.hpp"
 
 #include <algorithm>
 #include <array>
@@ -34,15 +34,14 @@ struct recording_sink : byte_sink {
 };
 
 std::string encode(std::string_view messages, text_escaper escaper,
-                   std::size_t capacity = text_encoder::default_capacity,
-                   const output_layout& layout = {}) {
+                   std::size_t capacity = default_text_capacity, const output_layout& layout = {}) {
   // Exactly the promised padding, for the sanitizer, and made of bytes that would be escaped.
   std::vector<char> padded(messages.size() + detail::row_padding, '\\');
   std::copy(messages.begin(), messages.end(), padded.begin());
   recording_sink sink;
-  text_encoder encoder{sink, layout, escaper, capacity};
-  encoder.write({padded.data(), messages.size()}, 0);
-  encoder.flush();
+  const auto encoder = make_text_encoder(sink, layout, escaper, capacity);
+  encoder->write({padded.data(), messages.size()}, 0);
+  encoder->flush();
   CHECK(sink.largest_write <= (layout.columns.empty() ? capacity : 5 * capacity));
   return sink.text;
 }

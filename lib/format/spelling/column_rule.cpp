@@ -1,13 +1,13 @@
-#include "format/spelling/value_rule.hpp"
+#include "format/spelling/column_rule.hpp"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include <pgflume/detail/oids.hpp>
 #include <pgflume/error.hpp>
 
 #include "base/ascii.hpp"
+#include "base/foreign_text.hpp"
 #include "types/type_table.hpp"
 
 namespace pgflume::format {
@@ -16,12 +16,11 @@ namespace {
 namespace oids = detail::oids;
 
 // 0xC0DE is how other databases write bytes, and how `bytea_output=escape` prints six letters.
-class bytea_rule {
+class bytea_rule final : public column_rule {
  public:
-  bytea_rule(std::string column, const file_spelling& file)
-      : name_(std::move(column)), file_(&file) {}
+  using column_rule::column_rule;
 
-  verdict operator()(std::string_view text, std::uint64_t line, std::string& result) {
+  verdict look(std::string_view text, std::uint64_t line, std::string& result) override {
     if (text.empty() || text.starts_with("\\x")) return verdict::unchanged;
     const std::string_view bare = ascii::trimmed(text);
     const bool is_hex = ascii::is_word(bare.substr(0, 2), "0x") &&
@@ -29,7 +28,7 @@ class bytea_rule {
     std::optional<witness>& first = is_hex ? hex_ : letters_;
     if (!first) first = {std::string{text.substr(0, 40)}, line};
     if (!is_hex && !is_read_as_hex_) return verdict::unchanged;
-    if (is_hex && letters_ && file_->may_be_dump) return verdict::unchanged;
+    if (is_hex && letters_ && file_.may_be_dump) return verdict::unchanged;
     if (hex_ && letters_) {
       result = "column \"" + name_ + "\": " + hex_->cited() +
                " could be hex digits, or letters as " + letters_->cited() +
@@ -44,15 +43,13 @@ class bytea_rule {
   }
 
  private:
-  std::string name_;
-  const file_spelling* file_;
   std::optional<witness> hex_;
   std::optional<witness> letters_;
   bool is_read_as_hex_ = false;
 };
 
 // In the SQL standard's -1 2:03:04 the minus covers all. The server agrees only under that style.
-verdict spread_minus(std::string_view text, std::uint64_t /*line*/, std::string& result) {
+verdict spread_minus(std::string_view text, std::string& result) {
   text = ascii::trimmed(text);
   if (!ascii::take(text, '-')) return verdict::unchanged;
   const std::string_view days = ascii::take_digits(text);
@@ -65,62 +62,72 @@ verdict spread_minus(std::string_view text, std::uint64_t /*line*/, std::string&
 }
 
 // The server takes a comma for a space, so 1,5 hours would be a day and five hours.
-value_rule interval_rule(const std::string& column, const file_spelling& file) {
-  return [column, mark = file.decimals](std::string_view text, std::uint64_t line,
-                                        std::string& result) {
+struct interval_rule final : column_rule {
+  using column_rule::column_rule;
+
+  verdict look(std::string_view text, std::uint64_t /*line*/, std::string& result) override {
+    const std::optional<decimal_mark> mark = file_.decimals;
     const std::size_t comma = text.find(',');
     if (comma == 0 || comma == text.npos || comma + 1 == text.size() ||
         !ascii::is_digit(text[comma - 1]) || !ascii::is_digit(text[comma + 1])) {
-      return spread_minus(text, line, result);
+      return spread_minus(text, result);
     }
     std::string_view rest = text.substr(comma + 1);
     const bool may_be_grouped = ascii::take_digits(rest).size() == 3;
     if (rest.find(',') != rest.npos || (may_be_grouped ? !mark : mark == decimal_mark::point)) {
-      result = naming(column, text) + " has a comma that could start a fraction or group digits" +
-               decimal_remedy;
-      return verdict::faulty;
+      return refuse(
+          text,
+          std::string{" has a comma that could start a fraction or group digits"} + decimal_remedy,
+          result);
     }
     std::string plain{text};
     plain[comma] = '.';
     if (mark == decimal_mark::point) plain.erase(comma, 1);
-    if (spread_minus(plain, line, result) == verdict::unchanged) result = plain;
+    if (spread_minus(plain, result) == verdict::unchanged) result = plain;
     return verdict::respelled;
-  };
-}
+  }
+};
 
 // The server cuts a `name` or a `"char"` short without a word.
-value_rule length_rule(const std::string& column, oid type, const file_spelling& file) {
-  const bool is_recoded = file.encoding != file.settings.server_encoding;
-  return [=](std::string_view text, std::uint64_t /*line*/, std::string& result) {
+template <std::ptrdiff_t Longest>
+struct length_rule final : column_rule {
+  using column_rule::column_rule;
+
+  verdict look(std::string_view text, std::uint64_t /*line*/, std::string& result) override {
     // A character that is recoded may shrink, so it counts for the least that it could.
     const auto size = is_recoded ? std::count_if(text.begin(), text.end(),
                                                  [](char byte) { return (byte & 0x80) == 0; })
                                  : std::ssize(text);
     const bool is_octal = text.size() == 4 && text.starts_with('\\');
-    if (size <= (type == oids::name ? 63 : 1) || is_octal) return verdict::unchanged;
-    result = naming(column, text) + " is too long for its type, and would be cut short";
-    return verdict::faulty;
-  };
-}
+    if (size <= Longest || is_octal) return verdict::unchanged;
+    return refuse(text, " is too long for its type, and would be cut short", result);
+  }
+
+  bool is_recoded = file_.encoding != file_.settings.server_encoding;
+};
 
 }  // namespace
 
-value_rule rule_for(const std::string& column, oid type, file_spelling& file) {
-  if (type == oids::money) return money_rule(column, file);
-  if (type == oids::bytea) return bytea_rule{column, file};
-  if (type == oids::interval) return interval_rule(column, file);
-  if (type == oids::name || type == oids::char_type) return length_rule(column, type, file);
-  if (time_column::reads(type)) {
-    return [times = time_column{column, type, file}](std::string_view text, std::uint64_t line,
-                                                     std::string& result) mutable {
-      return times.look(ascii::trimmed(text), line, result);
-    };
-  }
+std::string naming(std::string_view column, std::string_view value) {
+  constexpr std::size_t longest = 100;
+  std::string text = "column \"" + std::string{column} + "\": \"";
+  text += without_remedies(value.substr(0, longest));
+  return text + (value.size() > longest ? "...\"" : "\"");
+}
+
+owned_rule rule_for(const std::string& column, oid type, file_spelling& file) {
+  if (type == oids::money) return make_money_rule(column, file);
+  if (type == oids::bytea) return std::make_unique<bytea_rule>(column, file);
+  if (type == oids::interval) return std::make_unique<interval_rule>(column, file);
+  if (type == oids::name) return std::make_unique<length_rule<63>>(column, file);
+  if (type == oids::char_type) return std::make_unique<length_rule<1>>(column, file);
+  if (is_moment(type)) return make_moment_rule(column, type, file);
   const oid element = oids::element_of(type);
   const oid part = element != 0 ? element : types::row_of(type).bound;
-  value_rule inner = part != 0 ? rule_for(column, part, file) : nullptr;
+  owned_rule inner = part != 0 ? rule_for(column, part, file) : nullptr;
   if (!inner) return nullptr;
-  return rule_within(element != 0 ? container::array : container::range, std::move(inner));
+  return make_container_rule(element != 0 ? container::array : container::range, std::move(inner),
+                             file);
 }
 
 }  // namespace pgflume::format

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "format/record_reader.hpp"
+
+// What one column's values mean, given the options and the values before them.
+namespace pgflume::format {
+
+enum class verdict { unchanged, respelled, faulty };
+
+/// A value that showed how to read others.
+struct witness {
+  std::string text;
+  std::uint64_t line = 0;
+
+  /// For messages.
+  std::string cited() const { return '"' + text + "\" on line " + std::to_string(line); }
+};
+
+/// What all the columns of a file share.
+struct file_spelling {
+  /// Records a number that needs a decimal comma. Throws `value_error` if it casts doubt on one
+  /// that has already passed.
+  void meet_comma(std::string_view column, std::string_view text, std::uint64_t line);
+
+  std::string encoding;
+  std::optional<date_order> dates;
+  std::optional<decimal_mark> decimals;
+  std::optional<offset_handling> offsets;
+  input_settings settings;
+  note_handler note;
+  bool is_json = false;
+  /// The format and the header were both given, as for a file that is known to be a dump.
+  bool may_be_dump = false;
+
+  /// The first number that was read with a decimal comma.
+  std::optional<witness> comma{};
+  /// The first number like 1.234, which was read with a decimal point.
+  std::optional<witness> doubtful_point{};
+};
+
+inline constexpr const char* decimal_remedy =
+    ": give `input.decimals = point` or `input.decimals = comma`";
+
+/// The start of a fault's reason.
+std::string naming(std::string_view column, std::string_view value);
+
+class column_rule {
+ public:
+  /// `file` must outlive it.
+  column_rule(std::string column, file_spelling& file) : name_(std::move(column)), file_(file) {}
+  virtual ~column_rule() = default;
+
+  /// The quick test that nearly every value of a clean file fails.
+  virtual bool needs_look(input_field /*field*/) const noexcept { return true; }
+  /// Sets `result` to the new spelling or to the fault's reason. Throws `value_error` if the value
+  /// casts doubt on one that has already passed.
+  virtual verdict look(std::string_view text, std::uint64_t line, std::string& result) = 0;
+
+ protected:
+  verdict refuse(std::string_view text, std::string_view why, std::string& result) const {
+    result = naming(name_, text).append(why);
+    return verdict::faulty;
+  }
+
+  std::string name_;
+  file_spelling& file_;
+};
+
+using owned_rule = std::unique_ptr<column_rule>;
+
+/// Whether it is a date, a time or a timestamp.
+bool is_moment(oid type) noexcept;
+
+/// Null for a number, and for a type that the server never misreads.
+owned_rule rule_for(const std::string& column, oid type, file_spelling& file);
+
+owned_rule make_number_rule(const table_column& column, file_spelling& file);
+owned_rule make_money_rule(const std::string& column, file_spelling& file);
+owned_rule make_moment_rule(const std::string& column, oid type, file_spelling& file);
+/// Only for the order of a date's parts, in trimmed text.
+owned_rule make_date_rule(const std::string& column, file_spelling& file);
+
+enum class container { array, range };
+
+/// Applies `inner` to each element of an array, or to each bound of a range or a multirange.
+owned_rule make_container_rule(container kind, owned_rule inner, file_spelling& file);
+
+/// Whether the text is a number with this decimal mark and perhaps grouped digits. If so, `plain`
+/// becomes the server's spelling of it.
+bool read_number(std::string_view text, decimal_mark mark, std::string_view encoding,
+                 std::string& plain);
+
+}  // namespace pgflume::format

@@ -1,0 +1,195 @@
+#include <algorithm>
+#include <array>
+
+#include <pgflume/detail/layout.hpp>
+#include <pgflume/detail/oids.hpp>
+
+#include "base/ascii.hpp"
+#include "format/spelling/column_rule.hpp"
+#include "format/spelling/moment_spelling.hpp"
+
+namespace pgflume::format {
+namespace {
+
+namespace oids = detail::oids;
+
+struct zone_meaning {
+  std::string_view abbreviation;
+  std::string_view zone;
+  int minutes_east;
+};
+
+// Abbreviations that large parts of the world use for different zones.
+constexpr auto zone_meanings = std::to_array<zone_meaning>({
+    {"ist", "asia/kolkata", 330},
+    {"ist", "asia/calcutta", 330},
+    {"ist", "asia/jerusalem", 120},
+    {"ist", "europe/dublin", 60},
+    {"cst", "america/chicago", -360},
+    {"cst", "us/central", -360},
+    {"cst", "america/mexico_city", -360},
+    {"cst", "america/winnipeg", -360},
+    {"cst", "asia/shanghai", 480},
+    {"cst", "prc", 480},
+    {"cst", "asia/taipei", 480},
+    {"cst", "america/havana", -300},
+});
+
+// Eight bytes at a time: whether any from `start` on is a letter, or else is below `lowest`.
+bool has_marks(input_field field, std::uint32_t start, char lowest) noexcept {
+  constexpr std::uint64_t each = 0x0101'0101'0101'0101;
+  constexpr std::uint64_t high = each * 0x80;
+  for (std::uint32_t at = start; at < field.size; at += 8) {
+    const auto word = detail::load_big_endian<std::uint64_t>(field.data + at);
+    const std::uint32_t left = field.size - at;
+    const std::uint64_t within = left >= 8 ? high : high << (64 - 8 * left);
+    const std::uint64_t low = ~((word | high) - each * static_cast<std::uint8_t>(lowest));
+    if (((word << 1 | low) & within) != 0) return true;
+  }
+  return false;
+}
+
+// A date that starts with its whole year and a hyphen means one thing under every DateStyle.
+bool starts_with_year(std::string_view text) noexcept {
+  return ascii::take_digits(text).size() >= 4 && text.size() >= 2 && text[0] == '-' &&
+         ascii::is_digit(text[1]);
+}
+
+bool depends_on_the_day(std::string_view text) noexcept {
+  while (!text.empty()) {
+    ascii::take_while(text, [](char byte) { return !ascii::is_letter(byte); });
+    const std::string_view word = ascii::take_while(text, ascii::is_letter);
+    if (ascii::is_among(word, {"now", "today", "tomorrow", "yesterday"})) return true;
+  }
+  return false;
+}
+
+// The server takes the last four digits for a month and a day, or a fraction for a day of the year.
+bool is_a_count(std::string_view text) noexcept {
+  ascii::take_sign(text);
+  const std::size_t digits = ascii::take_digits(text).size();
+  if (digits > 8 || (digits == 7 && !text.starts_with('-'))) return true;
+  return digits > 4 && ascii::take(text, '.') && !ascii::take_digits(text).empty() && text.empty();
+}
+
+// Dates, times and timestamps, and their zones.
+class moment_rule final : public column_rule {
+ public:
+  moment_rule(const std::string& column, oid type, file_spelling& file)
+      : column_rule(column, file),
+        dates_(make_date_rule(column, file)),
+        has_date_(type != oids::time && type != oids::timetz),
+        has_clock_(type != oids::date),
+        has_zone_(type == oids::timetz || type == oids::timestamptz) {}
+
+  bool needs_look(input_field field) const noexcept override {
+    if (field.size != 0 && field.data[field.size - 1] == 'Z') --field.size;
+    const char lowest = has_zone_ ? '\0' : '.';
+    if (!has_date_) return has_marks(field, 0, lowest);
+    if (!starts_with_year(field.bytes())) return true;
+    if (field.size <= 10) return field.size != 10 || field.data[7] != '-';
+    return (field.data[10] != ' ' && field.data[10] != 'T') || has_marks(field, 11, lowest);
+  }
+
+  verdict look(std::string_view text, std::uint64_t line, std::string& result) override {
+    text = ascii::trimmed(text);
+    if (depends_on_the_day(text)) {
+      return refuse(text, " would depend on when the file is loaded: write the moment out", result);
+    }
+    if (has_date_ && is_a_count(text)) {
+      return refuse(text,
+                    " is a number that could count seconds, milliseconds or days: write it as a "
+                    "date, or load it into a column of numbers",
+                    result);
+    }
+    const verdict day = has_date_ && !starts_with_year(text) ? dates_->look(text, line, dated_)
+                                                             : verdict::unchanged;
+    if (day != verdict::faulty &&
+        moment_.read(day == verdict::respelled ? dated_ : text, has_date_)) {
+      const verdict zone = has_zone_ ? keep_zone(text, result) : drop_zone(text, result);
+      if (zone != verdict::unchanged) return zone;
+    }
+    if (day != verdict::unchanged) result = dated_;
+    return day;
+  }
+
+ private:
+  verdict keep_zone(std::string_view text, std::string& result) {
+    const std::string_view zone = moment_.zone_name();
+    if (!zone.empty() && moment_.offset()) {
+      return refuse(text, " could be east or west of Greenwich: write its zone or its offset alone",
+                    result);
+    }
+    const bool is_settled = settle_abbreviation();
+    if (!is_settled && std::ranges::any_of(zone_meanings, [&](const auto& each) {
+          return ascii::is_word(zone, each.abbreviation);
+        })) {
+      return refuse(text,
+                    ascii::is_word(zone, "ist")
+                        ? " could be in India, Israel or Ireland: set PGTZ to Asia/Kolkata, "
+                          "Asia/Jerusalem or Europe/Dublin"
+                        : " could be in North America, China or Cuba: set PGTZ to America/Chicago, "
+                          "Asia/Shanghai or America/Havana",
+                    result);
+    }
+    if (!is_settled && !moment_.misleads()) return verdict::unchanged;
+    moment_.write(result);
+    return verdict::respelled;
+  }
+
+  verdict drop_zone(std::string_view text, std::string& result) {
+    settle_abbreviation();
+    const bool is_named = !moment_.zone_name().empty();
+    const bool agrees = (!is_named && moment_.offset().value_or(0) == 0) ||
+                        (!has_clock_ && (!moment_.has_clock() || !moment_.may_change_day()));
+    if (agrees || file_.offsets == offset_handling::keep_clock) {
+      if (!moment_.misleads()) return verdict::unchanged;
+      moment_.write(result);
+      return verdict::respelled;
+    }
+    // Only the server knows what a zone's name stands for.
+    if (is_named || !moment_.write_in_utc(result)) {
+      return refuse(text,
+                    " has a time zone that the column would drop, and cannot be turned into UTC "
+                    "here: give `input.offsets = keep_clock` to keep the time as it is written",
+                    result);
+    }
+    if (file_.offsets) return verdict::respelled;
+    return refuse(
+        text,
+        " has an offset that the column cannot hold: give `input.offsets = keep_clock` to "
+        "keep the time as it is written, or `input.offsets = to_utc`",
+        result);
+  }
+
+  // The session's own zone says what its abbreviation means.
+  bool settle_abbreviation() noexcept {
+    const auto* const meant = std::ranges::find_if(zone_meanings, [&](const zone_meaning& each) {
+      return ascii::is_word(moment_.zone_name(), each.abbreviation) &&
+             ascii::is_word(file_.settings.time_zone, each.zone);
+    });
+    if (meant == zone_meanings.end() || moment_.offset()) return false;
+    moment_.set_offset(meant->minutes_east * 60);
+    return true;
+  }
+
+  owned_rule dates_;
+  bool has_date_;
+  bool has_clock_;
+  bool has_zone_;
+  std::string dated_;
+  moment_spelling moment_;
+};
+
+}  // namespace
+
+bool is_moment(oid type) noexcept {
+  return type == oids::date || type == oids::timestamp || type == oids::timestamptz ||
+         type == oids::time || type == oids::timetz;
+}
+
+owned_rule make_moment_rule(const std::string& column, oid type, file_spelling& file) {
+  return std::make_unique<moment_rule>(column, type, file);
+}
+
+}  // namespace pgflume::format

@@ -1,0 +1,196 @@
+#include <array>
+
+#include <pgflume/detail/layout.hpp>
+#include <pgflume/error.hpp>
+
+#include "base/ascii.hpp"
+#include "format/spelling/column_rule.hpp"
+#include "types/type_table.hpp"
+
+namespace pgflume::format {
+namespace {
+
+// The separator of groups that the text starts with, if any.
+std::string_view separator_at(std::string_view text, decimal_mark mark,
+                              std::string_view encoding) noexcept {
+  if (text.empty()) return {};
+  const char first = text.front();
+  if (first == (mark == decimal_mark::point ? ',' : '.') || first == ' ' || first == '\'') {
+    return text.substr(0, 1);
+  }
+  if (first == '\xa0' && (encoding.starts_with("LATIN") || encoding.starts_with("WIN125"))) {
+    return text.substr(0, 1);
+  }
+  if (encoding != "UTF8") return {};
+  // The no-break, narrow no-break and thin spaces, and the typographic apostrophe.
+  constexpr auto others =
+      std::to_array<std::string_view>({"\xc2\xa0", "\xe2\x80\xaf", "\xe2\x80\x89", "\xe2\x80\x99"});
+  for (const std::string_view other : others) {
+    if (text.starts_with(other)) return other;
+  }
+  return {};
+}
+
+// The groups after the first. They have three digits, or as in India two in all but the last.
+bool take_groups(std::string_view& text, std::string_view first, std::string_view separator,
+                 std::string& plain) {
+  if (first.empty() || first.size() > 3 || first.front() == '0') return false;
+  bool in_threes = true;
+  bool in_twos = separator == "," && first.size() <= 2;
+  for (;;) {
+    text.remove_prefix(separator.size());
+    const std::string_view group = ascii::take_digits(text);
+    plain += group;
+    if (!text.starts_with(separator)) return group.size() == 3 && (in_threes || in_twos);
+    in_threes &= group.size() == 3;
+    in_twos &= group.size() == 2;
+  }
+}
+
+bool is_exponent(std::string_view text) noexcept {
+  if (!ascii::take(text, 'e') && !ascii::take(text, 'E')) return false;
+  ascii::take_sign(text);
+  return !ascii::take_digits(text).empty() && text.empty();
+}
+
+std::string name_of(decimal_mark mark) { return mark == decimal_mark::point ? "point" : "comma"; }
+
+enum class marks { none, one_point, other };
+
+// Eight bytes at a time. Every other mark and separator is below the minus, or is not ASCII.
+marks marks_in(input_field field) noexcept {
+  constexpr std::uint64_t each = 0x0101'0101'0101'0101;
+  constexpr std::uint64_t high = each * 0x80;
+  std::uint64_t points = 0;
+  for (std::uint32_t at = 0; at < field.size; at += 8) {
+    const auto word = detail::load_big_endian<std::uint64_t>(field.data + at);
+    const std::uint32_t left = field.size - at;
+    const std::uint64_t within = left >= 8 ? high : high << (64 - 8 * left);
+    const std::uint64_t raised = word | high;
+    if (((word | ~(raised - each * '-')) & within) != 0) return marks::other;
+    const std::uint64_t found = ~((raised ^ (each * '.')) - each) & within;
+    points += ((found >> 7) * each) >> 56;
+  }
+  return points == 0 ? marks::none : points == 1 ? marks::one_point : marks::other;
+}
+
+class number_rule final : public column_rule {
+ public:
+  number_rule(const table_column& column, file_spelling& file)
+      : column_rule(column.name, file),
+        is_integer_(types::family_of(column.type) == types::family::integer),
+        mark_(file.decimals) {}
+
+  bool needs_look(input_field field) const noexcept override {
+    const marks found = marks_in(field);
+    if (found != marks::one_point) return found == marks::other;
+    if (mark_ != decimal_mark::point || file_.comma || is_integer_) return true;
+    if (file_.decimals || file_.doubtful_point) return false;
+    return field.size > 4 && field.size <= 8 && field.data[field.size - 4] == '.';
+  }
+
+  verdict look(std::string_view text, std::uint64_t line, std::string& result) override {
+    text = ascii::trimmed(text);
+    const bool point = read_number(text, decimal_mark::point, file_.encoding, with_point_);
+    const bool comma = read_number(text, decimal_mark::comma, file_.encoding, with_comma_);
+    if (!point && !comma) return verdict::unchanged;
+    if (point && comma) {
+      if (with_point_ == with_comma_) return accept(text, with_point_, result);
+      if (!file_.decimals) return settle_doubt(text, line, result);
+      return accept(text, mark_ == decimal_mark::point ? with_point_ : with_comma_, result);
+    }
+    // The server refuses it, so it shows nothing of the others.
+    if (is_integer_ &&
+        (point ? with_point_ : with_comma_).find_first_of(".eE") != std::string::npos) {
+      return verdict::unchanged;
+    }
+    return adopt(point ? decimal_mark::point : decimal_mark::comma, text, line, result);
+  }
+
+ private:
+  // 1.234 is the server's own spelling, so it stands until the file shows a decimal comma.
+  verdict settle_doubt(std::string_view text, std::uint64_t line, std::string& result) {
+    const bool has_point = text.find('.') != std::string_view::npos;
+    if (has_point && !file_.comma && !is_integer_) {
+      if (!file_.doubtful_point) file_.doubtful_point = {std::string{text}, line};
+      return verdict::unchanged;
+    }
+    const std::string given = has_point && file_.comma ? ", given " + file_.comma->cited() : "";
+    return refuse(text, " could be " + with_point_ + " or " + with_comma_ + given + decimal_remedy,
+                  result);
+  }
+
+  verdict adopt(decimal_mark mark, std::string_view text, std::uint64_t line, std::string& result) {
+    if (mark_ && mark_ != mark) {
+      if (file_.decimals)
+        return refuse(text, " is not a number under `input.decimals = " + name_of(*mark_) + '`',
+                      result);
+      return refuse(text,
+                    " needs a decimal " + name_of(mark) + ", but " + witness_.cited() +
+                        " needs a decimal " + name_of(*mark_) + decimal_remedy,
+                    result);
+    }
+    if (!mark_) {
+      mark_ = mark;
+      witness_ = {std::string{text}, line};
+      if (mark == decimal_mark::comma) file_.meet_comma(name_, text, line);
+    }
+    return accept(text, mark == decimal_mark::point ? with_point_ : with_comma_, result);
+  }
+
+  verdict accept(std::string_view text, const std::string& plain, std::string& result) {
+    if (text.substr(text.starts_with('+') ? 1 : 0) == plain) return verdict::unchanged;
+    if (is_integer_ && plain.find('.') != std::string::npos) return verdict::unchanged;
+    if (!is_noted_ && !file_.decimals && file_.note) {
+      file_.note(naming(name_, text) + " is read as " + plain + ", and others like it likewise");
+    }
+    is_noted_ = true;
+    result = plain;
+    return verdict::respelled;
+  }
+
+  bool is_integer_;
+  bool is_noted_ = false;
+  std::optional<decimal_mark> mark_;
+  witness witness_;
+  std::string with_point_;
+  std::string with_comma_;
+};
+
+}  // namespace
+
+bool read_number(std::string_view text, decimal_mark mark, std::string_view encoding,
+                 std::string& plain) {
+  plain.clear();
+  if (ascii::take_sign(text)) plain += '-';
+  const std::string_view whole = ascii::take_digits(text);
+  plain += whole;
+  const std::string_view separator = separator_at(text, mark, encoding);
+  if (!separator.empty() && !take_groups(text, whole, separator, plain)) return false;
+
+  std::string_view decimals;
+  if (ascii::take(text, mark == decimal_mark::point ? '.' : ',')) {
+    decimals = ascii::take_digits(text);
+    // A comma at the end is more likely a stray delimiter.
+    if (decimals.empty() && mark == decimal_mark::comma) return false;
+    plain.append(1, '.').append(decimals);
+  }
+  if (whole.empty() && decimals.empty()) return false;
+  plain += text;
+  return text.empty() || (separator.empty() && is_exponent(text));
+}
+
+void file_spelling::meet_comma(std::string_view column, std::string_view text, std::uint64_t line) {
+  if (!comma) comma = {std::string{text}, line};
+  if (!doubtful_point) return;
+  // To reject only this record would leave the earlier one loaded on a guess.
+  throw value_error{"line " + std::to_string(line) + ": " + naming(column, text) +
+                    " needs a decimal comma, so " + doubtful_point->cited() + " has two readings" +
+                    decimal_remedy};
+}
+
+owned_rule make_number_rule(const table_column& column, file_spelling& file) {
+  return std::make_unique<number_rule>(column, file);
+}
+
+}  // namespace pgflume::format

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "format/spelling/column_rule.hpp"
+
+namespace pgflume::format {
+
+/// Rewrites people's spellings of numbers, times, money and bytes as the server's own. It sees a
+/// file's batches in order, on one thread, and adds a fault for a value that has two readings.
+class respeller {
+ public:
+  respeller(const input_layout& layout, const input_options& options,
+            const input_settings& settings, note_handler note);
+  respeller(const respeller&) = delete;
+  respeller& operator=(const respeller&) = delete;
+
+  /// Adds a block to the batch's storage if it changes a value. Throws `value_error`, naming both
+  /// lines, where a decimal comma casts doubt on a number that has already passed.
+  void respell(record_batch& batch);
+
+ private:
+  struct placed_rule {
+    std::size_t column;
+    owned_rule rule;
+  };
+  struct edit {
+    std::size_t field = 0;
+    std::size_t offset = 0;
+    std::size_t size = 0;
+  };
+
+  /// False at a fault, whose reason is in `result_`.
+  bool read_record(const record_batch& batch, std::size_t index);
+
+  file_spelling file_;
+  std::vector<placed_rule> rules_;
+  std::vector<edit> edits_;
+  std::string spellings_;
+  std::string result_;
+};
+
+}  // namespace pgflume::format
