@@ -175,7 +175,8 @@ class delimited_reader final : public block_reader {
              " fields: `input.format = csv` skips it";
     }
     const std::string_view text = without_line_ending(record.raw);
-    if (record.size == binding_.file_width + 1 && text.ends_with(layout_.delimiter)) {
+    if (binding_.file_width != 1 && record.size == binding_.file_width + 1 &&
+        text.ends_with(layout_.delimiter)) {
       return "the record has " + expected +
              " fields and then a delimiter: if all are like it, add a name for the empty field to "
              "`input.columns` and leave it out with `input.omitted`";
