@@ -5,8 +5,6 @@
 
 #include <pgflume/error.hpp>
 
-#include "io/plain_transport.hpp"
-
 namespace pgflume::detail {
 namespace {
 

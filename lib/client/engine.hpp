@@ -7,9 +7,9 @@
 #include <pgflume/connection_options.hpp>
 
 #include "client/numeric_probe.hpp"
+#include "client/prepared_state.hpp"
 #include "io/coalescer.hpp"
 #include "io/link.hpp"
-#include "io/statement_registry.hpp"
 #include "io/watchdog.hpp"
 #include "session/machine.hpp"
 #include "types/codec/float_parameters.hpp"
@@ -67,7 +67,7 @@ class engine {
   std::optional<io::link> link_;
   std::optional<io::coalescer> coalescer_;
   std::shared_ptr<const notice_handler> notice_handler_;
-  std::shared_ptr<io::statement_registry> statements_ = std::make_shared<io::statement_registry>();
+  std::shared_ptr<statement_registry> statements_ = std::make_shared<statement_registry>();
   std::vector<std::string> closing_;
   std::shared_ptr<prepared_state> preparing_;
   std::optional<base_type_lookup> bases_;

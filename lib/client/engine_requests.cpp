@@ -11,7 +11,7 @@ namespace pgflume::detail {
 std::string_view engine::statement_for(const session::request& wanted) {
   if (wanted.goal == purpose::prepare) {
     preparing_ = std::make_shared<prepared_state>();
-    preparing_->name = io::statement_registry::new_name();
+    preparing_->name = statement_registry::new_name();
     preparing_->owner = statements_;
     return preparing_->name;
   }
@@ -77,7 +77,7 @@ bool engine::resume() {
   if (protocol_.outcome().server_failure) return false;
   if (protocol_.goal() == purpose::reset) {
     protocol_.notifications() = {};
-    statements_ = std::make_shared<io::statement_registry>();
+    statements_ = std::make_shared<statement_registry>();
   }
   if (protocol_.goal() != purpose::prepare || bases_) return false;
   preparing_->columns = protocol_.columns();

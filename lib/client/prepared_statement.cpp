@@ -1,9 +1,38 @@
 #include <pgflume/prepared_statement.hpp>
 
+#include <random>
+
+#include "client/prepared_state.hpp"
 #include "client/result_storage.hpp"
-#include "io/statement_registry.hpp"
 
 namespace pgflume {
+namespace detail {
+
+std::span<const fixed_type> parameter_types(const prepared_state& statement) noexcept {
+  return statement.parameter_types;
+}
+
+// Random, so that behind a pooler a name is an error rather than another client's statement.
+std::string statement_registry::new_name() {
+  std::random_device random;
+  return "pgflume_" + std::to_string(std::uniform_int_distribution<std::uint64_t>{}(random));
+}
+
+void statement_registry::drop(std::string name) noexcept {
+  const std::lock_guard lock{mutex_};
+  try {
+    dropped_.push_back(std::move(name));
+  } catch (const std::bad_alloc&) {  // The statement then lasts as long as the session.
+  }
+}
+
+void statement_registry::collect_dropped(std::vector<std::string>& names) {
+  const std::lock_guard lock{mutex_};
+  names.insert(names.end(), dropped_.begin(), dropped_.end());
+  dropped_.clear();
+}
+
+}  // namespace detail
 
 const column_list& prepared_statement::columns() const& noexcept {
   const auto& prepared = detail::access::state(state_).prepared;

@@ -10,7 +10,6 @@ library_sources += files(
   'query_job.cpp',
   'query_reader.cpp',
   'snapshot_checks.cpp',
-  'snapshot_holder.cpp',
   'table_facts.cpp',
   'table_job.cpp',
   'table_snapshot.cpp',

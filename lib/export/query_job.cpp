@@ -50,12 +50,12 @@ void query_job::begin(const export_options& options) {
   if (joins && imports_) {
     throw usage_error{"an export with a snapshot needs a connection outside any transaction"};
   }
-  const exact_settings settings{db_};
+  const exact_settings settings = find_exact_settings(db_);
   if (joins) {
     on_failure_ = failure_policy::spare_transaction;
-    borrowed_.undoing_sql = settings.sql_to_undo();
-    if (!settings.empty()) db_.execute_script(settings.sql_to_apply());
-  } else if (!settings.empty() || needs_transaction(statement_, options)) {
+    borrowed_.undoing_sql = settings.undoing_sql;
+    if (!settings.applying_sql.empty()) db_.execute_script(settings.applying_sql);
+  } else if (!settings.applying_sql.empty() || needs_transaction(statement_, options)) {
     own_.emplace(begin_reading(
         db_, settings,
         imports_ ? isolation_level::repeatable_read : isolation_level::session_default));

@@ -44,7 +44,8 @@ table_job::table_job(const connector& connect, const std::vector<table_selection
       leader_(connect()),
       enrolled_(job, leader_),
       locks_(options.each.watch_locks, job, leader_),
-      snapshot_((job.check(), leader_), tables, options.each.snapshot, exact_settings{leader_}) {
+      snapshot_((job.check(), leader_), tables, options.each.snapshot,
+                find_exact_settings(leader_)) {
   std::uint64_t expected = 0;
   bool knows_rows = true;
   std::vector<table_facts> facts = inspect_tables(leader_, snapshot_.tables());

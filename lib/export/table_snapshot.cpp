@@ -4,9 +4,11 @@
 #include <utility>
 
 #include <pgflume/identifier.hpp>
+#include <pgflume/table_export.hpp>
 
 #include "export/catalog.hpp"
 #include "export/snapshot_checks.hpp"
+#include "jobs/lock_watch.hpp"
 
 namespace pgflume::transfer {
 namespace {
@@ -71,7 +73,7 @@ query locking_query(const table_selection& selection) {
 transaction begin_reading(connection& db, const exact_settings& settings,
                           isolation_level isolation) {
   transaction begun{db, {isolation}};
-  db.execute_script(settings.sql_to_apply() + "set local idle_in_transaction_session_timeout = 0");
+  db.execute_script(settings.applying_sql + "set local idle_in_transaction_session_timeout = 0");
   return begun;
 }
 
@@ -106,7 +108,7 @@ table_snapshot::table_snapshot(connection& db, const std::vector<table_selection
 // Not in the export's transaction, whose first query takes its snapshot.
 void table_snapshot::find_tables(const std::vector<table_selection>& tables) {
   std::optional<transaction> in_its_encoding;
-  if (settings_.changes_encoding()) in_its_encoding.emplace(begin_reading(db_, settings_));
+  if (settings_.changes_encoding) in_its_encoding.emplace(begin_reading(db_, settings_));
   for (const table_selection& each : tables) {
     found_table found{each};
     found.selection.name = identify_table(db_, each.name);
@@ -146,3 +148,24 @@ std::string table_snapshot::export_id() const {
 }
 
 }  // namespace pgflume::transfer
+
+namespace pgflume {
+
+snapshot_holder::snapshot_holder(connection& db, const std::vector<std::string>& tables,
+                                 job_monitor* monitor, const connector& watch_locks) {
+  std::vector<table_selection> whole;
+  whole.reserve(tables.size());
+  for (const std::string& name : tables) whole.push_back({name});
+  const detail::job_handle job{monitor};
+  const detail::job_state::enrolment enrolled{*job, db};
+  job->check();
+  const transfer::lock_watch locks{watch_locks, *job, db};
+  held_ = std::make_unique<transfer::table_snapshot>(db, whole, "");
+  id_ = held_->export_id();
+}
+
+snapshot_holder::~snapshot_holder() = default;
+
+void snapshot_holder::release() { held_->commit(); }
+
+}  // namespace pgflume

@@ -71,7 +71,8 @@ class compressing_sink::state {
   }
 
   void write(std::string_view bytes) {
-    require_open();
+    require_unfinished();
+    if (const std::lock_guard lock{mutex_}; failure_) std::rethrow_exception(failure_);
     if (!compressor_) return destination_.write(bytes);
     while (!bytes.empty()) {
       const std::size_t taken = std::min(bytes.size(), block_size - filling_.size());
@@ -84,7 +85,7 @@ class compressing_sink::state {
   }
 
   void finish() {
-    if (output_.is_finished()) throw usage_error{"the compressing_sink is already finished"};
+    require_unfinished();
     try {
       if (compressor_) {
         hand_over(position::end);
@@ -119,10 +120,8 @@ class compressing_sink::state {
  private:
   static constexpr std::size_t block_size = std::size_t{512} << 10;
 
-  void require_open() {
+  void require_unfinished() const {
     if (output_.is_finished()) throw usage_error{"the compressing_sink is already finished"};
-    const std::lock_guard lock{mutex_};
-    if (failure_) std::rethrow_exception(failure_);
   }
 
   void wait_for_thread(std::unique_lock<std::mutex>& lock) {

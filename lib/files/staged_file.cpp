@@ -46,7 +46,11 @@ staged_file::staged_file(fs::path target, naming way) : target_(std::move(target
 
   const mode_t mode = replaces ? 0600 : 0666;
   if (way == naming::unnamed_if_possible) open_unnamed(mode);
-  if (!file_.is_open()) open_hidden(mode);
+  if (file_.is_open()) return;
+  fs::path name = random_name_beside(target_);
+  file_ =
+      file_descriptor{checked(::open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode))};
+  hidden_name_ = std::move(name);
 }
 
 staged_file::~staged_file() {
@@ -62,13 +66,6 @@ void staged_file::open_unnamed([[maybe_unused]] mode_t mode) {
     file_ = std::move(file);
   }
 #endif
-}
-
-void staged_file::open_hidden(mode_t mode) {
-  fs::path name = random_name_beside(target_);
-  file_ =
-      file_descriptor{checked(::open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode))};
-  hidden_name_ = std::move(name);
 }
 
 void staged_file::copy_permissions_of_target() {

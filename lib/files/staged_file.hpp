@@ -27,7 +27,6 @@ class staged_file {
 
  private:
   void open_unnamed(mode_t mode);
-  void open_hidden(mode_t mode);
   void copy_permissions_of_target();
 
   std::filesystem::path target_;

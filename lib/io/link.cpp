@@ -11,8 +11,6 @@
 #include <pgflume/error.hpp>
 
 #include "io/conninfo.hpp"
-#include "io/plain_transport.hpp"
-#include "io/tls_transport.hpp"
 #include "io/wakeup.hpp"
 
 namespace pgflume::io {

@@ -7,7 +7,6 @@ library_sources += files(
   'link.cpp',
   'plain_transport.cpp',
   'poller.cpp',
-  'statement_registry.cpp',
   'tls_transport.cpp',
   'wakeup.cpp',
   'watchdog.cpp',

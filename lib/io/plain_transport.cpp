@@ -1,4 +1,4 @@
-#include "io/plain_transport.hpp"
+#include "io/transport.hpp"
 
 #include <sys/socket.h>
 

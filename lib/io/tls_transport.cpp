@@ -1,5 +1,3 @@
-#include "io/tls_transport.hpp"
-
 #include <dlfcn.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
@@ -11,7 +9,7 @@
 
 #include <pgflume/error.hpp>
 
-#include "io/plain_transport.hpp"
+#include "io/transport.hpp"
 #include "wire/block.hpp"
 
 namespace pgflume::io {

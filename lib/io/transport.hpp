@@ -1,6 +1,9 @@
 #pragma once
 
+#include <libpq-fe.h>
+
 #include <cstddef>
+#include <memory>
 #include <span>
 #include <string_view>
 
@@ -27,5 +30,28 @@ class transport {
   /// bytes. Writing to a closed peer succeeds, so that a read can still find its reason.
   virtual std::size_t write(std::string_view bytes) = 0;
 };
+
+/// A Unix or TCP socket, which it borrows.
+class plain_transport final : public transport {
+ public:
+  explicit plain_transport(int socket) noexcept : socket_(socket) {}
+
+  read_result read(std::span<char> space) override;
+  std::size_t write(std::string_view bytes) override;
+
+ private:
+  int socket_;
+};
+
+/// Continues the TLS session that libpq set up. It must be destroyed before the `PGconn`. Throws
+/// `connect_error` if libpq's TLS library is not ours.
+std::unique_ptr<transport> adopt_tls(PGconn* connection);
+
+/// Ends both directions of a socket at once, and so any wait on it. The descriptor stays open.
+void hang_up(int socket) noexcept;
+
+/// Asks that a Unix socket hold 2 MiB on its way out, which TCP reaches by itself. The usual 200
+/// KiB last a loading server for less time than its client may have to wait for a core.
+void widen_send_buffer(int socket) noexcept;
 
 }  // namespace pgflume::io

@@ -87,25 +87,17 @@ job_handle::job_handle(job_monitor* monitor, std::optional<std::chrono::millisec
     has_timed_out_ = true;
     state_.cancel();
   } else {
-    timer_ = std::thread{[this, limit = *timeout] { cancel_after(limit); }};
+    timer_ = std::jthread{
+        [this, limit = *timeout](const std::stop_token& end) { cancel_after(limit, end); }};
   }
 }
 
-job_handle::~job_handle() {
-  if (!timer_.joinable()) return;
-  {
-    const std::lock_guard lock{mutex_};
-    has_ended_ = true;
-  }
-  ended_.notify_one();
-  timer_.join();
-}
-
-void job_handle::cancel_after(std::chrono::milliseconds limit) {
+void job_handle::cancel_after(std::chrono::milliseconds limit, const std::stop_token& end) {
   // A longer wait could overflow the clock.
   constexpr std::chrono::milliseconds longest = std::chrono::years{100};
   std::unique_lock lock{mutex_};
-  while (!ended_.wait_for(lock, std::min(limit, longest), [&] { return has_ended_; })) {
+  while (
+      !ended_.wait_for(lock, end, std::min(limit, longest), [&] { return end.stop_requested(); })) {
     if (!state_.is_cancelled()) has_timed_out_ = true;
     state_.cancel();
     limit = std::chrono::milliseconds{50};

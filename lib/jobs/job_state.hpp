@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <mutex>
 #include <optional>
+#include <stop_token>
 #include <string_view>
 #include <thread>
 #include <utility>
@@ -75,9 +76,6 @@ class job_handle {
   /// From `timeout` on, the job is cancelled again and again, since a cancel misses a query that is
   /// about to start. So end an enrolment before a query that must not be cancelled.
   explicit job_handle(job_monitor* monitor, std::optional<std::chrono::milliseconds> timeout = {});
-  job_handle(const job_handle&) = delete;
-  job_handle& operator=(const job_handle&) = delete;
-  ~job_handle();
 
   job_state& operator*() const noexcept { return state_; }
   job_state* operator->() const noexcept { return &state_; }
@@ -96,15 +94,14 @@ class job_handle {
   }
 
  private:
-  void cancel_after(std::chrono::milliseconds limit);
+  void cancel_after(std::chrono::milliseconds limit, const std::stop_token& end);
 
   job_state own_;
   job_state& state_;
   std::atomic<bool> has_timed_out_ = false;
   std::mutex mutex_;
-  std::condition_variable ended_;
-  bool has_ended_ = false;
-  std::thread timer_;
+  std::condition_variable_any ended_;
+  std::jthread timer_;
 };
 
 }  // namespace pgflume::detail

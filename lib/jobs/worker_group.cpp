@@ -5,7 +5,7 @@
 #include <chrono>
 
 #include "client/engine.hpp"
-#include "io/plain_transport.hpp"
+#include "io/transport.hpp"
 
 namespace pgflume::transfer {
 

@@ -1,7 +1,7 @@
 #include "load/load_worker.hpp"
 
 #include "client/engine.hpp"
-#include "io/plain_transport.hpp"
+#include "io/transport.hpp"
 #include "load/rejects/retry_queue.hpp"
 #include "load/rejects/saved_rows.hpp"
 

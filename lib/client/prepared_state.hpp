@@ -9,7 +9,7 @@
 #include <pgflume/column.hpp>
 #include <pgflume/detail/query_state.hpp>
 
-namespace pgflume::io {
+namespace pgflume::detail {
 
 /// Names one connection's prepared statements, and collects those that their owners dropped, on
 /// whatever thread.
@@ -25,9 +25,7 @@ class statement_registry {
   std::vector<std::string> dropped_;
 };
 
-}  // namespace pgflume::io
-
-struct pgflume::detail::prepared_state {
+struct prepared_state {
   prepared_state() = default;
   prepared_state(const prepared_state&) = delete;
   prepared_state& operator=(const prepared_state&) = delete;
@@ -36,7 +34,9 @@ struct pgflume::detail::prepared_state {
   }
 
   std::string name;
-  std::shared_ptr<io::statement_registry> owner;
+  std::shared_ptr<statement_registry> owner;
   std::vector<fixed_type> parameter_types;
   std::shared_ptr<const column_list> columns;
 };
+
+}  // namespace pgflume::detail
