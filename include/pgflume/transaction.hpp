@@ -1,6 +1,9 @@
 #pragma once
 
+#include <utility>
+
 #include <pgflume/detail/api.hpp>
+#include <pgflume/detail/layout.hpp>
 #include <pgflume/detail/transaction_scope.hpp>
 #include <pgflume/transaction_options.hpp>
 
@@ -29,6 +32,9 @@ class PGFLUME_API transaction {
 
  private:
   friend class savepoint;
+  friend detail::access;
+  explicit transaction(detail::transaction_scope opened) noexcept : scope_(std::move(opened)) {}
+
   detail::transaction_scope scope_;
 };
 

@@ -87,6 +87,8 @@ progress engine::turn() {
       case session::action::described:
         if (!is_unseen()) return progress::described;
         break;
+      case session::action::preceded:
+        return progress::preceded;
       case session::action::produce:
         return progress::wants_data;
       case session::action::done:

@@ -17,12 +17,35 @@ exchange::~exchange() {
   if (!ended_) driven_->close();
 }
 
+progress exchange::advance_past_preceding() {
+  session::machine& protocol = driven_->protocol();
+  for (;;) {
+    const progress reached = driven_->advance();
+    if (reached != progress::preceded && (reached != progress::rows || !protocol.is_preceding()))
+      return reached;
+    try {
+      if (reached == progress::rows) {
+        keep_batch();
+        continue;
+      }
+      if (!kept_) kept_ = std::make_shared<result_storage>();
+      kept_->columns = protocol.columns();
+      kept_->ending = protocol.outcome().progress;
+      preceding_results_.push_back(access::make<result>(std::move(kept_)));
+    } catch (...) {
+      driven_->close();
+      throw;
+    }
+  }
+}
+
 progress exchange::advance() {
   if (failure_) std::rethrow_exception(failure_);
   if (ended_) return progress::done;
   try {
-    const progress reached = driven_->advance();
-    if (!columns_ && !driven_->is_unseen()) columns_ = driven_->protocol().columns();
+    const progress reached = advance_past_preceding();
+    if (!columns_ && !driven_->is_unseen() && !driven_->protocol().is_preceding())
+      columns_ = driven_->protocol().columns();
     if (reached == progress::done) {
       ending_ = driven_->protocol().outcome().conclude();
       ended_ = true;

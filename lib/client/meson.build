@@ -10,6 +10,7 @@ library_sources += files(
   'numeric_probe.cpp',
   'prepared_statement.cpp',
   'result.cpp',
+  'together.cpp',
   'transaction.cpp',
   'transaction_scope.cpp',
   'type_catalog.cpp',

@@ -2,6 +2,7 @@
 #include "session/machine.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <pgflume/error.hpp>
 
@@ -13,6 +14,7 @@ namespace pgflume::session {
 
 void machine::start(const request& wanted) {
   check_encoding(wanted.query.parameters);
+  for (const detail::query_state& each : wanted.query.preceding) check_encoding(each.parameters);
   const auto awaited =
       std::span{plan_.replies}.subspan(std::min(next_reply_, plan_.replies.size()));
   const auto closes = static_cast<std::size_t>(std::ranges::count(awaited, reply::closed));
@@ -26,7 +28,7 @@ void machine::start(const request& wanted) {
   verdict_.is_commit = wanted.goal == purpose::commit;
   executions_ = completions_ = 0;
   wants_data_ = wanted.goal == purpose::pipeline;
-  has_read_ = false;
+  has_read_ = has_preceded_ = false;
 }
 
 void machine::check_encoding(const detail::parameter_list& parameters) const {
@@ -39,6 +41,11 @@ void machine::check_encoding(const detail::parameter_list& parameters) const {
 }
 
 action machine::next() {
+  if (std::exchange(has_preceded_, false)) {
+    --plan_.preceding;
+    columns_.reset();
+    verdict_.progress = {};
+  }
   while (busy()) {
     if (follows_login_) {
       if (const std::optional<action> event = find_login_tail()) return *event;
@@ -105,6 +112,7 @@ bool machine::take_rows() {
   batch_ = detail::access::make<batch_view>(run.messages, run.rows, columns_.get(),
                                             verdict_.progress.rows);
   verdict_.progress.rows += run.rows;
+  if (is_preceding()) return true;
   if (plan_.goal != purpose::read_rows && plan_.goal != purpose::copy_out) return false;
   verdict_.has_rows_for_caller = true;
   return verdict_.stop == stop_reason::none;

@@ -28,6 +28,7 @@ enum class action {
   login_tail,  ///< Give libpq `login_tail()`, the rest of a message that it began to read.
   described,   ///< `columns()` is known.
   deliver,     ///< Pass on `batch()`, which is valid until the next call.
+  preceded,    ///< A preceding statement has ended. Its rows were delivered.
   produce,     ///< All is sent: add more data, or call `end_data()`.
   done,        ///< `outcome()` is final, and another request may start.
 };
@@ -75,6 +76,8 @@ class machine {
 
   bool busy() const noexcept { return next_reply_ < plan_.replies.size(); }
   connection_state state() const noexcept { return busy() ? connection_state::busy : state_; }
+  /// Whether the columns, the batch and the progress are those of a preceding statement.
+  bool is_preceding() const noexcept { return plan_.preceding > 0; }
   bool in_transaction() const noexcept { return state_ == connection_state::in_transaction; }
   /// Null unless the statement returns a result.
   const std::shared_ptr<const column_list>& columns() const noexcept { return columns_; }
@@ -128,6 +131,7 @@ class machine {
   std::uint64_t executions_ = 0;
   std::uint64_t completions_ = 0;
   bool wants_data_ = false;
+  bool has_preceded_ = false;
   bool has_read_ = false;
   bool follows_login_ = false;
   std::string_view login_tail_;

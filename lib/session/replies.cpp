@@ -81,7 +81,9 @@ std::optional<action> machine::handle_reply(wire::message message) {
     case reply::completed:
       if (wants_data_) throw_out_of_order(message.type);
       if (!handle_completion(message)) return std::nullopt;
-      break;
+      ++next_reply_;
+      has_preceded_ = is_preceding();
+      return has_preceded_ ? std::optional{action::preceded} : std::nullopt;
     case reply::copy_started:
       expect(message, backend::copy_out_response);
       break;
@@ -108,7 +110,8 @@ std::optional<action> machine::handle_reply(wire::message message) {
 std::optional<action> machine::handle_description(wire::message message) {
   if (message.type == backend::no_data) return std::nullopt;
   expect(message, backend::row_description);
-  const std::vector<wire_format>& formats = plan_.formats_to_count;
+  const std::vector<wire_format> none;
+  const std::vector<wire_format>& formats = is_preceding() ? none : plan_.formats_to_count;
   columns_ = detail::make_shared_columns(
       wire::parse_columns(message, settings_.get("client_encoding").value_or(""), formats),
       date_text_under(settings_));
@@ -119,7 +122,7 @@ std::optional<action> machine::handle_description(wire::message message) {
     return std::nullopt;
   }
   // A stopped query runs on to its end: its cancel must not wait for the caller.
-  if (verdict_.stop != stop_reason::none) return std::nullopt;
+  if (verdict_.stop != stop_reason::none || is_preceding()) return std::nullopt;
   return action::described;
 }
 

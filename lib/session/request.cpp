@@ -30,7 +30,8 @@ void encode_run(const request& wanted, wire::write_buffer& out, plan& planned) {
   if (wanted.statement.empty()) {
     // One Query message costs the server a tenth of a round trip less than the five below. For a
     // lone SELECT with no parameters and text results, the two mean the same.
-    if (query.parameters.types.empty() && formats.empty() && is_lone_select(query.sql)) {
+    if (query.parameters.types.empty() && formats.empty() && query.preceding.empty() &&
+        is_lone_select(query.sql)) {
       out.query(query.sql);
       return expect(planned, {reply::described_if_any, reply::completed, reply::ready});
     }
@@ -102,6 +103,14 @@ void encode(const request& wanted, wire::write_buffer& out, plan& planned) {
     throw usage_error{
         "COPY TO STDOUT and COPY FROM STDIN cannot run as a query, so this one was not sent: "
         "select the rows, or load them with copy_in(), instead"};
+  }
+  planned.preceding = wanted.query.preceding.size();
+  for (const detail::query_state& each : wanted.query.preceding) {
+    out.parse({}, each.sql, each.parameters.types);
+    out.bind({}, each.parameters, {});
+    out.describe(wire::target::portal);
+    out.execute();
+    expect(planned, {reply::parsed, reply::bound, reply::described, reply::completed});
   }
   switch (wanted.goal) {
     case purpose::read_rows:

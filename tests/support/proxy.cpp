@@ -86,6 +86,11 @@ std::size_t proxy::passed(sender from) {
   return traffic(from).passed;
 }
 
+std::size_t proxy::take_round_trips() {
+  const std::lock_guard lock{mutex_};
+  return std::exchange(round_trips_, 0);
+}
+
 std::string proxy::take_recording() {
   const std::lock_guard lock{mutex_};
   return std::exchange(recording_, {});
@@ -131,6 +136,7 @@ bool proxy::pass(int from, int to, sender source) {
     way.allowance = cut ? SIZE_MAX : way.allowance - bytes.size();
     way.passed += bytes.size();
     if (source == sender::server) recording_ += bytes;
+    if (std::exchange(last_sender_, source) != source && source == sender::server) ++round_trips_;
     if (cut && way.script) {
       bytes = replaced.append(bytes).append(*way.script);
       stalled_ = true;

@@ -41,6 +41,8 @@ class proxy {
   void splice_after_login(std::string first, std::string rest);
   /// How many bytes have been passed so far.
   std::size_t passed(sender from);
+  /// How often the server has answered since the last call, logins included.
+  std::size_t take_round_trips();
   /// All that the server has sent since the last call.
   std::string take_recording();
 
@@ -66,6 +68,8 @@ class proxy {
   std::mutex mutex_;
   direction downward_;
   direction upward_;
+  sender last_sender_ = sender::server;
+  std::size_t round_trips_ = 0;
   std::string recording_;
   std::string splice_first_;
   std::string splice_rest_;

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include <pgflume/batch_view.hpp>
 #include <pgflume/detail/api.hpp>
@@ -46,6 +47,9 @@ class PGFLUME_API exchange {
   /// Adds the batch to `take_result()`.
   void keep_batch();
 
+  /// One for each preceding statement that has completed.
+  std::vector<result>& preceding_results() noexcept { return preceding_results_; }
+
   /// After `wants_data`, more can be added until this is true. Then advance again.
   bool is_full() const noexcept;
   /// Queues one execution of a pipeline, and empties `parameters`.
@@ -63,9 +67,12 @@ class PGFLUME_API exchange {
   engine& driven() const noexcept { return *driven_; }
 
  private:
+  progress advance_past_preceding();
+
   std::shared_ptr<engine> driven_;
   std::shared_ptr<const column_list> columns_;
   std::shared_ptr<result_storage> kept_;
+  std::vector<result> preceding_results_;
   summary ending_;
   std::exception_ptr failure_;
   bool ended_ = false;

@@ -50,6 +50,9 @@ struct query_state {
   std::optional<std::chrono::milliseconds> timeout;
   /// For a COPY FROM STDIN: a SELECT to describe first, in the same transaction, or nothing.
   std::string column_probe;
+  /// Statements to run first, in the same round trip and transaction, with results in text. An
+  /// error skips the rest. Not for a script, a pipeline or a COPY FROM STDIN.
+  std::vector<query_state> preceding;
 };
 
 /// Empty unless the query runs a prepared statement.

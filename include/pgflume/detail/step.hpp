@@ -17,7 +17,7 @@ enum class purpose {
   reset,  ///< Run a script that clears the session, and forget what the client kept of it.
 };
 
-/// How far an exchange has come.
-enum class progress { described, rows, wants_data, done, must_wait };
+/// How far an exchange has come. Only the engine says `preceded`, to its exchange.
+enum class progress { described, rows, wants_data, done, must_wait, preceded };
 
 }  // namespace pgflume::detail
