@@ -13,7 +13,8 @@ install_subdir('include/pgflume', install_dir: get_option('includedir'))
 if get_option('tools')
   subdir('tools')
 endif
-if get_option('examples')
+# The tests run the examples.
+if get_option('examples') or get_option('tests')
   subdir('examples')
 endif
 if get_option('tests')
