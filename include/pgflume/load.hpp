@@ -75,17 +75,24 @@ struct load_options {
   child_rows children = child_rows::refuse;
   /// For the whole load, up to its commit. Past it, the load throws `timeout_error`.
   std::optional<std::chrono::milliseconds> timeout{};
+  /// Keep the indexes and foreign keys up row by row, where a big `truncate` would build them last.
+  /// That is slower, but leaves the tables that the keys refer to readable.
+  bool keep_indexes = false;
 };
 
-/// What became of the records: `read` is the sum of the other three.
+/// What became of the records: `read` is the sum of `loaded`, `rejected` and `skipped`.
 struct load_summary {
   std::uint64_t read = 0;
-  /// Inserted or updated.
+  /// The sum of `inserted`, `updated` and `unchanged`.
   std::uint64_t loaded = 0;
   std::uint64_t rejected = 0;
   /// Left out by `on_conflict`, or by a trigger that returned NULL.
   std::uint64_t skipped = 0;
   job_stats stats{};
+  std::uint64_t inserted = 0;
+  std::uint64_t updated = 0;
+  /// Those for which an upsert wrote nothing, as the stored row had their values.
+  std::uint64_t unchanged = 0;
 };
 
 /// A record failed a load. The message names the place, the column and the value.
@@ -93,7 +100,7 @@ class PGFLUME_API record_error : public value_error {
  public:
   record_error(const std::string& message, std::uint64_t line, std::optional<diagnostic> fields);
 
-  /// As in `rejected_record`.
+  /// As in `rejected_record`, or 0 where an index that was built last names only the value.
   std::uint64_t line() const noexcept { return line_; }
   /// The server's error, or null if the client found the fault. Valid as long as this error.
   const diagnostic* fields() const noexcept { return fields_.get(); }

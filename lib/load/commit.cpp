@@ -38,7 +38,8 @@ std::string report(const worker_list& workers, const std::vector<std::exception_
   std::string text = partly_loaded;
   for (std::size_t at = 0; at < workers.size(); ++at) {
     text += "\nshare " + std::to_string(at + 1) + " of " + std::to_string(workers.size()) + " (" +
-            std::to_string(workers[at]->loaded()) + " rows) " + fate_of(*workers[at], failures[at]);
+            std::to_string(workers[at]->stored().total()) + " rows) " +
+            fate_of(*workers[at], failures[at]);
   }
   return text;
 }

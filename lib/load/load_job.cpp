@@ -71,8 +71,13 @@ class load_job {
       }
     } catch (...) {
     }
-    load_summary done{
-        .read = reader_->records_read(), .loaded = loaded(), .rejected = rejects_.count()};
+    const row_tally rows = stored();
+    load_summary done{.read = reader_->records_read(),
+                      .loaded = rows.total(),
+                      .rejected = rejects_.count(),
+                      .inserted = rows.inserted,
+                      .updated = rows.updated,
+                      .unchanged = rows.unchanged};
     done.skipped = done.read - done.rejected - done.loaded;
     done.stats = job_.end();
     done.stats.rows = done.loaded;
@@ -113,11 +118,10 @@ class load_job {
       locks_.expect_pipe("the input");
     if (options_.monitor != nullptr) locks_.start(found.server_mark);
     if (!first.is_nested()) first.begin(as_utf8_);
-    first.lock(found.name, *plan_);
+    target_ = first.inspect(found.name, *plan_, options_, inputs_);
     locks_.expect_wait_for("");
 
     if (options_.jobs > 1) session_ = session_identity(first.db());
-    target_ = inspect_target(first.transaction(), found.name, options_, inputs_);
     reader_.emplace(source_, inputs_, target_, *plan_, rejects_.is_open(), job_);
   }
 
@@ -144,11 +148,11 @@ class load_job {
       {
         worker_group::pending_worker pending{group, joined.db()};
         joined.begin(as_utf8_);
+        joined.transaction().run();
         if (session_identity(joined.db()) != session_) {
           throw error{"one's server, role or settings differ from the first connection's"};
         }
-        joined.lock(target_.name, *plan_);
-        joined.transaction().set(target_.changed_settings);
+        joined.follow(target_, *plan_);
         if (!pending.is_accepted()) return;
       }
       {
@@ -188,7 +192,7 @@ class load_job {
     const auto mine = working_.insert(working_.end(), worker.process_id());
     lock.unlock();
     try {
-      worker.load({options_, *plan_, target_, *reader_, rejects_, job_, check});
+      worker.load({options_, *plan_, target_, inputs_, *reader_, rejects_, job_, check});
     } catch (const server_error& cause) {
       lock.lock();
       if (workers_.size() == 1 || cause.sqlstate() != "40P01") throw;
@@ -208,15 +212,15 @@ class load_job {
     }
   }
 
-  std::uint64_t loaded() const noexcept {
-    std::uint64_t rows = 0;
-    for (const auto& worker : workers_) rows += worker->loaded();
+  row_tally stored() const noexcept {
+    row_tally rows;
+    for (const auto& worker : workers_) rows += worker->stored();
     return rows;
   }
 
   void advance_sequences(connection& db) {
     for (const column_sequence& each : target_.sequences) {
-      if (loaded() == 0 || !reader_->columns_read().contains(each.column)) continue;
+      if (stored().total() == 0 || !reader_->columns_read().contains(each.column)) continue;
       advance_sequence(db, each, target_.name, as_utf8_, callers_ != nullptr, job_);
     }
   }

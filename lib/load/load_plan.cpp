@@ -1,5 +1,7 @@
 #include "load/load_plan.hpp"
 
+#include "client/together.hpp"
+
 namespace pgflume::transfer {
 namespace {
 
@@ -46,6 +48,7 @@ class replace_plan final : public load_plan {
   }
   conflict_action on_conflict() const override { return filling_->on_conflict(); }
   target_lock lock() const override { return target_lock::to_truncate; }
+  bool may_rebuild_indexes() const override { return !options_.keep_indexes; }
   void prepare_table(connection& db, const load_target& target) const override;
   void check_input(const input_description& input, std::uint64_t records,
                    const input_ending& ending) override;
@@ -64,7 +67,8 @@ void replace_plan::prepare_table(connection& db, const load_target& target) cons
   const child_rows children = options_.children;
   const target_name& name = target.name;
   const bool takes_all = name.kind == 'p' || children == child_rows::truncate;
-  db.execute((takes_all ? "truncate " : "truncate only ") + name.identity);
+  const query emptying = (takes_all ? "truncate " : "truncate only ") + name.identity;
+  check_target(client::fetch_together(db, {emptying, target_check(name)})[1], name);
   // A dump of a table holds its children's rows, so those that stay would show twice.
   if (target.has_inheritance_children && children == child_rows::refuse &&
       may_show_rows(db, name)) {
@@ -72,7 +76,6 @@ void replace_plan::prepare_table(connection& db, const load_target& target) cons
                       " would keep their rows, which it shows as its own: give `children = "
                       "truncate` to empty them too, or `children = keep`"};
   }
-  check_target(db, name);
 }
 
 void replace_plan::check_input(const input_description& input, std::uint64_t records,

@@ -28,6 +28,8 @@ class load_plan {
   virtual target_lock lock() const { return target_lock::to_add_rows; }
   /// Whether connections can each load a part, in transactions of their own.
   virtual bool can_be_split() const { return false; }
+  /// Whether the table starts empty and locked, so that its indexes can be built last.
+  virtual bool may_rebuild_indexes() const { return false; }
 
   /// After the lock, and before the first row.
   virtual void prepare_table(connection& /*db*/, const load_target& /*target*/) const {}

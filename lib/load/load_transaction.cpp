@@ -1,6 +1,7 @@
 #include "load/load_transaction.hpp"
 
 #include "client/engine.hpp"
+#include "client/together.hpp"
 
 namespace pgflume::transfer {
 namespace {
@@ -21,12 +22,22 @@ bool is_in_transaction(const connection& db) noexcept {
 // A savepoint only hides another of its name, so the caller's are safe.
 load_transaction::load_transaction(connection& db, scope_type scope,
                                    const transaction_options& options)
-    : db_(db), has_savepoint_(scope == nested) {
-  if (has_savepoint_) {
-    db.execute("savepoint pgflume_load");
-  } else {
-    own_.emplace(db, options);
+    : db_(db), is_nested_(scope == nested), options_(options), has_savepoint_(is_nested_) {
+  if (has_savepoint_) db.execute("savepoint pgflume_load");
+}
+
+std::vector<result> load_transaction::run(std::vector<query> statements) {
+  const std::ptrdiff_t unasked = std::ssize(deferred_);
+  statements.insert(statements.begin(), deferred_.begin(), deferred_.end());
+  deferred_.clear();
+  std::vector<result> results;
+  if (!is_nested_ && !own_) {
+    results = client::begin_with(db_, options_, std::move(statements), own_);
+  } else if (!statements.empty()) {
+    results = client::fetch_together(db_, std::move(statements));
   }
+  results.erase(results.begin(), results.begin() + unasked);
+  return results;
 }
 
 load_transaction::~load_transaction() {
@@ -54,13 +65,14 @@ void load_transaction::set(const setting_values& settings) {
   std::vector<std::string> names;
   for (const auto& each : settings) names.push_back(each.first);
   remember_settings(names);
-  db_.execute_many(set_locally_sql, settings);
+  for (const auto& [name, value] : settings) defer({set_locally_sql, name, value});
+  run();
 }
 
 void load_transaction::commit() {
   if (own_) return own_->commit();
-  db_.execute_many(set_locally_sql, remembered_);
-  db_.execute("release pgflume_load");
+  for (const auto& [name, value] : remembered_) defer({set_locally_sql, name, value});
+  run({"release pgflume_load"});
   has_savepoint_ = false;
 }
 

@@ -17,6 +17,7 @@ bool is_in_transaction(const connection& db) noexcept;
 
 /// A transaction of a load's own, or a savepoint in the caller's. Unless committed, it is undone,
 /// and if that fails, the connection is closed. No cancel may reach a savepoint's start or end.
+/// One of its own begins with the first `run()`.
 class load_transaction {
  public:
   enum scope_type { own, nested };
@@ -27,7 +28,12 @@ class load_transaction {
   ~load_transaction();
 
   connection& db() const noexcept { return db_; }
-  bool is_nested() const noexcept { return !own_; }
+  bool is_nested() const noexcept { return is_nested_; }
+
+  /// Keeps a statement to go first in the next round trip.
+  void defer(query statement) { deferred_.push_back(std::move(statement)); }
+  /// In one round trip. Gives a result for each of `statements`.
+  std::vector<result> run(std::vector<query> statements = {});
 
   /// Comes before a SET LOCAL of these, which would outlast a savepoint.
   void remember_settings(const std::vector<std::string>& names);
@@ -38,7 +44,10 @@ class load_transaction {
 
  private:
   connection& db_;
+  bool is_nested_;
+  transaction_options options_;
   std::optional<transaction> own_;
+  std::vector<query> deferred_;
   bool has_savepoint_ = false;
   /// The caller's values, or nothing for those that are defaults.
   std::map<std::string, std::optional<std::string>> remembered_;

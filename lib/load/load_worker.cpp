@@ -2,10 +2,39 @@
 
 #include "client/engine.hpp"
 #include "io/transport.hpp"
+#include "load/late_indexes.hpp"
 #include "load/rejects/retry_queue.hpp"
 #include "load/rejects/saved_rows.hpp"
 
 namespace pgflume::transfer {
+namespace {
+
+constexpr const char* mark_start = "savepoint pgflume_start";
+// Below this, dropping and building an index costs more than it saves.
+constexpr std::uint64_t rows_worth_rebuilding = 10'000;
+// Two more statements cost about as much as this many rows in text, over a network.
+constexpr std::uint64_t shortest_text_run = 4'000;
+
+// An index that is built last names no row, only its key.
+void build_indexes(late_indexes& indexes, const recent_records& recent, const load_target& target) {
+  try {
+    indexes.build();
+  } catch (const server_error& cause) {
+    if (!is_about_data(cause.fields(), {})) throw;
+    const std::vector<std::uint64_t> found =
+        records_with_key(recent, recent.begin(), recent.end(), cause.fields(), target);
+    if (!found.empty()) {
+      const bool is_repeat = cause.sqlstate() == "23505";
+      throw error_for_record(recent[is_repeat ? found.back() : found[0]], {cause.fields(), {}},
+                             target);
+    }
+    throw record_error{
+        cause.what() + std::string{"\nA load with `keep_indexes = true` finds the line."}, 0,
+        cause.fields()};
+  }
+}
+
+}  // namespace
 
 load_worker::load_worker(connection& callers) : db_(callers) {
   if (is_in_transaction(db_)) transaction_.emplace(db_, load_transaction::nested);
@@ -17,13 +46,25 @@ void load_worker::begin(bool as_utf8) {
       {"idle_in_transaction_session_timeout", "client_encoding", "jit"});
   io::widen_send_buffer(detail::access::state(db_)->socket());
   // The server is idle while a slow source or another worker is waited for.
-  db_.execute("set local idle_in_transaction_session_timeout = 0");
-  if (as_utf8) use_utf8_locally(db_);
+  transaction_->defer("set local idle_in_transaction_session_timeout = 0");
+  if (as_utf8) transaction_->defer(use_utf8_locally);
+  if (as_utf8 || is_nested()) transaction_->run();
 }
 
-void load_worker::lock(const target_name& name, const load_plan& plan) {
-  lock_target(db_, name, plan.lock());
-  process_id_ = check_target(db_, name);
+load_target load_worker::inspect(const target_name& name, const load_plan& plan,
+                                 const load_options& options,
+                                 const std::vector<input_description>& inputs) {
+  lock_target(*transaction_, name, plan.lock());
+  load_target target = inspect_target(*transaction_, name, options, inputs, mark_start);
+  process_id_ = target.process_id;
+  return target;
+}
+
+void load_worker::follow(const load_target& target, const load_plan& plan) {
+  lock_target(*transaction_, target.name, plan.lock());
+  transaction_->set(target.changed_settings);
+  process_id_ =
+      check_target(transaction_->run({target_check(target.name), mark_start})[0], target.name);
 }
 
 void load_worker::load(const load_context& context) {
@@ -38,20 +79,29 @@ void load_worker::load(const load_context& context) {
   const bool in_pieces =
       context.rejects.is_open() || (fails_late && target.needs_one_statement.empty());
 
-  db_.execute("savepoint pgflume_start");
   context.plan.prepare_table(db_, target);
   record_sender out{to, options.wire, context.job, context.check};
   recent_records recent{
       context.source,
       in_pieces ? recent_records::when_full::refuse : recent_records::when_full::drop_oldest,
       context.rejects, options.jobs > 1 ? &lines_ : nullptr};
+  late_indexes indexes{db_, target};
+  if (context.plan.may_rebuild_indexes() && target.has_indexes_or_keys &&
+      target.needs_one_statement.empty() &&
+      recent.holds_many(rows_worth_rebuilding, context.check)) {
+    indexes.drop(
+        {.checks_each_row = context.rejects.is_open() || to.route == copy_route::staged,
+         .reads_stream = std::ranges::any_of(context.inputs, &input_description::is_stream)});
+  }
   in_pieces ? load_in_pieces(out, recent, context) : load_at_once(out, recent, context);
+  build_indexes(indexes, recent, target);
   if (to.staging && is_nested()) to.staging->drop();
 }
 
 // SET CONSTRAINTS would run the caller's deferred checks too, and change when later ones run.
-void load_worker::run_deferred_checks() {
-  if (!is_nested()) db_.execute("set constraints all immediate");
+void load_worker::run_deferred_checks(const load_target& target) {
+  const bool may_have_any = target.has_late_checks || !target.needs_one_statement.empty();
+  if (may_have_any && !is_nested()) db_.execute("set constraints all immediate");
 }
 
 // As the server's own COPY of an empty file, this checks privileges and fires statement triggers.
@@ -66,19 +116,16 @@ void load_worker::load_at_once(record_sender& out, recent_records& recent,
   std::uint64_t first = 0;
   bool has_warned = false;
   try {
-    for (bool needs_text = false; out.wait_for(recent, first); first = out.reached()) {
+    for (; out.wait_for(recent, first); first = out.reached()) {
       const open_input& input = recent[first].input();
       if (first > 0 && !target.needs_one_statement.empty() && !std::exchange(has_warned, true)) {
         context.job.warn(input.name + " needs a COPY of its own, as its columns, format or " +
                          "encoding differ, and the table has " + target.needs_one_statement);
       }
-      loaded_ +=
-          out.send(recent, first, UINT64_MAX,
-                   needs_text && !input.is_binary() ? wire_format::text : out.best_format(input));
-      needs_text |= out.met_other_spelling();
+      stored_ += out.send_best(recent, first, UINT64_MAX, shortest_text_run);
     }
     if (recent.end() == 0) send_nothing(out, recent);
-    run_deferred_checks();
+    run_deferred_checks(target);
   } catch (const server_error& cause) {
     const refusal why = out.refusal_in(cause);
     const std::uint64_t number = first + why.position.row - 1;
@@ -143,14 +190,14 @@ void load_worker::load_in_pieces(record_sender& out, recent_records& recent,
   turn = staging_table::turn::late;
   keep_turns();
   retries.retry_all(loader);
-  loaded_ = loader.loaded();
+  stored_ = loader.stored();
   if (good) {
     db_.execute("rollback to pgflume_rehearsal");
     if (staging) staging->set_turn(staging_table::turn::in_order);  // The rehearsal checked it.
-    loaded_ = good->send(out.to(), context.check);
+    stored_ = good->send(out.to(), context.check);
   }
   if (good ? good->is_empty() : recent.end() == 0) send_nothing(out, recent);
-  run_deferred_checks();
+  run_deferred_checks(context.target);
 }
 
 }  // namespace pgflume::transfer

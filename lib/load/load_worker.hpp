@@ -13,6 +13,7 @@ struct load_context {
   const load_options& options;
   const load_plan& plan;
   const load_target& target;
+  const std::vector<input_description>& inputs;
   read_ahead& source;
   reject_log& rejects;
   detail::job_state& job;
@@ -27,10 +28,14 @@ class load_worker {
   /// If the caller's connection is in a transaction, this opens the load's savepoint.
   explicit load_worker(connection& callers);
 
-  /// Starts a transaction unless it is nested in one, and then takes no snapshot.
+  /// Starts a transaction unless it is nested in one, and then takes no snapshot. Its statements
+  /// may wait for the transaction's next `run()`.
   void begin(bool as_utf8);
-  /// Locks the table that was found, or throws.
-  void lock(const target_name& name, const load_plan& plan);
+  /// Locks the table that was found, and learns of it.
+  load_target inspect(const target_name& name, const load_plan& plan, const load_options& options,
+                      const std::vector<input_description>& inputs);
+  /// Locks the table that another worker has inspected, or throws.
+  void follow(const load_target& target, const load_plan& plan);
   /// Loads batches until the source ends, and in its own transaction runs the deferred checks.
   void load(const load_context& context);
   void commit() { transaction_->commit(); }
@@ -45,7 +50,7 @@ class load_worker {
   load_transaction& transaction() noexcept { return *transaction_; }
   connection& db() noexcept { return db_; }
   std::int32_t process_id() const noexcept { return process_id_; }
-  std::uint64_t loaded() const noexcept { return loaded_; }
+  row_tally stored() const noexcept { return stored_; }
   /// Empty unless there are several workers.
   const std::vector<line_range>& lines() const noexcept { return lines_; }
 
@@ -54,14 +59,14 @@ class load_worker {
   [[noreturn]] void find_bad_record(record_sender& out, recent_records& recent, const refusal& why,
                                     const load_context& context);
   void load_in_pieces(record_sender& out, recent_records& recent, const load_context& context);
-  void run_deferred_checks();
+  void run_deferred_checks(const load_target& target);
   void send_nothing(record_sender& out, const recent_records& recent);
 
   std::optional<connection> own_;
   connection& db_;
   std::optional<load_transaction> transaction_;
   std::int32_t process_id_ = 0;
-  std::uint64_t loaded_ = 0;
+  row_tally stored_;
   std::vector<line_range> lines_;
 };
 

@@ -7,6 +7,7 @@ library_sources += files(
   'from_files/file_source.cpp',
   'from_files/input_file.cpp',
   'from_files/planned_input.cpp',
+  'late_indexes.cpp',
   'load.cpp',
   'load_job.cpp',
   'load_plan.cpp',

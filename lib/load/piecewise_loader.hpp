@@ -25,26 +25,24 @@ class piecewise_loader {
   /// Loads all that `recent` holds, or none of it.
   std::optional<refusal> try_together(recent_records& recent);
 
-  std::uint64_t loaded() const noexcept { return loaded_; }
+  row_tally stored() const noexcept { return stored_; }
 
  private:
   void run(const char* sql) const { out_.to().db.execute_script(sql); }
   void keep_piece() const;
   std::optional<refusal> try_piece(recent_records& recent, std::uint64_t first,
                                    std::uint64_t limit);
-  void adapt_format(wire_format tried, std::uint64_t first);
-  void narrow(std::uint64_t first, std::uint64_t end, const refusal& why);
+  void narrow(const recent_records& recent, std::uint64_t first, std::uint64_t end,
+              const refusal& why);
 
   record_sender& out_;
   callbacks hooks_;
-  std::uint64_t loaded_ = 0;
+  row_tally stored_;
   /// Where the next pieces must end, the nearest last.
   std::vector<std::uint64_t> stops_;
   /// The usual distance between the records that fail a piece, and the place of the latest.
   std::uint64_t gap_ = std::uint64_t{1} << 18;
   std::uint64_t last_bad_ = 0;
-  std::uint64_t text_until_ = 0;
-  std::uint64_t text_run_ = 1;
 };
 
 }  // namespace pgflume::transfer

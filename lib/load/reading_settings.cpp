@@ -78,8 +78,6 @@ bool should_load_as_utf8(connection& db) {
   return !is_set_by_user(db, "client_encoding");
 }
 
-void use_utf8_locally(connection& db) { db.execute("set local client_encoding = 'UTF8'"); }
-
 setting_values adopt_settings(load_transaction& within,
                               const std::vector<input_description>& inputs,
                               const table_description& table) {

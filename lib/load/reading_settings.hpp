@@ -13,7 +13,7 @@ namespace pgflume::transfer {
 /// Whether the connection has another encoding than UTF-8 only because that is a default.
 bool should_load_as_utf8(connection& db);
 /// Until the transaction ends. It takes no snapshot.
-void use_utf8_locally(connection& db);
+inline constexpr const char* use_utf8_locally = "set local client_encoding = 'UTF8'";
 
 /// Changes those that the inputs need, until the load ends, and no more, since defaults and
 /// triggers see them too. Says which. Throws `usage_error` if the inputs need different ones.

@@ -37,6 +37,8 @@ class recent_records {
 
   /// Whether it holds this record, after waiting for it.
   bool wait_for(std::uint64_t number, const std::function<void()>& while_idle);
+  /// Whether there are so many records, or as many as fill half its room. It lets go of none.
+  bool holds_many(std::uint64_t count, const std::function<void()>& while_idle);
   record_place operator[](std::uint64_t number) const;
   /// Lets go of the records before this one.
   void release_before(std::uint64_t number);

@@ -177,6 +177,32 @@ record_error error_for_line(const open_input& input, std::uint64_t line, const r
   return {input.place_of(line) + ": " + subject, line, error};
 }
 
+std::vector<std::uint64_t> records_with_key(const recent_records& recent, std::uint64_t first,
+                                            std::uint64_t end, const diagnostic& error,
+                                            const load_target& target) {
+  const auto key = target.constraint_columns.find(error.constraint);
+  const std::size_t start = error.detail.find(")=(");  // In every language.
+  std::vector<std::uint64_t> found;
+  if (key == target.constraint_columns.end() || start == absent) return found;
+  const std::string_view values = std::string_view{error.detail}.substr(start + 3);
+  std::string spelled;
+  for (; first < end && found.size() < 2; ++first) {
+    const record_place place = recent[first];
+    const std::vector<format::table_column>& columns = place.input().layout.columns;
+    spelled.clear();
+    for (const std::string& name : key->second) {
+      const auto column = std::ranges::find(columns, name, &format::table_column::name);
+      if (column == columns.end() || place.input().is_binary()) return found;
+      const format::input_field field = place.owner->batch.fields_of(
+          place.index)[static_cast<std::size_t>(column - columns.begin())];
+      spelled.append(field.is_null ? "null" : field.bytes())
+          .append(&name == &key->second.back() ? ")" : ", ");
+    }
+    if (values.starts_with(spelled)) found.push_back(first);
+  }
+  return found;
+}
+
 bool is_same_error(const diagnostic& a, const diagnostic& b) {
   // The detail of NOT NULL or CHECK shows the whole row, whose defaults may differ at each try.
   const bool shows_row =

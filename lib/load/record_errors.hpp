@@ -5,7 +5,7 @@
 
 #include <pgflume/load.hpp>
 
-#include "load/input_batch.hpp"
+#include "load/recent_records.hpp"
 #include "load/target.hpp"
 
 // Reading the server's errors, in whatever language they are.
@@ -42,6 +42,11 @@ inline record_error error_for_record(record_place place, const refusal& why,
                                      const load_target& target) {
   return error_for_line(place.input(), place.record().line, why, target, place);
 }
+
+/// The first two of these records that spell their key as the error's detail does.
+std::vector<std::uint64_t> records_with_key(const recent_records& recent, std::uint64_t first,
+                                            std::uint64_t end, const diagnostic& error,
+                                            const load_target& target);
 
 bool is_same_error(const diagnostic& a, const diagnostic& b);
 

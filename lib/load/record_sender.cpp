@@ -35,12 +35,28 @@ class stopwatch {
 
 }  // namespace
 
-wire_format record_sender::best_format(const open_input& input) const {
-  const bool converts = wire_ == wire_mode::automatic && to_.target.takes_binary &&
-                        to_.target.needs_one_statement.empty() &&
-                        input.layout.encoding == to_.target.client_encoding &&
-                        input.encoder.can_send_binary();
-  return converts || input.is_binary() ? wire_format::binary : wire_format::text;
+bool record_sender::can_convert(const open_input& input) const {
+  return wire_ == wire_mode::automatic && to_.target.takes_binary &&
+         to_.target.needs_one_statement.empty() &&
+         input.layout.encoding == to_.target.client_encoding && input.encoder.can_send_binary();
+}
+
+row_tally record_sender::send_best(recent_records& recent, std::uint64_t first, std::uint64_t limit,
+                                   std::uint64_t shortest_run) {
+  const open_input& input = recent[first].input();
+  if (input.is_binary()) return send(recent, first, limit, wire_format::binary);
+  if (!can_convert(input)) return send(recent, first, limit, wire_format::text);
+  if (first < text_until_) {
+    return send(recent, first, std::min(limit, text_until_), wire_format::text);
+  }
+  const row_tally stored = send(recent, first, limit, wire_format::binary);
+  if (met_other_spelling_) {
+    const bool is_soon =
+        first == text_until_ && reached_ - first < std::max(shortest_run, statement_cost);
+    text_run_ = std::clamp<std::uint64_t>(is_soon ? text_run_ * 4 : 0, shortest_run, 1U << 20);
+    text_until_ = reached_ + text_run_;
+  }
+  return stored;
 }
 
 // Looking to the end of the batch spares most files that need marks a second statement.
@@ -82,8 +98,8 @@ void record_sender::encode(record_place from, std::uint64_t most, wire_format fo
   if (reached_ > counted_) job_.add({.rows = reached_ - std::exchange(counted_, reached_)});
 }
 
-std::uint64_t record_sender::send(recent_records& recent, std::uint64_t first, std::uint64_t limit,
-                                  wire_format format) {
+row_tally record_sender::send(recent_records& recent, std::uint64_t first, std::uint64_t limit,
+                              wire_format format) {
   const std::shared_ptr<const open_input> input = recent[first].owner->input;
   std::optional<running_copy> copy;
   const std::function<void()> while_idle = [&] {
@@ -109,7 +125,7 @@ std::uint64_t record_sender::send(recent_records& recent, std::uint64_t first, s
       bytes_held += next.owner->footprint();
     }
     encode(next, limit - reached_, format);
-    if (reached_ == first) return 0;
+    if (reached_ == first) return {};
     const stopwatch timed{job_, &job_stats::waiting_for_server};
     if (!copy) copy.emplace(to_, *input, format);
     copy->send(rows_);

@@ -8,6 +8,9 @@
 
 namespace pgflume::transfer {
 
+/// A statement costs the server about as much as this many rows.
+inline constexpr std::uint64_t statement_cost = 200;
+
 /// Sends records to the table, a statement at a time.
 class record_sender {
  public:
@@ -20,19 +23,21 @@ class record_sender {
   bool wait_for(recent_records& recent, std::uint64_t number) {
     return recent.wait_for(number, check_);
   }
-  /// Binary, if that is worth trying.
-  wire_format best_format(const open_input& input) const;
 
   /// Runs one statement, from record `first`, which `recent` holds, and says how many rows
   /// reached the table. It stops at `limit`, where `recent` does, at an input with other columns,
   /// or at a record that `format` cannot carry, even the first. It may also stop where rows begin
   /// to need marks of their absent fields.
-  std::uint64_t send(recent_records& recent, std::uint64_t first, std::uint64_t limit,
-                     wire_format format);
+  row_tally send(recent_records& recent, std::uint64_t first, std::uint64_t limit,
+                 wire_format format);
+  /// The same, in binary where that is worth trying. From a spelling that binary cannot carry, a
+  /// run of at least `shortest_run` records goes as text, and longer ones where they are frequent.
+  row_tally send_best(recent_records& recent, std::uint64_t first, std::uint64_t limit,
+                      std::uint64_t shortest_run);
+  /// For records that are numbered anew.
+  void forget_text_runs() noexcept { text_until_ = 0; }
   /// Where the last statement stopped, also if it failed.
   std::uint64_t reached() const noexcept { return reached_; }
-  /// Whether that was at a record that needs text.
-  bool met_other_spelling() const noexcept { return met_other_spelling_; }
 
   /// Call it while handling `cause`, which it throws again unless the rows are at fault.
   refusal refusal_in(const server_error& cause) const;
@@ -40,6 +45,7 @@ class record_sender {
   copy_destination& to() const noexcept { return to_; }
 
  private:
+  bool can_convert(const open_input& input) const;
   void choose_marks(record_place first);
   void encode(record_place from, std::uint64_t most, wire_format format);
 
@@ -56,6 +62,8 @@ class record_sender {
   std::uint64_t reached_ = 0;
   std::uint64_t counted_ = 0;
   bool met_other_spelling_ = false;
+  std::uint64_t text_until_ = 0;
+  std::uint64_t text_run_ = 1;
 };
 
 }  // namespace pgflume::transfer

@@ -85,14 +85,14 @@ void running_copy::send(std::string_view rows) {
   } while (!rows.empty());
 }
 
-std::uint64_t running_copy::finish() {
+row_tally running_copy::finish() {
   const std::uint64_t copied = on_same_table([&] {
     command_.end(*sending_);
     return sending_->finish().rows;
   });
   if (has_switched_encoding_) to_.db.execute({set_encoding, to_.target.client_encoding});
-  if (!to_.is_staged) return copied;
-  return on_same_table([&] { return to_.staging->merge(input_.layout); });
+  if (!to_.is_staged) return {.inserted = copied};
+  return on_same_table([&] { return to_.staging->merge(input_.layout, copied); });
 }
 
 }  // namespace pgflume::transfer

@@ -41,8 +41,7 @@ class running_copy {
   /// Returns when all is sent. Throws the server's error, if one has come. Nothing to send only
   /// looks for that.
   void send(std::string_view rows);
-  /// Says how many rows reached the table.
-  std::uint64_t finish();
+  row_tally finish();
 
  private:
   std::string switch_encoding(const std::string& encoding, const std::string& sql);

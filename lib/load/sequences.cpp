@@ -1,11 +1,11 @@
 #include "load/sequences.hpp"
-#include "client/type_catalog.hpp"
 
 #include <algorithm>
 #include <optional>
 
 #include <pgflume/identifier.hpp>
 
+#include "client/together.hpp"
 #include "load/target.hpp"
 
 namespace pgflume::transfer {
@@ -90,8 +90,10 @@ class sequence_mover {
           is_in_transaction(db_) ? load_transaction::nested : load_transaction::own,
           {isolation_level::read_committed}};
       const detail::job_state::enrolment enrolled{job_, db_};
-      if (as_utf8) use_utf8_locally(db_);
-      const row found = db_.fetch_one({present_names_sql, std::int64_t{table_.id}, sequence_.id});
+      if (as_utf8) moving.run({use_utf8_locally});
+      const std::vector<result> names =
+          moving.run({query{present_names_sql, std::int64_t{table_.id}, sequence_.id}});
+      const row_view found = names[0][0];
       table_.identity = found["table_name"].as<std::string>();
       sequence_.name = found["sequence_name"].as<std::string>();
       if (const auto reached = furthest_value()) move_past(*reached, found["may_move"].as<bool>());
@@ -118,11 +120,16 @@ class sequence_mover {
     const std::string leaves_room =
         std::string{rises_ ? " <= " : " >= "} + "$1::pg_catalog.int8::pg_catalog.numeric - $2";
     const auto find = [&](const std::string& condition) {
-      return db_.fetch_one<std::optional<std::string>, std::optional<bool>>(
-          {"select value::pg_catalog.text, value" + leaves_room + " from (select pg_catalog." +
-               furthest_ + "::pg_catalog.numeric from " + table_.identity + condition +
-               ") as furthest (value)",
-           sequence_.end, sequence_.step});
+      const std::vector<result> found = client::fetch_together(
+          db_, {query{"select value::pg_catalog.text, value" + leaves_room +
+                          " as has_room from (select pg_catalog." + furthest_ +
+                          "::pg_catalog.numeric from " + table_.identity + condition +
+                          ") as furthest (value)",
+                      sequence_.end, sequence_.step},
+                target_check(table_)});
+      check_target(found[1], table_);
+      return std::pair{found[0][0]["value"].as<std::optional<std::string>>(),
+                       found[0][0]["has_room"].as<std::optional<bool>>()};
     };
     auto [value, has_room] = find("");
     if (value && has_room == false) {
@@ -130,19 +137,21 @@ class sequence_mover {
                 *value + " in column " + column_);
       value = std::get<0>(find(" where " + column_ + leaves_room));
     }
-    check_target(db_, table_);
     return value;
   }
 
   void move_past(const std::string& reached, bool may_move) {
     // Each other session may take a whole cache at once.
     const std::int64_t short_way = std::clamp<std::int64_t>(sequence_.cache, 100, 10'000) * 100;
-    if (may_move) db_.execute({take_turns_sql, sequence_.id});
-    const row moved = db_.fetch_one(
+    std::vector<query> steps;
+    if (may_move) steps.emplace_back(take_turns_sql, sequence_.id);
+    steps.push_back(
         {"with state (id, last_value, is_called) as (select tableoid, last_value, is_called from " +
              sequence_.name + ')' + move_sql,
          sequence_.id, sequence_.step, reached, may_move, short_way, keeps_currval_,
          sequence_.end});
+    const std::vector<result> results = client::fetch_together(db_, std::move(steps));
+    const row_view moved = results.back()[0];
     if (!moved["is_behind"].as<bool>()) return;
     if (may_move) return job_.note("moved " + subject() + " past " + reached);
     job_.warn(subject() + " is behind column " + column_ + ": it gives " +
@@ -162,8 +171,7 @@ class sequence_mover {
 
 }  // namespace
 
-std::vector<column_sequence> find_sequences(connection& db, oid table,
-                                            const std::vector<format::table_column>& columns) {
+query sequences_lookup(oid table, const std::vector<format::table_column>& columns) {
   std::vector<oid> numbers;
   std::vector<std::string> defaults;
   for (const format::table_column& column : columns) {
@@ -171,9 +179,12 @@ std::vector<column_sequence> find_sequences(connection& db, oid table,
     numbers.push_back(column.declared_type);
     defaults.push_back(column.type_default);
   }
+  return {sequences_sql, std::int64_t{table}, client::type_catalog::class_id, numbers, defaults};
+}
+
+std::vector<column_sequence> read_sequences(const result& found) {
   std::vector<column_sequence> sequences;
-  for (const row& each : db.rows({sequences_sql, std::int64_t{table},
-                                  client::type_catalog::class_id, numbers, defaults})) {
+  for (const row_view each : found) {
     sequences.push_back({each["attname"].as<std::string>(), each["identity"].as<std::string>(),
                          each["seqrelid"].as<std::int64_t>(),
                          each["seqincrement"].as<std::int64_t>(), each["last"].as<std::int64_t>(),

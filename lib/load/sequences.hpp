@@ -26,8 +26,8 @@ struct column_sequence {
   std::int64_t cache = 1;
 };
 
-std::vector<column_sequence> find_sequences(connection& db, oid table,
-                                            const std::vector<format::table_column>& columns);
+query sequences_lookup(oid table, const std::vector<format::table_column>& columns);
+std::vector<column_sequence> read_sequences(const result& found);
 
 /// Moves the sequence past its column's values, and never back, in a transaction or under a
 /// savepoint of its own. Where it cannot, it warns, with the remedy.

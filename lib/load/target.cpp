@@ -55,6 +55,8 @@ select exists (select from triggers where tgtype & 1 = 0) as has_statement_trigg
       and prolang not in (select oid from pg_catalog.pg_language where lanname in ('c', 'internal'))))
     as tells_statements_apart,
   exists (select from pg_catalog.pg_inherits where inhparent in (table root)) as has_children,
+  (select relhasindex or relhastriggers from pg_catalog.pg_class where oid in (table root))
+    as has_indexes_or_keys,
   pg_catalog.current_setting('transaction_isolation') = 'read committed' as is_read_committed,
   pg_catalog.current_setting('DateStyle') as date_style,
   pg_catalog.current_setting('TimeZone') as time_zone,
@@ -78,7 +80,7 @@ order by name, place, is_own desc)";
 // Plain SQL has no RAISE, but the error of a cast quotes its value, in any language.
 constexpr const char* not_a_boolean = "pgflume: another table";
 
-void read_traits(connection& db, load_target& target, conflict_action on_conflict) {
+query traits_lookup(const load_target& target, conflict_action on_conflict) {
   constexpr std::int16_t insert_or_update = 4 | 16;
   constexpr std::int16_t insert = 4;
   std::vector<oid> domains;
@@ -88,14 +90,20 @@ void read_traits(connection& db, load_target& target, conflict_action on_conflic
     domains.push_back(column.declared_type);
     defaults.push_back(column.type_default);
   }
-  const row traits =
-      db.fetch_one({std::string{tree_sql} + traits_sql, std::int64_t{target.name.id},
-                    on_conflict == conflict_action::update ? insert_or_update : insert,
-                    client::type_catalog::class_id, domains, defaults});
+  return {std::string{tree_sql} + traits_sql,
+          std::int64_t{target.name.id},
+          on_conflict == conflict_action::update ? insert_or_update : insert,
+          client::type_catalog::class_id,
+          domains,
+          defaults};
+}
+
+void read_traits(connection& db, row_view traits, load_target& target) {
   const auto has = [&](std::string_view name) { return traits[name].as<bool>(); };
   const auto text = [&](std::string_view name) { return traits[name].as<std::string>(); };
   target.has_statement_triggers = has("has_statement_triggers");
   target.has_after_row_triggers = has("has_after_row_triggers");
+  target.has_indexes_or_keys = has("has_indexes_or_keys");
   target.has_late_checks = has("has_any_triggers");
   std::string& why = target.needs_one_statement;
   if (has("tells_statements_apart")) why = "a default or a check that can tell statements apart";
@@ -121,7 +129,7 @@ found_target find_target(connection& db, std::string_view table, bool as_utf8) {
   std::optional<transaction> recoding;
   if (as_utf8) {
     recoding.emplace(db);
-    use_utf8_locally(db);
+    db.execute(use_utf8_locally);
   }
   const row found =
       db.fetch_one({std::string{name_sql} + lock_watch::server_mark_sql + named_class_sql, table});
@@ -132,12 +140,15 @@ found_target find_target(connection& db, std::string_view table, bool as_utf8) {
           found["server_mark"].as<double>()};
 }
 
-std::int32_t check_target(connection& db, const target_name& name) {
-  const auto process = db.fetch<std::int32_t>(
-      {"select pg_catalog.pg_backend_pid() where pg_catalog.to_regclass($1)::pg_catalog.oid = "
-       "$2::pg_catalog.int8::pg_catalog.oid",
-       name.identity, std::int64_t{name.id}});
-  if (!process.empty()) return process.front();
+query target_check(const target_name& name) {
+  return {
+      "select pg_catalog.pg_backend_pid() as process where "
+      "pg_catalog.to_regclass($1)::pg_catalog.oid = $2::pg_catalog.int8::pg_catalog.oid",
+      name.identity, std::int64_t{name.id}};
+}
+
+std::int32_t check_target(const result& found, const target_name& name) {
+  if (found.size() != 0) return found[0]["process"].as<std::int32_t>();
   throw error{"the name " + name.identity +
               " no longer stands for the table that the load found: "
               "it or its schema was renamed or replaced"};
@@ -157,39 +168,43 @@ void check_same_table(const server_error& cause, const target_name& name) {
               " is no longer the table that the load locked: a schema was renamed meanwhile"};
 }
 
-void lock_target(connection& db, const target_name& name, target_lock purpose) {
+void lock_target(load_transaction& within, const target_name& name, target_lock purpose) {
   if (!name.can_lock) {
+    within.run();
     // LOCK refuses foreign tables, and a role that may fill only some columns. Parsing does not.
-    db.describe("insert into " + name.identity + " default values");
+    within.db().describe("insert into " + name.identity + " default values");
     return;
   }
-  db.execute(std::string{"lock table "} + (name.kind == 'p' ? "" : "only ") + name.identity +
-             (purpose == target_lock::to_truncate ? " in access" : " in row") + " exclusive mode");
+  within.defer(std::string{"lock table "} + (name.kind == 'p' ? "" : "only ") + name.identity +
+               (purpose == target_lock::to_truncate ? " in access" : " in row") +
+               " exclusive mode");
 }
 
 load_target inspect_target(load_transaction& within, const target_name& name,
                            const load_options& options,
-                           const std::vector<input_description>& inputs) {
-  connection& db = within.db();
-  // The estimates for partition trees would set off JIT.
-  const std::string jit = db.fetch_value<std::string>("show jit");
-  db.execute("set local jit = off");
-  const std::int64_t id = name.id;
-  load_target target{read_columns(db.fetch(columns_lookup(name.id)), options.input.assume_types),
-                     name};
+                           const std::vector<input_description>& inputs, const query& last) {
+  // The estimates for partition trees and for an upsert's pieces would set off JIT.
+  const std::vector<result> first =
+      within.run({"set local jit = off", target_check(name), columns_lookup(name.id),
+                  query{std::string{tree_sql} + constraints_sql, std::int64_t{name.id}}});
+  const std::int32_t process = check_target(first[1], name);
+  load_target target{read_columns(first[2], options.input.assume_types), name};
+  target.process_id = process;
   target.identity = name.identity;  // Its schema may have been renamed since, which is checked for.
   target.owns_transaction = !within.is_nested();
-  target.changed_settings = adopt_settings(within, inputs, target);
-  for (const row& each : db.rows({std::string{tree_sql} + constraints_sql, id})) {
+  for (const row_view each : first[3]) {
     const auto constraint = each["name"].as<std::string>();
     target.constraint_columns[constraint].push_back(each["attname"].as<std::string>());
     if (each["is_own"].as<bool>()) target.own_keys.insert(constraint);
   }
   target.takes_binary =
       std::ranges::all_of(target.columns, &format::table_column::has_binary_input);
-  read_traits(db, target, options.on_conflict);
-  target.sequences = find_sequences(db, name.id, target.columns);
-  db.execute({"select pg_catalog.set_config('jit', $1, true)", jit});
+  target.changed_settings = adopt_settings(within, inputs, target);
+
+  const std::vector<result> second = within.run({traits_lookup(target, options.on_conflict),
+                                                 sequences_lookup(name.id, target.columns), last});
+  read_traits(within.db(), second[0][0], target);
+  target.sequences = read_sequences(second[1]);
   return target;
 }
 

@@ -30,6 +30,8 @@ struct target_name {
 /// What a load must know of its table and of the table's partitions.
 struct load_target : table_description {
   target_name name{};
+  /// Of the session that was asked.
+  std::int32_t process_id = 0;
   format::input_settings settings{};
   std::string client_encoding{};
   /// The columns of each constraint and unique index, by its name.
@@ -44,6 +46,7 @@ struct load_target : table_description {
   /// Something checks rows after their COPY has read them, and so names no line.
   bool has_late_checks = false;
   bool has_inheritance_children = false;
+  bool has_indexes_or_keys = false;
   bool can_freeze = false;
   /// False inside the caller's transaction, whose deferred checks are not the load's to run.
   bool owns_transaction = true;
@@ -65,8 +68,10 @@ struct found_target {
 /// encoding.
 found_target find_target(connection& db, std::string_view table, bool as_utf8);
 
-/// Throws unless the name still stands for the table. Gives the ID of the server's process.
-std::int32_t check_target(connection& db, const target_name& name);
+/// `check_target()` throws unless its result shows that the name still stands for the table. It
+/// gives the ID of the server's process.
+query target_check(const target_name& name);
+std::int32_t check_target(const result& found, const target_name& name);
 
 /// A condition that fails its statement if the name has come to stand for another table. The server
 /// works it out once, right after it has looked up the statement's own table.
@@ -76,12 +81,12 @@ void check_same_table(const server_error& cause, const target_name& name);
 
 enum class target_lock { to_add_rows, to_truncate };
 
-/// Inside a transaction. Keeps the columns and the triggers as they are.
-void lock_target(connection& db, const target_name& name, target_lock purpose);
+/// Keeps the columns and the triggers as they are. It may wait for the transaction's next `run()`.
+void lock_target(load_transaction& within, const target_name& name, target_lock purpose);
 
-/// After the lock. It also changes the settings that `inputs` need.
+/// After the lock. It also changes the settings that `inputs` need, and then runs `last`.
 load_target inspect_target(load_transaction& within, const target_name& name,
                            const load_options& options,
-                           const std::vector<input_description>& inputs);
+                           const std::vector<input_description>& inputs, const query& last);
 
 }  // namespace pgflume::transfer

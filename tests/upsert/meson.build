@@ -5,5 +5,6 @@ load_suites += {'upsert': files(
   'rejects_test.cpp',
   'renamed_schema_test.cpp',
   'row_by_row_test.cpp',
+  'unchanged_test.cpp',
   'unique_keys_test.cpp',
 )}

@@ -55,6 +55,8 @@ inline void add_target_flags(CLI::App& app, load_request& request) {
             [&](const std::string& name) { job.exported_table = name; });
   app.add_flag("--truncate", job.truncate, "Replace the table's rows, in the same transaction");
   app.add_flag("--allow-empty", job.allow_empty, "Truncate even if the input has no record");
+  app.add_flag("--keep-indexes", job.keep_indexes,
+               "With --truncate, keep indexes and foreign keys up row by row");
   add_value(app, "--on-conflict", "ACTION", "Where a unique key is taken: skip or update",
             [&](const std::string& name) {
               job.on_conflict = choose<conflict_action>(

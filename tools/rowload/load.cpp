@@ -23,6 +23,10 @@ stats_wording advice_for(const load_options& job) {
 }
 
 void account_for(const load_summary& done, const load_options& job, bool is_quiet) {
+  if (job.on_conflict == conflict_action::update && !is_quiet) {
+    say(with_commas(done.inserted) + " inserted, " + with_commas(done.updated) + " updated, " +
+        with_commas(done.unchanged) + " unchanged");
+  }
   if (done.loaded == done.read) return;
   // --on-conflict asks for rows to be skipped.
   if (is_quiet && done.rejected == 0 && job.on_conflict != conflict_action::fail) return;
@@ -34,11 +38,9 @@ void account_for(const load_summary& done, const load_options& job, bool is_quie
   }
   if (done.skipped > 0) {
     text += ", " + with_commas(done.skipped);
-    text += job.on_conflict == conflict_action::fail ? " dropped by a trigger"
-            : job.on_conflict == conflict_action::skip
+    text += job.on_conflict == conflict_action::skip
                 ? " skipped (the key was taken, or a trigger dropped the row)"
-                : " skipped (a later row had the key, nothing was left to update, or a trigger "
-                  "dropped the row)";
+                : " dropped by a trigger";
   }
   say(text);
 }

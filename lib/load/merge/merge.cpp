@@ -8,6 +8,7 @@
 namespace pgflume::transfer {
 
 constexpr const char* staging_prefix = "pgflume_staging_";
+constexpr std::uint64_t most_dead_rows = 1000;
 
 std::vector<std::size_t> staging_table::minds_absence_of(const format::input_layout& layout) const {
   std::vector<std::size_t> places;
@@ -40,18 +41,23 @@ void staging_table::prepare(const format::input_layout& layout, bool has_marks) 
   }
 }
 
-std::uint64_t staging_table::merge(const format::input_layout& layout) {
+row_tally staging_table::merge(const format::input_layout& layout, std::uint64_t rows) {
   const merge_sql sql{target_, facts_, layout.columns, has_marks_, identity()};
+  std::uint64_t& passed = rows_passed_[bare_name_] += rows;
   if (has_marks_ && action_ != conflict_action::fail) keep_drawn_keys_new(db_, sql);
   const char* const ending = action_ == conflict_action::skip ? " on conflict do nothing" : "";
-  const std::uint64_t merged = action_ == conflict_action::update
-                                   ? upsert_staged(db_, sql)
-                                   : db_.execute(sql.insert("true") + ending).rows;
+  const row_tally merged = action_ == conflict_action::update
+                               ? upsert_staged(db_, sql, rows)
+                               : row_tally{db_.execute(sql.insert("true") + ending).rows};
   if (turn_ != turn::in_order && action_ != conflict_action::fail) {
-    if (turn_ == turn::late) check_not_overtaken(db_, sql, action_, merged);
+    if (turn_ == turn::late) check_not_overtaken(db_, sql, action_, merged.total());
     note_overtakers(db_, sql);  // Late rows too, since others may wait longer.
   }
-  db_.execute("truncate " + identity());
+  // Each TRUNCATE under a savepoint makes the next slower, and dead rows slow every scan.
+  const bool truncates = passed >= most_dead_rows;
+  db_.execute((truncates ? "truncate " : "delete from ") + identity() +
+              (truncates ? "" : " where true"));
+  if (truncates) passed = 0;
   return merged;
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "load/merge/merge_sql.hpp"
+#include "load/row_tally.hpp"
 
 namespace pgflume::transfer {
 
@@ -32,9 +33,9 @@ class staging_table {
   const std::string& bare_name() const noexcept { return bare_name_; }
   std::string identity() const { return "pg_temp." + bare_name_; }
 
-  /// Moves the rows on, and says how many were inserted or updated. Throws `value_error` for a late
-  /// row with the key of an overtaking one, since the wrong one of them may stay.
-  std::uint64_t merge(const format::input_layout& layout);
+  /// Moves on the `rows` that it holds. Throws `value_error` for a late row with the key of an
+  /// overtaking one, since the wrong one of them may stay.
+  row_tally merge(const format::input_layout& layout, std::uint64_t rows);
   /// For a transaction that goes on after the load.
   void drop();
   void set_turn(turn next) noexcept { turn_ = next; }
@@ -48,6 +49,8 @@ class staging_table {
   /// A table's name ends in the place of its definition.
   std::vector<std::string> definitions_;
   std::string bare_name_;
+  /// By the tables' names, the rows since each was last truncated.
+  std::map<std::string, std::uint64_t> rows_passed_;
   bool has_marks_ = false;
 };
 

@@ -142,7 +142,32 @@ std::string merge_sql::update(const unique_key& key, const std::string& which) c
                              " else " + value_at(place) + " end");
   }
   return "update " + stored_rows(target.name) + " set " + changes + from() + " where " +
-         is_same_table(target.name) + " and " + which + " and " + has_key_of(key, "t");
+         is_same_table(target.name) + " and " + which + " and " + has_key_of(key, "t") +
+         " and not " + has_same_values(key);
+}
+
+std::string merge_sql::are_identical(const std::string& left, const std::string& right) {
+  return "pg_catalog.record_image_eq(row(" + left + "), row(" + right + "))";
+}
+
+std::string merge_sql::has_same_values(const unique_key& key) const {
+  std::string stored;
+  std::string staged;
+  for (const std::size_t place : changed_by(key)) {
+    const std::string cast = "::" + facts_at(place).unsized_type;
+    const std::string old = "t." + quote_identifier(columns[place].name) + cast;
+    append_item(stored, old);
+    append_item(staged, has_marks ? "case when " + is_absent(mark(), place) + " then " + old +
+                                        " else " + value_at(place) + cast + " end"
+                                  : value_at(place) + cast);
+  }
+  return are_identical(stored, staged);
+}
+
+// As EXISTS, it would hash the whole table for each piece of a load. This asks the index.
+std::string merge_sql::is_unchanged(const unique_key& key) const {
+  return "coalesce((select " + has_same_values(key) + " from " + stored_rows(target.name) +
+         " where " + has_key_of(key, "t") + "), false)";
 }
 
 std::string merge_sql::is_stored(const unique_key& key) const {

@@ -45,10 +45,18 @@ struct merge_sql {
 
   /// With no ON CONFLICT. An absent column gets its default.
   std::string insert(const std::string& which) const;
-  /// Of the rows that are there. An absent column keeps its value.
+  /// Of the rows that are there. An absent column keeps its value, and a row that would stay the
+  /// same is left alone.
   std::string update(const unique_key& key, const std::string& which) const;
   /// Whether the target has a row with the key of `s`.
   std::string is_stored(const unique_key& key) const;
+  /// The same for one that an update would not change.
+  std::string is_unchanged(const unique_key& key) const;
+  /// Whether an update from `s` would leave `t` as it is.
+  std::string has_same_values(const unique_key& key) const;
+  /// Whether two lists of values of the same types are the same to the bit. Equality would take
+  /// 1.0 for 1.00, and some types have none.
+  static std::string are_identical(const std::string& left, const std::string& right);
 
   const load_target& target;
   const merge_facts& facts;

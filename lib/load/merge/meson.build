@@ -1,5 +1,6 @@
 library_sources += files(
   'absences.cpp',
+  'changing_rows.cpp',
   'drawn_keys.cpp',
   'merge.cpp',
   'merge_facts.cpp',

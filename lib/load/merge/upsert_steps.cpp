@@ -31,7 +31,7 @@ std::string keyed_rows(const upsert_plan& plan) {
   return "(select s.ctid, " + sql.mark() + ", case when " + sql.can_conflict(plan.key) +
          " then pg_catalog.rank() over by_key else -pg_catalog.row_number() over by_key end, "
          "array[" +
-         checked + "]::pg_catalog.text[], " + is_filled + sql.from() +
+         checked + "]::pg_catalog.text[], " + is_filled + sql.from() + " where " + plan.wanted +
          " window by_key as (order by " + sql.key_order(plan.key) +
          ")) as keyed (place, mark, key, checked, is_filled)";
 }
@@ -55,12 +55,14 @@ std::string rows_in_order(const upsert_plan& plan) {
          " window of_key as (partition by key order by place) order by round, place";
 }
 
-// Applies the rows at `places`, and counts them in `done`. The subquery hides their number, so that
-// the server keeps one plan.
+// Counts last, since an exception leaves the variables as they are. The subquery hides the number
+// of `places`, so that the server keeps one plan.
 std::string applying(const upsert_plan& plan, const std::string& places) {
   const std::string which = "s.ctid = any ((select " + places + ")::pg_catalog.tid[])";
-  if (plan.method == upsert_plan::join) return plan.update_and_insert(which) + " into done;\n";
-  return plan.upsert(which, "pgflume.step_mark") + ";\nget diagnostics done = row_count;\n";
+  return (plan.method == upsert_plan::join ? plan.update_and_insert(which)
+                                           : plan.upsert(which, "pgflume.step_mark")) +
+         " into added, changed, missed;\nall_added := all_added + added; "
+         "all_changed := all_changed + changed; all_missed := all_missed + missed;\n";
 }
 
 std::string applying_one(const upsert_plan& plan) {
@@ -70,7 +72,8 @@ std::string applying_one(const upsert_plan& plan) {
   return "begin\n" + first_try + "exception when not_null_violation or check_violation then\n" +
          "if not exists (select" + plan.sql.from() + " where " + which + " and " +
          plan.sql.is_stored(plan.key) + ") then raise; end if;\n" +
-         plan.sql.update(plan.key, which) + ";\nget diagnostics done = row_count;\nend;\n";
+         plan.sql.update(plan.key, which) +
+         ";\nget diagnostics changed = row_count;\nall_changed := all_changed + changed;\nend;\n";
 }
 
 // The errors of a step that its rows may not meet one by one.
@@ -84,13 +87,11 @@ std::string errors_to_retry(const upsert_plan& plan) {
 }
 
 std::string applying_step(const upsert_plan& plan) {
-  std::string together =
-      applying(plan, "pgflume.step") + "missed := missed + pg_catalog.cardinality(step) - done;\n";
+  std::string together = applying(plan, "pgflume.step");
   const std::string errors = errors_to_retry(plan);
   if (errors.empty()) return together;
   return "begin\n" + together + "exception when " + errors +
-         " then foreach one in array step loop\n" + applying_one(plan) +
-         "missed := missed + 1 - done; end loop; end;\n";
+         " then foreach one in array step loop\n" + applying_one(plan) + "end loop; end;\n";
 }
 
 }  // namespace
@@ -101,9 +102,10 @@ std::string upsert_in_steps(const upsert_plan& plan) {
   return "do " + dollar_quoted(R"(
 #variable_conflict use_column
 <<pgflume>> declare
-  pending pg_catalog.refcursor; answer pg_catalog.refcursor := 'pgflume_missed'; ahead record;
+  pending pg_catalog.refcursor; answer pg_catalog.refcursor := 'pgflume_counts'; ahead record;
   step pg_catalog.tid[]; step_mark pg_catalog.bytea; step_round pg_catalog.int8;
-  one pg_catalog.tid; done pg_catalog.int8; missed pg_catalog.int8 := 0;
+  one pg_catalog.tid; added pg_catalog.int8; changed pg_catalog.int8; missed pg_catalog.int8;
+  all_added pg_catalog.int8 := 0; all_changed pg_catalog.int8 := 0; all_missed pg_catalog.int8 := 0;
   taken pg_catalog.int8 := 0; planned_for pg_catalog.int8 := 1000;
 begin
   open pending no scroll for )" +
@@ -124,7 +126,7 @@ begin
     step_round := ahead.round;
   end loop;
   close pending;
-  open answer for select missed;
+  open answer for select all_added, all_changed, all_missed;
 end)");
 }
 

@@ -52,10 +52,10 @@ void saved_rows::add(const recent_records& recent, std::uint64_t first, std::uin
   }
 }
 
-std::uint64_t saved_rows::send(copy_destination& to, const std::function<void()>& check) {
+row_tally saved_rows::send(copy_destination& to, const std::function<void()>& check) {
   if (::lseek(file_.number(), 0, SEEK_SET) < 0) fail();
   rows_.resize(std::size_t{64} << 10);
-  std::uint64_t stored = 0;
+  row_tally stored;
   for (const run& each : runs_) {
     const bool drops_marks = each.has_marks && !to.takes_marks(*each.input);
     mark_remover marks;

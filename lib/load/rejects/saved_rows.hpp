@@ -15,8 +15,8 @@ class saved_rows {
 
   void add(const recent_records& recent, std::uint64_t first, std::uint64_t end);
   bool is_empty() const noexcept { return runs_.empty(); }
-  /// Says how many rows reached the table. `check` throws to stop it.
-  std::uint64_t send(copy_destination& to, const std::function<void()>& check);
+  /// `check` throws to stop it.
+  row_tally send(copy_destination& to, const std::function<void()>& check);
 
  private:
   /// Rows that one COPY can take.

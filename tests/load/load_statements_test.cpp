@@ -1,0 +1,53 @@
+// How many statements and round trips a load takes.
+
+#include <string>
+
+#include <pgflume/load.hpp>
+
+#include "load/sources.hpp"
+#include "support/proxy.hpp"
+
+namespace pgflume::test {
+namespace {
+
+std::size_t round_trips_of(const std::string& file, const load_options& options = {}) {
+  proxy between{shared_server()};
+  connection db{between.conninfo()};
+  between.take_round_trips();
+  load_files(db, "t", {file}, options);
+  return between.take_round_trips();
+}
+
+TEST_CASE("a small load takes few round trips", "[load]") {
+  const scratch_table scratch{"id int primary key, v text"};
+  const std::string file = scratch.file("in.csv", numbered(1, 3));
+  CHECK(round_trips_of(file) == 6);
+  CHECK(round_trips_of(file, {.truncate = true}) == 7);
+  CHECK(count_of_t() == "3");
+}
+
+TEST_CASE("after an odd spelling, a load returns to binary", "[load]") {
+  // Each row learns which statement it came by.
+  const scratch_table scratch{"id int, d date, statement text default current_query()"};
+  const std::string rows = numbered(1, 10'000, ",2024-01-02");
+  check_ends(scratch.load("id,d\n" + rows + "0,J2460312\n" + rows), 0);
+  CHECK(answer("select count(*) from t where statement like '%format text%'") == "4000");
+  CHECK(answer("select count(*) from t where d = '2024-01-02'") == "20001");
+}
+
+TEST_CASE("a foreign key's error leads straight to its record", "[load]") {
+  const scratch_table scratch{"id int, p int",
+                              "create table parent (id int primary key);"
+                              "insert into parent values (1);"
+                              "alter table t add foreign key (p) references parent"};
+  load_options options;
+  std::string rejected;
+  options.rejects.handler = [&](const rejected_record& bad) { rejected += bad.bytes; };
+  const std::string rows = numbered(1, 3'000, ",1");
+  // Halving would take over forty more.
+  CHECK(round_trips_of(scratch.file("in.csv", rows + "0,2\n" + rows), options) < 26);
+  CHECK(rejected == "0,2\n");
+}
+
+}  // namespace
+}  // namespace pgflume::test
