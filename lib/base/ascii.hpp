@@ -17,6 +17,10 @@ constexpr bool is_space(char byte) noexcept {
   return byte == ' ' || (byte >= '\t' && byte <= '\r');
 }
 
+constexpr bool is_all_ascii(std::string_view text) noexcept {
+  return std::all_of(text.begin(), text.end(), [](char byte) { return (byte & 0x80) == 0; });
+}
+
 /// Whether the text, in any letter case, is this lower-case word.
 constexpr bool is_word(std::string_view text, std::string_view word) noexcept {
   return text.size() == word.size() && std::equal(text.begin(), text.end(), word.begin(),

@@ -14,4 +14,5 @@ library_sources += files(
   'transaction.cpp',
   'transaction_scope.cpp',
   'type_catalog.cpp',
+  'zone_lookup.cpp',
 )

@@ -113,6 +113,48 @@ std::set<oid> type_catalog::all_in(oid type) const {
   return all;
 }
 
+types::type_tree type_catalog::tree_of(oid type, std::int32_t modifier) const {
+  using shape = types::type_tree::kind;
+  const catalog_type& found = (*this)[type];
+  types::type_tree tree{.declared = type, .modifier = modifier};
+  if (!found.can_send || !found.can_receive) return tree;
+  switch (found.shape) {
+    case kind::domain:
+      tree = tree_of(found.parts[0].type, modifier == -1 ? found.modifier : modifier);
+      tree.declared = type;
+      return tree;
+    case kind::enumeration:
+      // A label is received as a name is.
+      tree.scalar = detail::oids::name;
+      return tree;
+    case kind::array:
+      if ((*this)[found.parts[0].type].delimiter != ',') return tree;
+      tree.shape = shape::array;
+      break;
+    case kind::range:
+      tree.shape = shape::range;
+      break;
+    case kind::multirange:
+      tree.shape = shape::multirange;
+      break;
+    case kind::composite:
+      tree.shape = shape::composite;
+      break;
+    default:
+      tree.scalar = found.row->id;
+      if (found.row->forms.kind != types::family::embedding) return tree;
+      tree.shape = shape::embedding;
+      tree.parts.push_back({.scalar = detail::oids::float4});
+      return tree;
+  }
+  // An attribute's modifier is left to the server, which applies it in either format.
+  for (const catalog_type::part& each : found.parts) {
+    tree.parts.push_back(tree_of(each.type, tree.shape == shape::array ? modifier : -1));
+  }
+  if (tree.parts.empty()) tree.shape = shape::scalar;
+  return tree;
+}
+
 oid type_catalog::built_in_base_of(oid type) const {
   const catalog_type& base = base_of(type);
   if (base.id < types::first_unlisted_oid) return base.id;

@@ -9,7 +9,7 @@
 
 #include <pgflume/row_view.hpp>
 
-#include "types/type_table.hpp"
+#include "types/type_tree.hpp"
 
 namespace pgflume::client {
 
@@ -78,6 +78,8 @@ class type_catalog {
   std::set<oid> all_in(oid type) const;
   /// The built-in type, or the built-in array, that the type is without its domains. Else 0.
   oid built_in_base_of(oid type) const;
+  /// For a column of this type and modifier.
+  types::type_tree tree_of(oid type, std::int32_t modifier = -1) const;
 
   /// Whether the type, or any inside it, passes the test.
   template <class Test>

@@ -8,28 +8,9 @@ namespace pgflume::format {
 namespace {
 
 using types::put_big_endian;
+using types::string_tail;
 
 static_assert(field_padding >= detail::row_padding);
-
-// Lets a string be appended to through a pointer. It keeps only what was committed.
-class string_tail {
- public:
-  explicit string_tail(std::string& text) noexcept : text_(text), size_(text.size()) {}
-  string_tail(const string_tail&) = delete;
-  string_tail& operator=(const string_tail&) = delete;
-  ~string_tail() { text_.resize(size_); }
-
-  char* room(std::size_t size) {
-    constexpr std::size_t step = 8192;
-    if (text_.size() - size_ < size) text_.resize(size_ + size + step);
-    return text_.data() + size_;
-  }
-  void commit(const char* end) noexcept { size_ = static_cast<std::size_t>(end - text_.data()); }
-
- private:
-  std::string& text_;
-  std::size_t size_;
-};
 
 std::size_t total_size(std::span<const input_field> fields) noexcept {
   std::size_t size = 0;
@@ -37,30 +18,35 @@ std::size_t total_size(std::span<const input_field> fields) noexcept {
   return size;
 }
 
+types::type_tree tree_to_send(const table_column& column, file_format format) {
+  // A binary field is passed on as text is, and an enum's label is received as a name is.
+  if (format == file_format::binary) return {.scalar = detail::oids::text};
+  if (column.tree.shape != types::type_tree::kind::scalar) return column.tree;
+  const bool is_enum = column.category == 'E' && column.has_binary_input;
+  return {.scalar = is_enum ? detail::oids::name : column.type, .modifier = column.modifier};
+}
+
 }  // namespace
 
 copy_encoder::copy_encoder(const input_layout& layout, const input_settings& settings)
-    : escaper_(fastest_escaper(layout.encoding)),
+    : zone_(settings.zone),
+      escaper_(fastest_escaper(layout.encoding)),
       has_wide_backslash_(layout.encoding == "SHIFT_JIS_2004" &&
                           settings.server_encoding == "UTF8") {
   const bool is_recoded = layout.encoding != settings.server_encoding;
+  const types::conversion_rules rules{.zone_is_utc = types::is_utc(settings.time_zone),
+                                      .has_infinite_numerics = settings.server_version >= 140'000,
+                                      .is_utf8 = !is_recoded && layout.encoding == "UTF8",
+                                      .is_recoded = is_recoded,
+                                      .has_array_nulls = settings.has_array_nulls,
+                                      .zone = zone_.get()};
   for (const table_column& column : layout.columns) {
-    oid type = column.type;
-    // An enum's label is received as a name is, and a binary field is passed on as text is.
-    if (column.category == 'E' && column.has_binary_input) type = detail::oids::name;
-    if (layout.format == file_format::binary) type = detail::oids::text;
-    const types::type_forms& forms = types::row_of(type).forms;
-    conversions_.push_back({column.modifier >= 4 ? forms.convert_within_limit : forms.convert,
-                            {.modifier = column.modifier,
-                             .zone_is_utc = types::is_utc(settings.time_zone),
-                             .has_infinite_numerics = settings.server_version >= 140'000,
-                             .is_utf8 = !is_recoded && layout.encoding == "UTF8",
-                             .is_recoded = is_recoded}});
+    conversions_.emplace_back(tree_to_send(column, layout.format), rules);
   }
 }
 
 bool copy_encoder::can_send_binary() const noexcept {
-  return std::ranges::count(conversions_, nullptr, &conversion::convert) == 0;
+  return std::ranges::all_of(conversions_, &types::conversion::is_possible);
 }
 
 std::size_t copy_encoder::append_binary(const record_batch& batch, std::size_t first,
@@ -68,20 +54,27 @@ std::size_t copy_encoder::append_binary(const record_batch& batch, std::size_t f
   string_tail tail{copy_data};
   for (; first < last; ++first) {
     const std::span<const input_field> fields = batch.fields_of(first);
-    char* out = tail.room(2 + total_size(fields) + fields.size() * (4 + types::conversion_room));
-    out = put_big_endian(static_cast<std::int16_t>(fields.size()), out);
-    const conversion* column = conversions_.data();
+    const std::size_t start = tail.size();
+    // Enough for the scalars. A container makes its own room.
+    const std::size_t room = 2 + total_size(fields) + fields.size() * (4 + types::conversion_room);
+    char* out = put_big_endian(static_cast<std::int16_t>(fields.size()), tail.room(room));
+    const types::conversion* next = conversions_.data();
     for (const input_field& field : fields) {
-      const auto& [convert, rules] = *column++;
+      const types::conversion& column = *next++;
       if (field.is_null) {
         out = put_big_endian<std::int32_t>(-1, out);
-        continue;
+      } else if (column.convert != nullptr) {
+        char* const end = column.convert(field.bytes(), column.rules, out + 4);
+        if (end != nullptr) put_big_endian(static_cast<std::int32_t>(end - out - 4), out);
+        out = end;
+      } else {
+        tail.commit(out);
+        out = column.append_field(field.bytes(), tail) ? tail.room(room) : nullptr;
       }
-      char* const value = out + 4;
-      char* const end = convert == nullptr ? nullptr : convert(field.bytes(), rules, value);
-      if (end == nullptr) return first;
-      put_big_endian(static_cast<std::int32_t>(end - value), out);
-      out = end;
+      if (out == nullptr) {
+        tail.cut_to(start);
+        return first;
+      }
     }
     tail.commit(out);
   }

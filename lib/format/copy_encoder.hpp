@@ -6,6 +6,7 @@
 
 #include "format/record_reader.hpp"
 #include "format/write/text_escaper.hpp"
+#include "types/containers/conversion.hpp"
 
 namespace pgflume::format {
 
@@ -28,15 +29,11 @@ class copy_encoder {
                    std::string& copy_data) const;
 
  private:
-  struct conversion {
-    /// Null if no spelling is converted.
-    types::converter convert = nullptr;
-    types::conversion_rules rules{};
-  };
-
   char* escape(std::string_view text, char* out) const noexcept;
 
-  std::vector<conversion> conversions_;
+  std::vector<types::conversion> conversions_;
+  /// What the conversions point to.
+  std::shared_ptr<const types::zone_offsets> zone_;
   text_escaper escaper_;
   /// A character of two bytes that the server recodes as a backslash before it undoes escapes.
   bool has_wide_backslash_;

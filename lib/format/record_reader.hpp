@@ -36,6 +36,9 @@ struct input_settings {
   int server_version = 0;  ///< As `server_version_num`.
   /// How the server prints -1234567.891 as `money`, which shows the marks of its `lc_monetary`.
   std::string money_sample = "-$1,234,567.89";
+  bool has_array_nulls = true;
+  /// Those of `time_zone`, if they were looked up.
+  std::shared_ptr<const types::zone_offsets> zone{};
 };
 
 /// Splits one file into records, in flat memory. The fields of a binary file are binary, and all

@@ -11,6 +11,8 @@
 #include <pgflume/column.hpp>
 
 // What passes from a file's reader to the encoder of a COPY.
+#include "types/type_tree.hpp"
+
 namespace pgflume::format {
 
 /// How a type's text is put together, under any domains. JSON has its own forms for these.
@@ -58,6 +60,7 @@ struct table_column {
   std::string type_default{};
   /// What it is without any domain, also in an array, if that is a built-in type. Else 0.
   oid built_in_type = 0;
+  types::type_tree tree{};
 };
 
 /// Gets what was detected or skipped, in words for the user.

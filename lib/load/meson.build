@@ -28,5 +28,6 @@ library_sources += files(
   'table_columns.cpp',
   'table_copy.cpp',
   'target.cpp',
+  'zone_for_load.cpp',
 )
 subdir('merge')

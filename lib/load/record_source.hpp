@@ -26,6 +26,8 @@ struct input_description {
   std::map<std::string, std::string> settings{};
   /// Only those who may read this path may read its rejected records. If empty, only their owner.
   std::filesystem::path private_as{};
+  /// As it is stored, or 0 if that is not known.
+  std::uint64_t stored_bytes = 0;
 };
 
 /// How an input ended.

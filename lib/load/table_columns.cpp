@@ -64,6 +64,7 @@ format::table_column read_column(row_view row, bool takes_oids, const type_catal
     if (column.modifier == -1) column.modifier = domain->modifier;
     column.is_not_null |= domain->is_not_null;
   }
+  column.tree = catalog.tree_of(base.id, column.modifier);
   return column;
 }
 

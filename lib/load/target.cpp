@@ -6,6 +6,7 @@
 
 #include "jobs/lock_watch.hpp"
 #include "load/sql_text.hpp"
+#include "load/zone_for_load.hpp"
 
 namespace pgflume::transfer {
 namespace {
@@ -63,6 +64,7 @@ select exists (select from triggers where tgtype & 1 = 0) as has_statement_trigg
   pg_catalog.current_setting('server_encoding') as server_encoding,
   pg_catalog.current_setting('client_encoding') as client_encoding,
   pg_catalog.current_setting('server_version_num')::pg_catalog.int4 as server_version,
+  pg_catalog.current_setting('array_nulls') = 'on' as has_array_nulls,
   (-1234567.891)::pg_catalog.money::pg_catalog.text as money_sample)";
 
 constexpr const char* constraints_sql = R"(
@@ -114,8 +116,9 @@ void read_traits(connection& db, row_view traits, load_target& target) {
   // The server refuses FREEZE beside an older snapshot, such as that of a caller's cursor.
   target.can_freeze =
       target.name.kind == 'r' && has("is_read_committed") && target.owns_transaction;
-  target.settings = {text("date_style"), text("time_zone"), text("server_encoding"),
-                     traits["server_version"].as<std::int32_t>(), text("money_sample")};
+  target.settings = {text("date_style"),      text("time_zone"),
+                     text("server_encoding"), traits["server_version"].as<std::int32_t>(),
+                     text("money_sample"),    has("has_array_nulls")};
   target.client_encoding = text("client_encoding");
   // The caller's snapshot may be older than the lock.
   if (!target.owns_transaction && !has("is_read_committed")) {
@@ -205,6 +208,7 @@ load_target inspect_target(load_transaction& within, const target_name& name,
                                                  sequences_lookup(name.id, target.columns), last});
   read_traits(within.db(), second[0][0], target);
   target.sequences = read_sequences(second[1]);
+  target.settings.zone = zone_for_load(within.db(), target, target.settings.time_zone, inputs);
   return target;
 }
 

@@ -17,6 +17,12 @@ inline void store_word(char* out, std::uint64_t word) noexcept {
   std::memcpy(out, &word, sizeof word);
 }
 
+inline std::uint64_t load_word(const char* in) noexcept {
+  std::uint64_t word = 0;
+  std::memcpy(&word, in, sizeof word);
+  return std::endian::native == std::endian::big ? __builtin_bswap64(word) : word;
+}
+
 /// The eight digits of a value below `block`, one a byte, the first in the lowest. Each step halves
 /// all the lanes of the word at once.
 constexpr std::uint64_t spread(std::uint32_t value) noexcept {

@@ -12,6 +12,9 @@
 // What a file of `families/` tells of its types.
 namespace pgflume::types {
 
+class string_tail;
+class zone_offsets;
+
 /// The session's settings that shape the text of values, as `current_setting()` gives them.
 struct session_settings {
   std::string date_style;
@@ -46,6 +49,10 @@ struct conversion_rules {
   /// The file's text and the database's are both UTF-8.
   bool is_utf8 = false;
   bool is_recoded = false;
+  /// In an array, NULL without quotes is no string.
+  bool has_array_nulls = true;
+  /// Of a zone other than UTC, if they were looked up.
+  const zone_offsets* zone = nullptr;
 };
 
 /// A converter may touch as many bytes of its output as its text has, and this many more.
@@ -56,6 +63,10 @@ inline constexpr std::size_t conversion_room = 32;
 /// pad to the type modifier, so a converter does neither.
 using converter = char* (*)(std::string_view text, const conversion_rules& rules,
                             char* out) noexcept;
+
+/// Converts as many of an array's next elements as it can do quickly, and counts them. It takes
+/// each with the comma after it, and appends it with its length.
+using run_converter = std::size_t (*)(std::string_view& text, string_tail& out);
 
 /// Types that callers treat alike.
 enum class family {
@@ -73,6 +84,8 @@ enum class family {
   /// `int2vector` and `oidvector`: arrays whose text has spaces and no braces.
   vector,
   hstore,
+  /// pgvector's `vector`.
+  embedding,
   /// Stands for other types, as `anyarray` does.
   pseudo,
 };
@@ -118,6 +131,7 @@ struct type_forms {
   converter convert = nullptr;
   /// Takes its place for a column with a type modifier.
   converter convert_within_limit = convert;
+  run_converter convert_run = nullptr;
 };
 
 /// Whether the zone's offset is zero at every moment, in every release of the time zone database.

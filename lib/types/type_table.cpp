@@ -6,10 +6,10 @@
 namespace pgflume::types {
 
 // From `families/`.
-extern const type_forms boolean_forms, bytea_forms, date_forms, float4_forms, float8_forms,
-    inet_forms, int2_forms, int4_forms, int8_forms, interval_forms, json_forms, jsonb_forms,
-    macaddr_forms, name_forms, numeric_forms, oid_forms, text_forms, time_forms, timestamp_forms,
-    timestamptz_forms, timetz_forms, uuid_forms, varchar_forms;
+extern const type_forms boolean_forms, bytea_forms, cidr_forms, date_forms, float4_forms,
+    float8_forms, inet_forms, int2_forms, int4_forms, int8_forms, interval_forms, json_forms,
+    jsonb_forms, macaddr_forms, macaddr8_forms, name_forms, numeric_forms, oid_forms, text_forms,
+    time_forms, timestamp_forms, timestamptz_forms, timetz_forms, uuid_forms, varchar_forms;
 
 namespace {
 
@@ -20,6 +20,9 @@ constexpr type_forms opaque_forms{family::other, json_kind::unknown};
 constexpr type_forms pseudo_forms{family::pseudo, json_kind::unknown};
 constexpr type_forms vector_forms{family::vector, json_kind::unknown};
 constexpr type_forms hstore_forms{family::hstore, json_kind::unknown};
+
+// A container of `real`s, with its code in `containers/`.
+constexpr type_forms embedding_forms{family::embedding};
 
 // The first row stands for every type that has none.
 constexpr auto type_rows = std::to_array<type_row>({
@@ -55,12 +58,12 @@ constexpr auto type_rows = std::to_array<type_row>({
     {603, "box", plain_forms},
     {604, "polygon", plain_forms},
     {628, "line", plain_forms},
-    {650, "cidr", inet_forms},
+    {650, "cidr", cidr_forms},
     {700, "real", float4_forms},
     {701, "double precision", float8_forms},
     {705, "unknown", pseudo_forms},
     {718, "circle", plain_forms},
-    {774, "macaddr8", macaddr_forms},
+    {774, "macaddr8", macaddr8_forms},
     {790, "money", plain_forms},
     {829, "macaddr", macaddr_forms},
     {869, "inet", inet_forms},
@@ -142,6 +145,7 @@ constexpr auto type_rows = std::to_array<type_row>({
     {6101, "pg_subscription", opaque_forms},
     // An extension's type has no fixed OID.
     {0, "hstore.hstore", hstore_forms},
+    {0, "vector.vector", embedding_forms},
 });
 
 constexpr auto row_numbers = [] {

@@ -1,8 +1,12 @@
 unit_sources = files(
   'base/layout_test.cpp',
   'base/remedy_test.cpp',
+  'types/container_input_test.cpp',
+  'types/container_output_test.cpp',
+  'types/embedding_test.cpp',
   'types/type_catalog_test.cpp',
   'types/value_input_test.cpp',
+  'types/zone_test.cpp',
   'format/binary_header_test.cpp',
   'format/copy_encoder_test.cpp',
   'format/read/detection_test.cpp',

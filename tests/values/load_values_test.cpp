@@ -49,6 +49,10 @@ const std::vector<kind> kinds{
     {"jsonb", {"1e2", "\"{\"\"b\"\": 1, \"\"a\"\": 2}\""}, {"null"}},
     {"edge.mood", {"ok", "\"so, so\""}, {"ok"}},
     {"edge.positive", {"1"}, {" 1"}},
+    {"edge.positive[]", {"{}", "\"{{1,NULL},{2,3}}\"", "[0:0]={4}"}, {"{ 1 }"}},
+    {"interval", {"1 day 02:03:04.5", "-3 mons"}, {"P1D"}},
+    {"inet", {"10.0.0.1", "::1/64"}, {"10/8"}},
+    {"int4range", {"empty", "\"(1,5]\""}, {"\"[1, 5)\""}},
 };
 
 TEST_CASE("the loaded values do not depend on the path", "[rowload]") {
@@ -97,6 +101,16 @@ TEST_CASE("the loaded values do not depend on the path", "[rowload]") {
   check_path({"--wire=text"});
   CHECK(formats_used() == "text 4000");
   check_path({"--reject-file", scratch.directory / "bad.csv"});
+}
+
+TEST_CASE("a large file's local times are sent in binary, by the server's offsets", "[rowload]") {
+  const scratch_table scratch{"a text, b timestamptz, "s + statement_column};
+  const std::string csv = std::string(32 << 20, 'x') + ",2024-01-15 12:00\ny,2024-07-15 12:00\n";
+  check_ends(run(load_command({"-t", "t", "--columns", "a,b", scratch.file("in.csv", csv)},
+                              "options=-ctimezone=Europe/Berlin")),
+             0);
+  CHECK(answer("select (b at time zone 'UTC')::time from t order by b") == "11:00:00\n10:00:00");
+  CHECK(formats_used() == "binary 2");
 }
 
 TEST_CASE("a statement trigger fires once, and sees every row", "[rowload]") {

@@ -14,6 +14,7 @@ using format::arrow::sql_column;
 void find_value_type(const client::type_catalog& types, sql_column& column) {
   using kind = client::catalog_type::kind;
   const client::catalog_type& type = types[column.value_type];
+  column.is_embedding = !column.is_array && type.row->forms.kind == types::family::embedding;
   if (type.shape == kind::array) {
     // An array whose text has a delimiter unknown to the parser stays one text.
     const oid element = type.parts[0].type;
@@ -28,13 +29,17 @@ void find_value_type(const client::type_catalog& types, sql_column& column) {
 }
 
 std::vector<sql_column> sql_columns(const client::type_catalog& types, const column_list& described,
-                                    const std::vector<format::output_column>& columns) {
+                                    const std::vector<format::output_column>& columns,
+                                    file_format output) {
   const std::vector<std::string> names = format::distinct_names(columns);
   std::vector<sql_column> found;
   for (std::size_t at = 0; at < columns.size(); ++at) {
     found.push_back(
         {names[at], columns[at].type_name, columns[at].type, described[at].type_modifier()});
     find_value_type(types, found.back());
+    // Parquet has no list of fixed size, and Arrow cannot read a NULL one back from it.
+    if (found.back().is_embedding && output == file_format::parquet)
+      found.back().value_modifier = -1;
   }
   return found;
 }
@@ -84,9 +89,9 @@ arrow_plan::arrow_plan(const connection& db, const described_query& sample,
                        const arrow_output& output)
     : export_plan(db, sample, options),
       output_(output),
-      fields_(format::arrow::choose_fields(sql_columns(types, sample.columns, layout_.columns),
-                                           layout_.settings.client_encoding,
-                                           options_for(options.output.format, output.options))) {
+      fields_(format::arrow::choose_fields(
+          sql_columns(types, sample.columns, layout_.columns, options.output.format),
+          layout_.settings.client_encoding, options_for(options.output.format, output.options))) {
   for (std::size_t at = 0; at < fields_.size(); ++at) layout_.columns[at].wire = fields_[at].wire;
 }
 

@@ -1,4 +1,5 @@
 library_sources += files(
   'file.cpp',
   'plan.cpp',
+  'zone_choice.cpp',
 )

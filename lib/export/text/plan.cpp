@@ -8,6 +8,7 @@
 #include "export/catalog.hpp"
 #include "export/column_sql.hpp"
 #include "export/copy_statement.hpp"
+#include "export/text/zone_choice.hpp"
 #include "jobs/client_settings.hpp"
 #include "session/sql_shape.hpp"
 
@@ -25,6 +26,7 @@ class discarding_sink final : public byte_sink {
 // Whether the text of a binary column of this type could differ between the two.
 bool renders_alike(const output_column& column, const types::session_settings& planned,
                    const types::session_settings& now) {
+  if (column.printer) return column.printer->prints_alike(planned, now);
   return types::renderer_for(column.type, planned) == types::renderer_for(column.type, now) &&
          types::prints_as_hex(column.type, planned) == types::prints_as_hex(column.type, now);
 }
@@ -37,6 +39,8 @@ bool is_object_name(const client::catalog_type& type) {
   return type.row->forms.kind == types::family::object_name;
 }
 bool is_name_in_schema(const client::catalog_type& type) { return type.row->catalog != nullptr; }
+
+bool has_cast_to_json(const client::catalog_type& type) { return type.has_json_cast; }
 
 // Selects `values` from a statement's rows, whose columns get `names`.
 std::string select_around(std::string_view statement, const std::string& names,
@@ -58,19 +62,17 @@ std::string select_around(std::string_view statement, const std::string& names,
 
 text_plan::text_plan(connection& db, const query& sample, const described_query& described,
                      const client::type_catalog& types, const export_options& options,
-                     detail::job_state& job)
+                     detail::job_state& job, const std::shared_ptr<const types::zone_offsets>& zone)
     : export_plan(db, described, options) {
   const std::vector<output_column> as_selected = layout_.columns;
   layout_.settings = read_settings(db);
   if (layout_.settings.hides_schemas) qualify_names(db, types);
-  if (options.output.format == file_format::jsonl) choose_server_json(types);
   if (options.output.format == file_format::binary) {
     choose_for_binary_file(types, job);
   } else if (options.wire == wire_mode::automatic && db.state() != connection_state::idle) {
-    for (output_column& column : layout_.columns) {
-      if (format::can_convert_binary(column, layout_)) column.wire = wire_format::binary;
-    }
+    choose_binary_columns(types, zone);
   }
+  if (options.output.format == file_format::jsonl) choose_server_json(types);
   if (!converted_.empty() && !session::is_subquery(sample.sql()) &&
       !session::is_write(sample.sql())) {
     const output_column& column = as_selected[converted_.begin()->first];
@@ -119,10 +121,26 @@ void text_plan::choose_for_binary_file(const client::type_catalog& types, detail
   }
 }
 
+void text_plan::choose_binary_columns(const client::type_catalog& types,
+                                      const std::shared_ptr<const types::zone_offsets>& zone) {
+  for (output_column& column : layout_.columns) {
+    if (!format::can_convert_binary(column, layout_)) {
+      types::printer printer{types.tree_of(column.type), layout_.settings, zone};
+      if (!printer.is_worthwhile()) continue;
+      if (layout_.options.format == file_format::jsonl &&
+          (!printer.can_make_json() || types.holds(column.type, has_cast_to_json))) {
+        continue;
+      }
+      column.printer = std::make_shared<const types::printer>(std::move(printer));
+    }
+    column.wire = wire_format::binary;
+  }
+}
+
 void text_plan::choose_server_json(const client::type_catalog& types) {
   for (std::size_t at = 0; at < layout_.columns.size(); ++at) {
     output_column& column = layout_.columns[at];
-    if (!format::needs_server_json(column.type, layout_.settings)) continue;
+    if (column.printer || !format::needs_server_json(column.type, layout_.settings)) continue;
     converted_[at] = exact_json_sql(types, column.type, name_at(at));
     column.type = detail::oids::json;
   }
@@ -181,11 +199,12 @@ export_format text_format(const export_options& options) {
               if (options.wire == wire_mode::copy) check_copy_can_run(sample, options);
             }
             const auto [described, types] = describe_all(db, samples, options.output.format, job);
+            const auto zone = zone_worth_knowing(db, samples, described, types, options);
             plan_list plans;
             for (std::size_t at = 0; at < samples.size(); ++at) {
               job.check();
-              plans.push_back(
-                  std::make_unique<text_plan>(db, samples[at], described[at], types, options, job));
+              plans.push_back(std::make_unique<text_plan>(db, samples[at], described[at], types,
+                                                          options, job, zone));
             }
             return plans;
           }};

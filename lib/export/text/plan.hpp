@@ -14,7 +14,7 @@ class text_plan final : public export_plan {
  public:
   text_plan(connection& db, const query& sample, const described_query& described,
             const client::type_catalog& types, const export_options& options,
-            detail::job_state& job);
+            detail::job_state& job, const std::shared_ptr<const types::zone_offsets>& zone);
 
   query adapt(const query& statement) const override;
   std::unique_ptr<export_file> open(byte_sink& sink, detail::job_state& job) const override;
@@ -23,6 +23,8 @@ class text_plan final : public export_plan {
  private:
   void choose_for_binary_file(const client::type_catalog& types, detail::job_state& job);
   void qualify_names(connection& db, const client::type_catalog& types);
+  void choose_binary_columns(const client::type_catalog& types,
+                             const std::shared_ptr<const types::zone_offsets>& zone);
   void choose_server_json(const client::type_catalog& types);
   query rewrite(const query& statement) const;
 

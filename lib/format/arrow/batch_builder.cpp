@@ -12,6 +12,7 @@ constexpr std::size_t rows_at_once = 128;
 constexpr std::size_t pooled_batches = 8;
 
 std::size_t widest_value(const field& column) {
+  if (column.list_size != 0) return column.list_size * sizeof(float);
   return column.values == kind::decimal && column.precision > decimal128_digits ? 32 : 16;
 }
 

@@ -95,7 +95,8 @@ schema_contents describe_values(const field& column) {
 owned_schema describe(const field& column) {
   schema_contents whole = describe_values(column);
   if (column.is_list) {
-    schema_contents list{"+l", column.source.name};
+    schema_contents list{column.list_size == 0 ? "+l" : "+w:" + std::to_string(column.list_size),
+                         column.source.name};
     list.children.push_back(make_node(std::move(whole)));
     whole = std::move(list);
   }

@@ -20,8 +20,31 @@ class fixed_builder final : public column_builder {
   fixed_builder(const pool_pointer& pool, Convert convert)
       : column_builder(pool), values_(pool), convert_(convert) {}
 
+  bool append_packed(string_view fields, std::size_t count) override {
+    constexpr std::size_t stride = 4 + sizeof(value);
+    if (fields.size() != count * stride) return false;
+    const char* const end = fields.data() + fields.size();
+    // Compared as they lie, which spares a swap of each.
+    std::uint32_t width = 0;
+    detail::store_big_endian(reinterpret_cast<char*>(&width), std::uint32_t{sizeof(value)});
+    std::uint32_t differences = 0;
+#pragma GCC unroll 4
+    for (const char* in = fields.data(); in != end; in += stride) {
+      std::uint32_t word = 0;
+      std::memcpy(&word, in, sizeof word);
+      differences |= word ^ width;
+    }
+    if (differences != 0) return false;
+    auto* out = reinterpret_cast<value*>(values_.extend(count * sizeof(value)));
+#pragma GCC unroll 4
+    for (const char* in = fields.data(); in != end; in += stride) {
+      *out++ = convert_(string_view{in + 4, sizeof(value)});
+    }
+    add_length(count);
+    return true;
+  }
+
   void append(cursors fields) override {
-    using value = std::invoke_result_t<Convert, string_view>;
     auto* out = reinterpret_cast<value*>(values_.extend(fields.size() * sizeof(value)));
     for_each(
         fields, [&out, convert = convert_](string_view bytes) { *out++ = convert(bytes); },
@@ -30,6 +53,8 @@ class fixed_builder final : public column_builder {
   std::size_t size_bytes() const noexcept override { return values_.size(); }
 
  private:
+  using value = std::invoke_result_t<Convert, string_view>;
+
   void move_values(array_contents& into) override { into.buffers.push_back(values_.take()); }
 
   buffer values_;

@@ -33,6 +33,9 @@ class column_builder {
 
   /// Appends the fields, and moves each cursor past its own. Throws `unfit_value`.
   virtual void append(cursors fields) = 0;
+  /// A faster way for `count` fields that lie end to end. Does nothing and is false unless all have
+  /// the column's one width. Throws `value_error`.
+  virtual bool append_packed(std::string_view /*fields*/, std::size_t /*count*/) { return false; }
   /// What the values so far take, bitmaps aside.
   virtual std::size_t size_bytes() const noexcept = 0;
   std::size_t length() const noexcept { return length_; }
@@ -41,6 +44,7 @@ class column_builder {
 
  protected:
   virtual void move_values(array_contents& into) = 0;
+  void add_length(std::size_t count) noexcept { length_ += count; }
 
   template <class OnValue, class OnNull>
   void for_each(cursors fields, OnValue on_value, OnNull on_null) {
@@ -98,5 +102,7 @@ std::unique_ptr<column_builder> make_value_builder(const field& column,
                                                    const std::shared_ptr<block_pool>& pool);
 std::unique_ptr<column_builder> make_list_builder(const field& column,
                                                   const std::shared_ptr<block_pool>& pool);
+std::unique_ptr<column_builder> make_embedding_builder(const field& column,
+                                                       const std::shared_ptr<block_pool>& pool);
 
 }  // namespace pgflume::format::arrow

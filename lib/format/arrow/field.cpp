@@ -22,6 +22,13 @@ void choose_decimal(field& chosen) {
 }
 
 field own_field(const sql_column& column, const std::string& encoding, arrow_interval intervals) {
+  if (column.is_embedding) {
+    return {.source = column,
+            .values = kind::float32,
+            .is_list = true,
+            .wire = wire_format::binary,
+            .list_size = static_cast<std::size_t>(std::max(column.value_modifier, 0))};
+  }
   const types::type_forms& forms = types::row_of(column.value_type).forms;
   field chosen{.source = column, .values = forms.arrow, .is_list = column.is_array};
   const bool is_string = forms.kind == types::family::string;

@@ -24,6 +24,8 @@ struct sql_column {
   oid value_type = 0;
   std::int32_t value_modifier = -1;
   bool is_array = false;
+  /// The values are pgvector's `vector`s.
+  bool is_embedding = false;
 };
 
 /// How a column travels, and what it becomes.
@@ -36,6 +38,8 @@ struct field {
   bool checks_utf8 = true;
   int precision = 0;
   int scale = 0;
+  /// Of a list of fixed size. Else 0.
+  std::size_t list_size = 0;
 };
 
 /// Throws `usage_error` for options that no column could satisfy.

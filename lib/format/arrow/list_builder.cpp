@@ -63,12 +63,22 @@ class list_builder final : public column_builder {
 
   void append_elements(std::string_view array) {
     check_shape(array, origin_.format());
+    if (origin_.format() == wire_format::binary && append_packed_elements(array)) return;
     detail::array_elements parsed{array, {origin_.type_oid(), origin_.format(), &origin_}, 1};
     for (std::size_t left = parsed.extent(0); left != 0;) {
       const std::size_t count = std::min(left, elements_at_once);
       append_some(parsed, count);
       left -= count;
     }
+  }
+
+  // The header is five words: the dimensions, a flag, the type, the length and the lower bound.
+  bool append_packed_elements(std::string_view array) {
+    constexpr std::size_t header_size = 20;
+    using detail::load_big_endian;
+    return array.size() > header_size && load_big_endian<std::int32_t>(array.data()) == 1 &&
+           elements_->append_packed(array.substr(header_size),
+                                    load_big_endian<std::uint32_t>(array.data() + 12));
   }
 
   // They are laid out again as fields, for the padding.
@@ -104,6 +114,7 @@ class list_builder final : public column_builder {
 
 std::unique_ptr<column_builder> make_list_builder(const field& column,
                                                   const std::shared_ptr<block_pool>& pool) {
+  if (column.source.is_embedding) return make_embedding_builder(column, pool);
   return std::make_unique<list_builder>(column, pool);
 }
 

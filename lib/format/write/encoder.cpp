@@ -101,6 +101,8 @@ bool can_convert_binary(const output_column& column, const output_layout& layout
 std::unique_ptr<encoder> make_encoder(byte_sink& sink, const output_layout& layout) {
   check_options(layout.options);
   if (layout.options.format == file_format::binary) return make_binary_encoder(sink, layout);
+  const auto has_printer = [](const output_column& column) { return column.printer != nullptr; };
+  if (std::ranges::any_of(layout.columns, has_printer)) return make_printing_encoder(sink, layout);
   if (layout.options.format == file_format::jsonl) return make_jsonl_encoder(sink, layout);
   return make_text_encoder(sink, layout, fastest_escaper(layout.settings.client_encoding));
 }

@@ -10,7 +10,7 @@
 #include <pgflume/column.hpp>
 #include <pgflume/format_options.hpp>
 
-#include "types/type_table.hpp"
+#include "types/containers/printer.hpp"
 
 namespace pgflume::format {
 
@@ -25,6 +25,8 @@ struct output_column {
   wire_format wire = wire_format::text;
   /// As `format_type()` gives it, with its modifier. Only for the header of a binary file.
   std::string type_name{};
+  /// For a binary column that no `renderer` prints.
+  std::shared_ptr<const types::printer> printer{};
 };
 
 struct output_layout {
@@ -64,6 +66,9 @@ std::unique_ptr<encoder> make_encoder(byte_sink& sink, const output_layout& layo
 /// checked options. JSON Lines also throws `usage_error` for a client encoding that is not UTF-8.
 std::unique_ptr<encoder> make_binary_encoder(byte_sink& sink, const output_layout& layout);
 std::unique_ptr<encoder> make_jsonl_encoder(byte_sink& sink, const output_layout& layout);
+
+/// For text, CSV or JSON Lines where some column has a `printer`.
+std::unique_ptr<encoder> make_printing_encoder(byte_sink& sink, const output_layout& layout);
 
 /// A repeated name gets the first free suffix of `_2`, `_3` and so on.
 std::vector<std::string> distinct_names(const std::vector<output_column>& columns);

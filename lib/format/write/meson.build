@@ -4,6 +4,7 @@ library_sources += files(
   'failed_ending.cpp',
   'jsonl_encoder.cpp',
   'line_style.cpp',
+  'printing_encoder.cpp',
   'row_writer.cpp',
   'scalar_escaper.cpp',
   'text_encoder.cpp',

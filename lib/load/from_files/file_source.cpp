@@ -36,7 +36,7 @@ std::vector<input_description> file_source::list_inputs(const std::string& table
   std::vector<input_description> described;
   for (const planned_input& each : inputs_) {
     described.push_back({each.name, !each.size, each.options.format == file_format::binary,
-                         each.settings, each.size ? each.real_path() : ""});
+                         each.settings, each.size ? each.real_path() : "", each.size.value_or(0)});
     total_size_ =
         total_size_ && each.size ? std::optional{*total_size_ + *each.size} : std::nullopt;
   }

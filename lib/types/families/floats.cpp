@@ -4,6 +4,7 @@
 
 #include "base/ascii.hpp"
 #include "types/digits.hpp"
+#include "types/families/short_floats.hpp"
 #include "types/families/shortest_decimal.hpp"
 #include "types/type_forms.hpp"
 
@@ -122,7 +123,8 @@ extern constexpr type_forms float4_forms{.kind = family::floating,
                                          .json = json_kind::number,
                                          .arrow = arrow_kind::float32,
                                          .renderer_under = if_shortest<float, std::uint32_t>,
-                                         .convert = convert_float<float, std::uint32_t>};
+                                         .convert = convert_float<float, std::uint32_t>,
+                                         .convert_run = short_floats::convert_run<true>};
 extern constexpr type_forms float8_forms{.kind = family::floating,
                                          .json = json_kind::number,
                                          .arrow = arrow_kind::float64,

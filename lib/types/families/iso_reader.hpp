@@ -38,13 +38,19 @@ class iso_reader {
   /// Microseconds since midnight.
   std::int64_t time() noexcept {
     const std::int64_t hours = pair(24);
+    const std::int64_t time = hours * 3600 * second + within_hour();
+    require(time <= detail::calendar::day_microseconds);
+    return time;
+  }
+
+  /// Microseconds, from the colon after the hours on.
+  std::int64_t within_hour() noexcept {
     require(take(':'));
-    std::int64_t time = (hours * 60 + pair(59)) * 60 * second;
+    std::int64_t time = pair(59) * (60 * second);
     if (take(':')) {
       time += pair(59) * second;
       if (take('.')) time += fraction();
     }
-    require(time <= detail::calendar::day_microseconds);
     return time;
   }
 

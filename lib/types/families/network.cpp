@@ -4,7 +4,7 @@
 
 #include "types/codec/hex.hpp"
 #include "types/digits.hpp"
-#include "types/type_forms.hpp"
+#include "types/families/inputs.hpp"
 
 namespace pgflume::types {
 namespace {
@@ -84,7 +84,13 @@ char* render_mac_address(std::string_view binary, char* out) noexcept {
 
 }  // namespace
 
-extern constexpr type_forms inet_forms{.renderer_under = always<render_address>};
-extern constexpr type_forms macaddr_forms{.renderer_under = always<render_mac_address>};
+extern constexpr type_forms inet_forms{.renderer_under = always<render_address>,
+                                       .convert = convert_inet};
+extern constexpr type_forms cidr_forms{.renderer_under = always<render_address>,
+                                       .convert = convert_cidr};
+extern constexpr type_forms macaddr_forms{.renderer_under = always<render_mac_address>,
+                                          .convert = convert_macaddr};
+extern constexpr type_forms macaddr8_forms{.renderer_under = always<render_mac_address>,
+                                           .convert = convert_macaddr8};
 
 }  // namespace pgflume::types

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/ascii.hpp"
 #include "types/type_forms.hpp"
 
 namespace pgflume::types {
@@ -16,15 +17,11 @@ char* convert_jsonb(std::string_view text, const conversion_rules& rules, char* 
   return convert_text(text, rules, out + 1);
 }
 
-bool is_ascii(std::string_view text) noexcept {
-  return std::all_of(text.begin(), text.end(), [](char byte) { return (byte & 0x80) == 0; });
-}
-
 // Only the server can count the characters of other encodings, and it does so in both formats.
 char* convert_limited_text(std::string_view text, const conversion_rules& rules,
                            char* out) noexcept {
   const auto limit = static_cast<std::size_t>(rules.modifier - 4);
-  if (text.size() > limit && (rules.is_utf8 || is_ascii(text))) {
+  if (text.size() > limit && (rules.is_utf8 || ascii::is_all_ascii(text))) {
     const auto starts_character = [](char byte) { return (byte & 0xc0) != 0x80; };
     const auto length = std::count_if(text.begin(), text.end(), starts_character);
     if (static_cast<std::size_t>(length) > limit) return nullptr;
@@ -35,7 +32,7 @@ char* convert_limited_text(std::string_view text, const conversion_rules& rules,
 // The input function cuts a long name short, where the receive function refuses it.
 char* convert_name(std::string_view text, const conversion_rules& rules, char* out) noexcept {
   constexpr std::size_t longest = 63;
-  const std::size_t growth = rules.is_recoded && !is_ascii(text) ? 4 : 1;
+  const std::size_t growth = rules.is_recoded && !ascii::is_all_ascii(text) ? 4 : 1;
   return text.size() * growth <= longest ? convert_text(text, rules, out) : nullptr;
 }
 

@@ -2,10 +2,12 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <optional>
 
 #include "types/digits.hpp"
+#include "types/families/inputs.hpp"
 #include "types/families/iso_reader.hpp"
-#include "types/type_forms.hpp"
+#include "types/zone_offsets.hpp"
 
 namespace pgflume::types {
 namespace {
@@ -61,18 +63,38 @@ char* write_clock(std::uint64_t microseconds, char* out) noexcept {
   return out + 8 - std::countl_zero(word) / 8;
 }
 
-char* write_timestamp(std::string_view binary, calendar::zone kind, char* out) noexcept {
+char* write_offset(std::int64_t east, char* out) noexcept {
+  const auto offset = static_cast<std::uint32_t>(digits::magnitude(east));
+  *out++ = east < 0 ? '-' : '+';
+  out = digits::write_two_or_more(offset / 3600, out);
+  if (offset % 3600 != 0) out = write_pair(offset / 60 % 60, write_text(":", out));
+  return offset % 60 != 0 ? write_pair(offset % 60, write_text(":", out)) : out;
+}
+
+// Whole seconds since 1970, rounded down.
+constexpr std::int64_t unix_seconds_of(std::int64_t timestamp) noexcept {
+  constexpr std::int64_t second = iso_reader::second;
+  return timestamp / second - (timestamp % second < 0 ? 1 : 0) +
+         calendar::epoch_microseconds / second;
+}
+
+// The offset is less than a day.
+[[gnu::always_inline]] inline char* write_timestamp(std::string_view binary,
+                                                    std::optional<std::int32_t> east,
+                                                    char* out) noexcept {
   if (binary.size() != 8) return nullptr;
   const auto timestamp = load_big_endian<std::int64_t>(binary.data());
   if (is_infinite(timestamp)) return write_infinity(timestamp, out);
   // No upper limit: rounding to a column's precision can carry a value past the last timestamp.
   if (timestamp < calendar::first_timestamp) return nullptr;
   constexpr auto day = static_cast<std::uint64_t>(calendar::day_microseconds);
+  constexpr std::int64_t origin = calendar::first_timestamp - calendar::day_microseconds;
   const std::uint64_t elapsed =
-      static_cast<std::uint64_t>(timestamp) - static_cast<std::uint64_t>(calendar::first_timestamp);
-  const std::int32_t date = static_cast<std::int32_t>(elapsed / day) + calendar::first_date;
+      static_cast<std::uint64_t>(timestamp) -
+      static_cast<std::uint64_t>(origin - east.value_or(0) * iso_reader::second);
+  const std::int32_t date = static_cast<std::int32_t>(elapsed / day) + calendar::first_date - 1;
   out = write_clock(elapsed % day, write_text(" ", write_day(date, out)));
-  return write_era(date, kind == calendar::zone::utc ? write_text("+00", out) : out);
+  return write_era(date, east ? write_offset(*east, out) : out);
 }
 
 char* render_date(std::string_view binary, char* out) noexcept {
@@ -93,20 +115,15 @@ char* render_timetz(std::string_view binary, char* out) noexcept {
   if (binary.size() != 12) return nullptr;
   out = render_time({binary.data(), 8}, out);
   if (out == nullptr) return nullptr;
-  const auto west = load_big_endian<std::int32_t>(binary.data() + 8);
-  const auto offset = static_cast<std::uint32_t>(digits::magnitude(west));
-  *out++ = west > 0 ? '-' : '+';
-  out = digits::write_two_or_more(offset / 3600, out);
-  if (offset % 3600 != 0) out = write_pair(offset / 60 % 60, write_text(":", out));
-  return offset % 60 != 0 ? write_pair(offset % 60, write_text(":", out)) : out;
+  return write_offset(-std::int64_t{load_big_endian<std::int32_t>(binary.data() + 8)}, out);
 }
 
 char* render_timestamp(std::string_view binary, char* out) noexcept {
-  return write_timestamp(binary, calendar::zone::local, out);
+  return write_timestamp(binary, std::nullopt, out);
 }
 
 char* render_utc_timestamp(std::string_view binary, char* out) noexcept {
-  return write_timestamp(binary, calendar::zone::utc, out);
+  return write_timestamp(binary, 0, out);
 }
 
 // Before PostgreSQL 17, the bytes that now mean infinity were ordinary values.
@@ -193,11 +210,23 @@ char* convert_timetz(std::string_view text, const conversion_rules& /*rules*/, c
                                            char* out) noexcept {
   iso_reader in{text};
   std::int64_t moment = in.timestamp();
-  if (!in.at_end() || !rules.zone_is_utc) moment -= in.offset() * iso_reader::second;
+  if (in.at_end() && rules.zone != nullptr) {
+    const std::optional<std::int32_t> east = rules.zone->of_local(unix_seconds_of(moment));
+    in.require(east.has_value());
+    moment -= east.value_or(0) * iso_reader::second;
+  } else if (!in.at_end() || !rules.zone_is_utc) {
+    moment -= in.offset() * iso_reader::second;
+  }
   return in.is_whole() ? put_big_endian(moment, out) : convert_infinity<std::int64_t>(text, out);
 }
 
 }  // namespace
+
+char* render_in_zone(std::string_view binary, const zone_offsets& zone, char* out) noexcept {
+  if (binary.size() != 8) return nullptr;
+  const auto timestamp = load_big_endian<std::int64_t>(binary.data());
+  return write_timestamp(binary, zone.at(unix_seconds_of(timestamp)), out);
+}
 
 bool is_utc(std::string_view zone) noexcept {
   // The last is what SET TIME ZONE 0 reports.
@@ -225,6 +254,7 @@ extern constexpr type_forms timestamptz_forms{.json = json_kind::timestamp,
                                               .renderer_under = if_iso_and_utc,
                                               .convert = convert_timestamptz};
 extern constexpr type_forms interval_forms{.arrow = arrow_kind::interval,
-                                           .renderer_under = interval_renderer};
+                                           .renderer_under = interval_renderer,
+                                           .convert = convert_interval};
 
 }  // namespace pgflume::types

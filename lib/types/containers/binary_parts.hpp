@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "types/containers/printer.hpp"
+
+// What the printers of containers share.
+namespace pgflume::types {
+
+/// Takes the words and the fields of a binary container. Each is false if the bytes end too soon.
+struct binary_parts {
+  template <class Word>
+  bool take(Word& word) noexcept {
+    if (rest.size() < sizeof word) return false;
+    word = detail::load_big_endian<Word>(rest.data());
+    rest.remove_prefix(sizeof word);
+    return true;
+  }
+
+  /// A NULL has no `data()`.
+  bool take_field(std::string_view& field) noexcept {
+    std::uint32_t size = 0;
+    field = {};
+    if (!take(size)) return false;
+    if (size == UINT32_MAX) return true;
+    if (size > rest.size()) return false;
+    field = {rest.data(), size};
+    rest.remove_prefix(size);
+    return true;
+  }
+
+  std::string_view rest;
+};
+
+/// Prints a part of `container`, in quotes if the server would.
+bool print_part(const printer& part, std::string_view binary, type_tree::kind container,
+                string_tail& out);
+
+bool print_array(std::string_view binary, const printer& element, string_tail& out);
+
+}  // namespace pgflume::types

@@ -1,0 +1,152 @@
+#include "types/containers/printer.hpp"
+
+#include <algorithm>
+
+#include "types/containers/binary_parts.hpp"
+
+namespace pgflume::types {
+namespace {
+
+bool print_bound(binary_parts& in, const printer& bound, string_tail& out) {
+  std::string_view field;
+  return in.take_field(field) && print_part(bound, field, type_tree::kind::range, out);
+}
+
+bool print_range(binary_parts in, const printer& bound, string_tail& out) {
+  std::uint8_t flags = 0;
+  if (!in.take(flags)) return false;
+  const auto has = [&](unsigned flag) { return (flags & flag) != 0; };
+  if (has(range_flag::empty)) {
+    out.append("empty");
+    return in.rest.empty();
+  }
+  out.append(has(range_flag::includes_lower) ? '[' : '(');
+  if (!has(range_flag::lacks_lower) && !print_bound(in, bound, out)) return false;
+  out.append(',');
+  if (!has(range_flag::lacks_upper) && !print_bound(in, bound, out)) return false;
+  out.append(has(range_flag::includes_upper) ? ']' : ')');
+  return in.rest.empty();
+}
+
+bool print_multirange(binary_parts in, const printer& range, string_tail& out) {
+  std::uint32_t count = 0;
+  if (!in.take(count)) return false;
+  out.append('{');
+  for (std::uint32_t at = 0; at < count; ++at) {
+    if (at != 0) out.append(',');
+    std::string_view field;
+    if (!in.take_field(field) || !range.print(field, out)) return false;
+  }
+  out.append('}');
+  return in.rest.empty();
+}
+
+bool print_composite(binary_parts in, const std::vector<printer>& attributes, string_tail& out) {
+  std::uint32_t count = 0;
+  if (!in.take(count) || count != attributes.size()) return false;
+  out.append('(');
+  for (const printer& attribute : attributes) {
+    if (&attribute != attributes.data()) out.append(',');
+    oid type = 0;
+    std::string_view field;
+    if (!in.take(type) || type != attribute.declared || !in.take_field(field)) return false;
+    if (field.data() == nullptr) continue;
+    if (!print_part(attribute, field, type_tree::kind::composite, out)) return false;
+  }
+  out.append(')');
+  return in.rest.empty();
+}
+
+bool print_embedding(binary_parts in, renderer render, string_tail& out) {
+  std::uint16_t count = 0;
+  std::uint16_t unused = 0;
+  if (!in.take(count) || !in.take(unused) || in.rest.size() != count * sizeof(float)) return false;
+  out.append('[');
+  for (std::size_t at = 0; at < in.rest.size(); at += sizeof(float)) {
+    if (at != 0) out.append(',');
+    const std::string_view number{in.rest.data() + at, sizeof(float)};
+    if (!out.try_commit(render(number, out.room(render_room)))) return false;
+  }
+  out.append(']');
+  return true;
+}
+
+constexpr bool calls_for_quotes(char byte, type_tree::kind container) noexcept {
+  if (byte == ' ' || byte == ',' || byte == '"' || byte == '\\') return true;
+  if (container == type_tree::kind::array) return byte == '{' || byte == '}';
+  if (byte == '(' || byte == ')') return true;
+  return container == type_tree::kind::range && (byte == '[' || byte == ']');
+}
+
+}  // namespace
+
+// No text that the client prints is empty or the word NULL, or has other white space.
+bool print_part(const printer& part, std::string_view binary, type_tree::kind container,
+                string_tail& out) {
+  const std::size_t start = out.size();
+  if (!part.print(binary, out)) return false;
+  const std::string_view text{out.at(start), out.size() - start};
+  if (std::ranges::none_of(text, [&](char byte) { return calls_for_quotes(byte, container); })) {
+    return true;
+  }
+  const auto is_escaped = [](char byte) { return byte == '"' || byte == '\\'; };
+  const std::size_t growth = 2 + static_cast<std::size_t>(std::ranges::count_if(text, is_escaped));
+  // In place, from the end.
+  const char* from = out.room(growth);
+  char* to = out.at(out.size() + growth);
+  out.commit(to);
+  *--to = '"';
+  for (const char* const first = out.at(start); from != first;) {
+    const char byte = *--from;
+    *--to = byte;
+    if (is_escaped(byte)) *--to = container == type_tree::kind::array ? '\\' : byte;
+  }
+  *--to = '"';
+  return true;
+}
+
+printer::printer(const type_tree& type, const session_settings& settings,
+                 const std::shared_ptr<const zone_offsets>& offsets)
+    : shape(type.shape),
+      declared(type.declared),
+      scalar(type.scalar),
+      is_number(types::is_number(scalar)),
+      render(renderer_for(scalar, settings)) {
+  if (scalar == detail::oids::timestamptz && needs_zone_offsets(settings)) zone = offsets;
+  for (const type_tree& part : type.parts) parts.emplace_back(part, settings, offsets);
+}
+
+bool printer::is_worthwhile() const noexcept {
+  if (shape == type_tree::kind::scalar) return render != nullptr || zone != nullptr;
+  return std::ranges::all_of(parts, &printer::is_worthwhile);
+}
+
+bool printer::prints_alike(const session_settings& planned,
+                           const session_settings& now) const noexcept {
+  if (zone != nullptr) return now.has_iso_dates() && now.time_zone == planned.time_zone;
+  return render == renderer_for(scalar, now) &&
+         std::ranges::all_of(parts,
+                             [&](const printer& part) { return part.prints_alike(planned, now); });
+}
+
+bool printer::print(std::string_view binary, string_tail& out) const {
+  switch (shape) {
+    case type_tree::kind::array:
+      return print_array(binary, parts[0], out);
+    case type_tree::kind::range:
+      return print_range({binary}, parts[0], out);
+    case type_tree::kind::multirange:
+      return print_multirange({binary}, parts[0], out);
+    case type_tree::kind::composite:
+      return print_composite({binary}, parts, out);
+    case type_tree::kind::embedding:
+      return print_embedding({binary}, parts[0].render, out);
+    case type_tree::kind::scalar:
+      break;
+  }
+  char* const text = out.room(render_room);
+  return out.try_commit(zone != nullptr ? render_in_zone(binary, *zone, text)
+                                        : render(binary, text));
+}
+
+}  // namespace pgflume::types
