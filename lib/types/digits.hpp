@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <cstring>
@@ -56,6 +57,19 @@ inline char* write_unsigned(std::uint64_t value, char* out) noexcept {
     out = write_block(static_cast<std::uint32_t>(high % block), out);
   }
   return write_block(static_cast<std::uint32_t>(value % block), out);
+}
+
+/// Those that fit in 64 bits.
+inline constexpr auto powers_of_ten = [] {
+  std::array<std::uint64_t, 20> powers{1};
+  for (std::size_t at = 1; at < powers.size(); ++at) powers[at] = 10 * powers[at - 1];
+  return powers;
+}();
+
+/// Of a value other than zero. In fixed point, 1233 is log10(2).
+constexpr int count_of(std::uint64_t value) noexcept {
+  const int fewer = (64 - std::countl_zero(value)) * 1233 >> 12;
+  return fewer + (value >= powers_of_ten[static_cast<std::size_t>(fewer)] ? 1 : 0);
 }
 
 constexpr std::uint64_t magnitude(std::int64_t value) noexcept {

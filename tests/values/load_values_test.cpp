@@ -105,12 +105,13 @@ TEST_CASE("the loaded values do not depend on the path", "[rowload]") {
 
 TEST_CASE("a large file's local times are sent in binary, by the server's offsets", "[rowload]") {
   const scratch_table scratch{"a text, b timestamptz, "s + statement_column};
-  const std::string csv = std::string(32 << 20, 'x') + ",2024-01-15 12:00\ny,2024-07-15 12:00\n";
+  const std::string filler(1 << 20, 'x');
+  const std::string csv = numbered(1, 32, filler + ",2024-01-15 12:00") + "y,2024-07-15 12:00\n";
   check_ends(run(load_command({"-t", "t", "--columns", "a,b", scratch.file("in.csv", csv)},
                               "options=-ctimezone=Europe/Berlin")),
              0);
-  CHECK(answer("select (b at time zone 'UTC')::time from t order by b") == "11:00:00\n10:00:00");
-  CHECK(formats_used() == "binary 2");
+  CHECK(answer("select distinct (b at time zone 'UTC')::time from t order by 1") == "10:00:00\n11:00:00");
+  CHECK(formats_used() == "binary 33");
 }
 
 TEST_CASE("a statement trigger fires once, and sees every row", "[rowload]") {

@@ -32,24 +32,24 @@ decimal_form without_trailing_zeros(decimal_form number) noexcept {
 // Plain notation is for values from 0.0001 with at most `widest_whole` digits before the point.
 [[gnu::always_inline]] inline char* lay_out(decimal_form number, int widest_whole,
                                             char* out) noexcept {
+  const int count = digits::count_of(number.digits);
+  const int whole = count + number.exponent;
+  if (whole <= 0 && whole >= -3) {
+    write_text("0.000", out);
+    return digits::write_unsigned(number.digits, out + 2 - whole);
+  }
+  if (number.exponent >= 0 && whole <= widest_whole) {
+    write_text("0000000000000000", digits::write_unsigned(number.digits, out));
+    return out + whole;
+  }
+
   // The digits start one place along, which leaves room for the point.
   char* end = digits::write_unsigned(number.digits, out + 1);
-  const int count = static_cast<int>(end - (out + 1));
-  const int whole = count + number.exponent;
-
-  if (whole > widest_whole || whole < -3) {
+  if (whole > widest_whole || whole < 0) {
     out[0] = out[1];
     out[1] = '.';
     end = write_text(whole > 0 ? "e+" : "e-", count == 1 ? out + 1 : end);
     return digits::write_two_or_more(digits::magnitude(whole - 1), end);
-  }
-  if (whole <= 0) {
-    write_text("0.000", out);
-    return digits::write_unsigned(number.digits, out + 2 - whole);
-  }
-  if (number.exponent >= 0) {
-    write_text("0000000000000000", digits::write_unsigned(number.digits, out));
-    return out + whole;
   }
   for (int at = 0; at < whole; ++at) {
     out[at] = out[at + 1];
@@ -59,7 +59,7 @@ decimal_form without_trailing_zeros(decimal_form number) noexcept {
 }
 
 template <class Float, class Bits>
-char* render_float(std::string_view binary, char* out) noexcept {
+[[gnu::flatten]] char* render_float(std::string_view binary, char* out) noexcept {
   using limits = std::numeric_limits<Float>;
   constexpr int fraction_bits = limits::digits - 1;
   constexpr Bits hidden_bit = Bits{1} << fraction_bits;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <bit>
 #include <cfloat>
 #include <cstdint>
@@ -15,11 +14,6 @@
 namespace pgflume::types::short_floats {
 
 inline constexpr std::size_t most_digits = 15;
-inline constexpr auto tens = [] {
-  std::array<std::int64_t, most_digits + 1> powers{1};
-  for (std::size_t at = 1; at < powers.size(); ++at) powers[at] = 10 * powers[at - 1];
-  return powers;
-}();
 
 /// Adds the digits among the next eight bytes to the end of `number`, and counts them.
 inline std::size_t take_eight(const char*& in, std::uint64_t& number) noexcept {
@@ -29,9 +23,14 @@ inline std::size_t take_eight(const char*& in, std::uint64_t& number) noexcept {
   word = word << (32 - 4 * count) << (32 - 4 * count);
   word = (word * 2561 >> 8) & 0x00ff'00ff'00ff'00ff;
   word = (word * 6'553'601 >> 16) & 0x0000'ffff'0000'ffff;
-  number = number * static_cast<std::uint64_t>(tens[count]) + (word * 42'949'672'960'001 >> 32);
+  number = number * digits::powers_of_ten[count] + (word * 42'949'672'960'001 >> 32);
   in += count;
   return count;
+}
+
+/// Of a number below 2^63, which as a signed one takes a single instruction.
+inline double as_double(std::uint64_t number) noexcept {
+  return static_cast<double>(static_cast<std::int64_t>(number));
 }
 
 /// A `run_converter`, if `HasLengths`.
@@ -61,8 +60,7 @@ std::size_t convert_run(std::string_view& text, string_tail& into) {
     if (*at != ',' || whole == 0 || whole + places > most_digits) break;
     // Both numbers are exact, so the quotient is the nearest double. Rounding it again is right
     // unless it lies just between two floats.
-    const double nearest =
-        static_cast<double>(static_cast<std::int64_t>(number)) / static_cast<double>(tens[places]);
+    const double nearest = as_double(number) / as_double(digits::powers_of_ten[places]);
     if ((std::bit_cast<std::uint64_t>(nearest) & 0x1fff'ffff) == 0x1000'0000) break;
     if constexpr (HasLengths) out = put_big_endian<std::int32_t>(4, out);
     out =

@@ -10,6 +10,7 @@
 #include "format/copy_encoder.hpp"
 #include "load/table_columns.hpp"
 #include "support/catch.hpp"
+#include "support/files.hpp"
 #include "support/server.hpp"
 
 namespace pgflume::format::trials {
@@ -77,7 +78,9 @@ class trial {
     } else {
       encoder_->append_text(batch, 0, count, data);
     }
-    const auto file = test::shared_server().add_file("values", data);
+    // Handing a file to the server is slow, so all trials share one.
+    static const auto file = test::shared_server().add_file("values", "");
+    test::write_file(file, data);
     db_.execute("delete from t");
     try {
       db_.execute("copy t (v) from '" + file.string() + "'" +

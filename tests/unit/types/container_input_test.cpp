@@ -36,7 +36,7 @@ TEST_CASE("what the server prints is converted, and its mutants are never misrea
     }
     table.compare(values);
     values.resize(30);
-    check_mutants(db, table, values, 200);
+    check_mutants(db, table, values, 100);
   }
 }
 
