@@ -14,7 +14,7 @@ namespace pgflume::types {
 /// A time zone's offset at every moment, from the changes that the server showed. Moments are
 /// seconds since 1970, and offsets are seconds east of Greenwich.
 ///
-/// It rests on three facts of the time zone database: no offset has held for under three days, none
+/// It rests on three facts of the time zone database: no offset came back within three days, none
 /// changed before 1840, and from 2100 on each zone follows one yearly rule.
 class zone_offsets {
  public:

@@ -10,7 +10,7 @@
 namespace pgflume::transfer {
 namespace {
 
-// Printing so many costs the server about as much as the look-up does.
+// Printing so many surely costs the server more than the look-up does.
 constexpr double rows_worth_a_zone = 300'000;
 
 query explained(const query& sample) {
