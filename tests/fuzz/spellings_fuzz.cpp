@@ -20,16 +20,17 @@ namespace oids = detail::oids;
 
 types::type_tree tree_for(std::uint32_t choice) {
   using enum types::type_tree::kind;
+  constexpr oid cidr = 650;
+  constexpr oid macaddr = 829;
   const auto around = [](types::type_tree::kind shape, const types::type_tree& part) {
     return types::type_tree{.shape = shape, .parts = {part}};
   };
   const types::type_tree real{.scalar = oids::float4};
   const types::type_tree words{.scalar = oids::text};
-  const types::type_tree record{.shape = composite,
-                                .parts = {words,
-                                          around(array, {.scalar = oids::interval}),
-                                          {.scalar = oids::cidr},
-                                          {.scalar = oids::macaddr}}};
+  const types::type_tree record{
+      .shape = composite,
+      .parts = {
+          words, around(array, {.scalar = oids::interval}), {.scalar = cidr}, {.scalar = macaddr}}};
   const std::array trees{around(array, real), around(embedding, real), around(array, words),
                          around(multirange, around(range, words)), around(array, record)};
   return trees[choice % trees.size()];

@@ -110,7 +110,8 @@ TEST_CASE("a large file's local times are sent in binary, by the server's offset
   check_ends(run(load_command({"-t", "t", "--columns", "a,b", scratch.file("in.csv", csv)},
                               "options=-ctimezone=Europe/Berlin")),
              0);
-  CHECK(answer("select distinct (b at time zone 'UTC')::time from t order by 1") == "10:00:00\n11:00:00");
+  CHECK(answer("select distinct (b at time zone 'UTC')::time from t order by 1") ==
+        "10:00:00\n11:00:00");
   CHECK(formats_used() == "binary 33");
 }
 
