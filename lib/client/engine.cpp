@@ -59,6 +59,7 @@ void engine::start(session::request wanted) {
   paused_until_.reset();
   drained_ = sends;  // No answer can be there yet, so the first read would be wasted.
   just_read_ = false;
+  received_ = 0;
   running_ = true;
 }
 
@@ -140,13 +141,15 @@ bool engine::transfer() {
 
   io::read_result got;
   try {
-    got = link_->stream().read(protocol_.input_space());
+    const std::span<char> space = protocol_.input_space();
+    got = link_->stream().read(space.first(std::min(space.size(), read_limit_)));
   } catch (const connection_error&) {
     // A pooler gives its reason for hanging up as a mere error.
     if (const auto& reason = protocol_.outcome().server_failure) throw connection_error{*reason};
     throw;
   }
   protocol_.received(got.bytes);
+  received_ += got.bytes;
   drained_ = got.drained;
   just_read_ = true;
   if (coalescer_) {

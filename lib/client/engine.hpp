@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -35,6 +36,11 @@ class engine {
   /// If it throws, the connection is closed.
   progress advance();
   const io::wait_condition& awaited() const noexcept { return awaited_; }
+
+  /// Bounds each read, and so the rows that are delivered between two waits.
+  void limit_reads(std::size_t bytes) noexcept { read_limit_ = bytes; }
+  /// The bytes that the running request has received; 0 if none runs.
+  std::uint64_t received() const noexcept { return running_ ? received_ : 0; }
 
   /// Disconnects at once. A running query is sent a cancel request, for which nothing waits.
   void close() noexcept;
@@ -76,6 +82,8 @@ class engine {
   std::string unprobed_sql_;
   io::wait_condition awaited_;
   std::optional<io::clock::time_point> paused_until_;
+  std::size_t read_limit_ = SIZE_MAX;
+  std::uint64_t received_ = 0;
   bool drained_ = false;
   bool just_read_ = false;
   bool running_ = false;

@@ -15,6 +15,7 @@ unit_sources = files(
   'format/respeller_test.cpp',
   'format/text_encoder_test.cpp',
   'io/coalescer_test.cpp',
+  'io/read_share_test.cpp',
   'session/machine_test.cpp',
   'session/sql_shape_test.cpp',
   'support/process_test.cpp',
