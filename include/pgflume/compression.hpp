@@ -11,7 +11,7 @@ namespace pgflume {
 /// How a whole file is packed.
 enum class compression { none, gzip, zstd };
 
-/// Compresses into another sink, which must outlive it, on a thread of its own and in flat memory.
+/// Compresses into another sink, which must outlive it, on up to eight cores and in flat memory.
 /// With `none` it only passes the bytes on. That sink's error comes from a later call here. For
 /// one calling thread at a time.
 class PGFLUME_API compressing_sink final : public byte_sink {

@@ -1,13 +1,12 @@
 #include "export/export_directory.hpp"
 
-#include <zlib.h>
-
 #include <algorithm>
 
 #include <pgflume/output_file.hpp>
 
 #include "base/ascii.hpp"
 #include "export/catalog.hpp"
+#include "files/checksum.hpp"
 #include "files/paths.hpp"
 
 namespace pgflume::transfer {
@@ -89,21 +88,20 @@ class part_file final : public byte_sink {
   part_file(const fs::path& path, manifest_part& listed) : file_(path), listed_(listed) {}
 
   void write(std::string_view bytes) override {
-    if (bytes.empty()) return;  // zlib would take a null pointer for a fresh start.
     file_.write(bytes);
     listed_.bytes += bytes.size();
-    sum_ = crc32_z(sum_, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+    sum_ = extend_crc32(sum_, bytes);
   }
 
   void commit() {
     file_.commit();
-    listed_.crc32 = static_cast<std::uint32_t>(sum_);
+    listed_.crc32 = sum_;
   }
 
  private:
   output_file file_;
   manifest_part& listed_;
-  uLong sum_ = 0;
+  std::uint32_t sum_ = 0;
 };
 
 /// A file of one thread's own, which is whole when that is done with the table.

@@ -1,14 +1,16 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <string_view>
+#include <thread>
 
 #include <pgflume/compression.hpp>
 
 namespace pgflume::transfer {
 
-/// One gzip member or zstd frame, with a checksum, at the level that each format's tool defaults
-/// to.
+/// One gzip member or zstd frame, with a checksum. Several threads compress it, but only the
+/// caller's writes to the destination.
 class compressor {
  public:
   /// After `cut`, a reader can unpack all so far, and still sees that the stream has no end.
@@ -19,11 +21,23 @@ class compressor {
   compressor& operator=(const compressor&) = delete;
   virtual ~compressor() = default;
 
-  /// Takes less than 4 GiB at a time.
+  /// Takes less than 2 GiB at a time. In the `middle`, the output may come from a later call.
   virtual void compress(std::string_view bytes, position where, byte_sink& destination) = 0;
 };
 
+/// One for each core, up to a number that bounds the memory and still outruns a connection.
+inline unsigned compression_threads() noexcept {
+  return std::clamp(std::thread::hardware_concurrency(), 1U, 8U);
+}
+
+std::unique_ptr<compressor> make_gzip_compressor();
+std::unique_ptr<compressor> make_zstd_compressor();
+
 /// Null for `compression::none`.
-std::unique_ptr<compressor> make_compressor(compression packing);
+inline std::unique_ptr<compressor> make_compressor(compression packing) {
+  if (packing == compression::gzip) return make_gzip_compressor();
+  if (packing == compression::zstd) return make_zstd_compressor();
+  return nullptr;
+}
 
 }  // namespace pgflume::transfer

@@ -1,11 +1,11 @@
 #include "files/unpacking.hpp"
 
-#define ZLIB_CONST
-#include <zlib.h>
+#include <isa-l/igzip_lib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <new>
 #include <string>
 #include <vector>
@@ -77,29 +77,40 @@ class unpacker : public byte_source {
 class gzip_unpacker final : public unpacker {
  public:
   gzip_unpacker(byte_source& rest, std::string start) : unpacker("gzip", rest, std::move(start)) {
-    constexpr int window_with_gzip_wrapper = MAX_WBITS + 16;
-    if (inflateInit2(&stream_, window_with_gzip_wrapper) != Z_OK) throw std::bad_alloc{};
+    begin_member();
   }
-  ~gzip_unpacker() override { inflateEnd(&stream_); }
 
  private:
+  void begin_member() {
+    isal_inflate_init(&stream_);
+    // Left to read the header too, isal_inflate would forget its flags between two reads.
+    stream_.crc_flag = ISAL_GZIP_NO_HDR_VER;
+    header_ = {};
+    is_in_header_ = true;
+  }
+
   std::size_t step(std::span<char> room) override {
     if (is_at_edge_ && (is_padded_ || unread_.starts_with('\0'))) return skip_padding();
-    if (is_at_edge_) inflateReset(&stream_);
-    const auto size = static_cast<uInt>(std::min<std::size_t>(room.size(), 1U << 30));
-    stream_.next_in = reinterpret_cast<const Bytef*>(unread_.data());
-    stream_.avail_in = static_cast<uInt>(unread_.size());
-    stream_.next_out = reinterpret_cast<Bytef*>(room.data());
+    if (is_at_edge_) begin_member();
+    const auto size = static_cast<std::uint32_t>(std::min<std::size_t>(room.size(), 1U << 30));
+    // ISA-L only reads its input, though it does not say so.
+    stream_.next_in = reinterpret_cast<std::uint8_t*>(const_cast<char*>(unread_.data()));
+    stream_.avail_in = static_cast<std::uint32_t>(unread_.size());
+    stream_.next_out = reinterpret_cast<std::uint8_t*>(room.data());
     stream_.avail_out = size;
-    const int status = inflate(&stream_, Z_NO_FLUSH);
-    if (status == Z_MEM_ERROR) throw std::bad_alloc{};
-    // Z_BUF_ERROR only says that there was nothing to do.
-    if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) {
-      refuse(std::string{"is damaged: "} + (stream_.msg != nullptr ? stream_.msg : zError(status)));
+    if (is_in_header_) {
+      is_in_header_ = check(isal_read_gzip_header(&stream_, &header_)) == ISAL_END_INPUT;
     }
+    if (!is_in_header_) check(isal_inflate(&stream_));
     unread_.remove_prefix(unread_.size() - stream_.avail_in);
-    is_at_edge_ = status == Z_STREAM_END;
+    is_at_edge_ = stream_.block_state == ISAL_BLOCK_FINISH;
     return size - stream_.avail_out;
+  }
+
+  int check(int status) const {
+    if (status == ISAL_DECOMP_OK || status == ISAL_END_INPUT) return status;
+    if (status == ISAL_INCORRECT_CHECKSUM) refuse("is damaged: incorrect checksum");
+    refuse(is_in_header_ ? "is damaged: incorrect header" : "is damaged: invalid compressed data");
   }
 
   // Tapes and some archivers fill the last block with zeros. Before more data, they are a hole.
@@ -112,7 +123,9 @@ class gzip_unpacker final : public unpacker {
     return 0;
   }
 
-  z_stream stream_{};
+  inflate_state stream_{};
+  isal_gzip_header header_{};
+  bool is_in_header_ = true;
   bool is_padded_ = false;
 };
 

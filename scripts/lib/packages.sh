@@ -5,13 +5,13 @@ packages_script=$(realpath "${BASH_SOURCE[0]}")
 
 # shellcheck disable=SC2034  # The scripts that source this file use them.
 {
-  build_packages=(g++ meson ninja-build pkg-config libpq-dev libssl-dev libhwy-dev libcli11-dev zlib1g-dev libzstd-dev)
+  build_packages=(g++ meson ninja-build pkg-config libpq-dev libssl-dev libhwy-dev libcli11-dev libisal-dev libzstd-dev)
   server_packages=(openssl)
   if [[ -z ${PGFLUME_PG_BINDIR:-} ]] && ! compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null; then
     server_packages+=(postgresql)
   fi
   test_packages=(catch2 libboost1.81-dev python3 pgbouncer krb5-kdc krb5-admin-server krb5-user parallel zstd)
-  lint_packages=(clang-format clang-tidy shellcheck libbenchmark-dev libpqxx-dev)
+  lint_packages=(clang-format clang-tidy shellcheck mypy libbenchmark-dev libpqxx-dev)
   install_test_packages=(git xz-utils cmake clang abigail-tools python3 libboost1.81-dev)
   docs_packages=(doxygen)
 }

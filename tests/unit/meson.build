@@ -19,6 +19,7 @@ unit_sources = files(
   'session/machine_test.cpp',
   'session/sql_shape_test.cpp',
   'support/process_test.cpp',
+  'files/compression_test.cpp',
   'files/manifest_test.cpp',
   'files/output_file_test.cpp',
   'wire/read_buffer_test.cpp',

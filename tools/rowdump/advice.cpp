@@ -36,9 +36,6 @@ std::string if_writing(const dump_options& options) {
   if (options.packing == compression::none) {
     return "Try a faster disk or reader, or --compress zstd to write less.";
   }
-  if (options.packing == compression::gzip) {
-    return "That includes compressing. Try zstd, which is much faster than gzip.";
-  }
   return "That includes compressing. Try none, or -t with -j into a directory, where each "
          "connection compresses its own parts.";
 }

@@ -2,10 +2,10 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#define ZLIB_CONST
-#include <zlib.h>
 
 #include <pgflume/error.hpp>
+
+#include "files/checksum.hpp"
 
 namespace pgflume::transfer {
 
@@ -49,10 +49,7 @@ std::size_t input_file::read(std::span<char> room) {
     if (got == 0) check_is_whole();
     if (got >= 0) {
       const auto size = static_cast<std::size_t>(got);
-      if (promised_crc_) {
-        crc_ = static_cast<std::uint32_t>(
-            ::crc32_z(crc_, reinterpret_cast<const Bytef*>(room.data()), size));
-      }
+      if (promised_crc_) crc_ = extend_crc32(crc_, {room.data(), size});
       bytes_read_ += size;
       return size;
     }

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <isa-l/crc.h>
+
+#include <cstdint>
+#include <string_view>
+
+namespace pgflume::transfer {
+
+/// The CRC-32 of gzip and zlib, carried on from `so_far`, which starts at 0.
+inline std::uint32_t extend_crc32(std::uint32_t so_far, std::string_view bytes) noexcept {
+  return crc32_gzip_refl(so_far, reinterpret_cast<const unsigned char*>(bytes.data()),
+                         bytes.size());
+}
+
+}  // namespace pgflume::transfer
