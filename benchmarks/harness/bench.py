@@ -2,6 +2,7 @@
 
 import argparse
 import random
+from collections.abc import Sequence
 from pathlib import Path
 
 from . import process, setup, workloads
@@ -35,6 +36,11 @@ class Bench:
             self.report.note("Skipped: --only leaves out both tables.")
         return works
 
+    def app_tables(self, scale: float, names: Sequence[str]) -> list[Workload]:
+        """Those of the tables named that --only allows. They may be of app-tables.sql too."""
+        allowed = [name for name in names if not self.options.only or name in self.options.only]
+        return workloads.app_tables(scale, allowed) if allowed else []
+
     def client(self, name: str, program: str, mode: str, *flags, route="unix", **traits):
         """A contender from benchmarks/clients."""
         path = self.build / "benchmarks/clients" / program
@@ -65,7 +71,7 @@ class Bench:
     ) -> Results:
         """Runs all contenders in turn, so that a slow spell of the machine hits them alike."""
         results = Results([each.name for each in contenders], [work.name for work in works])
-        if not contenders:
+        if not contenders or not works:
             return results
         launcher = self.build / "benchmarks/clients/measure"
         for run in range(runs):

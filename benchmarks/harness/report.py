@@ -58,7 +58,7 @@ class Report:
 
     def results(self, title: str, results: Results, metrics=COSTS) -> None:
         """A table for each metric, with a row for each contender that has it."""
-        if not results.contenders:
+        if not results.contenders or not results.workloads:
             return
         self.suite.setdefault("samples", {})[title] = results.samples
         print(f"### {title}\n")

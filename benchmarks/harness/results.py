@@ -27,6 +27,9 @@ class Results:
             for workload in self.workloads
         }
 
+    def walls(self, ours: str, theirs: str) -> tuple[dict[str, float], dict[str, float]]:
+        return self.medians(ours, "wall"), self.medians(theirs, "wall")
+
     def best(self, contenders: list[str], metric: str) -> dict[str, float]:
         """The lowest median for each workload. Empty unless all ran: the best might be missing."""
         medians = [self.medians(name, metric) for name in contenders]

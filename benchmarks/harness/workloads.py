@@ -10,6 +10,7 @@ from .progress import say
 
 FOLDER = Path(__file__).resolve().parent.parent
 TABLES = ("lineitem", "events")
+APP_TABLES = ("orders", "vectors", "indexed")
 PSQL = ["psql", "--no-psqlrc", "--quiet", "--no-align", "--tuples-only", "--set=ON_ERROR_STOP=1"]
 
 # The Unix socket, the port and the user come from the PG* variables.
@@ -36,7 +37,7 @@ def queries() -> dict[str, str]:
 
 
 def names() -> list[str]:
-    return list(queries())
+    return [*queries(), *APP_TABLES]
 
 
 def scaled(sql: str, scale: float) -> str:
@@ -64,6 +65,20 @@ def load_tables(scale: float) -> str:
         psql(f'alter database loading rename to "{database}"')
         psql("checkpoint")
     return database
+
+
+def app_tables(scale: float, tables: list[str]) -> list[Workload]:
+    """Adds those of app-tables.sql to that database, unless it has them."""
+    database = load_tables(scale)
+    script = FOLDER / "app-tables.sql"
+    version = hashlib.sha256(script.read_bytes()).hexdigest()
+    session = [*PSQL, f"--dbname={database}"]
+    if process.run([*session, "-c", "select obj_description(to_regclass('indexed'))"]).strip() != version:
+        say(f"loading the application tables at scale {scale:g}")
+        # Marked only once whole, so that an interrupted load is never reused.
+        mark = f"comment on table indexed is '{version}'"
+        process.run([*session, f"--set=scale={scale:g}", "--file", script, "-c", mark, "-c", "checkpoint"])
+    return [Workload(name, f"select * from {name}", database) for name in tables]
 
 
 def at_scale(scale: float, only: list[str] | None) -> list[Workload]:

@@ -1,4 +1,4 @@
-"""Makes Arrow batches of `events` and `lineitem`, beside ADBC and ConnectorX; and Parquet files."""
+"""Makes Arrow batches of three tables, beside ADBC and ConnectorX; and Parquet files."""
 
 import dataclasses
 import json
@@ -13,7 +13,7 @@ from ..contender import Contender, Output
 from ..progress import say
 from ..results import Results
 from ..targets import Verdict, times_less, under_megabytes
-from ..workloads import FOLDER, Workload
+from ..workloads import FOLDER, TABLES, Workload
 
 # Each has an environment of its own, since their packages may need different Pythons.
 PEERS = {"adbc": "adbc-driver-postgresql", "connectorx": "connectorx"}
@@ -55,16 +55,18 @@ def ten_times(work: Workload) -> Workload:
     return dataclasses.replace(work, name=f"{work.name} ×10", sql=sql)
 
 
-def targets(batches: Results, files: Results, longer: Results) -> list[Verdict]:
+def targets(batches: Results, vectors: Results, files: Results, longer: Results) -> list[Verdict]:
     def against(metric: str):
         return batches.medians("arrow_stream", metric), batches.best(list(PEERS), metric)
 
     def memory(results: Results, name: str):
         return results.medians(name, "memory") | longer.medians(name, "memory")
 
+    against_adbc = vectors.medians("arrow_stream", "cpu"), vectors.medians("adbc", "cpu")
     return [
         times_less("CPU, against the best peer", *against("cpu"), 2, each=2),
         times_less("wall time, against the best peer", *against("wall"), 1.2, each=1.2),
+        times_less("CPU for `vectors`, against ADBC", *against_adbc, 2),
         under_megabytes("a consumed stream, also at ×10", memory(batches, "arrow_stream"), 100),
         under_megabytes("a Parquet export, also at ×10", memory(files, "rowdump-parquet"), 256),
     ]
@@ -75,8 +77,10 @@ def run(bench: Bench) -> None:
     if os.environ["PGFLUME_BENCH_PACKAGES"] != "conda-forge":
         report.note("Skipped: Arrow comes from conda-forge, which takes micromamba.")
         return
-    works = bench.tables(bench.options.scale)
-    if not works:
+    works = [work for work in bench.workloads(bench.options.scale) if work.name in TABLES]
+    arrays = bench.app_tables(bench.options.scale, ["vectors"])
+    if not works and not arrays:
+        report.note("Skipped: --only leaves out its tables.")
         return
     library = bench.build / "benchmarks/clients/libpgflume_arrow.so"
     prefixes = {"arrow_stream": install(bench.build, "arrow_stream")}
@@ -95,6 +99,9 @@ def run(bench: Bench) -> None:
     say("verifying")
     for work in works:
         verify(client("arrow_stream"), peers + writers, work)
+    adbc = [each for each in peers if each.name == "adbc"]
+    for work in arrays:
+        verify(client("arrow_stream"), adbc, work)
     packages = {"arrow_stream": "libarrow"} | PEERS
     versions = (f"{packages[name]} {version(at, packages[name])}" for name, at in prefixes.items())
     report.note(
@@ -106,8 +113,10 @@ def run(bench: Bench) -> None:
 
     batches = bench.time(streams + peers, works, bench.options.runs)
     report.results("Arrow batches", batches)
+    vectors = bench.time(streams + adbc, arrays, bench.options.runs)
+    report.results("Arrow batches of arrays", vectors)
     files = bench.time(writers, works, bench.options.runs)
     report.results("Parquet with zstd, to /dev/null", files)
     longer = bench.time(streams + writers, [ten_times(work) for work in works], 1)
     report.results("Ten times the rows", longer, ["memory"])
-    report.targets(targets(batches, files, longer))
+    report.targets(targets(batches, vectors, files, longer))

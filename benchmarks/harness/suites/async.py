@@ -62,11 +62,13 @@ def run(bench: Bench) -> None:
 
     blocking = single.medians(ours.name, "cpu"), single.medians("for_each", "cpu")
     libpq = many.medians(ours.name, "cpu"), many.medians(peer.name, "cpu")
+    delays = timed.medians(ours.name, "timer_delay"), timed.medians(peer.name, "timer_delay")
     growth = memory_of_a_stream(ours.name, many, one)
     report.targets(
         [
             at_most("CPU of one stream, against the blocking API", *blocking, 1.15),
             times_less(f"CPU of {STREAMS} streams, against {peer.name}", *libpq, 2.5),
+            at_most(f"the timer's delay, against {peer.name}", *delays, 1, True),
             under_megabytes("peak memory of each further stream", growth, 1),
         ]
     )

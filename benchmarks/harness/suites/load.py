@@ -95,7 +95,12 @@ class Loads:
             script = f'"$@" 2>"$0"; [ $? = {ROWS_REJECTED} ] || [ ! -s "$0" ] || ! tail "$0" >&2'
             return ["sh", "-c", script, self.folder / "reasons", *load]
 
-        return Contender(name, command, Output.COPY_TEXT, prepare=renew_table)
+        def prepare(work: Workload) -> None:
+            renew_table(work)
+            # rowload refuses to overwrite earlier rejects.
+            (self.folder / "rejects").unlink(missing_ok=True)
+
+        return Contender(name, command, Output.COPY_TEXT, prepare=prepare)
 
     def write_files(self, work: Workload) -> None:
         for kind in ("csv", "binary"):
@@ -115,7 +120,7 @@ class Loads:
 
         answers = [("source", digest(work.name))]
         for each in self.contenders:
-            renew_table(work)
+            each.prepare(work)
             process.run(each.command(work))
             answers.append((each.name, digest("loaded")))
             bad = self.bad_records.get((each.name, work))
