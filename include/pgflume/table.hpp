@@ -25,6 +25,13 @@ struct table_selection {
   /// written, so anything untrusted belongs in the values.
   std::string where{};
   std::vector<std::string> parameters{};
+  /// The exact name of a number, date or time column. An export's jobs and shares then take ranges
+  /// of its values, which also splits a view or a query.
+  std::string split_by{};
+  /// For an export: a SELECT, VALUES or TABLE to read in the table's place, with the same
+  /// `parameters`. `name` is then only what messages and a manifest call it. It runs once for each
+  /// range, so it must give the same rows each time.
+  std::string sql{};
 };
 
 }  // namespace pgflume

@@ -10,6 +10,8 @@ namespace pgflume::detail {
 exchange::exchange(std::shared_ptr<engine> driven, purpose goal, const query_state& statement,
                    std::span<const wire_format> typed_formats)
     : driven_(std::move(driven)) {
+  for (const query_state& each : statement.preceding) result_handlers_.push_back(each.on_result);
+  for (const query_state& each : statement.following) result_handlers_.push_back(each.on_result);
   driven_->start({goal, statement, typed_formats});
 }
 
@@ -24,14 +26,16 @@ progress exchange::advance_past_preceding() {
     if (reached != progress::preceded && (reached != progress::rows || !protocol.is_preceding()))
       return reached;
     try {
+      if (!kept_aside_) kept_aside_ = std::make_shared<result_storage>();
       if (reached == progress::rows) {
-        keep_batch();
+        kept_aside_->append(protocol);
         continue;
       }
-      if (!kept_) kept_ = std::make_shared<result_storage>();
-      kept_->columns = protocol.columns();
-      kept_->ending = protocol.outcome().progress;
-      preceding_results_.push_back(access::make<result>(std::move(kept_)));
+      kept_aside_->columns = protocol.columns();
+      kept_aside_->ending = protocol.outcome().progress;
+      const auto& handler = result_handlers_.at(preceding_results_.size());
+      preceding_results_.push_back(access::make<result>(std::move(kept_aside_)));
+      if (handler) handler(preceding_results_.back());
     } catch (...) {
       driven_->close();
       throw;

@@ -108,7 +108,9 @@ void numeric_probe::after_looking_up(session::machine& protocol) {
     return run_held(protocol);
   }
   stage_ = stage::comparing;
-  protocol.start({purpose::describe, query_});
+  query_state alone = query_;
+  alone.preceding.clear();  // They are to run once, with the statement.
+  protocol.start({purpose::describe, alone});
 }
 
 void numeric_probe::run_held(session::machine& protocol) {

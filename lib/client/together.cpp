@@ -13,6 +13,16 @@ query preceded_by(const std::vector<query>& first, query last) {
   return last;
 }
 
+query followed_by(query first, const std::vector<query>& last) {
+  for (const query& each : last) access::state(first).following.push_back(access::state(each));
+  return first;
+}
+
+query on_result(query statement, std::function<void(const result&)> take) {
+  access::state(statement).on_result = std::move(take);
+  return statement;
+}
+
 std::vector<result> fetch_together(connection& db, std::vector<query> statements) {
   query last = std::move(statements.back());
   statements.pop_back();
@@ -22,26 +32,36 @@ std::vector<result> fetch_together(connection& db, std::vector<query> statements
                                     access::state(last)};
   while (running.wait() == detail::progress::rows) running.keep_batch();
   running.preceding_results().push_back(running.take_result());
+  if (const auto& take = access::state(last).on_result) take(running.preceding_results().back());
   return std::move(running.preceding_results());
 }
 
-std::vector<result> begin_with(connection& db, const transaction_options& options,
-                               std::vector<query> statements, std::optional<transaction>& begun) {
+void begin_in(connection& db, const transaction_options& options,
+              const std::function<void(const query&)>& send, std::optional<transaction>& begun) {
   if (!access::state(db)) throw connection_error{"the connection is closed"};
   detail::transaction_scope scope{access::state(db), options};
-  statements.insert(statements.begin(), query{scope.opening_sql()});
+  const query begin{scope.opening_sql()};
   const auto guard = [&] {
     scope.opened();
     return access::make<transaction>(std::move(scope));
   };
-  std::vector<result> results;
   try {
-    results = fetch_together(db, std::move(statements));
+    send(begin);
   } catch (...) {
     if (db.state() != connection_state::idle) guard();  // Its end rolls back.
     throw;
   }
   begun.emplace(guard());
+}
+
+std::vector<result> begin_with(connection& db, const transaction_options& options,
+                               std::vector<query> statements, std::optional<transaction>& begun) {
+  std::vector<result> results;
+  const auto send = [&](const query& begin) {
+    statements.insert(statements.begin(), begin);
+    results = fetch_together(db, std::move(statements));
+  };
+  begin_in(db, options, send, begun);
   results.erase(results.begin());
   return results;
 }

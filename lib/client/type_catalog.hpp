@@ -69,6 +69,8 @@ class type_catalog {
 
   /// False, with nothing added, for a row of the caller's own SELECT.
   bool add(row_view row);
+  /// For one that is known without asking.
+  void add(const catalog_type& type) { types_[type.id] = type; }
 
   /// A type that was not asked for is a plain scalar.
   const catalog_type& operator[](oid type) const;

@@ -6,6 +6,9 @@
 
 #include <pgflume/table.hpp>
 
+#include "client/together.hpp"
+#include "export/built_in_types.hpp"
+
 namespace pgflume::transfer {
 namespace {
 
@@ -15,39 +18,76 @@ from rows from (pg_catalog.unnest($1::pg_catalog.int8[]), pg_catalog.unnest($2::
                 pg_catalog.unnest($3::pg_catalog.int4[]))
   with ordinality as given (statement, type, modifier, place))";
 
-// Syntax errors share the SQLSTATE, and the message may be translated.
-bool is_about_several_statements(const server_error& cause) {
-  return cause.sqlstate() == "42601" && cause.fields().source_function == "exec_parse_message";
+constexpr const char* export_settings_sql = R"(
+select pg_catalog.current_setting('DateStyle') as date_style,
+  pg_catalog.current_setting('TimeZone') as time_zone,
+  pg_catalog.current_setting('IntervalStyle') as interval_style,
+  pg_catalog.current_setting('bytea_output') as bytea_output,
+  pg_catalog.current_setting('extra_float_digits')::pg_catalog.int4 as float_digits,
+  pg_catalog.current_setting('server_version_num')::pg_catalog.int4 as server_version,
+  pg_catalog.current_setting('lc_monetary') as lc_monetary,
+  pg_catalog.current_setting('timezone_abbreviations') as abbreviations,
+  pg_catalog.current_schemas(false)::pg_catalog.text not in ('{}', '{public}') as hides_schemas)";
+
+types::session_settings settings_in_row(const connection& db, row_view found) {
+  return {.date_style = found["date_style"].as<std::string>(),
+          .time_zone = found["time_zone"].as<std::string>(),
+          .interval_style = found["interval_style"].as<std::string>(),
+          .bytea_output = found["bytea_output"].as<std::string>(),
+          .extra_float_digits = found["float_digits"].as<int>(),
+          .server_version = found["server_version"].as<int>(),
+          .client_encoding = encoding_of(db),
+          .lc_monetary = found["lc_monetary"].as<std::string>(),
+          .timezone_abbreviations = found["abbreviations"].as<std::string>(),
+          .hides_schemas = found["hides_schemas"].as<bool>()};
+}
+
+bool has_only_built_in_types(described_queries& found) {
+  for (described_query& sample : found.each) {
+    for (const column& each : sample.columns) {
+      auto name = describe_built_in(each.type_oid(), each.type_modifier(), found.types);
+      if (!name) return false;
+      sample.type_names.push_back(std::move(*name));
+    }
+  }
+  return true;
 }
 
 }  // namespace
+
+void explain_several_statements(const server_error& cause) {
+  // Syntax errors share the SQLSTATE, and the message may be translated.
+  if (cause.sqlstate() != "42601" || cause.fields().source_function != "exec_parse_message") return;
+  throw usage_error{
+      "the query holds multiple statements, so none was run: give one, and put any settings in "
+      "PGOPTIONS, as in PGOPTIONS='-c search_path=sales'"};
+}
 
 column_list describe_result(connection& db, const query& statement) {
   try {
     if (std::optional<column_list> columns = db.describe(statement)) return std::move(*columns);
   } catch (const server_error& cause) {
-    if (!is_about_several_statements(cause)) throw;
-    throw usage_error{
-        "the query holds multiple statements, so none was run: give one, and put any settings in "
-        "PGOPTIONS, as in PGOPTIONS='-c search_path=sales'"};
+    explain_several_statements(cause);
+    throw;
   }
   throw usage_error{
       "the statement is empty or returns no rows, so it was not run: add RETURNING, or use psql"};
 }
 
-described_queries describe_all(connection& db, const std::vector<query>& statements,
-                               file_format format, detail::job_state& job) {
-  described_queries found;
+described_queries with_types(connection& db, std::vector<described_query> each,
+                             file_format format) {
+  described_queries found{std::move(each), {}};
+  if (has_only_built_in_types(found)) return found;
+  found.types = {};
   std::vector<std::int64_t> owners;
   std::vector<oid> types;
   std::vector<std::int32_t> modifiers;
-  for (const query& statement : statements) {
-    job.check();
-    found.each.push_back({describe_result(db, statement)});
-    for (const column& each : found.each.back().columns) {
-      owners.push_back(std::ssize(found.each) - 1);
-      types.push_back(each.type_oid());
-      modifiers.push_back(each.type_modifier());
+  for (std::size_t at = 0; at < found.each.size(); ++at) {
+    found.each[at].type_names.clear();
+    for (const column& one : found.each[at].columns) {
+      owners.push_back(static_cast<std::int64_t>(at));
+      types.push_back(one.type_oid());
+      modifiers.push_back(one.type_modifier());
     }
   }
   // Only the SQL that makes JSON names a composite's attributes.
@@ -67,34 +107,22 @@ std::string encoding_of(const connection& db) {
 }
 
 types::session_settings read_settings(connection& db) {
-  const row found = db.fetch_one(R"(
-select pg_catalog.current_setting('DateStyle') as date_style,
-  pg_catalog.current_setting('TimeZone') as time_zone,
-  pg_catalog.current_setting('IntervalStyle') as interval_style,
-  pg_catalog.current_setting('bytea_output') as bytea_output,
-  pg_catalog.current_setting('extra_float_digits')::pg_catalog.int4 as float_digits,
-  pg_catalog.current_setting('server_version_num')::pg_catalog.int4 as server_version,
-  pg_catalog.current_setting('lc_monetary') as lc_monetary,
-  pg_catalog.current_setting('timezone_abbreviations') as abbreviations,
-  pg_catalog.current_schemas(false)::pg_catalog.text not in ('{}', '{public}') as hides_schemas)");
-  return {.date_style = found["date_style"].as<std::string>(),
-          .time_zone = found["time_zone"].as<std::string>(),
-          .interval_style = found["interval_style"].as<std::string>(),
-          .bytea_output = found["bytea_output"].as<std::string>(),
-          .extra_float_digits = found["float_digits"].as<int>(),
-          .server_version = found["server_version"].as<int>(),
-          .client_encoding = encoding_of(db),
-          .lc_monetary = found["lc_monetary"].as<std::string>(),
-          .timezone_abbreviations = found["abbreviations"].as<std::string>(),
-          .hides_schemas = found["hides_schemas"].as<bool>()};
+  const row found = db.fetch_one(export_settings_sql);
+  return settings_in_row(db, found.view());
 }
 
-std::string identify_table(connection& db, std::string_view name) {
+query ask_settings(const connection& db, types::session_settings& answer) {
+  return client::on_result(export_settings_sql, [&db, &answer](const result& found) {
+    answer = settings_in_row(db, found[0]);
+  });
+}
+
+query ask_table_name(std::string_view name) {
   // Casting from text keeps a name made of digits from being taken for an OID.
-  return db.fetch_value<std::string>(
-      {"select identity from pg_catalog.pg_identify_object("
-       "'pg_catalog.pg_class'::pg_catalog.regclass, $1::pg_catalog.text::pg_catalog.regclass, 0)",
-       name});
+  return {
+      "select identity from pg_catalog.pg_identify_object("
+      "'pg_catalog.pg_class'::pg_catalog.regclass, $1::pg_catalog.text::pg_catalog.regclass, 0)",
+      name};
 }
 
 bool try_import_snapshot(connection& db, const std::string& snapshot) {
@@ -125,5 +153,5 @@ void import_snapshot(connection& db, const std::string& snapshot) {
 }  // namespace pgflume::transfer
 
 pgflume::query pgflume::select_all(connection& db, std::string_view table) {
-  return "select * from " + transfer::identify_table(db, table);
+  return "select * from " + db.fetch_value<std::string>(transfer::ask_table_name(table));
 }

@@ -15,8 +15,14 @@ namespace pgflume::transfer {
 /// Throws `usage_error` for anything but one statement that returns a result.
 column_list describe_result(connection& db, const query& statement);
 
+/// Call it in a handler. Throws a clearer error if the cause is SQL of several statements.
+void explain_several_statements(const server_error& cause);
+
 struct described_query {
+  query statement;
   column_list columns;
+  /// Those under which it will run.
+  types::session_settings settings;
   /// As `format_type()` prints them.
   std::vector<std::string> type_names{};
 };
@@ -26,15 +32,16 @@ struct described_queries {
   client::type_catalog types;
 };
 
-/// The same for each, with one look-up for all their types.
-described_queries describe_all(connection& db, const std::vector<query>& statements,
-                               file_format format, detail::job_state& job);
+/// Adds their types, with at most one look-up for all.
+described_queries with_types(connection& db, std::vector<described_query> each, file_format format);
 
 std::string encoding_of(const connection& db);
 types::session_settings read_settings(connection& db);
+/// The same, as a statement to go with others. Both arguments must outlive its run.
+query ask_settings(const connection& db, types::session_settings& answer);
 
 /// The name of a table or view, quoted and with its schema.
-std::string identify_table(connection& db, std::string_view name);
+query ask_table_name(std::string_view name);
 
 /// Makes the transaction that has just begun, as REPEATABLE READ, see this exported snapshot.
 /// Throws `usage_error` if it is malformed or gone.

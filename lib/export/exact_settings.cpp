@@ -34,4 +34,15 @@ select pg_catalog.current_setting('DateStyle') not like 'ISO%' as "DateStyle",
   return found;
 }
 
+bool has_exact_encoding(const connection& db) {
+  return db.reported_setting("client_encoding") == "UTF8" ||
+         db.reported_setting("server_encoding") == "SQL_ASCII";
+}
+
+bool print_exactly(const types::session_settings& settings) {
+  return settings.has_iso_dates() && settings.extra_float_digits >= 1 &&
+         settings.bytea_output == "hex" &&
+         (settings.interval_style == "postgres" || settings.interval_style == "iso_8601");
+}
+
 }  // namespace pgflume::transfer

@@ -4,6 +4,8 @@
 
 #include <pgflume/connection.hpp>
 
+#include "types/type_forms.hpp"
+
 namespace pgflume::transfer {
 
 /// What an export sets for its transaction, where a default of the server, the database or the role
@@ -17,5 +19,9 @@ struct exact_settings {
 };
 
 exact_settings find_exact_settings(connection& db);
+
+// Where both of these hold, as they usually do, there is nothing to find. The first asks nothing.
+bool has_exact_encoding(const connection& db);
+bool print_exactly(const types::session_settings& settings);
 
 }  // namespace pgflume::transfer

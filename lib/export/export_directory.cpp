@@ -15,7 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 manifest describe(table_job& reading, const table_export_options& options, compression packing) {
-  const types::session_settings set = read_settings(reading.leader());
+  const types::session_settings& set = reading.settings();
   const std::string& given = options.each.snapshot;
   manifest described{given.empty() ? reading.snapshot_id() : given,
                      options.part,
@@ -45,10 +45,7 @@ manifest describe(table_job& reading, const table_export_options& options, compr
 std::string identity_of(manifest described, const table_job& reading) {
   described.share.number = 1;
   std::string identity = print_manifest(described);
-  for (const table_source& source : reading.sources()) {
-    identity += '\0' + source.selection().where;
-    for (const std::string& value : source.selection().parameters) identity += '\0' + value;
-  }
+  for (const table_source& source : reading.sources()) identity += source.identity();
   return identity + reading.plan(0).identity();
 }
 

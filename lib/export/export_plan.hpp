@@ -75,8 +75,10 @@ class export_plan {
   // These throw unless things are as the plan found them.
   void check_columns(const column_list& actual) const;
   void check_encoding(const connection& db) const;
-  /// Call it in the transaction, after each connection's last query.
-  virtual void check_settings(connection& db) const { check_encoding(db); }
+  /// Call it after each connection's last query, with the settings that its transaction had then.
+  virtual void check_settings(connection& db, const types::session_settings& /*now*/) const {
+    check_encoding(db);
+  }
 
  protected:
   const export_options& options_;
@@ -90,7 +92,7 @@ struct export_format {
   std::function<void()> check_options;
   /// One plan for each of a job's samples. Only inside a transaction do they hold for later
   /// queries.
-  std::function<plan_list(connection&, const std::vector<query>&, detail::job_state&)> plan;
+  std::function<plan_list(connection&, const described_queries&, detail::job_state&)> plan;
 };
 
 }  // namespace pgflume::transfer

@@ -1,19 +1,23 @@
 library_sources += files(
+  'built_in_types.cpp',
   'catalog.cpp',
   'column_sql.cpp',
   'copy_statement.cpp',
   'exact_settings.cpp',
   'export_directory.cpp',
+  'export_ending.cpp',
   'export_plan.cpp',
   'exporter.cpp',
   'page_ranges.cpp',
   'query_job.cpp',
   'query_reader.cpp',
+  'selection_sql.cpp',
   'snapshot_checks.cpp',
   'table_facts.cpp',
   'table_job.cpp',
   'table_snapshot.cpp',
   'table_source.cpp',
+  'value_ranges.cpp',
 )
 subdir('arrow')
 subdir('text')

@@ -13,7 +13,8 @@ struct page_range {
   std::uint64_t end = 0;
 };
 
-/// All the pages, in many more ranges than `jobs`, of about equal work.
+/// All the pages, in ranges of about equal work: many more than `jobs`, unless the members are many
+/// and small.
 std::vector<page_range> ranges_for_jobs(std::vector<std::uint64_t> pages, std::uint32_t jobs);
 
 /// One share's stripes. Whose a page is depends only on its number and on `part.count`. Shares may

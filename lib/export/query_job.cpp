@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "client/together.hpp"
 #include "export/catalog.hpp"
 #include "export/snapshot_checks.hpp"
 #include "export/table_snapshot.hpp"
@@ -27,7 +28,9 @@ void lock_under_snapshot(connection& db, const query& statement) {
     explain_lock_timeout(cause, "a table of the query");
     throw;
   }
-  check_tables_are_as_seen(db);
+  std::string fault;
+  client::fetch_together(db, {ask_for_changed_table(fault, late_partitions::refused)});
+  if (!fault.empty()) throw error{fault};
   limit_lock_waits(db, lock_patience::reading);
 }
 
@@ -39,30 +42,75 @@ query_job::query_job(connection& db, query statement, const export_format& forma
       statement_(std::move(statement)),
       job_(job),
       enrolled_(job, db),
-      locks_(options.watch_locks, job, db),
+      locks_(options.watch_locks, job),
       imports_(!options.snapshot.empty()) {
-  begin(options);
-  plan_ = std::move(format.plan(db, {statement_}, job).front());
-}
-
-void query_job::begin(const export_options& options) {
-  const bool joins = db_.state() == connection_state::in_transaction;
+  const bool joins = db.state() == connection_state::in_transaction;
   if (joins && imports_) {
     throw usage_error{"an export with a snapshot needs a connection outside any transaction"};
   }
+  if (joins) on_failure_ = failure_policy::spare_transaction;
+
+  // A snapshot and an encoding must be there before the statement is read. The other settings only
+  // shape its output, and are seldom wrong, so they are looked at along with it.
+  std::vector<query> first{locks_.introduction()};
+  const bool sets_up_first = imports_ || !has_exact_encoding(db);
+  if (sets_up_first) {
+    client::fetch_together(db, std::exchange(first, {}));
+    set_up_exactly(options);
+  }
+  described_query sample = describe(std::move(first), db.state() == connection_state::idle &&
+                                                          needs_transaction(statement_, options));
+  if (!sets_up_first && !print_exactly(sample.settings)) {
+    set_up_exactly(options);
+    sample.settings = read_settings(db);
+  }
+  job.check();
+  plan_ = std::move(
+      format.plan(db, with_types(db, {std::move(sample)}, options.output.format), job).front());
+
+  if (imports_) {
+    ending_.add_check(ask_for_changed_table(table_fault_, late_partitions::refused));
+    ending_.add_check(ask_for_new_table(table_fault_));
+  }
+  const std::string& sql = statement_.sql();
+  if (own_ && !changes_encoding_ && !session::is_write(sql) &&
+      session::size_of_writing_with(sql) == 0) {
+    ending_.allow_commit();
+  }
+}
+
+void query_job::set_up_exactly(const export_options& options) {
   const exact_settings settings = find_exact_settings(db_);
-  if (joins) {
-    on_failure_ = failure_policy::spare_transaction;
-    borrowed_.undoing_sql = settings.undoing_sql;
+  changes_encoding_ = settings.changes_encoding;
+  if (db_.state() == connection_state::in_transaction) {
+    if (!own_) borrowed_.undoing_sql = settings.undoing_sql;
     if (!settings.applying_sql.empty()) db_.execute_script(settings.applying_sql);
-  } else if (!settings.applying_sql.empty() || needs_transaction(statement_, options)) {
-    own_.emplace(begin_reading(
-        db_, settings,
-        imports_ ? isolation_level::repeatable_read : isolation_level::session_default));
-    if (!imports_) return;
+  } else if (imports_) {
+    begin_reading(db_, settings, own_);
     import_snapshot(db_, options.snapshot);
     lock_under_snapshot(db_, statement_);
+  } else if (!settings.applying_sql.empty()) {
+    begin_reading(db_, settings, own_, isolation_level::session_default);
   }
+}
+
+described_query query_job::describe(std::vector<query> first, bool begins) {
+  types::session_settings settings;
+  std::optional<column_list> columns;
+  first.push_back(ask_settings(db_, settings));
+  const auto send = [&] { columns = describe_result(db_, client::preceded_by(first, statement_)); };
+  if (begins) {
+    client::begin_in(
+        db_, {},
+        [&](const query& begin) {
+          first.insert(first.begin(), {begin, query{may_stand_idle_sql}});
+          send();
+        },
+        own_);
+  } else {
+    send();
+  }
+  return {statement_, std::move(columns).value(), std::move(settings)};
 }
 
 query_job::borrowed_settings::~borrowed_settings() {
@@ -79,13 +127,10 @@ void query_job::borrowed_settings::undo() {
 
 void query_job::commit() {
   job_.check();
-  plan_->check_settings(db_);
-  if (imports_) {
-    check_tables_are_as_seen(db_);
-    check_no_table_is_new(db_);
-  }
+  plan_->check_settings(db_, ending_.finish());
+  if (!table_fault_.empty()) throw error{table_fault_};
   borrowed_.undo();
-  if (own_) own_->commit();
+  if (own_) ending_.commit(*own_);
 }
 
 }  // namespace pgflume::transfer

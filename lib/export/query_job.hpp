@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include <pgflume/transaction.hpp>
 
@@ -20,8 +21,14 @@ class query_job {
             const export_options& options, detail::job_state& job);
 
   const export_plan& plan() const noexcept { return *plan_; }
-  query_reader make_reader(row_consumer& consumer, work_meter& meter) const {
-    return {db_, statement_, *plan_, consumer, meter, on_failure_};
+  query_reader make_reader(row_consumer& consumer, work_meter& meter) {
+    return {db_,
+            statement_,
+            *plan_,
+            consumer,
+            meter,
+            on_failure_,
+            db_.state() == connection_state::idle ? nullptr : &ending_};
   }
   /// After the last row. Without this, a transaction of its own is rolled back.
   void commit();
@@ -36,7 +43,8 @@ class query_job {
     std::string undoing_sql{};
   };
 
-  void begin(const export_options& options);
+  void set_up_exactly(const export_options& options);
+  described_query describe(std::vector<query> first, bool begins);
 
   connection& db_;
   query statement_;
@@ -44,6 +52,9 @@ class query_job {
   detail::job_state::enrolment enrolled_;
   lock_watch locks_;
   bool imports_;
+  bool changes_encoding_ = false;
+  std::string table_fault_;
+  export_ending ending_{db_};
   failure_policy on_failure_ = failure_policy::cancel;
   std::optional<transaction> own_;
   borrowed_settings borrowed_{db_};

@@ -10,13 +10,14 @@ using detail::access;
 
 query_reader::query_reader(connection& db, const query& statement, const export_plan& plan,
                            row_consumer& consumer, work_meter& meter, failure_policy on_failure,
-                           std::function<void()> check)
+                           export_ending* ending, std::function<void()> check)
     : db_(db),
       statement_(plan.adapt(statement)),
       plan_(plan),
       consumer_(consumer),
       meter_(meter),
       on_failure_(on_failure),
+      ending_(ending),
       check_(std::move(check)) {
   meter_.restart();
 }
@@ -31,7 +32,7 @@ void query_reader::stop() noexcept {
 void query_reader::start() {
   meter_.job().check();
   if (plan_.options().wire != wire_mode::copy) {
-    running_ = db_.batches(statement_);
+    running_ = db_.batches(ending_ != nullptr ? ending_->after(statement_) : statement_);
     is_running_ = true;
     return plan_.check_columns(running_->columns());
   }
@@ -43,6 +44,15 @@ void query_reader::start() {
   if (is_running_) receive(copy.batch());
 }
 
+batch_view query_reader::next_rows() {
+  try {
+    return running_->next();
+  } catch (const server_error& cause) {
+    if (ending_ == nullptr || !ending_->recover(cause)) throw;
+    return {};
+  }
+}
+
 void query_reader::receive(batch_view rows) {
   unread_.messages = {access::message(rows), rows.size_bytes()};
   unread_.end_row = unread_.first_row + rows.size();
@@ -51,7 +61,7 @@ void query_reader::receive(batch_view rows) {
 
 bool query_reader::read_batch() {
   if (!running_) start();
-  if (is_running_ && unread_.messages.empty()) receive(running_->next());
+  if (is_running_ && unread_.messages.empty()) receive(next_rows());
   is_running_ = !unread_.messages.empty();
   if (is_running_) meter_.converting([&] { consumer_.take(unread_); });
   pass_on();

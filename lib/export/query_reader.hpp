@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 
+#include "export/export_ending.hpp"
 #include "export/export_plan.hpp"
 
 namespace pgflume::transfer {
@@ -16,10 +17,10 @@ enum class failure_policy { cancel, spare_transaction };
 class query_reader {
  public:
   /// Sends nothing yet. The references must outlive it. `check` is called between batches, and
-  /// throws to stop the query.
+  /// throws to stop the query. The connection's last query may be given its `ending`.
   query_reader(connection& db, const query& statement, const export_plan& plan,
                row_consumer& consumer, work_meter& meter, failure_policy on_failure,
-               std::function<void()> check = {});
+               export_ending* ending, std::function<void()> check = {});
   query_reader(const query_reader&) = delete;
   query_reader& operator=(const query_reader&) = delete;
   /// Before the end, does to the query what a failure would.
@@ -32,6 +33,7 @@ class query_reader {
 
  private:
   void start();
+  batch_view next_rows();
   void receive(batch_view rows);
   template <class Rows, class View>
   void read_singly(Rows& rows, View view_of);
@@ -44,6 +46,7 @@ class query_reader {
   row_consumer& consumer_;
   work_meter& meter_;
   failure_policy on_failure_;
+  export_ending* ending_;
   std::function<void()> check_;
   std::optional<batch_range> running_;
   row_batch unread_;

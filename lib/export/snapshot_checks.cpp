@@ -1,6 +1,9 @@
 #include "export/snapshot_checks.hpp"
 
 #include <cstdint>
+#include <utility>
+
+#include "client/together.hpp"
 
 namespace pgflume::transfer {
 namespace {
@@ -31,7 +34,9 @@ from (
 where change is not null limit 1)";
 
 constexpr const char* new_table_sql = R"(
-select relation::pg_catalog.regclass::pg_catalog.text from pg_catalog.pg_locks
+select 'the table ' || relation::pg_catalog.regclass::pg_catalog.text ||
+  ' was created after the snapshot was taken'
+from pg_catalog.pg_locks
 where pid = pg_catalog.pg_backend_pid() and case
   when exists (select from pg_catalog.pg_class c where c.oid = relation) then false
   when pg_catalog.pg_relation_size(relation) is null then false
@@ -40,25 +45,21 @@ where pid = pg_catalog.pg_backend_pid() and case
     in ('table', 'materialized view') end
 limit 1)";
 
+query noting_fault(query statement, std::string& fault) {
+  return client::on_result(std::move(statement), [&fault](const result& found) {
+    if (fault.empty() && found.size() > 0) fault = found[0][0].as<std::string>();
+  });
+}
+
 }  // namespace
 
-std::optional<std::string> find_changed_table(connection& db, late_partitions late,
-                                              const std::vector<oid>& pinned) {
-  const std::vector<std::string> found = db.fetch<std::string>(
-      {changed_table_sql, std::vector<std::int64_t>(pinned.begin(), pinned.end()),
-       late == late_partitions::refused});
-  return found.empty() ? std::nullopt : std::optional{found.front()};
+query ask_for_changed_table(std::string& fault, late_partitions late,
+                            const std::vector<oid>& pinned) {
+  return noting_fault({changed_table_sql, std::vector<std::int64_t>(pinned.begin(), pinned.end()),
+                       late == late_partitions::refused},
+                      fault);
 }
 
-void check_tables_are_as_seen(connection& db, const std::vector<oid>& pinned) {
-  if (const auto change = find_changed_table(db, late_partitions::refused, pinned))
-    throw error{*change};
-}
-
-void check_no_table_is_new(connection& db) {
-  const std::vector<std::string> found = db.fetch<std::string>(new_table_sql);
-  if (found.empty()) return;
-  throw error{"the table " + found.front() + " was created after the snapshot was taken"};
-}
+query ask_for_new_table(std::string& fault) { return noting_fault(new_table_sql, fault); }
 
 }  // namespace pgflume::transfer

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,14 +13,14 @@ namespace pgflume::transfer {
 /// Whether a partition that was attached since the snapshot counts as a change.
 enum class late_partitions { ignored, refused };
 
-/// Says which table was truncated, rewritten, renamed or attached since the snapshot, if any was.
-/// Partitions may have been attached under the `pinned` tables, whose queries leave those out.
-std::optional<std::string> find_changed_table(connection& db, late_partitions late,
-                                              const std::vector<oid>& pinned = {});
-/// The same, as an error.
-void check_tables_are_as_seen(connection& db, const std::vector<oid>& pinned = {});
+// These are statements to go with others. What they find is put in `fault`, unless that has one.
 
-/// Throws for a table, other than a partition, that is newer than the snapshot and so seems empty.
-void check_no_table_is_new(connection& db);
+/// Finds a table that was truncated, rewritten, renamed or attached since the snapshot. Partitions
+/// may have been attached under the `pinned` tables, whose queries leave those out.
+query ask_for_changed_table(std::string& fault, late_partitions late,
+                            const std::vector<oid>& pinned = {});
+
+/// Finds a table, other than a partition, that is newer than the snapshot and so seems empty.
+query ask_for_new_table(std::string& fault);
 
 }  // namespace pgflume::transfer

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "client/together.hpp"
+
 namespace pgflume::transfer {
 namespace {
 
@@ -26,6 +28,12 @@ from pg_catalog.pg_class c
 where c.oid = any (array(select member from tree))
   and not pg_catalog.pg_is_other_temp_schema(relnamespace))";
 
+constexpr const char* table_itself_sql = R"(
+select id::pg_catalog.int8, pg_catalog.row_security_active(id) as is_filtered,
+  pg_catalog.has_table_privilege(id, 'select') as reads_all,
+  pg_catalog.current_setting('server_version_num')::pg_catalog.int4 >= 140000 as has_ranges
+from (select $1::pg_catalog.text::pg_catalog.regclass::pg_catalog.oid) as given (id))";
+
 struct member {
   bool has_own_rows() const { return kind == 'r' || kind == 'm'; }
 
@@ -45,7 +53,7 @@ struct member {
     return '"' + name + "\" is not stored as a heap";
   }
 
-  const row& values;
+  row_view values;
   oid id = static_cast<oid>(values["id"].as<std::int64_t>());
   std::string name = values["relname"].as<std::string>();
   char kind = values["relkind"].bytes().front();
@@ -58,12 +66,16 @@ struct member {
   std::int64_t counted_pages = values["relpages"].as<std::int64_t>();
 };
 
-table_facts inspect_table(connection& db, const found_table& table) {
+table_facts inspect_table(const found_table& table, const table_answers& said) {
   const std::string& name = table.selection.name;
   table_facts facts;
+  if (!said.members || !said.itself) {
+    facts.obstacle = "it is a query";
+    return facts;
+  }
   double rows = 0;
   bool knows_rows = true;
-  for (const row& values : db.rows({members_sql, name})) {
+  for (const row_view values : *said.members) {
     const member each{values};
     // LOCK reaches the members of today.
     if (!each.pages || (table.is_locked_whole && !each.is_locked)) {
@@ -82,12 +94,7 @@ table_facts inspect_table(connection& db, const found_table& table) {
   if (facts.members.empty()) throw error{name + " was created after the snapshot was taken"};
   if (knows_rows) facts.estimated_rows = static_cast<std::uint64_t>(rows);
 
-  const row answers = db.fetch_one(
-      {"select id::pg_catalog.int8, pg_catalog.row_security_active(id) as is_filtered, "
-       "pg_catalog.has_table_privilege(id, 'select') as reads_all, "
-       "pg_catalog.current_setting('server_version_num')::pg_catalog.int4 >= 140000 as has_ranges "
-       "from (select $1::pg_catalog.text::pg_catalog.regclass::pg_catalog.oid) as given (id)",
-       name});
+  const row_view answers = (*said.itself)[0];
   facts.is_filtered_by_row_security = answers["is_filtered"].as<bool>();
   facts.can_pin_members = answers["reads_all"].as<bool>();
   facts.id = static_cast<oid>(answers["id"].as<std::int64_t>());
@@ -114,14 +121,32 @@ void cede(table_facts& parent, const table_facts& child) {
 
 }  // namespace
 
-std::vector<table_facts> inspect_tables(connection& db, const std::vector<found_table>& tables) {
+void ask_about_tables(const std::vector<found_table>& tables, std::vector<query>& statements,
+                      std::vector<table_answers>& answers) {
+  answers.assign(tables.size(), {});
   // The recursive query's estimate would set off JIT.
-  const auto jit = db.fetch_value<std::string>("show jit");
-  db.execute("set local jit = off");
+  statements.emplace_back("savepoint pgflume_facts");
+  statements.emplace_back("set local jit = off");
+  for (std::size_t at = 0; at < tables.size(); ++at) {
+    const table_selection& selection = tables[at].selection;
+    if (!selection.sql.empty()) continue;
+    const auto ask = [&](const char* sql, std::optional<result>& answer) {
+      statements.push_back(client::on_result({sql, selection.name},
+                                             [&answer](const result& found) { answer = found; }));
+    };
+    ask(members_sql, answers[at].members);
+    ask(table_itself_sql, answers[at].itself);
+  }
+  statements.emplace_back("rollback to pgflume_facts");
+  statements.emplace_back("release pgflume_facts");
+}
+
+std::vector<table_facts> inspect_tables(const std::vector<found_table>& tables,
+                                        const std::vector<table_answers>& answers) {
   std::vector<table_facts> found;
   found.reserve(tables.size());
-  for (const found_table& table : tables) found.push_back(inspect_table(db, table));
-  db.execute({"select pg_catalog.set_config('jit', $1, true)", jit});
+  for (std::size_t at = 0; at < tables.size(); ++at)
+    found.push_back(inspect_table(tables[at], answers[at]));
 
   std::vector<table_facts> disjoint = found;
   for (std::size_t child = 0; child < tables.size(); ++child) {

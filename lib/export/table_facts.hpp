@@ -29,8 +29,19 @@ struct table_facts {
   bool cedes_members = false;
 };
 
+/// What the server has said of one table. Nothing for a query.
+struct table_answers {
+  std::optional<result> members;
+  std::optional<result> itself;
+};
+
+/// Adds the statements that fill `answers`, which gets one for each table.
+void ask_about_tables(const std::vector<found_table>& tables, std::vector<query>& statements,
+                      std::vector<table_answers>& answers);
+
 /// Throws if a table is newer than the snapshot, or has lost a member since. Where a table is under
 /// another and is exported whole, its rows are left out of the other's.
-std::vector<table_facts> inspect_tables(connection& db, const std::vector<found_table>& tables);
+std::vector<table_facts> inspect_tables(const std::vector<found_table>& tables,
+                                        const std::vector<table_answers>& answers);
 
 }  // namespace pgflume::transfer

@@ -5,10 +5,12 @@
 #include <system_error>
 #include <utility>
 
+#include "client/together.hpp"
 #include "export/catalog.hpp"
 #include "export/query_reader.hpp"
 #include "export/snapshot_checks.hpp"
 #include "jobs/client_settings.hpp"
+#include "session/sql_shape.hpp"
 
 namespace pgflume::transfer {
 namespace {
@@ -18,6 +20,17 @@ void prefer_range_scans(connection& db) {
   db.execute_script(
       "set local enable_seqscan = off; set local max_parallel_workers_per_gather = 0; "
       "set local jit = off");
+}
+
+const std::vector<table_selection>& check_queries(const std::vector<table_selection>& tables) {
+  for (const table_selection& each : tables) {
+    if (each.sql.empty()) continue;
+    if (session::is_subquery(each.sql) && session::size_of_writing_with(each.sql) == 0) continue;
+    throw usage_error{
+        "only a SELECT, VALUES or TABLE that writes nothing can be read by `split_by` or as a "
+        "table"};
+  }
+  return tables;
 }
 
 }  // namespace
@@ -43,21 +56,26 @@ table_job::table_job(const connector& connect, const std::vector<table_selection
       job_(job),
       leader_(connect()),
       enrolled_(job, leader_),
-      locks_(options.each.watch_locks, job, leader_),
-      snapshot_((job.check(), leader_), tables, options.each.snapshot,
-                find_exact_settings(leader_)) {
+      locks_(options.each.watch_locks, job),
+      snapshot_((job.check(), leader_), check_queries(tables), options.each.snapshot, locks_,
+                std::bind_front(&table_job::look, this)) {
   std::uint64_t expected = 0;
   bool knows_rows = true;
-  std::vector<table_facts> facts = inspect_tables(leader_, snapshot_.tables());
-  std::vector<query> samples;
+  std::vector<table_facts> facts = inspect_tables(snapshot_.tables(), std::exchange(answers_, {}));
+  std::vector<described_query> samples;
   for (const found_table& each : snapshot_.tables()) {
-    samples.push_back(select_from(each.selection.name, each.selection));
+    job.check();
+    const query sample = select_from(each.selection);
+    samples.push_back({sample,
+                       samples.empty() ? first_columns_.value() : describe_result(leader_, sample),
+                       settings_});
   }
-  plans_ = format.plan(leader_, samples, job);
+  plans_ = format.plan(leader_, with_types(leader_, std::move(samples), options.each.output.format),
+                       job);
   const bool starts_late = facts.size() > 1 || !options.each.snapshot.empty();
   for (std::size_t at = 0; at < facts.size(); ++at) {
     const table_source& source = sources_.emplace_back(
-        snapshot_.tables()[at].selection, std::move(facts[at]), starts_late, options, job);
+        leader_, snapshot_.tables()[at].selection, std::move(facts[at]), starts_late, options, job);
     if (const std::optional<oid> id = source.pinned()) pinned_.push_back(*id);
     knows_rows &= source.expected_rows().has_value();
     expected += source.expected_rows().value_or(0);
@@ -67,7 +85,7 @@ table_job::table_job(const connector& connect, const std::vector<table_selection
   // Whole tables go first: they may be long, and must not be planned as ranges are.
   for (const bool split : {false, true}) {
     for (std::size_t table = 0; table < sources_.size(); ++table) {
-      if (sources_[table].is_split() != split) continue;
+      if (sources_[table].is_split_by_pages() != split) continue;
       for (std::size_t at = 0; at < sources_[table].pieces(); ++at) queue_.push_back({table, at});
     }
   }
@@ -79,22 +97,32 @@ table_job::table_job(const connector& connect, const std::vector<table_selection
   throw server_error{std::move(fields)};
 }
 
+void table_job::look(const std::vector<found_table>& tables, std::vector<query> statements) {
+  ask_about_tables(tables, statements, answers_);
+  statements.push_back(ask_settings(leader_, settings_));
+  first_columns_ = describe_result(
+      leader_, client::preceded_by(statements, select_from(tables.front().selection)));
+}
+
 const std::string& table_job::snapshot_id() {
   if (snapshot_id_.empty()) snapshot_id_ = snapshot_.export_id();
   return snapshot_id_;
 }
 
 void table_job::run(const consumer_maker& make_consumer) {
+  export_ending ending{leader_};
+  // With more pieces, a worker may yet need the snapshot.
+  if (queue_.size() == 1 && !snapshot_.settings().changes_encoding) ending.allow_commit();
   worker_group group;
   try {
     start_workers(group, make_consumer);
-    serve(group, leader_, make_consumer);
+    serve(group, leader_, ending, make_consumer);
   } catch (...) {
     group.fail();
   }
   group.finish();
   job_.check();
-  snapshot_.commit();
+  ending.commit(snapshot_.held());
 }
 
 void table_job::start_workers(worker_group& group, const consumer_maker& make_consumer) {
@@ -119,7 +147,7 @@ void table_job::work(worker_group& group, const consumer_maker& make_consumer) n
     std::optional<transaction> reading;
     try {
       waiting.emplace(group, db.emplace(connect_()));
-      reading.emplace(begin_reading(*db, snapshot_.settings()));
+      begin_reading(*db, snapshot_.settings(), reading);
       if (!join_snapshot(*db, reading) || !waiting->is_accepted()) return;
     } catch (const std::exception& cause) {
       // One that is cut off at the end has no fault to report, unless it never connected.
@@ -129,9 +157,10 @@ void table_job::work(worker_group& group, const consumer_maker& make_consumer) n
     }
     waiting.reset();
     const detail::job_state::enrolment enrolled{job_, *db};
-    serve(group, *db, make_consumer);
+    export_ending ending{*db};
+    serve(group, *db, ending, make_consumer);
     group.check();
-    reading->commit();
+    ending.commit(reading.value());
   } catch (...) {
     group.fail();
   }
@@ -141,7 +170,7 @@ bool table_job::join_snapshot(connection& db, std::optional<transaction>& readin
   const bool has_snapshot = try_import_snapshot(db, snapshot_id_);
   if (!has_snapshot) {
     reading.reset();
-    reading.emplace(begin_reading(db, snapshot_.settings()));
+    begin_reading(db, snapshot_.settings(), reading);
   }
   if (session_identity(db) != session_) {
     throw error{"its server, role or settings differ from the first connection's"};
@@ -154,7 +183,16 @@ bool table_job::join_snapshot(connection& db, std::optional<transaction>& readin
   return true;
 }
 
-void table_job::serve(worker_group& group, connection& db, const consumer_maker& make_consumer) {
+// A function locks its tables only when it runs, and only on its own connection.
+void table_job::add_checks(export_ending& ending, const table_source& source,
+                           std::string& fault) const {
+  if (source.reaches_further())
+    ending.add_check(ask_for_changed_table(fault, late_partitions::refused, pinned_));
+  if (!source.selection().sql.empty()) ending.add_check(ask_for_new_table(fault));
+}
+
+void table_job::serve(worker_group& group, connection& db, export_ending& ending,
+                      const consumer_maker& make_consumer) {
   const worker_group::active_worker at_work{group, db};
   work_meter meter{job_};
   // It goes after a failure is recorded, since that may make others fail.
@@ -162,20 +200,30 @@ void table_job::serve(worker_group& group, connection& db, const consumer_maker&
   try {
     std::vector<bool> has_read(sources_.size());
     bool prefers_ranges = false;
+    std::string fault;
     for (std::size_t at = next_++; at < queue_.size(); at = next_++) {
       group.check();
       const auto [table, number] = queue_[at];
       const table_source& source = sources_[table];
-      if (source.is_split() && !std::exchange(prefers_ranges, true)) prefer_range_scans(db);
+      if (source.is_split_by_pages() && !std::exchange(prefers_ranges, true))
+        prefer_range_scans(db);
       // A table's pieces are together in the queue.
       if (!has_read[table]) {
         if (consumer) consumer->finish();
         consumer.reset();
         consumer = make_consumer(table, meter);
+        add_checks(ending, source, fault);
+        if (source.is_split_by_values()) db.execute_script(repeatable_run_sql);
       }
       try {
-        query_reader{db,    source.piece(number),   plan(table),           *consumer,
-                     meter, failure_policy::cancel, [&] { group.check(); }}
+        query_reader{db,
+                     source.piece(number),
+                     plan(table),
+                     *consumer,
+                     meter,
+                     failure_policy::cancel,
+                     queue_.size() == 1 ? &ending : nullptr,
+                     [&] { group.check(); }}
             .read_all();
       } catch (const value_error& cause) {
         throw value_error{source.describe_piece(number) + ": " + cause.what()};
@@ -185,14 +233,10 @@ void table_job::serve(worker_group& group, connection& db, const consumer_maker&
       }
       has_read[table] = true;
     }
-    bool reached_further = false;
     for (std::size_t table = 0; table < sources_.size(); ++table) {
-      if (!has_read[table]) continue;
-      plan(table).check_settings(db);
-      reached_further |= sources_[table].reaches_further();
+      if (has_read[table]) plan(table).check_settings(db, ending.finish());
     }
-    // A function locks its tables only when it runs, and only on this connection.
-    if (reached_further) check_tables_are_as_seen(db, pinned_);
+    if (!fault.empty()) throw error{fault};
     if (consumer) consumer->finish();
   } catch (...) {
     group.fail();

@@ -10,6 +10,7 @@
 
 #include <pgflume/table_export.hpp>
 
+#include "export/export_ending.hpp"
 #include "export/export_plan.hpp"
 #include "export/table_source.hpp"
 #include "jobs/lock_watch.hpp"
@@ -35,8 +36,7 @@ class table_job {
 
   const std::vector<table_source>& sources() const noexcept { return sources_; }
   const export_plan& plan(std::size_t table) const { return *plans_[table]; }
-  /// To ask more about the tables, before `run()`.
-  connection& leader() noexcept { return leader_; }
+  const types::session_settings& settings() const noexcept { return settings_; }
   /// The snapshot as the leader exports it. For the leader's thread, before `run()` ends.
   const std::string& snapshot_id();
 
@@ -49,11 +49,14 @@ class table_job {
     std::size_t number;
   };
 
+  void look(const std::vector<found_table>& tables, std::vector<query> statements);
   void start_workers(worker_group& group, const consumer_maker& make_consumer);
   void work(worker_group& group, const consumer_maker& make_consumer) noexcept;
   /// False if the leader's transaction has ended: the job then fails with the leader's own cause.
   bool join_snapshot(connection& db, std::optional<transaction>& reading) const;
-  void serve(worker_group& group, connection& db, const consumer_maker& make_consumer);
+  void serve(worker_group& group, connection& db, export_ending& ending,
+             const consumer_maker& make_consumer);
+  void add_checks(export_ending& ending, const table_source& source, std::string& fault) const;
 
   const connector& connect_;
   const table_export_options& options_;
@@ -61,6 +64,10 @@ class table_job {
   connection leader_;
   detail::job_state::enrolment enrolled_;
   lock_watch locks_;
+  // What `look()` finds, while the snapshot is being made.
+  std::vector<table_answers> answers_;
+  std::optional<column_list> first_columns_;
+  types::session_settings settings_;
   table_snapshot snapshot_;
   std::string snapshot_id_;
   std::string session_;

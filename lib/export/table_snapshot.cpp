@@ -3,84 +3,36 @@
 #include <algorithm>
 #include <utility>
 
-#include <pgflume/identifier.hpp>
 #include <pgflume/table_export.hpp>
 
+#include "client/together.hpp"
 #include "export/catalog.hpp"
 #include "export/snapshot_checks.hpp"
-#include "jobs/lock_watch.hpp"
 
 namespace pgflume::transfer {
 namespace {
 
 bool select_the_same(const table_selection& one, const table_selection& other) {
   return one.name == other.name && one.columns == other.columns && one.where == other.where &&
-         one.parameters == other.parameters;
+         one.parameters == other.parameters && one.sql == other.sql;
 }
 
-query with_parameters(const std::string& sql, const table_selection& selection) {
-  query bound{sql};
-  for (const std::string& value : selection.parameters) bound.bind(value);
-  return bound;
-}
-
-std::string where_clause(const table_selection& selection, const std::string& condition) {
-  std::string clause = condition.empty() ? "" : " where " + condition;
-  if (selection.where.empty()) return clause;
-  // The line break ends a trailing comment.
-  return clause + (condition.empty() ? " where (" : " and (") + selection.where + "\n)";
-}
-
-// `a) or (b` would escape its parentheses, and so come once for each range. Bare, it cannot parse.
-void check_is_one_condition(connection& db, const table_selection& selection) {
-  if (selection.where.empty()) return;
-  describe_result(db, with_parameters("select from " + selection.name + " where " + selection.where,
-                                      selection));
-}
-
-// LOCK refuses materialized views, foreign tables, and those who may read only some columns.
-bool lock_without_waiting(connection& db, transaction& within, const std::string& name) {
-  savepoint attempt{within};
-  try {
-    db.execute("lock table " + name + " in access share mode");
-  } catch (const server_error& cause) {
-    if (cause.sqlstate() != "42501" && cause.sqlstate() != "42809") throw;
-    return false;
-  }
-  attempt.release();
-  return true;
+const char* lock_limit_sql(lock_patience patience) {
+  return patience == lock_patience::joining_worker   ? "set local lock_timeout = '10ms'"
+         : patience == lock_patience::joining_export ? "set local lock_timeout = '2s'"
+                                                     : "set local lock_timeout = '30s'";
 }
 
 }  // namespace
 
-query select_from(const std::string& source, const table_selection& selection,
-                  const std::string& condition) {
-  std::string list;
-  for (const std::string& name : selection.columns) {
-    list.append(list.empty() ? "" : ", ").append(quote_identifier(name));
-  }
-  return with_parameters("select " + (list.empty() ? "*" : list) + " from " + source +
-                             where_clause(selection, condition),
-                         selection);
-}
-
-query locking_query(const table_selection& selection) {
-  // No columns, since a holder may be allowed only some.
-  return with_parameters("select from " + selection.name + where_clause(selection, {}) + " limit 0",
-                         selection);
-}
-
-transaction begin_reading(connection& db, const exact_settings& settings,
-                          isolation_level isolation) {
-  transaction begun{db, {isolation}};
-  db.execute_script(settings.applying_sql + "set local idle_in_transaction_session_timeout = 0");
-  return begun;
+void begin_reading(connection& db, const exact_settings& settings,
+                   std::optional<transaction>& begun, isolation_level isolation) {
+  client::begin_with(db, {isolation}, {query{may_stand_idle_sql}}, begun);
+  if (!settings.applying_sql.empty()) db.execute_script(settings.applying_sql);
 }
 
 void limit_lock_waits(connection& db, lock_patience patience) {
-  db.execute(patience == lock_patience::joining_worker   ? "set local lock_timeout = '10ms'"
-             : patience == lock_patience::joining_export ? "set local lock_timeout = '2s'"
-                                                         : "set local lock_timeout = '30s'");
+  db.execute(lock_limit_sql(patience));
 }
 
 void explain_lock_timeout(const server_error& cause, const std::string& awaited) {
@@ -92,55 +44,123 @@ void explain_lock_timeout(const server_error& cause, const std::string& awaited)
 }
 
 table_snapshot::table_snapshot(connection& db, const std::vector<table_selection>& tables,
-                               const std::string& given, exact_settings settings)
-    : db_(db), settings_(std::move(settings)) {
-  find_tables(tables);
+                               const std::string& given, lock_watch& locks, const first_look& look)
+    : db_(db) {
+  find_tables(tables, locks, look != nullptr);
   // What LOCK refuses is locked only after the snapshot, so a new one may have to be taken.
   for (int spare_attempts = given.empty() ? 2 : 0;; --spare_attempts) {
-    lock_and_look(given);
-    const std::optional<std::string> change = find_changed_table(db, late_partitions::ignored);
-    if (!change) return;
-    if (spare_attempts == 0) throw error{*change};
+    const std::string change = lock_and_look(given, look);
+    if (change.empty()) return;
+    if (spare_attempts == 0) throw error{change};
     transaction_.reset();
   }
 }
 
 // Not in the export's transaction, whose first query takes its snapshot.
-void table_snapshot::find_tables(const std::vector<table_selection>& tables) {
+void table_snapshot::find_tables(const std::vector<table_selection>& tables, lock_watch& locks,
+                                 bool is_read) {
+  const bool sets_up_first = is_read && !has_exact_encoding(db_);
+  if (sets_up_first) settings_ = find_exact_settings(db_);
   std::optional<transaction> in_its_encoding;
-  if (settings_.changes_encoding) in_its_encoding.emplace(begin_reading(db_, settings_));
-  for (const table_selection& each : tables) {
-    found_table found{each};
-    found.selection.name = identify_table(db_, each.name);
+  if (settings_.changes_encoding) begin_reading(db_, settings_, in_its_encoding);
+
+  types::session_settings defaults;
+  std::vector<query> asked{locks.introduction(), ask_settings(db_, defaults)};
+  std::vector<table_selection> named = tables;
+  for (table_selection& each : named) {
+    if (!each.sql.empty()) continue;
+    asked.push_back(client::on_result(ask_table_name(each.name), [&each](const result& found) {
+      each.name = found[0][0].bytes();
+    }));
+  }
+  client::fetch_together(db_, std::move(asked));
+  if (is_read && !sets_up_first && !print_exactly(defaults)) settings_ = find_exact_settings(db_);
+
+  for (table_selection& each : named) {
+    if (each.name.empty() && !each.sql.empty()) each.name = "query";
     const auto is_same = [&](const found_table& earlier) {
-      return select_the_same(earlier.selection, found.selection);
+      return select_the_same(earlier.selection, each);
     };
-    if (std::none_of(tables_.begin(), tables_.end(), is_same)) tables_.push_back(std::move(found));
+    if (std::none_of(tables_.begin(), tables_.end(), is_same)) tables_.push_back({std::move(each)});
   }
 }
 
-void table_snapshot::lock_and_look(const std::string& given) {
-  transaction_.emplace(begin_reading(db_, settings_));
-  if (!given.empty()) {
-    import_snapshot(db_, given);
-    limit_lock_waits(db_, lock_patience::joining_export);
+// In the usual case, it leaves the BEGIN to go with the first LOCK.
+void table_snapshot::begin(const std::string& given, std::vector<query>& unsent) {
+  if (given.empty() && settings_.applying_sql.empty() && !tables_.empty() &&
+      tables_.front().selection.sql.empty()) {
+    unsent.emplace_back(may_stand_idle_sql);
+    return;
   }
-  const std::string* awaited = nullptr;
-  try {
-    for (found_table& each : tables_) {
-      awaited = &each.selection.name;
-      each.is_locked_whole = lock_without_waiting(db_, *transaction_, each.selection.name);
+  begin_reading(db_, settings_, transaction_);
+  if (given.empty()) return;
+  import_snapshot(db_, given);
+  unsent.emplace_back(lock_limit_sql(lock_patience::joining_export));
+}
+
+// LOCK refuses materialized views, foreign tables, and those who may read only some columns.
+bool table_snapshot::lock_without_waiting(const std::string& name, std::vector<query>& unsent) {
+  unsent.emplace_back("savepoint pgflume_lock");
+  unsent.emplace_back("lock table " + name + " in access share mode");
+  unsent.emplace_back("release pgflume_lock");
+  bool is_locked = true;
+  const auto send = [&] {
+    try {
+      client::fetch_together(db_, std::exchange(unsent, {}));
+    } catch (const server_error& cause) {
+      if (cause.sqlstate() != "42501" && cause.sqlstate() != "42809") throw;
+      db_.execute_script("rollback to pgflume_lock; release pgflume_lock");
+      is_locked = false;
     }
+  };
+  if (transaction_) {
+    send();
+  } else {
+    client::begin_in(
+        db_, {isolation_level::repeatable_read},
+        [&](const query& opening) {
+          unsent.insert(unsent.begin(), opening);
+          send();
+        },
+        transaction_);
+  }
+  return is_locked;
+}
+
+// Says which table has changed since the snapshot, if any has.
+std::string table_snapshot::lock_and_look(const std::string& given, const first_look& look) {
+  std::vector<query> unsent;
+  begin(given, unsent);
+  std::string change;
+  std::size_t awaited = 0;
+  try {
+    for (; awaited < tables_.size(); ++awaited) {
+      found_table& each = tables_[awaited];
+      each.is_locked_whole =
+          each.selection.sql.empty() && lock_without_waiting(each.selection.name, unsent);
+    }
+    awaited = 0;
     for (const found_table& each : tables_) {
-      awaited = &each.selection.name;
-      check_is_one_condition(db_, each.selection);
-      db_.execute(locking_query(each.selection));
+      if (!each.selection.where.empty()) unsent.push_back(condition_check(each.selection));
+      unsent.push_back(
+          client::on_result(locking_query(each.selection), [&](const result&) { ++awaited; }));
+    }
+    if (!given.empty()) unsent.emplace_back(lock_limit_sql(lock_patience::reading));
+    unsent.push_back(ask_for_changed_table(change, late_partitions::ignored));
+    if (look) {
+      look(tables_, std::move(unsent));
+    } else {
+      client::fetch_together(db_, std::move(unsent));
     }
   } catch (const server_error& cause) {
-    if (!given.empty()) explain_lock_timeout(cause, *awaited);
+    explain_several_statements(cause);
+    if (!given.empty() && awaited < tables_.size()) {
+      const table_selection& blocked = tables_[awaited].selection;
+      explain_lock_timeout(cause, blocked.sql.empty() ? blocked.name : "a table of the query");
+    }
     throw;
   }
-  if (!given.empty()) limit_lock_waits(db_, lock_patience::reading);
+  return change;
 }
 
 std::string table_snapshot::export_id() const {
@@ -159,13 +179,13 @@ snapshot_holder::snapshot_holder(connection& db, const std::vector<std::string>&
   const detail::job_handle job{monitor};
   const detail::job_state::enrolment enrolled{*job, db};
   job->check();
-  const transfer::lock_watch locks{watch_locks, *job, db};
-  held_ = std::make_unique<transfer::table_snapshot>(db, whole, "");
+  transfer::lock_watch locks{watch_locks, *job};
+  held_ = std::make_unique<transfer::table_snapshot>(db, whole, "", locks);
   id_ = held_->export_id();
 }
 
 snapshot_holder::~snapshot_holder() = default;
 
-void snapshot_holder::release() { held_->commit(); }
+void snapshot_holder::release() { held_->held().commit(); }
 
 }  // namespace pgflume

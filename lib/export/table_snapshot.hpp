@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,29 +10,27 @@
 #include <pgflume/transaction.hpp>
 
 #include "export/exact_settings.hpp"
+#include "export/selection_sql.hpp"
+#include "jobs/lock_watch.hpp"
 
 namespace pgflume::transfer {
 
 /// A selection whose table the server has found.
 struct found_table {
-  /// Its `name` is quoted and has its schema, so it may be put into SQL.
+  /// Unless it is a query, its `name` is quoted and has its schema, so it may be put into SQL.
   table_selection selection;
   /// LOCK TABLE holds it and every table under it.
   bool is_locked_whole = false;
 };
 
-/// The selection's rows in `source`, which is the table's name, perhaps after ONLY. `condition`,
-/// unless empty, must hold too.
-query select_from(const std::string& source, const table_selection& selection,
-                  const std::string& condition = {});
+/// Lets the transaction stand idle, as it does while a slow sink takes the last rows.
+inline constexpr const char* may_stand_idle_sql =
+    "set local idle_in_transaction_session_timeout = 0";
 
-/// Reads no row, but locks all that the selection's query needs: indexes and other tables too.
-query locking_query(const table_selection& selection);
-
-/// Begins a transaction that the server lets stand idle, as it does while a slow sink takes the
-/// last rows. It has taken no snapshot yet.
-transaction begin_reading(connection& db, const exact_settings& settings,
-                          isolation_level isolation = isolation_level::repeatable_read);
+/// Begins a transaction that may stand idle, and has taken no snapshot yet.
+void begin_reading(connection& db, const exact_settings& settings,
+                   std::optional<transaction>& begun,
+                   isolation_level isolation = isolation_level::repeatable_read);
 
 /// A lock may be queued behind an ALTER that waits for a session which waits for this one. The
 /// server sees no deadlock in that, so those who read under another's snapshot limit their waits.
@@ -43,20 +42,27 @@ void explain_lock_timeout(const server_error& cause, const std::string& awaited)
 /// A transaction in which tables cannot be emptied or altered, and are as its snapshot saw them.
 class table_snapshot {
  public:
-  /// Takes a new snapshot if `given` is empty. Of selections that are the same, it keeps one.
+  /// Must send the statements that it is given, and may add its own look at the locked tables. It
+  /// is called again if a new snapshot has to be taken.
+  using first_look = std::function<void(const std::vector<found_table>&, std::vector<query>)>;
+
+  /// Takes a new snapshot if `given` is empty. Of selections that are the same, it keeps one. One
+  /// that has no `look` is only held, and leaves the settings alone.
   table_snapshot(connection& db, const std::vector<table_selection>& tables,
-                 const std::string& given, exact_settings settings = {});
+                 const std::string& given, lock_watch& locks, const first_look& look = {});
 
   const exact_settings& settings() const noexcept { return settings_; }
   const std::vector<found_table>& tables() const noexcept { return tables_; }
   /// A new identifier for the snapshot, good until the transaction ends.
   std::string export_id() const;
-  /// Throws if the transaction has not lasted.
-  void commit() { transaction_->commit(); }
+  /// Its commit throws if it has not lasted.
+  transaction& held() { return transaction_.value(); }
 
  private:
-  void find_tables(const std::vector<table_selection>& tables);
-  void lock_and_look(const std::string& given);
+  void find_tables(const std::vector<table_selection>& tables, lock_watch& locks, bool is_read);
+  void begin(const std::string& given, std::vector<query>& unsent);
+  bool lock_without_waiting(const std::string& name, std::vector<query>& unsent);
+  std::string lock_and_look(const std::string& given, const first_look& look);
 
   connection& db_;
   exact_settings settings_;

@@ -1,5 +1,6 @@
 #include "export/table_source.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "export/copy_statement.hpp"
@@ -11,37 +12,57 @@ constexpr std::string_view renamed_words = "pgflume: the table has lost its name
 
 std::string start_of_page(std::uint64_t page) { return "'(" + std::to_string(page) + ",0)'"; }
 
+// The planner copies a condition for each member, and estimates a list item by item. So the list is
+// a subquery, which it leaves alone, and is searched by halves: each member opens an odd bucket.
+std::string is_member_sql(std::vector<oid> members) {
+  std::ranges::sort(members);
+  std::string bounds;
+  for (const std::int64_t member : members) {
+    bounds.append(bounds.empty() ? "" : ",")
+        .append(std::to_string(member))
+        .append(",")
+        .append(std::to_string(member + 1));
+  }
+  return "pg_catalog.width_bucket(tableoid::pg_catalog.int8, (select '{" + bounds +
+         "}'::pg_catalog.int8[])) % 2 <> 0";
+}
+
 }  // namespace
 
-table_source::table_source(table_selection selection, table_facts facts, bool starts_late,
-                           const table_export_options& options, detail::job_state& job)
+table_source::table_source(connection& db, table_selection selection, table_facts facts,
+                           bool starts_late, const table_export_options& options,
+                           detail::job_state& job)
     : selection_(std::move(selection)), facts_(std::move(facts)) {
   if (facts_.is_filtered_by_row_security && !options.enable_row_security) {
     throw usage_error{"row-level security filters " + selection_.name +
                       ", so rows may be missing: use a role that bypasses it, or export only what "
                       "this role may see with `enable_row_security = true`"};
   }
-  if (options.jobs > 1 || options.part.count > 1) split(options, job);
+  const bool wants_pieces = options.jobs > 1 || options.part.count > 1;
+  if (wants_pieces && selection_.split_by.empty()) split_by_pages(options, job);
+  const bool is_split = selection_.split_by.empty() ? is_split_by_pages() : wants_pieces;
   const bool is_alone = facts_.members.size() == 1;
-  pins_members_ = is_alone || (facts_.can_pin_members && (starts_late || is_split()));
+  pins_members_ = is_alone || (facts_.can_pin_members && (starts_late || is_split));
   if (facts_.cedes_members && !pins_members_) {
     throw usage_error{selection_.name +
                       " holds the rows of another table of the export, and a role that may read "
                       "only some of its columns cannot leave those out: export one of the two"};
   }
+  if (!selection_.split_by.empty()) values_ = split_by_values(db, selection_, whole(), options);
   if (is_empty_share_) {
     expected_rows_ = 0;
   } else if (selection_.where.empty() && facts_.estimated_rows &&
              !facts_.is_filtered_by_row_security) {
-    expected_rows_ = *facts_.estimated_rows / (is_split() ? options.part.count : 1);
+    expected_rows_ = *facts_.estimated_rows / (is_split ? options.part.count : 1);
   }
 }
 
-void table_source::split(const table_export_options& options, detail::job_state& job) {
+void table_source::split_by_pages(const table_export_options& options, detail::job_state& job) {
   const bool is_shared = options.part.count > 1;
   if (!facts_.obstacle.empty()) {
     job.note(selection_.name + " cannot be split, because " + facts_.obstacle + ": " +
-             (is_shared ? "share 1 holds all of it" : "one connection reads it"));
+             (is_shared ? "share 1 holds all of it" : "one connection reads it") +
+             (facts_.is_temporary ? "" : ", unless `split_by` names a column to split it by"));
     is_empty_share_ = options.part.number > 1;
     return;
   }
@@ -73,26 +94,42 @@ void table_source::explain_rename(const server_error& cause) const {
               " was renamed during the export, and that name is now another table's"};
 }
 
-query table_source::piece(std::size_t number) const {
-  if (is_empty_share_) return select_from(selection_.name, selection_, "false");
-  std::string condition = name_guard();
-  if (is_split()) {
-    condition += " and ctid >= " + start_of_page(ranges_[number].first) + " and ctid < " +
-                 start_of_page(ranges_[number].end);
-  }
+row_scope table_source::whole() const {
+  if (!selection_.sql.empty()) return {"true"};
   // No lock keeps a table from being attached, and later queries would then see its rows.
-  if (!pins_members_) return select_from(selection_.name, selection_, condition);
-  if (facts_.members.size() == 1) {
-    return select_from("only " + selection_.name, selection_, condition);
+  if (!pins_members_ || facts_.members.size() == 1) return {name_guard(), pins_members_};
+  return {name_guard() + " and " + is_member_sql(facts_.members)};
+}
+
+std::size_t table_source::pieces() const noexcept {
+  return std::max({ranges_.size(), values_.conditions.size(), std::size_t{1}});
+}
+
+query table_source::piece(std::size_t number) const {
+  if (is_empty_share_) return select_from(selection_, {"false"});
+  row_scope scope = whole();
+  if (is_split_by_values()) scope.condition += " and " + values_.conditions[number];
+  if (is_split_by_pages()) {
+    scope.condition += " and ctid >= " + start_of_page(ranges_[number].first) + " and ctid < " +
+                       start_of_page(ranges_[number].end);
   }
-  condition += " and tableoid = any ('{";
-  for (const oid member : facts_.members) condition.append(std::to_string(member)).append(",");
-  condition.back() = '}';
-  return select_from(selection_.name, selection_, condition + "')");
+  return select_from(selection_, scope);
+}
+
+std::string table_source::identity() const {
+  std::string identity = '\0' + selection_.where;
+  for (const std::string& value : selection_.parameters) identity += '\0' + value;
+  if (!selection_.sql.empty()) identity += '\0' + selection_.sql;
+  if (is_split_by_values()) identity += '\0' + selection_.split_by + '\0' + values_.extent;
+  return identity;
 }
 
 std::string table_source::describe_piece(std::size_t number) const {
-  if (!is_split()) return selection_.name;
+  if (is_split_by_values()) {
+    return selection_.name + ", range " + std::to_string(number + 1) + " of " +
+           std::to_string(pieces()) + " by " + selection_.split_by;
+  }
+  if (!is_split_by_pages()) return selection_.name;
   return selection_.name + ", pages " + std::to_string(ranges_[number].first) + " to " +
          std::to_string(ranges_[number].end - 1);
 }

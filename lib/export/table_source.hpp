@@ -10,16 +10,18 @@
 
 #include "export/page_ranges.hpp"
 #include "export/table_facts.hpp"
+#include "export/value_ranges.hpp"
 #include "jobs/job_state.hpp"
 
 namespace pgflume::transfer {
 
-/// One table of an export, as pieces that any of its connections may read. There is at least one.
+/// One table or query of an export, as pieces that any of its connections may read. There is at
+/// least one.
 class table_source {
  public:
   /// Warns the job if the table cannot be split as the options ask. `starts_late` says that its
   /// query may run long after the snapshot was taken.
-  table_source(table_selection selection, table_facts facts, bool starts_late,
+  table_source(connection& db, table_selection selection, table_facts facts, bool starts_late,
                const table_export_options& options, detail::job_state& job);
 
   const table_selection& selection() const noexcept { return selection_; }
@@ -33,8 +35,11 @@ class table_source {
   bool reaches_further() const noexcept;
   std::optional<std::uint64_t> expected_rows() const noexcept { return expected_rows_; }
 
-  bool is_split() const noexcept { return !ranges_.empty(); }
-  std::size_t pieces() const noexcept { return is_split() ? ranges_.size() : 1; }
+  bool is_split_by_pages() const noexcept { return !ranges_.empty(); }
+  bool is_split_by_values() const noexcept { return !values_.conditions.empty(); }
+  std::size_t pieces() const noexcept;
+  /// What its shares must agree on, beside the table and its columns.
+  std::string identity() const;
   query piece(std::size_t number) const;
   /// For an error, whose row number counts from the start of its piece.
   std::string describe_piece(std::size_t number) const;
@@ -43,11 +48,13 @@ class table_source {
 
  private:
   std::string name_guard() const;
-  void split(const table_export_options& options, detail::job_state& job);
+  row_scope whole() const;
+  void split_by_pages(const table_export_options& options, detail::job_state& job);
 
   table_selection selection_;
   table_facts facts_;
   std::vector<page_range> ranges_;
+  value_ranges values_;
   bool pins_members_ = false;
   bool is_empty_share_ = false;
   std::optional<std::uint64_t> expected_rows_;

@@ -1,5 +1,7 @@
 #include "jobs/lock_watch.hpp"
 
+#include "client/together.hpp"
+
 namespace pgflume::transfer {
 namespace {
 
@@ -30,16 +32,17 @@ std::string lock_in_words(std::string_view type, const std::string& relation) {
 
 }  // namespace
 
-lock_watch::lock_watch(const connector& connect, detail::job_state& job, connection& db)
-    : lock_watch(connect, job) {
-  if (!connect) return;
-  const row found =
-      db.fetch_one(std::string{"select pg_catalog.pg_backend_pid() as process, "
-                               "pg_catalog.current_setting('application_name') as application, "} +
-                   server_mark_sql + " as mark");
-  application_name_ = found["application"].as<std::string>();
-  add(found["process"].as<std::int32_t>());
-  start(found["mark"].as<double>());
+query lock_watch::introduction() {
+  if (!connect_) return "select";
+  query asking{std::string{"select pg_catalog.pg_backend_pid() as process, "
+                           "pg_catalog.current_setting('application_name') as application, "} +
+               server_mark_sql + " as mark"};
+  detail::access::state(asking).is_urgent = true;
+  return client::on_result(std::move(asking), [this](const result& found) {
+    application_name_ = found[0]["application"].as<std::string>();
+    add(found[0]["process"].as<std::int32_t>());
+    start(found[0]["mark"].as<double>());
+  });
 }
 
 lock_watch::~lock_watch() {

@@ -24,13 +24,13 @@ class lock_watch {
 
   /// `connect` and `job` must outlive it. With an empty connector, it never asks the server.
   lock_watch(const connector& connect, detail::job_state& job) : connect_(connect), job_(job) {}
-  /// Watches `db` from now on, unless `connect` is empty.
-  lock_watch(const connector& connect, detail::job_state& job, connection& db);
   lock_watch(const lock_watch&) = delete;
   lock_watch& operator=(const lock_watch&) = delete;
   /// Waits for a call of the connector to return.
   ~lock_watch();
 
+  /// A statement to precede the job's first, from whose answer on that connection is watched.
+  query introduction();
   /// Until this, it does nothing.
   void start(double server_mark);
   /// Names one of the job's server processes.

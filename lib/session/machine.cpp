@@ -15,6 +15,7 @@ namespace pgflume::session {
 void machine::start(const request& wanted) {
   check_encoding(wanted.query.parameters);
   for (const detail::query_state& each : wanted.query.preceding) check_encoding(each.parameters);
+  for (const detail::query_state& each : wanted.query.following) check_encoding(each.parameters);
   const auto awaited =
       std::span{plan_.replies}.subspan(std::min(next_reply_, plan_.replies.size()));
   const auto closes = static_cast<std::size_t>(std::ranges::count(awaited, reply::closed));
@@ -25,6 +26,7 @@ void machine::start(const request& wanted) {
   next_reply_ = 0;
   columns_.reset();
   verdict_ = {};
+  own_progress_.reset();
   verdict_.is_commit = wanted.goal == purpose::commit;
   executions_ = completions_ = 0;
   wants_data_ = wanted.goal == purpose::pipeline;

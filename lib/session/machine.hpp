@@ -28,7 +28,7 @@ enum class action {
   login_tail,  ///< Give libpq `login_tail()`, the rest of a message that it began to read.
   described,   ///< `columns()` is known.
   deliver,     ///< Pass on `batch()`, which is valid until the next call.
-  preceded,    ///< A preceding statement has ended. Its rows were delivered.
+  preceded,    ///< A preceding or following statement has ended. Its rows were delivered.
   produce,     ///< All is sent: add more data, or call `end_data()`.
   done,        ///< `outcome()` is final, and another request may start.
 };
@@ -76,7 +76,8 @@ class machine {
 
   bool busy() const noexcept { return next_reply_ < plan_.replies.size(); }
   connection_state state() const noexcept { return busy() ? connection_state::busy : state_; }
-  /// Whether the columns, the batch and the progress are those of a preceding statement.
+  /// Whether the columns, the batch and the progress are those of a preceding or following
+  /// statement.
   bool is_preceding() const noexcept { return plan_.preceding > 0; }
   bool in_transaction() const noexcept { return state_ == connection_state::in_transaction; }
   /// Null unless the statement returns a result.
@@ -127,6 +128,8 @@ class machine {
   std::shared_ptr<const column_list> columns_;
   batch_view batch_;
   verdict verdict_;
+  /// The request's own, while the following statements run.
+  std::optional<summary> own_progress_;
   std::vector<oid> parameter_types_;
   std::uint64_t executions_ = 0;
   std::uint64_t completions_ = 0;

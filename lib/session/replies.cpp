@@ -83,7 +83,13 @@ std::optional<action> machine::handle_reply(wire::message message) {
       if (!handle_completion(message)) return std::nullopt;
       ++next_reply_;
       has_preceded_ = is_preceding();
-      return has_preceded_ ? std::optional{action::preceded} : std::nullopt;
+      if (has_preceded_) return action::preceded;
+      if (plan_.following > 0) {
+        plan_.preceding = std::exchange(plan_.following, 0);
+        own_progress_ = std::exchange(verdict_.progress, {});
+        columns_.reset();
+      }
+      return std::nullopt;
     case reply::copy_started:
       expect(message, backend::copy_out_response);
       break;
@@ -199,6 +205,7 @@ void machine::handle_error(wire::message message) {
 
 void machine::handle_ready(wire::message message) {
   expect(message, backend::ready_for_query);
+  if (own_progress_) verdict_.progress = *own_progress_;
   const connection_state before = std::exchange(state_, wire::parse_state(message));
   if (before != connection_state::idle && state_ == connection_state::idle) ++transactions_ended_;
   ++next_reply_;

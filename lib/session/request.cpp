@@ -24,6 +24,15 @@ std::span<const wire_format> formats_to_bind(const request& wanted) {
   return formats.first(formats.empty() || formats.front() == wire_format::text ? 0 : 1);
 }
 
+void encode_aside(const detail::query_state& query, wire::write_buffer& out, plan& planned) {
+  out.parse({}, query.sql, query.parameters.types);
+  out.bind({}, query.parameters, {});
+  out.describe(wire::target::portal);
+  out.execute();
+  if (query.is_urgent) out.flush();
+  expect(planned, {reply::parsed, reply::bound, reply::described, reply::completed});
+}
+
 void encode_run(const request& wanted, wire::write_buffer& out, plan& planned) {
   const detail::query_state& query = wanted.query;
   const std::span<const wire_format> formats = formats_to_bind(wanted);
@@ -31,7 +40,7 @@ void encode_run(const request& wanted, wire::write_buffer& out, plan& planned) {
     // One Query message costs the server a tenth of a round trip less than the five below. For a
     // lone SELECT with no parameters and text results, the two mean the same.
     if (query.parameters.types.empty() && formats.empty() && query.preceding.empty() &&
-        is_lone_select(query.sql)) {
+        query.following.empty() && is_lone_select(query.sql)) {
       out.query(query.sql);
       return expect(planned, {reply::described_if_any, reply::completed, reply::ready});
     }
@@ -50,8 +59,11 @@ void encode_run(const request& wanted, wire::write_buffer& out, plan& planned) {
     expect(planned, {reply::bound, reply::described});
   }
   out.execute();
+  expect(planned, {reply::completed});
+  planned.following = query.following.size();
+  for (const detail::query_state& each : query.following) encode_aside(each, out, planned);
   out.sync();
-  expect(planned, {reply::completed, reply::ready});
+  expect(planned, {reply::ready});
 }
 
 void encode_command(std::string_view sql, wire::write_buffer& out, plan& planned) {
@@ -105,13 +117,8 @@ void encode(const request& wanted, wire::write_buffer& out, plan& planned) {
         "select the rows, or load them with copy_in(), instead"};
   }
   planned.preceding = wanted.query.preceding.size();
-  for (const detail::query_state& each : wanted.query.preceding) {
-    out.parse({}, each.sql, each.parameters.types);
-    out.bind({}, each.parameters, {});
-    out.describe(wire::target::portal);
-    out.execute();
-    expect(planned, {reply::parsed, reply::bound, reply::described, reply::completed});
-  }
+  planned.following = 0;
+  for (const detail::query_state& each : wanted.query.preceding) encode_aside(each, out, planned);
   switch (wanted.goal) {
     case purpose::read_rows:
     case purpose::execute:

@@ -55,6 +55,8 @@ struct plan {
   std::vector<reply> replies;
   /// How many preceding statements have yet to complete.
   std::size_t preceding = 0;
+  /// These become `preceding` when the request's own statement has completed.
+  std::size_t following = 0;
   /// Not empty if the statement is described before these are bound, to count its columns.
   std::vector<wire_format> formats_to_count;
   /// For a pipeline: the statement, and what is still to be parsed with the first types.

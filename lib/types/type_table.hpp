@@ -11,12 +11,16 @@ namespace pgflume::types {
 /// Only the catalog knows a later type, such as a domain of the user's or of information_schema.
 inline constexpr oid first_unlisted_oid = 10000;
 
+/// How a type's name shows a modifier. An export looks a type up only if it is `asked`.
+enum class name_style { asked, bare, length, bits, digits, precision };
+
 /// All that is known of a type without asking the server.
 struct type_row {
   oid id;
   /// As `format_type()` spells it.
   std::string_view name;
   const type_forms& forms;
+  name_style style = name_style::asked;
   /// The type of the bounds of a range or a multirange.
   oid bound = 0;
   /// Where an `object_name` that has a schema is listed.
@@ -28,6 +32,9 @@ struct type_row {
 const type_row& row_of(oid type) noexcept;
 /// The same, by the names of the extension and of its type, joined by a dot.
 const type_row& extension_row(std::string_view name) noexcept;
+
+/// 0 for any other type than a multirange.
+oid range_of_multirange(const type_row& type) noexcept;
 
 inline family family_of(oid type) noexcept { return row_of(type).forms.kind; }
 

@@ -127,6 +127,11 @@ void write_buffer::close(target what, std::string_view name) {
   end();
 }
 
+void write_buffer::flush() {
+  begin('H');
+  end();
+}
+
 void write_buffer::sync() {
   begin('S');
   end();

@@ -42,6 +42,7 @@ class write_buffer {
   void describe(target what, std::string_view name = {});
   void execute(std::string_view portal = {});
   void close(target what, std::string_view name = {});
+  void flush();
   void sync();
   void copy_data(std::string_view bytes);
   void copy_done();

@@ -102,13 +102,14 @@ TEST_CASE_METHOD(fault_fixture, "the programs refuse an impossible message", "[s
   std::filesystem::remove(output());
   take_loaded();
   // Ahead of the last row of the dump, or of the end of the COPY.
-  const std::size_t place = recorder.take_recording().rfind(
-      dumps ? data_row({"9000"}) : message('C', std::string{"COPY 1"} + '\0'));
+  const std::string recording = recorder.take_recording();
+  const std::size_t place =
+      recording.rfind(dumps ? data_row({"9000"}) : message('C', std::string{"COPY 1"} + '\0'));
   REQUIRE(place != std::string::npos);
 
   for (const std::string& fault : impossible_messages()) {
     proxy link{shared_server()};
-    link.replace_after(place, fault);
+    link.replace_after_mark(recording.substr(place - 12, 12), fault);
     const process_result ended =
         run(command(link), with_failing_new("PGFLUME_MEMORY_CAP", memory_cap));
     CAPTURE(dumps, fault, ended.err);

@@ -109,7 +109,7 @@ TEST_CASE_METHOD(fault_fixture, "a load that times out between statements is not
     REQUIRE(::mkfifo(silent.c_str(), 0600) == 0);
     process loading{
         {PGFLUME_ROWLOAD, "-d", link.conninfo(), "-t", "loaded", "-j3", "--timeout=60", silent}};
-    REQUIRE(eventually([&] { return sessions("rowload", "idle in transaction savepoint%") == 3; }));
+    REQUIRE(eventually([&] { return sessions("rowload", "idle in transaction %") == 3; }));
     link.stall();
     loading.signal(SIGALRM);  // The limit's own signal, so that it comes at this very point.
     const process_result ended = loading.wait();
@@ -153,7 +153,7 @@ TEST_CASE_METHOD(fault_fixture, "a load stopped while workers log in is not in d
   write_input(2);
   const process_result ended = stop_during_logins(
       observer(), [&](const std::string& conninfo) { return rowload(conninfo); },
-      [&] { return sessions("rowload", "idle in transaction set constraints%") == 1; });
+      [&] { return sessions("rowload", "idle in transaction copy%") == 1; });
   check_timed_out(ended);
   CHECK(says(ended, "nothing was loaded"));
   CHECK(take_loaded() == 0);

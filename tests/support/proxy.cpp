@@ -75,6 +75,12 @@ void proxy::replace_after(std::size_t bytes, std::string script) {
   downward_.script = std::move(script);
 }
 
+void proxy::replace_after_mark(std::string mark, std::string script) {
+  const std::lock_guard lock{mutex_};
+  mark_ = std::move(mark);
+  downward_.script = std::move(script);
+}
+
 void proxy::splice_after_login(std::string first, std::string rest) {
   const std::lock_guard lock{mutex_};
   splice_first_ = std::move(first);
@@ -131,6 +137,11 @@ bool proxy::pass(int from, int to, sender source) {
   {
     const std::lock_guard lock{mutex_};
     direction& way = traffic(source);
+    if (source == sender::server && !mark_.empty()) {
+      const std::size_t at = std::string{recording_}.append(bytes).find(mark_);
+      if (at != std::string::npos)
+        way.allowance = at + std::exchange(mark_, {}).size() - recording_.size();
+    }
     cut = bytes.size() > way.allowance;
     bytes = bytes.substr(0, way.allowance);
     way.allowance = cut ? SIZE_MAX : way.allowance - bytes.size();

@@ -37,6 +37,8 @@ class proxy {
   void cut_after(std::size_t bytes, sender from = sender::server);
   /// Passes this many more of the server's bytes, sends `script` for the next, and then stalls.
   void replace_after(std::size_t bytes, std::string script);
+  /// The same, once the server has sent `mark`, for a place that follows bytes of varying length.
+  void replace_after_mark(std::string mark, std::string script);
   /// Sends `first` with the server's next ReadyForQuery, and `rest` ahead of what it sends then.
   void splice_after_login(std::string first, std::string rest);
   /// How many bytes have been passed so far.
@@ -71,6 +73,7 @@ class proxy {
   sender last_sender_ = sender::server;
   std::size_t round_trips_ = 0;
   std::string recording_;
+  std::string mark_;
   std::string splice_first_;
   std::string splice_rest_;
   std::vector<std::thread> relays_;

@@ -6,8 +6,11 @@
 #include <string>
 #include <vector>
 
+#include <pgflume/connection.hpp>
+
 #include "support/eventually.hpp"
 #include "support/files.hpp"
+#include "support/proxy.hpp"
 #include "support/server_version.hpp"
 #include "tools/rowdump.hpp"
 
@@ -47,6 +50,40 @@ TEST_CASE("-j writes each row once, under one header", "[rowdump]") {
   const std::string out = rowdump({"-t", "split", "-j3", "-Fcsv", "--header"}).out;
   CHECK(out.starts_with("i,m\n"));
   CHECK(have_same_lines(out, "i,m\n" + rows));
+}
+
+TEST_CASE("--split-by reads a query or a view in ranges", "[rowdump]") {
+  const std::string rows = create_table("ranged");
+  shared_server().psql("create view ranged_view as table ranged");
+  for (const arguments& source : {arguments{"-c", "table ranged"}, {"-t", "ranged_view"}}) {
+    arguments flags{source[0], source[1], "-j3", "-Fcsv"};
+    CHECK(contains(rowdump(flags).err, "--split-by"));
+    flags.insert(flags.end(), {"--split-by", "i"});
+    const process_result ended = rowdump(flags);
+    CHECK(have_same_lines(ended.out, rows));
+    CHECK(!contains(ended.err, "warning"));
+  }
+  const temp_directory directory;
+  const process_result shared =
+      run(holding("ranged", "cd " + directory.path().string() +
+                                R"( && for i in 1 2; do "$@" -c 'table ranged' --split-by i )"
+                                "-j2 -Fcsv --snapshot $PGFLUME_SNAPSHOT --part $i/2 -o out/ || "
+                                "exit; done; cat out/*.csv"));
+  CHECK(have_same_lines(shared.out, rows));
+  check_fails(rowdump({"-c", "table ranged", "--split-by", "m"}), 1, "--split-by takes a column");
+}
+
+TEST_CASE("a dump takes few round trips after the login", "[rowdump]") {
+  shared_server().psql("create table few_trips as select 1 as id, now() as at");
+  proxy relay{shared_server()};
+  const auto trips = [&](const std::string& flag, const std::string& value) {
+    CHECK(run({PGFLUME_ROWDUMP, "-d", relay.conninfo(), flag, value}).status == 0);
+    return relay.take_round_trips();
+  };
+  const connection only_logs_in{relay.conninfo()};
+  const std::size_t login = relay.take_round_trips();
+  CHECK(trips("-c", "table few_trips") == login + 2);
+  CHECK(trips("-t", "few_trips") == login + 4);
 }
 
 TEST_CASE("what cannot be split runs on one connection and says why", "[rowdump]") {

@@ -42,7 +42,8 @@ TEST_CASE("a partial update that a trigger skips inserts nothing", "[rowload]") 
       "for each row execute function suppress_redundant_updates_trigger()"};
   check_ends(scratch.load("id,price\n1,1\n2,3\n", updating), 0, "1 updated, 1 unchanged");
   check_ends(scratch.load("id,price\n1,1\n2,4\n2,4\n", updating), 0, "1 updated, 2 unchanged");
-  check_ends(scratch.load("id\n1\n2\n", {"--on-conflict=update", "--header"}), 0, "0 updated, 2 unchanged");
+  check_ends(scratch.load("id\n1\n2\n", {"--on-conflict=update", "--header"}), 0,
+             "0 updated, 2 unchanged");
   CHECK(rows_of_t() == "1,a,1\n2,b,4");
 }
 

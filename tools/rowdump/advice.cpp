@@ -4,7 +4,8 @@ namespace pgflume::tools {
 namespace {
 
 std::string more_connections(const dump_options& options) {
-  if (options.tables.empty()) return "-t TABLE with --where and -j, which can use several cores";
+  if (options.tables.empty() && options.split_by.empty())
+    return "-j with --split-by COLUMN, which can use several cores";
   return "-j " + std::to_string(options.job.jobs * 2) + ", if there are cores to spare";
 }
 

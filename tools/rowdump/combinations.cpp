@@ -8,10 +8,13 @@ void check_query(const dump_options& options) {
   if (!options.columns.empty() || !options.where.empty()) {
     throw mistake{"--columns and --where go with -t: a query says both in its SQL"};
   }
-  if (options.job.part.count > 1) throw mistake{"--part goes with -t: a query cannot be split"};
+  if (!options.split_by.empty()) return;
+  if (options.job.part.count > 1)
+    throw mistake{"--part goes with -t, or with --split-by COLUMN for a query"};
   if (options.is_directory) {
     throw mistake{'"' + options.output +
-                  "\" is a directory, which takes tables (-t): give a file's name for a query"};
+                  "\" is a directory, which takes tables (-t): give a file's name for a query, or "
+                  "--split-by COLUMN"};
   }
 }
 
@@ -19,15 +22,13 @@ void check_tables(const dump_options& options) {
   if (!options.parameters.empty() && options.where.empty()) {
     throw mistake{"--param gives the values of $1, $2 and so on in a query or in --where"};
   }
-  if (options.job.part.count > 1 && options.job.each.snapshot.empty()) {
-    throw mistake{"--part needs --snapshot, or the shares would not add up: --hold gives one"};
-  }
   if (options.tables.size() == 1) return;
   if (!options.is_directory) throw mistake{"several tables go to a directory: add -o DIRECTORY/"};
   if (!options.columns.empty() || !options.where.empty()) {
     throw mistake{
         "--columns and --where go with one table: dump each on its own, under one --snapshot"};
   }
+  if (!options.split_by.empty()) throw mistake{"--split-by goes with one table or a query"};
 }
 
 void check_copy(const dump_options& options) {
@@ -45,6 +46,9 @@ void check_copy(const dump_options& options) {
 
 void check_combination(const dump_options& options) {
   options.tables.empty() ? check_query(options) : check_tables(options);
+  if (options.job.part.count > 1 && options.job.each.snapshot.empty()) {
+    throw mistake{"--part needs --snapshot, or the shares would not add up: --hold gives one"};
+  }
   if (options.job.each.wire == wire_mode::copy) check_copy(options);
 }
 

@@ -46,10 +46,19 @@ connection_source log_in(const dump_options& options) {
   return {options.server, program, preferred_encoding::utf8};
 }
 
-std::vector<table_selection> selections(const dump_options& options) {
+std::optional<std::string> read_sql(const dump_options& options) {
+  std::optional<std::string> sql =
+      options.query_file ? read_query_file(*options.query_file) : options.sql;
+  if (sql && sql->empty() && !options.split_by.empty()) throw refusal{"the query is empty"};
+  return sql;
+}
+
+std::vector<table_selection> selections(const dump_options& options,
+                                        const std::optional<std::string>& sql) {
+  if (sql) return {{"query", {}, {}, options.parameters, options.split_by, *sql}};
   std::vector<table_selection> all;
   for (const std::string& name : options.tables) {
-    all.push_back({name, options.columns, options.where, options.parameters});
+    all.push_back({name, options.columns, options.where, options.parameters, options.split_by});
   }
   return all;
 }
@@ -64,14 +73,15 @@ job_stats export_rows(const dump_options& options, const std::optional<std::stri
                       connection_source& source, byte_sink& sink) {
   const table_export_options job = job_options(options, source);
   const arrow_output& arrow = options.arrow;
-  if (!sql) {
+  if (!sql || !options.split_by.empty()) {
     const auto connect = [&] { return source.take(); };
-    const table_selection table = selections(options).front();
+    const table_selection table = selections(options, sql).front();
     return arrow.make_encoder ? export_table_as_arrow(connect, table, sink, arrow, job)
                               : export_table(connect, table, sink, job);
   }
   if (job.jobs > 1) {
-    note_printer(options)("a query cannot be split, so it runs on one connection: -j needs -t");
+    note_printer(options)(
+        "a query cannot be split, so it runs on one connection: -j needs -t, or --split-by COLUMN");
   }
   query statement{*sql};
   for (const std::string& value : options.parameters) statement.bind(value);
@@ -86,16 +96,17 @@ int signal_behind(const std::exception& cause) {
   return stop_watcher::reason();
 }
 
-// As by a syntax error or an unknown name, after which nobody expects output.
+// As by a syntax error, an unknown name or a parameter too few, after which nobody expects output.
 bool was_refused(const std::exception& cause, const job_stats& so_far) {
+  if (so_far.bytes != 0) return false;
   const auto* const of_server = dynamic_cast<const server_error*>(&cause);
-  return so_far.bytes == 0 && (dynamic_cast<const usage_error*>(&cause) != nullptr ||
-                               (of_server != nullptr && of_server->sqlstate().starts_with("42")));
+  if (of_server == nullptr) return dynamic_cast<const usage_error*>(&cause) != nullptr;
+  return of_server->sqlstate().starts_with("42") ||
+         of_server->fields().source_function == "exec_bind_message";
 }
 
 job_stats dump_to_stream(const dump_options& options, job_monitor& monitor) {
-  const std::optional<std::string> sql =
-      options.query_file ? read_query_file(*options.query_file) : options.sql;
+  const std::optional<std::string> sql = read_sql(options);
   // First, so that a name such as /dev/fd/4 cannot mean a descriptor of the connection.
   output_file output =
       options.output == "-" ? output_file::standard_output() : output_file{options.output};
@@ -137,6 +148,7 @@ job_stats dump_to_stream(const dump_options& options, job_monitor& monitor) {
 }
 
 job_stats dump_to_directory(const dump_options& options, job_monitor& monitor) {
+  const std::vector<table_selection> tables = selections(options, read_sql(options));
   connection_source source = log_in(options);
   const stop_watcher watcher{std::nullopt, [&] { monitor.cancel(); }};
   try {
@@ -145,10 +157,9 @@ job_stats dump_to_directory(const dump_options& options, job_monitor& monitor) {
     const auto connect = [&] { return source.take(); };
     const table_export_options job = job_options(options, source);
     if (options.arrow.make_encoder) {
-      return export_tables_as_arrow(connect, selections(options), options.output, options.arrow,
-                                    job);
+      return export_tables_as_arrow(connect, tables, options.output, options.arrow, job);
     }
-    return export_tables(connect, selections(options), options.output, options.packing, job);
+    return export_tables(connect, tables, options.output, options.packing, job);
   } catch (const std::exception&) {
     if (const int reason = stop_watcher::reason(); reason != 0) throw stopped_by_signal{reason};
     throw;

@@ -92,7 +92,13 @@ inline table_part parse_part(const std::string& given) {
 
 inline void add_parallel_flags(CLI::App& app, dump_options& options) {
   app.option_defaults()->group("In parallel");
-  add_jobs_flag(app, options.job.jobs, "Read tables over N connections; rows come in no set order");
+  add_jobs_flag(app, options.job.jobs, "Read over N connections; rows come in no set order");
+  add_value(app, "--split-by", "COLUMN",
+            "Split a query or a view by this number, date or time column",
+            [&](const std::string& name) {
+              if (name.empty()) throw mistake{"the column after --split-by is empty"};
+              options.split_by = name;
+            });
   add_value(app, "--snapshot", "ID", "Read as of this snapshot", [&](const std::string& id) {
     if (id.empty()) throw mistake{"the id after --snapshot is empty: --hold gives one"};
     options.job.each.snapshot = id;

@@ -23,6 +23,7 @@ struct dump_options {
   std::vector<std::string> columns;
   std::string where;
   std::vector<std::string> parameters;
+  std::string split_by;
 
   /// "-" is standard output.
   std::string output = "-";

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <exception>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -47,7 +48,7 @@ class PGFLUME_API exchange {
   /// Adds the batch to `take_result()`.
   void keep_batch();
 
-  /// One for each preceding statement that has completed.
+  /// One for each preceding or following statement that has completed.
   std::vector<result>& preceding_results() noexcept { return preceding_results_; }
 
   /// After `wants_data`, more can be added until this is true. Then advance again.
@@ -72,7 +73,9 @@ class PGFLUME_API exchange {
   std::shared_ptr<engine> driven_;
   std::shared_ptr<const column_list> columns_;
   std::shared_ptr<result_storage> kept_;
+  std::shared_ptr<result_storage> kept_aside_;
   std::vector<result> preceding_results_;
+  std::vector<std::function<void(const result&)>> result_handlers_;
   summary ending_;
   std::exception_ptr failure_;
   bool ended_ = false;

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -11,6 +12,10 @@
 
 #include <pgflume/column.hpp>
 #include <pgflume/detail/api.hpp>
+
+namespace pgflume {
+class result;
+}
 
 namespace pgflume::detail {
 
@@ -53,6 +58,12 @@ struct query_state {
   /// Statements to run first, in the same round trip and transaction, with results in text. An
   /// error skips the rest. Not for a script, a pipeline or a COPY FROM STDIN.
   std::vector<query_state> preceding;
+  /// The same, to run after the last row. Only for a statement that is run as a query.
+  std::vector<query_state> following;
+  /// For one of those: gets its result, even if a later one fails. A throw closes the connection.
+  std::function<void(const result&)> on_result;
+  /// For one of those: the server is to answer at once, since the next statement may wait.
+  bool is_urgent = false;
 };
 
 /// Empty unless the query runs a prepared statement.

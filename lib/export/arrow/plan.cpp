@@ -65,10 +65,10 @@ void check_file_options(const arrow_output& output, const export_options& option
 }
 
 plan_list plan_as_arrow(const arrow_output& output, const export_options& options, connection& db,
-                        const std::vector<query>& samples, detail::job_state& job) {
+                        const described_queries& samples, detail::job_state& /*job*/) {
   plan_list plans;
   std::set<std::string> names;
-  const auto [described, types] = describe_all(db, samples, options.output.format, job);
+  const auto& [described, types] = samples;
   for (const described_query& sample : described) {
     auto planned = std::make_unique<arrow_plan>(db, sample, types, options, output);
     for (const field& each : planned->fields()) names.insert(each.source.name);

@@ -60,12 +60,12 @@ std::string select_around(std::string_view statement, const std::string& names,
 
 }  // namespace
 
-text_plan::text_plan(connection& db, const query& sample, const described_query& described,
+text_plan::text_plan(connection& db, const described_query& described,
                      const client::type_catalog& types, const export_options& options,
                      detail::job_state& job, const std::shared_ptr<const types::zone_offsets>& zone)
     : export_plan(db, described, options) {
   const std::vector<output_column> as_selected = layout_.columns;
-  layout_.settings = read_settings(db);
+  layout_.settings = described.settings;
   if (layout_.settings.hides_schemas) qualify_names(db, types);
   if (options.output.format == file_format::binary) {
     choose_for_binary_file(types, job);
@@ -73,8 +73,8 @@ text_plan::text_plan(connection& db, const query& sample, const described_query&
     choose_binary_columns(types, zone);
   }
   if (options.output.format == file_format::jsonl) choose_server_json(types);
-  if (!converted_.empty() && !session::is_subquery(sample.sql()) &&
-      !session::is_write(sample.sql())) {
+  const std::string& sql = described.statement.sql();
+  if (!converted_.empty() && !session::is_subquery(sql) && !session::is_write(sql)) {
     const output_column& column = as_selected[converted_.begin()->first];
     throw usage_error{
         "only the server can convert the column \"" + column.name + "\" (" + column.type_name +
@@ -174,7 +174,7 @@ query text_plan::adapt(const query& statement) const {
   return rewrite(statement).with_result_formats(std::move(formats));
 }
 
-void text_plan::check_settings(connection& db) const {
+void text_plan::check_settings(connection& db, const types::session_settings& now) const {
   check_encoding(db);
   const auto is_rendered = [](const output_column& column) {
     return column.wire == wire_format::binary;
@@ -183,7 +183,6 @@ void text_plan::check_settings(connection& db) const {
       std::none_of(layout_.columns.begin(), layout_.columns.end(), is_rendered)) {
     return;
   }
-  const types::session_settings now = read_settings(db);
   for (const output_column& column : layout_.columns) {
     if (!is_rendered(column) || renders_alike(column, layout_.settings, now)) continue;
     throw error{
@@ -194,17 +193,16 @@ void text_plan::check_settings(connection& db) const {
 
 export_format text_format(const export_options& options) {
   return {[&] { format::check_options(options.output); },
-          [&](connection& db, const std::vector<query>& samples, detail::job_state& job) {
-            for (const query& sample : samples) {
-              if (options.wire == wire_mode::copy) check_copy_can_run(sample, options);
+          [&](connection& db, const described_queries& samples, detail::job_state& job) {
+            for (const described_query& sample : samples.each) {
+              if (options.wire == wire_mode::copy) check_copy_can_run(sample.statement, options);
             }
-            const auto [described, types] = describe_all(db, samples, options.output.format, job);
-            const auto zone = zone_worth_knowing(db, samples, described, types, options);
+            const auto zone = zone_worth_knowing(db, samples, options);
             plan_list plans;
-            for (std::size_t at = 0; at < samples.size(); ++at) {
+            for (const described_query& sample : samples.each) {
               job.check();
-              plans.push_back(std::make_unique<text_plan>(db, samples[at], described[at], types,
-                                                          options, job, zone));
+              plans.push_back(
+                  std::make_unique<text_plan>(db, sample, samples.types, options, job, zone));
             }
             return plans;
           }};

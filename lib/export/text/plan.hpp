@@ -12,13 +12,13 @@ namespace pgflume::transfer {
 /// around the SQL. Outside a transaction, every column that may be is text.
 class text_plan final : public export_plan {
  public:
-  text_plan(connection& db, const query& sample, const described_query& described,
-            const client::type_catalog& types, const export_options& options,
-            detail::job_state& job, const std::shared_ptr<const types::zone_offsets>& zone);
+  text_plan(connection& db, const described_query& described, const client::type_catalog& types,
+            const export_options& options, detail::job_state& job,
+            const std::shared_ptr<const types::zone_offsets>& zone);
 
   query adapt(const query& statement) const override;
   std::unique_ptr<export_file> open(byte_sink& sink, detail::job_state& job) const override;
-  void check_settings(connection& db) const override;
+  void check_settings(connection& db, const types::session_settings& now) const override;
 
  private:
   void choose_for_binary_file(const client::type_catalog& types, detail::job_state& job);

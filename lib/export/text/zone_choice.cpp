@@ -34,10 +34,9 @@ double estimated_rows(const result& plan) {
 
 }  // namespace
 
-std::shared_ptr<const types::zone_offsets> zone_worth_knowing(
-    connection& db, const std::vector<query>& samples,
-    const std::vector<described_query>& described, const client::type_catalog& types,
-    const export_options& options) {
+std::shared_ptr<const types::zone_offsets> zone_worth_knowing(connection& db,
+                                                              const described_queries& samples,
+                                                              const export_options& options) {
   const std::string zone = db.reported_setting("TimeZone").value_or("UTC");
   if (types::is_utc(zone) || !db.reported_setting("DateStyle").value_or("").starts_with("ISO") ||
       options.wire != wire_mode::automatic || options.output.format == file_format::binary ||
@@ -45,13 +44,13 @@ std::shared_ptr<const types::zone_offsets> zone_worth_knowing(
     return nullptr;
   }
   const auto has_instants = [&](const column& each) {
-    return types.all_in(each.type_oid()).contains(detail::oids::timestamptz);
+    return samples.types.all_in(each.type_oid()).contains(detail::oids::timestamptz);
   };
   std::vector<query> questions;
-  for (std::size_t at = 0; at < samples.size(); ++at) {
-    if (session::is_subquery(samples[at].sql()) &&
-        std::ranges::any_of(described[at].columns, has_instants)) {
-      questions.push_back(explained(samples[at]));
+  for (const described_query& sample : samples.each) {
+    if (session::is_subquery(sample.statement.sql()) &&
+        std::ranges::any_of(sample.columns, has_instants)) {
+      questions.push_back(explained(sample.statement));
     }
   }
   if (questions.empty()) return nullptr;

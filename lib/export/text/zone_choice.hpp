@@ -12,9 +12,8 @@ namespace pgflume::transfer {
 
 /// The offsets of the session's zone, if the job has enough `timestamptz` values to repay the
 /// look-up. Else null, and the server prints them. Asks nothing in UTC or without such a column.
-std::shared_ptr<const types::zone_offsets> zone_worth_knowing(
-    connection& db, const std::vector<query>& samples,
-    const std::vector<described_query>& described, const client::type_catalog& types,
-    const export_options& options);
+std::shared_ptr<const types::zone_offsets> zone_worth_knowing(connection& db,
+                                                              const described_queries& samples,
+                                                              const export_options& options);
 
 }  // namespace pgflume::transfer

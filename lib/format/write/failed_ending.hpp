@@ -38,7 +38,10 @@ class guarded_stream final : public byte_sink {
     try {
       work();
     } catch (const server_error& cause) {
-      if (is_empty_ && cause.sqlstate().starts_with("42")) needs_ending_ = false;
+      // A parameter too few shares its SQLSTATE with a pooler's lost server.
+      const bool is_refused = cause.sqlstate().starts_with("42") ||
+                              cause.fields().source_function == "exec_bind_message";
+      if (is_empty_ && is_refused) needs_ending_ = false;
       throw;
     }
   }

@@ -118,9 +118,11 @@ TEST_CASE_METHOD(parallel_fixture, "A killed worker or leader fails the export",
   CHECK(same_rows(run({"item"}), copy("table item")));  // The monitor was not cancelled.
 }
 
-TEST_CASE_METHOD(parallel_fixture, "A leader that dies after its last row fails it", "[parallel]") {
+TEST_CASE_METHOD(parallel_fixture, "A leader that dies before its commit fails it", "[parallel]") {
   admin.execute("delete from item where id > 1");
   options.jobs = 1;
+  // A COPY is not followed by its commit in the same round trip.
+  options.each.wire = wire_mode::copy;
   meanwhile = [&] { kill("leader"); };
   CHECK_THROWS_AS(run({"item"}), connection_error);
 }

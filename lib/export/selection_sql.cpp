@@ -1,0 +1,66 @@
+#include "export/selection_sql.hpp"
+
+#include <pgflume/identifier.hpp>
+
+#include "session/sql_shape.hpp"
+
+namespace pgflume::transfer {
+namespace {
+
+query with_parameters(const std::string& sql, const table_selection& selection) {
+  query bound{sql};
+  for (const std::string& value : selection.parameters) bound.bind(value);
+  return bound;
+}
+
+// Each line break ends a trailing comment.
+std::string from_clause(const table_selection& selection, bool is_only = false) {
+  if (selection.sql.empty()) return (is_only ? " from only " : " from ") + selection.name;
+  return " from (" + std::string{session::without_semicolons(selection.sql)} +
+         "\n) as pgflume_source";
+}
+
+std::string where_clause(const table_selection& selection, const std::string& condition) {
+  std::string clause = condition.empty() ? "" : " where " + condition;
+  if (selection.where.empty()) return clause;
+  return clause + (condition.empty() ? " where (" : " and (") + selection.where + "\n)";
+}
+
+}  // namespace
+
+query select_list(const std::string& list, const table_selection& selection,
+                  const row_scope& scope) {
+  return with_parameters("select " + list + from_clause(selection, scope.is_only) +
+                             where_clause(selection, scope.condition),
+                         selection);
+}
+
+query select_from(const table_selection& selection, const row_scope& scope) {
+  std::string list;
+  for (const std::string& name : selection.columns) {
+    list.append(list.empty() ? "" : ", ").append(quote_identifier(name));
+  }
+  return select_list(list.empty() ? "*" : list, selection, scope);
+}
+
+query locking_query(const table_selection& selection) {
+  // No columns, since a holder may be allowed only some.
+  return with_parameters(
+      "select" + from_clause(selection) + where_clause(selection, {}) + " limit 0", selection);
+}
+
+query full_plan(const table_selection& selection) {
+  return with_parameters("explain (verbose, costs off, format yaml) select " +
+                             quote_identifier(selection.split_by) + from_clause(selection) +
+                             where_clause(selection, {}),
+                         selection);
+}
+
+query condition_check(const table_selection& selection) {
+  // Bare, such a condition cannot parse.
+  return with_parameters(
+      "explain (costs off) select" + from_clause(selection) + " where " + selection.where,
+      selection);
+}
+
+}  // namespace pgflume::transfer

@@ -1,0 +1,167 @@
+#include "export/value_ranges.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <optional>
+#include <utility>
+
+#include <pgflume/identifier.hpp>
+
+#include "export/catalog.hpp"
+
+namespace pgflume::transfer {
+namespace {
+
+/// How a type's values lie on a line of doubles, in SQL with `@` for the operand. A rounding only
+/// moves a bound, which both of its ranges share, so all that matters is that order is kept.
+struct value_line {
+  /// Leaves out NaN and the infinities, which sort beyond every bound.
+  std::string_view is_finite;
+  std::string_view to_number;
+  std::string_view from_number;
+  /// `from_number` takes these, and all between.
+  double lowest;
+  double highest;
+  bool takes_fractions = false;
+};
+
+std::optional<value_line> line_of_type(oid type) {
+  namespace oids = detail::oids;
+  constexpr std::string_view finite = "@ > '-infinity' and @ < 'infinity'";
+  constexpr std::string_view moderate = "@ between -1e300 and 1e300";
+  constexpr std::string_view seconds = "pg_catalog.date_part('epoch', @)";
+  switch (type) {
+    case oids::int2:
+    case oids::int4:
+    case oids::int8:
+      return value_line{"true", "@", "'@'::pg_catalog.int8", -9e18, 9e18};
+    case oids::float4:
+    case oids::float8:
+      return value_line{moderate, "@", "'@'::pg_catalog.float8", -1e300, 1e300, true};
+    case oids::numeric:
+      return value_line{
+          moderate, "pg_catalog.round(@, 300)", "'@'::pg_catalog.numeric", -1e300, 1e300, true};
+    case oids::date:
+      return value_line{finite, "@ - '2000-01-01'::pg_catalog.date",
+                        "('2000-01-01'::pg_catalog.date + @)", -2.4e6, 2.1e9};
+    case oids::timestamp:
+      return value_line{finite,
+                        seconds,
+                        "pg_catalog.timezone('0'::pg_catalog.interval, pg_catalog.to_timestamp(@))",
+                        -2.1e11,
+                        9e12,
+                        true};
+    case oids::timestamptz:
+      return value_line{finite, seconds, "pg_catalog.to_timestamp(@)", -2.1e11, 9e12, true};
+    case oids::time:
+      return value_line{"true", seconds,
+                        "('00:00'::pg_catalog.time + pg_catalog.make_interval(secs => @))", 0,
+                        86399};
+    case oids::timetz:
+      return value_line{"true", seconds,
+                        "('00:00+00'::pg_catalog.timetz + pg_catalog.make_interval(secs => @))", 0,
+                        86399};
+    default:
+      return std::nullopt;
+  }
+}
+
+std::string with_operand(std::string_view pattern, const std::string& operand) {
+  std::string sql;
+  for (const char byte : pattern) byte == '@' ? sql.append(operand) : sql.append(1, byte);
+  return sql;
+}
+
+std::string shortest_digits(double number) {
+  std::array<char, 32> text{};
+  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), number).ptr};
+}
+
+std::string bound_sql(const value_line& line, double number) {
+  return with_operand(line.from_number,
+                      line.takes_fractions
+                          ? shortest_digits(number)
+                          : std::to_string(static_cast<std::int64_t>(std::ceil(number))));
+}
+
+// Shares may be run by different releases and processors, so this must never change, and it leaves
+// the compiler no choice of rounding.
+double step_between(double low, double high, std::uint32_t step, std::uint32_t steps) {
+  if (step == steps) return high;
+  return std::min(std::fma(high - low, static_cast<double>(step) / steps, low), high);
+}
+
+std::pair<double, double> find_extent(connection& db, const table_selection& selection,
+                                      row_scope scope, const value_line& line) {
+  const std::string name = quote_identifier(selection.split_by);
+  const auto end_sql = [&](const std::string& aggregate) {
+    return "coalesce((" + with_operand(line.to_number, aggregate + '(' + name + ')') +
+           ")::pg_catalog.float8, 0)";
+  };
+  scope.condition.append(scope.condition.empty() ? "" : " and ")
+      .append(with_operand(line.is_finite, name));
+  const row ends = db.fetch_one(
+      select_list(end_sql("pg_catalog.min") + ", " + end_sql("pg_catalog.max"), selection, scope)
+          .with_result_formats({wire_format::binary}));
+  const double low = std::clamp(ends[0].as<double>(), line.lowest, line.highest);
+  return {low, std::clamp(ends[1].as<double>(), low, line.highest)};
+}
+
+// Whether the plan samples, or names a volatile function. A chance match costs only time.
+bool may_vary(connection& db, const table_selection& selection) {
+  const row plan = db.fetch_one(full_plan(selection));
+  return db
+      .fetch_one({R"(select pg_catalog.strpos($1, 'Sampling Method') > 0 or exists (
+        select from pg_catalog.pg_proc where provolatile = 'v'
+        and pg_catalog.strpos($1, pg_catalog.quote_ident(proname) || '(') > 0))",
+                  plan[0].as<std::string>()})[0]
+      .as<bool>();
+}
+
+// An empty bound is an open end. NULL goes with the lowest values, and NaN sorts above all.
+std::string range_condition(const std::string& name, const std::string& from,
+                            const std::string& to) {
+  if (from.empty())
+    return to.empty() ? "true" : '(' + name + " < " + to + " or " + name + " is null)";
+  return name + " >= " + from + (to.empty() ? "" : " and " + name + " < " + to);
+}
+
+}  // namespace
+
+value_ranges split_by_values(connection& db, const table_selection& selection,
+                             const row_scope& scope, const table_export_options& options) {
+  const std::string name = quote_identifier(selection.split_by);
+  const column_list described = describe_result(db, select_list(name, selection));
+  const std::optional<value_line> line = line_of_type(described[0].type_oid());
+  if (!line) {
+    throw usage_error{"`split_by` takes a column of numbers, dates or times, and " + name +
+                      " is none"};
+  }
+  const table_part part = options.part;
+  if (options.jobs == 1 && part.count == 1) return {};
+
+  db.execute_script(repeatable_run_sql);
+  const auto [low, high] = find_extent(db, selection, scope, *line);
+  if (may_vary(db, selection) && find_extent(db, selection, scope, *line) != std::pair{low, high}) {
+    throw usage_error{selection.name + " gives other values of " + name +
+                      " each time that it is read, so ranges would lose or repeat rows: store its "
+                      "rows in a table first, or leave `split_by` out"};
+  }
+  const double first = step_between(low, high, part.number - 1, part.count);
+  const double last = step_between(low, high, part.number, part.count);
+  value_ranges found{{}, shortest_digits(low) + ' ' + shortest_digits(high)};
+  std::string from = part.number == 1 ? "" : bound_sql(*line, first);
+  for (std::uint32_t step = 1; step < options.jobs; ++step) {
+    std::string to = bound_sql(*line, step_between(first, last, step, options.jobs));
+    if (to == from) continue;
+    found.conditions.push_back(range_condition(name, from, to));
+    from = std::move(to);
+  }
+  found.conditions.push_back(
+      range_condition(name, from, part.number == part.count ? "" : bound_sql(*line, last)));
+  return found;
+}
+
+}  // namespace pgflume::transfer
