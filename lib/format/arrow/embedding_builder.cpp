@@ -1,6 +1,8 @@
 // pgvector's `vector`: its length and a zero in 16 bits each, then the floats.
 #include <cstring>
 
+#include <pgflume/detail/fixed_width.hpp>
+
 #include "format/arrow/column_builder.hpp"
 
 namespace pgflume::format::arrow {
