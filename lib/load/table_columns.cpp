@@ -1,5 +1,7 @@
 #include "load/table_columns.hpp"
 
+#include <algorithm>
+
 #include <pgflume/detail/row_reader.hpp>
 #include <pgflume/types.hpp>
 
