@@ -32,6 +32,8 @@ void piecewise_loader::narrow(const recent_records& recent, std::uint64_t first,
   std::vector<std::uint64_t> hints{first + why.position.row - 1};
   if (why.position.row == 0 || why.position.row > end - first) {
     hints = records_with_key(recent, first, end, why.error, out_.to().target);
+    if (hints.empty())
+      hints = record_like_shown_row(recent, first, end, why.error, out_.to().target);
   }
   const bool has_hint = !hints.empty();
   const std::uint64_t suspect = has_hint ? hints[0] : first + (end - first) / 2;

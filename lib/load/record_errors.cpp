@@ -122,6 +122,22 @@ std::vector<std::string> columns_at_fault(const diagnostic& error, const copy_po
   return found != target.constraint_columns.end() ? found->second : std::vector<std::string>{};
 }
 
+// As the detail of NOT NULL or CHECK does.
+bool shows_row(const diagnostic& error) {
+  return error.source_function == "ExecConstraints" ||
+         error.source_function == "ReportNotNullViolationError";
+}
+
+// How an error's detail would probably spell the record's value.
+std::optional<std::string_view> as_shown(record_place place, const std::string& name) {
+  const std::vector<format::table_column>& columns = place.input().layout.columns;
+  const auto column = std::ranges::find(columns, name, &format::table_column::name);
+  if (column == columns.end() || place.input().is_binary()) return std::nullopt;
+  const format::input_field field =
+      place.owner->batch.fields_of(place.index)[static_cast<std::size_t>(column - columns.begin())];
+  return field.is_null ? std::string_view{"null"} : field.bytes();
+}
+
 }  // namespace
 
 copy_position position_of(const diagnostic& error, std::string_view table,
@@ -187,27 +203,37 @@ std::vector<std::uint64_t> records_with_key(const recent_records& recent, std::u
   const std::string_view values = std::string_view{error.detail}.substr(start + 3);
   std::string spelled;
   for (; first < end && found.size() < 2; ++first) {
-    const record_place place = recent[first];
-    const std::vector<format::table_column>& columns = place.input().layout.columns;
     spelled.clear();
     for (const std::string& name : key->second) {
-      const auto column = std::ranges::find(columns, name, &format::table_column::name);
-      if (column == columns.end() || place.input().is_binary()) return found;
-      const format::input_field field = place.owner->batch.fields_of(
-          place.index)[static_cast<std::size_t>(column - columns.begin())];
-      spelled.append(field.is_null ? "null" : field.bytes())
-          .append(&name == &key->second.back() ? ")" : ", ");
+      const std::optional<std::string_view> value = as_shown(recent[first], name);
+      if (!value) return found;
+      spelled.append(*value).append(&name == &key->second.back() ? ")" : ", ");
     }
     if (values.starts_with(spelled)) found.push_back(first);
   }
   return found;
 }
 
+std::vector<std::uint64_t> record_like_shown_row(const recent_records& recent, std::uint64_t first,
+                                                 std::uint64_t end, const diagnostic& error,
+                                                 const load_target& target) {
+  const std::size_t start = error.detail.find('(');
+  if (!shows_row(error) || start == absent || target.columns.empty()) return {};
+  const std::string_view values = std::string_view{error.detail}.substr(start + 1);
+  const std::string_view leading = values.substr(0, values.find(", "));
+  std::vector<std::uint64_t> found;
+  for (; first < end; ++first) {
+    if (as_shown(recent[first], target.columns.front().name) != leading) continue;
+    if (!found.empty()) return {};
+    found.push_back(first);
+  }
+  return found;
+}
+
 bool is_same_error(const diagnostic& a, const diagnostic& b) {
-  // The detail of NOT NULL or CHECK shows the whole row, whose defaults may differ at each try.
-  const bool shows_row =
-      a.source_function == "ExecConstraints" || a.source_function == "ReportNotNullViolationError";
-  return a.sqlstate == b.sqlstate && a.message == b.message && (shows_row || a.detail == b.detail);
+  // A whole row has defaults, which may differ at each try.
+  return a.sqlstate == b.sqlstate && a.message == b.message &&
+         (shows_row(a) || a.detail == b.detail);
 }
 
 }  // namespace pgflume::transfer

@@ -47,6 +47,10 @@ inline record_error error_for_record(record_place place, const refusal& why,
 std::vector<std::uint64_t> records_with_key(const recent_records& recent, std::uint64_t first,
                                             std::uint64_t end, const diagnostic& error,
                                             const load_target& target);
+/// The one record among these that has the first value of the row that the error shows, or none.
+std::vector<std::uint64_t> record_like_shown_row(const recent_records& recent, std::uint64_t first,
+                                                 std::uint64_t end, const diagnostic& error,
+                                                 const load_target& target);
 
 bool is_same_error(const diagnostic& a, const diagnostic& b);
 
