@@ -7,7 +7,6 @@
 #include "client/engine.hpp"
 #include "io/background.hpp"
 #include "io/poller.hpp"
-#include "io/read_share.hpp"
 
 namespace pgflume::detail {
 namespace {
@@ -42,7 +41,6 @@ struct async_link::state {
   std::shared_ptr<connect_attempt> attempt;
   std::shared_ptr<notice_slot> notices = std::make_shared<notice_slot>();
   std::atomic<connection_state> published = connection_state::closed;
-  io::read_share share;
   bool in_transaction = false;
   std::chrono::milliseconds cancel_timeout{};
 
@@ -104,9 +102,7 @@ const std::shared_ptr<engine>& async_link::driven() const {
 void async_link::on_resume() noexcept {
   state_->signal->clear();
   state_->notices->muted = false;
-  if (!state_->driven) return;
-  state_->share.note_received(state_->driven->received());
-  state_->driven->limit_reads(io::read_share::bytes());
+  if (state_->driven) state_->driven->share_reads();
 }
 
 void async_link::drop_notices() noexcept { state_->notices->muted = true; }
@@ -134,7 +130,6 @@ void async_link::close() noexcept {
 
 void async_link::publish() noexcept {
   if (!state_->driven) return;
-  state_->share.note_received(state_->driven->received());
   const connection_state now = state_->driven->state();
   state_->published = now;
   if (now != connection_state::busy) {

@@ -134,15 +134,14 @@ bool engine::transfer() {
   }
 
   // Even a server that is always ahead must leave an event loop a turn between reads.
-  if (just_read) {
+  if (just_read || (shares_reads_ && !share_.may_read(received_))) {
     awaited_ = {.until = io::clock::time_point::min()};
     return false;
   }
 
   io::read_result got;
   try {
-    const std::span<char> space = protocol_.input_space();
-    got = link_->stream().read(space.first(std::min(space.size(), read_limit_)));
+    got = link_->stream().read(protocol_.input_space());
   } catch (const connection_error&) {
     // A pooler gives its reason for hanging up as a mere error.
     if (const auto& reason = protocol_.outcome().server_failure) throw connection_error{*reason};
@@ -150,6 +149,7 @@ bool engine::transfer() {
   }
   protocol_.received(got.bytes);
   received_ += got.bytes;
+  if (shares_reads_) io::read_share::spend(got.bytes);
   drained_ = got.drained;
   just_read_ = true;
   if (coalescer_) {

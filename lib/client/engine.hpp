@@ -11,6 +11,7 @@
 #include "client/prepared_state.hpp"
 #include "io/coalescer.hpp"
 #include "io/link.hpp"
+#include "io/read_share.hpp"
 #include "io/watchdog.hpp"
 #include "session/machine.hpp"
 #include "types/codec/float_parameters.hpp"
@@ -37,10 +38,8 @@ class engine {
   progress advance();
   const io::wait_condition& awaited() const noexcept { return awaited_; }
 
-  /// Bounds each read, and so the rows that are delivered between two waits.
-  void limit_reads(std::size_t bytes) noexcept { read_limit_ = bytes; }
-  /// The bytes that the running request has received; 0 if none runs.
-  std::uint64_t received() const noexcept { return running_ ? received_ : 0; }
+  /// Has it take turns with the other streams of an event loop.
+  void share_reads() noexcept { shares_reads_ = true; }
 
   /// Disconnects at once. A running query is sent a cancel request, for which nothing waits.
   void close() noexcept;
@@ -82,8 +81,9 @@ class engine {
   std::string unprobed_sql_;
   io::wait_condition awaited_;
   std::optional<io::clock::time_point> paused_until_;
-  std::size_t read_limit_ = SIZE_MAX;
+  io::read_share share_;
   std::uint64_t received_ = 0;
+  bool shares_reads_ = false;
   bool drained_ = false;
   bool just_read_ = false;
   bool running_ = false;

@@ -1,32 +1,29 @@
 #include "io/read_share.hpp"
 
-#include <algorithm>
 #include <atomic>
 #include <utility>
 
 namespace pgflume::io {
 namespace {
 
-constexpr std::size_t bytes_a_turn = std::size_t{1536} << 10;
-// Below this, the system calls cost more than the rows do.
-constexpr std::size_t smallest_share = std::size_t{16} << 10;
+// One read may overdraw it. Smaller reads would cost more CPU, and a pass costs next to none.
+constexpr std::size_t bytes_a_round = std::size_t{64} << 10;
+constexpr std::size_t short_answer = std::size_t{16} << 10;
 
-std::atomic<std::size_t> sharing_streams = 0;
+std::atomic<std::uint64_t> this_round = 1;
+std::atomic<std::size_t> spent = 0;
 
 }  // namespace
 
-void read_share::note_received(std::uint64_t bytes) noexcept {
-  const bool counts = bytes >= smallest_share;
-  if (counts == std::exchange(is_counted_, counts)) return;
-  if (counts) {
-    ++sharing_streams;
-  } else {
-    --sharing_streams;
-  }
+bool read_share::may_read(std::uint64_t received) noexcept {
+  if (received < short_answer || spent < bytes_a_round) return true;
+  const std::uint64_t now = this_round;
+  if (std::exchange(passed_in_round_, now) != now) return false;
+  spent = 0;
+  ++this_round;
+  return true;
 }
 
-std::size_t read_share::bytes() noexcept {
-  return std::max(bytes_a_turn / std::max<std::size_t>(sharing_streams, 1), smallest_share);
-}
+void read_share::spend(std::size_t bytes) noexcept { spent += bytes; }
 
 }  // namespace pgflume::io

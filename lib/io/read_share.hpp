@@ -6,24 +6,17 @@
 namespace pgflume::io {
 
 /// An event loop runs every ready stream before it looks at its timers again. So the streams share
-/// one budget of bytes for a turn: a few read much at a time, which is cheapest, and many read
-/// little. They are counted over the whole process, since an executor does not tell its loop.
+/// one budget of bytes for each round of the loop, and the others pass. It is the whole process's,
+/// since an executor does not tell its loop.
 class read_share {
  public:
-  read_share() = default;
-  read_share(const read_share&) = delete;
-  read_share& operator=(const read_share&) = delete;
-  ~read_share() { note_received(0); }
-
-  /// Takes what the connection's request has received so far, or 0 once it is over. One that only
-  /// waits, or has a short answer, takes no share.
-  void note_received(std::uint64_t bytes) noexcept;
-
-  /// The most that a stream should now read in one turn.
-  static std::size_t bytes() noexcept;
+  /// Takes what the request has received so far: a short answer never waits. After a refusal, give
+  /// the loop a turn and ask again. That shows that a round is over, unless another has shown it.
+  bool may_read(std::uint64_t received) noexcept;
+  static void spend(std::size_t bytes) noexcept;
 
  private:
-  bool is_counted_ = false;
+  std::uint64_t passed_in_round_ = 0;
 };
 
 }  // namespace pgflume::io

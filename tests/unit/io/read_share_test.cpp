@@ -3,32 +3,33 @@
 #include <vector>
 
 #include "support/catch.hpp"
-#include "wire/read_buffer.hpp"
 
 namespace pgflume::io {
 namespace {
 
-TEST_CASE("streams share a turn's bytes for as long as they stream", "[read_share]") {
-  const std::size_t alone = read_share::bytes();
-  CHECK(alone >= wire::read_buffer::usual_size);
-  {
-    std::vector<read_share> streams(64);
-    for (read_share& each : streams) each.note_received(100);
-    CHECK(read_share::bytes() == alone);
-    for (int turn = 1; turn <= 2; ++turn) {
-      for (read_share& each : streams) each.note_received(1'000'000);
-      CHECK(read_share::bytes() == alone / 64);
+constexpr std::size_t full_read = std::size_t{256} << 10;
+
+TEST_CASE("streams on a loop read in turn, about one in a round", "[read_share]") {
+  const std::size_t count = GENERATE(1U, 2U, 64U);
+  std::vector<read_share> streams(count);
+  std::vector<int> reads(count);
+  for (std::size_t round = 0; round < 20 * count; ++round) {
+    int reads_in_round = 0;
+    for (std::size_t at = 0; at < count; ++at) {
+      if (!streams[at].may_read(full_read)) continue;
+      read_share::spend(full_read);
+      ++reads[at];
+      ++reads_in_round;
     }
-    for (std::size_t at = 2; at < streams.size(); ++at) streams[at].note_received(0);
-    CHECK(read_share::bytes() == alone / 2);
+    REQUIRE(reads_in_round <= 1);
   }
-  CHECK(read_share::bytes() == alone);
+  for (const int each : reads) CHECK(each >= 9);
 }
 
-TEST_CASE("a share stays worth a read among any number of streams", "[read_share]") {
-  std::vector<read_share> streams(10'000);
-  for (read_share& each : streams) each.note_received(1'000'000);
-  CHECK(read_share::bytes() >= 8192);
+TEST_CASE("a short answer never waits for the streams", "[read_share]") {
+  read_share::spend(full_read);
+  CHECK(read_share{}.may_read(100));
+  CHECK_FALSE(read_share{}.may_read(full_read));
 }
 
 }  // namespace
