@@ -83,6 +83,11 @@ TEST_CASE("an offset from GMT is east, and a doubtful zone is refused", "[meanin
   });
 }
 
+TEST_CASE("a garbled date is not mended", "[meaning]") {
+  check_meanings({{"date", "004:4-03-15 BC", "!date"},
+                  {"date[]", R"({["2020-01-01",2020-01-02})", "!malformed array"}});
+}
+
 TEST_CASE("a count or a word for today is no date", "[meaning]") {
   for (const char* type : {"timestamptz", "timestamp", "date"}) {
     check_meanings({{type, "1700000101", "!could count seconds"},

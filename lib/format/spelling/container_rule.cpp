@@ -6,6 +6,10 @@
 namespace pgflume::format {
 namespace {
 
+bool has_stray_quote(std::string_view element) noexcept {
+  return element.find('"') != element.npos && !(element.starts_with('"') && element.ends_with('"'));
+}
+
 // All but the parts that change is copied as it is, so the server still judges the syntax.
 class container_rule final : public column_rule {
  public:
@@ -25,7 +29,9 @@ class container_rule final : public column_rule {
       }
       const std::size_t start = at;
       at = read_part(text, at);
-      if (ascii::is_among(ascii::trimmed(text.substr(start, at - start)), {"null", "empty"}) &&
+      const std::string_view written = ascii::trimmed(text.substr(start, at - start));
+      if (kind_ == container::array && has_stray_quote(written)) continue;
+      if (ascii::is_among(written, {"null", "empty"}) &&
           (kind_ == container::range || ascii::lower(text[start]) == 'n')) {
         continue;
       }

@@ -56,9 +56,9 @@ class date_spelling {
       } else if (text.front() == '+' || (text.front() == '-' && count_ == 0)) {
         keep(take_offset(text));
       } else {
-        // The server skips any punctuation here.
+        // The server skips any punctuation here, but for a colon within the date.
         before = text.front();
-        if ((before & 0x80) != 0) return false;
+        if ((before & 0x80) != 0 || (before == ':' && count_ != 0)) return false;
         text.remove_prefix(1);
       }
     }
