@@ -15,7 +15,9 @@ namespace {
 //
 // An event trigger would see the commands. Logical decoding needs the key of each row. A key that
 // is not valid, or whose triggers do not fire, would check other rows than it does now. An
-// exclusion constraint is checked row by row in any case.
+// exclusion constraint is checked row by row in any case. The check of a whole table obeys forced
+// row-level security, and from PostgreSQL 17 on an index is built without the `search_path`, which
+// a function's body may need.
 //
 // An expression's tree also says where its text stood and which casts were written out, which is no
 // part of its meaning.
@@ -45,6 +47,7 @@ where contype = 'f' and convalidated and conparentid = 0 and not $3 and not $4
   and pg_catalog.current_setting('session_replication_role') <> 'replica'
   and not exists (select from pg_catalog.pg_trigger where tgconstraint = k.oid and tgenabled <> 'O')
   and not exists (select from pg_catalog.pg_constraint where conparentid = k.oid)
+  and not pg_catalog.row_security_active(conrelid) and not pg_catalog.row_security_active(confrelid)
 union all
 select 'index ' || short, array[coalesce(altering || ' drop constraint ' || name, 'drop index ' || long)],
   pg_catalog.array_remove(array[
@@ -84,6 +87,13 @@ where indisvalid and not indisexclusion and not relispartition
   and not exists (select from pg_catalog.pg_trigger
                   where tgconstraint = k.oid and (tgenabled <> 'O'
                     or pg_catalog.current_setting('session_replication_role') = 'replica'))
+  and not exists (
+    select from pg_catalog.pg_depend d
+      left join pg_catalog.pg_operator o on refclassid = o.tableoid and refobjid = o.oid
+      join pg_catalog.pg_proc f on f.oid = coalesce(o.oprcode::pg_catalog.oid, refobjid)
+        and refclassid in (o.tableoid, f.tableoid)
+      join pg_catalog.pg_language l on l.oid = prolang
+    where classid = c.tableoid and objid = c.oid and lanname not in ('c', 'internal'))
   and not ($3 and (indisunique or indexprs is not null or indpred is not null
     or relam <> (select oid from pg_catalog.pg_am where amname = 'btree') or exists (
       select from pg_catalog.pg_attribute where attrelid = indexrelid and attlen < 0)))

@@ -20,7 +20,12 @@ void build_indexes(late_indexes& indexes, const recent_records& recent, const lo
   try {
     indexes.build();
   } catch (const server_error& cause) {
-    if (!is_about_data(cause.fields(), {})) throw;
+    if (!is_about_data(cause.fields(), {})) {
+      diagnostic fields = cause.fields();
+      if (!fields.hint.empty() || !fields.sqlstate.starts_with("42")) throw;
+      fields.hint = "A load with `keep_indexes = true` builds no index anew.";
+      throw server_error{std::move(fields)};
+    }
     const std::vector<std::uint64_t> found =
         records_with_key(recent, recent.begin(), recent.end(), cause.fields(), target);
     if (!found.empty()) {

@@ -113,6 +113,51 @@ TEST_CASE("a role that may not build the indexes still replaces the rows", "[ind
   shared_server().psql("drop owned by filler; drop role filler");
 }
 
+TEST_CASE("a foreign key stays in place under forced row-level security", "[indexes]") {
+  const scratch_table scratch{
+      "id int primary key, p int",
+      std::string{with_parent} +
+          "drop role if exists filler; create role filler;"
+          "grant all on schema public to filler;"
+          "alter table t owner to filler; alter table parent owner to filler;"
+          "alter table t add s text default 'd'"};
+  const std::string hidden = GENERATE("t", "parent");
+  shared_server().psql("alter table " + hidden +
+                       " enable row level security, force row level security;"
+                       "create policy writes on " +
+                       hidden + " for insert with check (true)");
+  // The server's COPY is closed to such a table, so an absent key must send the rows by INSERT.
+  std::string rows;
+  for (int id = 1; id <= many_rows; ++id)
+    rows += R"({"id": )" + std::to_string(id) + R"(, "p": 1)" +
+            (id > 1 ? R"(, "s": "x"})"
+                      "\n"
+                    : "}\n");
+  const auto replace = [&](const std::string& lines) {
+    return run(load_command({"--truncate", "-t", "t", scratch.file("a.jsonl", lines)},
+                            "options=-crole=filler"));
+  };
+  check_ends(replace(rows), 0);
+  check_ends(replace(rows + R"({"id": 0, "p": 2, "s": "x"})"
+                            "\n"),
+             1, "23503");
+  CHECK(count_of_t() == std::to_string(many_rows));
+  shared_server().psql("drop owned by filler; drop role filler");
+}
+
+TEST_CASE("an index stays in place if its function may need the search path", "[indexes]") {
+  const scratch_table scratch{"id int primary key, v text", R"(
+    create function clean(t text) returns text immutable language plpgsql as 'begin return t; end';
+    create function norm(t text) returns text immutable language plpgsql
+      as 'begin return clean(t); end';
+    create operator ### (function = norm, rightarg = text);
+    create index called on t (norm(v)); create index operated on t ((### v));
+    create index lowered on t (lower(v));)"};
+  const rebuild_watch watch;
+  check_ends(scratch.load(numbered(1, many_rows), {"--truncate"}), 0);
+  CHECK(watch.rebuilt() == "lowered t_pkey");
+}
+
 TEST_CASE("a key that fails last is reported by its value, and the old rows stay", "[indexes]") {
   const scratch_table scratch{"id int primary key, p int",
                               std::string{with_parent} + "insert into t values (0, 1)"};
