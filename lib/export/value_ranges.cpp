@@ -120,6 +120,12 @@ bool may_vary(connection& db, const table_selection& selection) {
       .as<bool>();
 }
 
+bool differs_between_runs(connection& db, const table_selection& selection) {
+  const query digest = digest_of_keys(selection);
+  const auto first = db.fetch_value<std::string>(digest);
+  return db.fetch_value<std::string>(digest) != first;
+}
+
 // An empty bound is an open end. NULL goes with the lowest values, and NaN sorts above all.
 std::string range_condition(const std::string& name, const std::string& from,
                             const std::string& to) {
@@ -143,12 +149,12 @@ value_ranges split_by_values(connection& db, const table_selection& selection,
   if (options.jobs == 1 && part.count == 1) return {};
 
   db.execute_script(repeatable_run_sql);
-  const auto [low, high] = find_extent(db, selection, scope, *line);
-  if (may_vary(db, selection) && find_extent(db, selection, scope, *line) != std::pair{low, high}) {
+  if (may_vary(db, selection) && differs_between_runs(db, selection)) {
     throw usage_error{selection.name + " gives other values of " + name +
                       " each time that it is read, so ranges would lose or repeat rows: store its "
                       "rows in a table first, or leave `split_by` out"};
   }
+  const auto [low, high] = find_extent(db, selection, scope, *line);
   const double first = step_between(low, high, part.number - 1, part.count);
   const double last = step_between(low, high, part.number, part.count);
   value_ranges found{{}, shortest_digits(low) + ' ' + shortest_digits(high)};

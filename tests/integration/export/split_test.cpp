@@ -92,7 +92,8 @@ TEST_CASE_METHOD(parallel_fixture, "What ranges would get wrong is refused", "[s
                  "writes nothing"));
   CHECK(mentions(refusal("select id, nextval('counter') from item", "id"), "read-only"));
   for (const char* sql :
-       {"select random() as id from item", "select id from item order by random() limit 2"}) {
+       {"select random() as id from item", "select (random() * 2)::int as id from item",
+        "select id % 7 as id from item order by random() limit 1000"}) {
     CHECK(mentions(refusal(sql, "id"), "each time"));
   }
 
