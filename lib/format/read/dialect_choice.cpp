@@ -145,6 +145,22 @@ std::string padded_delimiter(const sampled_record& record, char delimiter, bool 
 }
 
 // A blank line, a tab or a line break in quotes, or a number or a date that is empty or in quotes.
+bool would_fail_as_text(const sampled_record& record, std::string_view categories,
+                        bool can_be_empty) {
+  if (record.is_blank && categories.size() > 1) return true;
+  if (record.cells.size() != categories.size()) {
+    return std::ranges::any_of(record.cells, [](const std::string& cell) {
+      return cell.starts_with('"') || cell.ends_with('"');
+    });
+  }
+  for (std::size_t at = 0; at < categories.size(); ++at) {
+    const std::string& cell = record.cells[at];
+    if (!has_fixed_spelling(categories[at])) continue;
+    if (cell.empty() ? !can_be_empty : is_in_quotes(cell)) return true;
+  }
+  return false;
+}
+
 bool would_fail_as_text(const opened_input& input, const column_names& names,
                         const file_sample& text, bool has_header) {
   const std::vector<std::string>& first = text.records.front().cells;
@@ -156,23 +172,10 @@ bool would_fail_as_text(const opened_input& input, const column_names& names,
   }
   // In a sample, NULL is empty too.
   const bool can_be_empty = input.options.null || !input.options.more_nulls.empty();
-  const auto touches_quote = [](const std::string& cell) {
-    return cell.starts_with('"') || cell.ends_with('"');
-  };
-  for (std::size_t index = has_header ? 1 : 0; index < text.records.size(); ++index) {
-    const sampled_record& record = text.records[index];
-    if (record.is_blank && categories.size() > 1) return true;
-    if (record.cells.size() != categories.size()) {
-      if (std::ranges::any_of(record.cells, touches_quote)) return true;
-      continue;
-    }
-    for (std::size_t at = 0; at < categories.size(); ++at) {
-      const std::string& cell = record.cells[at];
-      if (!has_fixed_spelling(categories[at])) continue;
-      if (cell.empty() ? !can_be_empty : is_in_quotes(cell)) return true;
-    }
-  }
-  return false;
+  return std::ranges::any_of(std::span{text.records}.subspan(has_header ? 1 : 0),
+                             [&](const sampled_record& record) {
+                               return would_fail_as_text(record, categories, can_be_empty);
+                             });
 }
 
 // Whether a file's start, sampled as COPY text, shows that COPY did not write it. That and CSV with
