@@ -110,7 +110,9 @@ long peak_memory(const std::string& flag, int rows) {
                                "; echo 2,v; " + lines + ')',
                            load_command({"-t", "t", "-Fcsv", flag})),
                   options};
-  REQUIRE(eventually_loaders(1, "wait_event = 'PgSleep'"));
+  // Under ThreadSanitizer, so many rows can take a minute.
+  REQUIRE(eventually([] { return eventually_loaders(1, "wait_event = 'PgSleep'"); },
+                     std::chrono::minutes{5}));
   const std::string status = read_file("/proc/" + std::to_string(loading.id()) + "/status");
   loading.signal(SIGTERM);
   loading.wait();
