@@ -2,6 +2,7 @@
 
 #include <pgflume/load.hpp>
 
+#include "support/errors.hpp"
 #include "upsert/upserting.hpp"
 
 namespace pgflume::test {
@@ -44,8 +45,8 @@ TEST_CASE("a load fails if its table's name comes to stand for another", "[load]
   int rejected = 0;
   if (GENERATE(false, true)) options.rejects.handler = [&](const rejected_record&) { ++rejected; };
   swapping_source source{GENERATE("1,x\n", "1,x\n1,y\n")};
-  CHECK_THROWS_WITH(load_table(connect_to_twins, "live.item", source, options),
-                    Catch::Contains("a schema was renamed"));
+  const auto load = [&] { load_table(connect_to_twins, "live.item", source, options); };
+  CHECK(mentions(thrown_by<error>(load), "a schema was renamed"));
   CHECK(rejected == 0);
   CHECK(answer("table live.item union all table next.item").empty());
 }
@@ -56,8 +57,10 @@ TEST_CASE("a swap there and back between pieces fails the load", "[load]") {
   options.rejects.handler = [](const rejected_record&) { shared_server().psql(swap_sql); };
   const temp_directory directory;
   write_file(directory / "in.csv", "1,x\n1,again\n2,x\n1,again\n3,x\n");
-  CHECK_THROWS_WITH(load_files(connect_to_twins, "live.item", {directory / "in.csv"}, options),
-                    Catch::Contains("a schema was renamed"));
+  const auto load = [&] {
+    load_files(connect_to_twins, "live.item", {directory / "in.csv"}, options);
+  };
+  CHECK(mentions(thrown_by<error>(load), "a schema was renamed"));
   CHECK(answer("table live.item union all table next.item").empty());
 }
 
