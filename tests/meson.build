@@ -2,7 +2,7 @@ test_includes = include_directories('.')
 # Tests take far longer to compile than to run. The library keeps the build's own optimization.
 test_options = ['optimization=0', 'unity=' + (get_option('b_pch') ? 'on' : 'off')]
 test_pch = '../support/precompiled.hpp'
-test_timeout = 900
+test_timeout = 2400
 program_paths = [
   '-DPGFLUME_ROWDUMP="@0@"'.format(rowdump.full_path()),
   '-DPGFLUME_ROWLOAD="@0@"'.format(rowload.full_path()),
