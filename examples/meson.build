@@ -1,5 +1,5 @@
 examples = []
-foreach name : ['copy_table', 'enum_codec', 'etl', 'minimal_rowdump', 'nightly', 'three_modes']
+foreach name : ['bank_service', 'copy_table', 'enum_codec', 'etl', 'minimal_rowdump', 'nightly', 'three_modes']
   examples += executable(name, name + '.cpp', dependencies: pgflume_dep)
 endforeach
 

@@ -72,3 +72,9 @@ class PGFLUME_API batch_range {
 };
 
 }  // namespace pgflume
+
+/// As for a `row_range` of views.
+template <>
+struct std::indirectly_readable_traits<pgflume::batch_range::iterator> {
+  using value_type = const pgflume::batch_view;
+};

@@ -19,6 +19,18 @@ using oid = std::uint32_t;
 /// How a value travels between server and client.
 enum class wire_format : std::int16_t { text = 0, binary = 1 };
 
+namespace detail {
+class user_types;
+
+/// What only the typed readers ask of a column.
+struct column_origin {
+  /// It is an expression, and no table's column.
+  bool is_computed = false;
+  /// Null unless the catalog was asked.
+  std::shared_ptr<const user_types> types{};
+};
+}  // namespace detail
+
 /// The description of one column of a result.
 class column {
  public:
@@ -34,15 +46,17 @@ class column {
  private:
   friend detail::access;
   column(std::string name, oid type, std::int32_t modifier, wire_format format,
-         std::string_view encoding)
+         std::string_view encoding, detail::column_origin origin = {})
       : name_(std::move(name)),
         encoding_(encoding),
+        state_(std::move(origin)),
         type_oid_(type),
         type_modifier_(modifier),
         format_(format) {}
 
   std::string name_;
   std::string encoding_;
+  detail::column_origin state_;
   oid type_oid_;
   std::int32_t type_modifier_;
   wire_format format_;

@@ -1,23 +1,26 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <tuple>
 #include <vector>
 
 #include <pgflume/batch_range.hpp>
+#include <pgflume/byte_sink.hpp>
 #include <pgflume/connection_options.hpp>
 #include <pgflume/connection_state.hpp>
 #include <pgflume/copy_options.hpp>
 #include <pgflume/detail/api.hpp>
 #include <pgflume/detail/blocking_exchange.hpp>
+#include <pgflume/detail/row_delivery.hpp>
 #include <pgflume/notification.hpp>
 #include <pgflume/prepared_statement.hpp>
 #include <pgflume/query.hpp>
+#include <pgflume/query_event.hpp>
 #include <pgflume/result.hpp>
 #include <pgflume/row.hpp>
 #include <pgflume/row_range.hpp>
@@ -50,6 +53,13 @@ class PGFLUME_API connection {
   /// otherwise they share one transaction. The summary is the last one's.
   summary execute_script(const query& statements);
 
+  /// The same, with each statement's result.
+  std::vector<result> fetch_script(const query& statements);
+
+  /// Runs different statements in one round trip, and gives each one's result. All take effect or
+  /// none: if one fails, so does an open transaction. The shortest timeout holds for the whole.
+  std::vector<result> pipeline(std::vector<query> statements);
+
   /// Runs a statement once for each element of `sets`, without waiting in between. An element is a
   /// tuple, a struct or a single value. All take effect or none: if one fails, or `sets` throws, so
   /// does an open transaction. The exception is a procedure that commits. The summary adds up the
@@ -64,6 +74,34 @@ class PGFLUME_API connection {
       if (sending.is_full()) sending.wait();
     }
     sending.end_data();
+    return sending.finish();
+  }
+
+  /// The same, and passes the rows that it returns to `on_row`, in order, as `for_each` does.
+  template <class... Ts, class Range, class Callback>
+  summary execute_many(const query& statement, Range&& sets, Callback&& on_row) {
+    using caller = detail::callback_reader<std::remove_reference_t<Callback>, Ts...>;
+    using typed_row = typename caller::row;
+    const query returning = detail::with_rows(statement);
+    const detail::query_state& state = detail::access::state(returning);
+    detail::blocking_exchange sending{engine(), detail::purpose::pipeline, state,
+                                      detail::row_reader<typed_row>::formats()};
+    detail::row_delivery<typed_row> delivery;
+    const auto deliver = [&] {
+      for (detail::progress reached{}; (reached = sending.wait()) == detail::progress::described ||
+                                       reached == detail::progress::rows;) {
+        delivery.on(reached, sending,
+                    [&](typed_row&& typed) { caller::call(on_row, std::move(typed)); });
+      }
+    };
+    detail::parameter_list parameters;
+    for (const auto& set : sets) {
+      detail::send_parameter_set(sending, parameters, set, state);
+      if (sending.is_full()) deliver();
+    }
+    sending.end_data();
+    deliver();
+    if (parameters.set_number != 0) delivery.finish(sending);
     return sending.finish();
   }
 
@@ -88,11 +126,21 @@ class PGFLUME_API connection {
     return detail::only_row(rows<Ts...>(statement));
   }
 
+  /// The same, or nothing if there is no row.
+  template <class... Ts>
+  std::optional<detail::owned_row_type<Ts...>> fetch_optional(const query& statement) {
+    return detail::only_row_if_any(rows<Ts...>(statement));
+  }
+
   /// The only value of the only row.
   template <class T>
   T fetch_value(const query& statement) {
     return std::get<0>(fetch_one<std::tuple<T>>(statement));
   }
+
+  /// Writes the only value of the only row to `sink`, piece by piece as it arrives. It must be a
+  /// `bytea`, a string or JSON. Gives its size, or nothing for NULL.
+  std::optional<std::uint64_t> fetch_into(const query& statement, byte_sink& sink);
 
   /// One owned row at a time: a `row` if there are no `Ts`.
   template <class... Ts>
@@ -111,7 +159,10 @@ class PGFLUME_API connection {
     batch_range running = start(statement, reader::formats());
     const reader read{running.columns()};
     for (const batch_view batch : running) {
-      for (const row_view view : batch) caller::call(on_row, read(view));
+      for (const row_view view : batch) {
+        detail::lent_copy copy;
+        caller::call(on_row, read(detail::lend<reader>(view, copy)));
+      }
     }
     return running.close();
   }
@@ -120,6 +171,15 @@ class PGFLUME_API connection {
   template <class... Ts>
   row_range<detail::row_type<Ts...>> stream(const query& statement) {
     return range_of<detail::row_type<Ts...>>(statement);
+  }
+
+  /// As `stream`, but it fetches a batch at a time, and the connection is free in between. Throws
+  /// `usage_error` outside a transaction. A timeout holds for each fetch.
+  template <class... Ts>
+  cursor_range<detail::row_type<Ts...>> cursor(const query& statement) {
+    using typed_row = detail::row_type<Ts...>;
+    return detail::access::make<cursor_range<typed_row>>(
+        detail::blocking_cursor{engine(), statement, detail::row_reader<typed_row>::formats()});
   }
 
   /// Views of all the rows that each read brings.
@@ -168,12 +228,15 @@ class PGFLUME_API connection {
 
   /// Without a handler, notices are dropped.
   void on_notice(notice_handler handler);
+  /// The handler is told of each statement that ends, from the next one on.
+  void on_query(query_handler handler);
 
  private:
   friend detail::access;
   friend class transaction;
+  explicit connection(std::shared_ptr<detail::engine> made) noexcept : state_(std::move(made)) {}
   const std::shared_ptr<detail::engine>& engine() const;
-  batch_range start(const query& statement, std::span<const wire_format> typed_formats);
+  batch_range start(const query& statement, const detail::row_formats& typed_formats);
 
   template <class Row>
   row_range<Row> range_of(const query& statement) {

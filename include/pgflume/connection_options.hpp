@@ -26,6 +26,11 @@ struct connection_options {
   read_coalescing coalescing = read_coalescing::on;
   /// A cancel that the server leaves unanswered for this long closes the connection.
   std::chrono::milliseconds cancel_timeout{5000};
+  /// How many statements to keep prepared, so that each is parsed once. 0 keeps none. This is
+  /// session state, so it does not suit a pooler in transaction mode.
+  std::size_t statement_cache_size = 0;
+  /// Gives the parameters' values to `on_query` and to a `server_error`.
+  bool shows_parameters = false;
 };
 
 }  // namespace pgflume

@@ -43,7 +43,8 @@ template <class T, class... Ts>
 copy_writer<T, Ts...> connection::copy_in(std::string_view table,
                                           const std::vector<std::string>& columns,
                                           const copy_options& options) {
-  detail::load_buffer buffer{table, columns, detail::load_shape<T, Ts...>::types, options};
+  using shape = detail::load_shape<T, Ts...>;
+  detail::load_buffer buffer{table, shape::columns(columns), shape::types, options};
   return copy_writer<T, Ts...>{detail::blocking_load{*this, std::move(buffer)}};
 }
 

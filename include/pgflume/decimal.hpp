@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <iosfwd>
@@ -48,6 +49,9 @@ class decimal {
     return !state_.text && scale == state_.scale ? state_.units : rescaled_units(scale);
   }
 
+  /// The nearest `double`. Throws if the value is beyond a double's range, at either end.
+  PGFLUME_API double to_double() const;
+
   /// The number of digits after the point.
   int scale() const noexcept { return state_.scale; }
   bool is_finite() const noexcept { return !state_.text || state_.text->back() <= '9'; }
@@ -64,6 +68,8 @@ class decimal {
 
   /// By value, as in SQL: 1.5 equals 1.500, and NaN equals NaN.
   PGFLUME_API bool operator==(const decimal& other) const;
+  /// As in SQL, where NaN is greater than all else.
+  PGFLUME_API std::weak_ordering operator<=>(const decimal& other) const;
 
  private:
   friend detail::access;

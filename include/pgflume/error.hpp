@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -9,6 +11,7 @@
 #include <vector>
 
 #include <pgflume/detail/api.hpp>
+#include <pgflume/detail/layout.hpp>
 #include <pgflume/diagnostic.hpp>
 #include <pgflume/remedy.hpp>
 
@@ -49,6 +52,13 @@ class PGFLUME_API row_count_error : public error {
   using error::error;
 };
 
+namespace detail {
+struct failed_statement {
+  std::string sql;
+  std::vector<std::optional<std::string>> parameters;
+};
+}  // namespace detail
+
 /// The server refused a statement. An open transaction is now failed.
 class PGFLUME_API server_error : public error {
  public:
@@ -58,8 +68,18 @@ class PGFLUME_API server_error : public error {
   std::string_view sqlstate() const noexcept { return fields_->sqlstate; }
   const diagnostic& fields() const noexcept { return *fields_; }
 
+  /// The SQL that failed, or nothing if none was sent. It is not in `what()`, since SQL may hold a
+  /// secret. Valid as long as this error.
+  std::string_view statement() const noexcept { return state_ ? state_->sql : std::string_view{}; }
+  /// Its parameters as text, with nothing for NULL. Empty without the option `shows_parameters`.
+  std::span<const std::optional<std::string>> parameters() const noexcept {
+    return state_ ? state_->parameters : std::span<const std::optional<std::string>>{};
+  }
+
  private:
+  friend detail::access;
   std::shared_ptr<const diagnostic> fields_;
+  std::shared_ptr<const detail::failed_statement> state_;
 };
 
 /// Whether a statement had its effect.
@@ -78,7 +98,7 @@ class PGFLUME_API cancelled_error : public server_error {
   statement_outcome outcome_;
 };
 
-/// The query's own timeout cancelled it.
+/// The query's own timeout cancelled it, or a pool had no connection in time.
 class PGFLUME_API timeout_error : public cancelled_error {
  public:
   using cancelled_error::cancelled_error;
@@ -146,6 +166,7 @@ namespace detail {
 [[noreturn]] PGFLUME_API void throw_busy();
 /// For an operation that has sent the server nothing.
 [[noreturn]] PGFLUME_API void throw_cancelled(const char* message);
+[[noreturn]] PGFLUME_API void throw_timeout(const char* message);
 }  // namespace detail
 
 }  // namespace pgflume

@@ -2,6 +2,7 @@
 
 // The blocking API. It needs no header of libpq, OpenSSL or Boost.
 
+#include <pgflume/blocking_pool.hpp>
 #include <pgflume/compression.hpp>
 #include <pgflume/connection.hpp>
 #include <pgflume/copy_writer.hpp>
@@ -13,5 +14,6 @@
 #include <pgflume/row_writer.hpp>
 #include <pgflume/table.hpp>
 #include <pgflume/table_export.hpp>
+#include <pgflume/transact.hpp>
 #include <pgflume/transaction.hpp>
 #include <pgflume/version.hpp>

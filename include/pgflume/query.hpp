@@ -35,12 +35,22 @@ class query {
   query(const std::nullptr_t&, const Parameters&...) = delete;
 
   /// Appends a copy of a value as the next parameter. Strings travel as untyped text; an empty
-  /// optional and a null pointer are NULL; a vector is an array. Throws `value_error`, and changes
-  /// nothing, if SQL has no such value, or `type_error` if a prepared statement would misread it.
+  /// optional and a null pointer are NULL; a vector or another range is an array. Throws
+  /// `value_error`, and changes nothing, if SQL has no such value, or `type_error` if a prepared
+  /// statement would misread it.
   template <class T>
   query& bind(const T& value) {
     detail::append_parameter(state_.parameters, value, detail::fixed_types(state_));
     return *this;
+  }
+
+  /// Appends a clause that numbers its own parameters from `$1`, and gives them the next numbers.
+  /// Throws `usage_error`, and changes nothing, if either has a placeholder with no value yet, or
+  /// is a prepared statement. The clause's options are ignored.
+  PGFLUME_API query& append(const query& clause);
+  template <class Parameter, class... Parameters>
+  query& append(std::string_view clause, const Parameter& first, const Parameters&... others) {
+    return append(query{clause, first, others...});
   }
 
   const std::string& sql() const noexcept { return state_.sql; }

@@ -2,38 +2,48 @@
 
 #include <cstddef>
 #include <iterator>
+#include <optional>
 #include <utility>
 
 #include <pgflume/batch_range.hpp>
+#include <pgflume/detail/blocking_cursor.hpp>
 #include <pgflume/detail/row_reader.hpp>
+#include <pgflume/detail/view_check.hpp>
 #include <pgflume/error.hpp>
 
 namespace pgflume {
 
+namespace detail {
+
+template <class Range, class Row>
+class row_iterator {
+ public:
+  using value_type = Row;
+  using difference_type = std::ptrdiff_t;
+
+  Row operator*() const { return range_->current(); }
+  row_iterator& operator++() {
+    range_->advance();
+    return *this;
+  }
+  void operator++(int) { ++*this; }
+  bool operator==(std::default_sentinel_t) const noexcept { return range_->exhausted(); }
+
+ private:
+  friend Range;
+  explicit row_iterator(Range& range) noexcept : range_(&range) {}
+
+  Range* range_;
+};
+
+}  // namespace detail
+
 /// A running query, as a single-pass range of `Row`. It behaves as `batch_range` does. Whatever a
 /// `Row` borrows is valid until the range advances.
-template <class Row>
+template <class Row, class Batches = batch_range>
 class row_range {
  public:
-  class iterator {
-   public:
-    using value_type = Row;
-    using difference_type = std::ptrdiff_t;
-
-    Row operator*() const { return range_->read_(*range_->position_); }
-    iterator& operator++() {
-      range_->advance();
-      return *this;
-    }
-    void operator++(int) { ++*this; }
-    bool operator==(std::default_sentinel_t) const noexcept { return range_->exhausted(); }
-
-   private:
-    friend row_range;
-    explicit iterator(row_range& range) noexcept : range_(&range) {}
-
-    row_range* range_;
-  };
+  using iterator = detail::row_iterator<row_range, Row>;
 
   /// Known even if there are no rows. Valid as long as the range.
   const column_list& columns() const& { return batches_.columns(); }
@@ -52,16 +62,21 @@ class row_range {
   /// As `batch_range::close()`.
   summary close() {
     position_ = batch_end_;
+    lent_.end();
     return batches_.close();
   }
 
  private:
   friend detail::access;
-  explicit row_range(batch_range batches)
-      : batches_(std::move(batches)), read_(batches_.columns()) {}
+  friend iterator;
+  using reader = detail::row_reader<Row>;
 
+  explicit row_range(Batches batches) : batches_(std::move(batches)), read_(batches_.columns()) {}
+
+  [[gnu::always_inline]] Row current() { return read_(detail::lend<reader>(*position_, lent_)); }
   bool exhausted() const noexcept { return position_ == batch_end_; }
   void advance() {
+    if constexpr (PGFLUME_CHECKS_VIEWS) lent_.end();
     if (exhausted() || ++position_ == batch_end_) refill();
   }
   void refill() {
@@ -70,12 +85,18 @@ class row_range {
     batch_end_ = batch.end();
   }
 
-  batch_range batches_;
-  detail::row_reader<Row> read_;
+  Batches batches_;
+  reader read_;
+  detail::lent_copy lent_;
   batch_view::iterator position_;
   batch_view::iterator batch_end_;
   bool begun_ = false;
 };
+
+/// The rows of a cursor. The connection is free while they are looked at. Closing or destroying it
+/// sends nothing, and leaves the transaction as it is.
+template <class Row>
+using cursor_range = row_range<Row, detail::blocking_cursor>;
 
 namespace detail {
 
@@ -97,5 +118,21 @@ Row only_row(row_range<Row> rows) {
   return only;
 }
 
+template <class Row>
+std::optional<Row> only_row_if_any(row_range<Row> rows) {
+  auto position = rows.begin();
+  if (position == rows.end()) return std::nullopt;
+  std::optional<Row> only{std::in_place, *position};
+  if (++position != rows.end()) throw_row_count(2);
+  return only;
+}
+
 }  // namespace detail
 }  // namespace pgflume
+
+/// An algorithm that keeps a value while it advances, as `std::ranges::max` does, must assign to
+/// it. So for a row that borrows, such an algorithm does not compile.
+template <class Range, class Row>
+struct std::indirectly_readable_traits<pgflume::detail::row_iterator<Range, Row>> {
+  using value_type = std::conditional_t<pgflume::detail::row_reader<Row>::borrows, const Row, Row>;
+};

@@ -1,8 +1,8 @@
 #pragma once
 
-// Makes plain structs serve as rows and as parameter sets, member by member in their order. Names
-// play no part. A struct must be an aggregate with no base class and no C array. Needs Boost's
-// headers, 1.75 or later.
+// Makes plain structs serve as rows, as parameter sets and as composites. Members meet columns by
+// name if the struct has `column_names`, and otherwise in their order. A struct must be an
+// aggregate with no base class and no C array. Needs Boost's headers, 1.75 or later.
 
 #include <cstddef>
 #include <type_traits>
@@ -11,6 +11,7 @@
 #include <boost/pfr/core.hpp>
 #include <boost/pfr/tuple_size.hpp>
 
+#include <pgflume/column_names.hpp>
 #include <pgflume/detail/record.hpp>
 #include <pgflume/types.hpp>
 

@@ -34,6 +34,9 @@ class PGFLUME_API transaction {
   friend class savepoint;
   friend detail::access;
   explicit transaction(detail::transaction_scope opened) noexcept : scope_(std::move(opened)) {}
+  friend detail::ending how_ended(const transaction& guard) noexcept {
+    return guard.scope_.how_ended();
+  }
 
   detail::transaction_scope scope_;
 };

@@ -17,6 +17,14 @@ std::string describe(const diagnostic& fields) {
   return text;
 }
 
+diagnostic interruption(const char* message) {
+  diagnostic fields;
+  fields.severity = "ERROR";
+  fields.sqlstate = "57014";
+  fields.message = message;
+  return fields;
+}
+
 }  // namespace
 
 server_error::server_error(diagnostic fields)
@@ -41,11 +49,11 @@ void detail::throw_busy() {
 }
 
 void detail::throw_cancelled(const char* message) {
-  diagnostic fields;
-  fields.severity = "ERROR";
-  fields.sqlstate = "57014";
-  fields.message = message;
-  throw cancelled_error{std::move(fields), statement_outcome::aborted};
+  throw cancelled_error{interruption(message), statement_outcome::aborted};
+}
+
+void detail::throw_timeout(const char* message) {
+  throw timeout_error{interruption(message), statement_outcome::aborted};
 }
 
 }  // namespace pgflume

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "client/engine.hpp"
+#include "client/lease_baseline.hpp"
 #include "io/background.hpp"
 #include "io/poller.hpp"
 
@@ -44,10 +45,14 @@ struct async_link::state {
   bool in_transaction = false;
   std::chrono::milliseconds cancel_timeout{};
 
-  // Guards changes of these two, and their use by other threads.
+  io::clock::time_point connect_deadline;
+  std::atomic<bool> has_new_query_handler = false;
+
+  // Guards changes of these, and their use by other threads.
   std::mutex mutex;
   std::shared_ptr<engine> driven;
   session::settings settings;
+  std::shared_ptr<const query_handler> on_query;
 };
 
 async_link::async_link() : state_(std::make_unique<state>()) {}
@@ -56,7 +61,11 @@ async_link::~async_link() { close(); }
 
 int async_link::descriptor() const noexcept { return state_->poller.descriptor(); }
 
-void async_link::begin_connect(std::string conninfo, connection_options options) {
+void async_link::begin_connect(std::string conninfo, connection_options options,
+                               std::function<void(const std::shared_ptr<engine>&)> set_up,
+                               std::chrono::steady_clock::time_point deadline) {
+  state_->connect_deadline = deadline;
+  if (state_->attempt) return;
   if (state_->driven && state_->driven->state() != connection_state::closed) {
     throw usage_error{"the connection is open already"};
   }
@@ -64,9 +73,10 @@ void async_link::begin_connect(std::string conninfo, connection_options options)
   auto attempt = std::make_shared<connect_attempt>();
   try {
     io::run_in_background([attempt, signal = state_->signal, conninfo = std::move(conninfo),
-                           options = std::move(options)] {
+                           options = std::move(options), set_up = std::move(set_up)] {
       try {
         attempt->made = std::make_shared<engine>(conninfo, options, signal);
+        if (set_up) set_up(attempt->made);
       } catch (...) {
         attempt->failure = std::current_exception();
       }
@@ -86,11 +96,17 @@ bool async_link::finish_connect() {
   if (attempt->failure) std::rethrow_exception(std::exchange(attempt->failure, nullptr));
   attempt->made->on_notice(
       [slot = state_->notices](const diagnostic& notice) { slot->call(notice); });
-  const std::lock_guard lock{state_->mutex};
-  state_->settings = attempt->made->protocol().reported();
-  state_->driven = std::move(attempt->made);
+  {
+    const std::lock_guard lock{state_->mutex};
+    state_->settings = attempt->made->protocol().reported();
+    state_->driven = std::move(attempt->made);
+    state_->has_new_query_handler = true;
+  }
+  if (state_->driven->baseline) restore_handlers();
   return true;
 }
+
+bool async_link::is_connecting() const noexcept { return state_->attempt != nullptr; }
 
 void async_link::abandon_connect() noexcept { state_->attempt.reset(); }
 
@@ -102,10 +118,20 @@ const std::shared_ptr<engine>& async_link::driven() const {
 void async_link::on_resume() noexcept {
   state_->signal->clear();
   state_->notices->muted = false;
-  if (state_->driven) state_->driven->share_reads();
+  if (!state_->driven) return;
+  state_->driven->share_reads();
+  state_->driven->trace().is_muted = false;
+  if (state_->has_new_query_handler) {
+    const std::lock_guard lock{state_->mutex};
+    state_->has_new_query_handler = false;
+    state_->driven->trace().handler = state_->on_query;
+  }
 }
 
-void async_link::drop_notices() noexcept { state_->notices->muted = true; }
+void async_link::mute_handlers() noexcept {
+  state_->notices->muted = true;
+  if (state_->driven) state_->driven->trace().is_muted = true;
+}
 
 std::chrono::milliseconds async_link::cancel_timeout() const noexcept {
   return state_->cancel_timeout;
@@ -115,7 +141,7 @@ bool async_link::in_transaction() const noexcept { return state_->in_transaction
 
 bool async_link::arm() {
   if (state_->attempt) {
-    state_->poller.watch(-1, {});
+    state_->poller.watch(-1, {.until = state_->connect_deadline});
     return true;
   }
   const io::wait_condition& awaited = state_->driven->awaited();
@@ -172,6 +198,22 @@ void async_link::on_notice(notice_handler handler) {
   auto next = handler ? std::make_shared<const notice_handler>(std::move(handler)) : nullptr;
   const std::lock_guard lock{state_->notices->mutex};
   state_->notices->handler.swap(next);
+}
+
+void async_link::on_query(query_handler handler) {
+  auto next = handler ? std::make_shared<const query_handler>(std::move(handler)) : nullptr;
+  const std::lock_guard lock{state_->mutex};
+  state_->on_query.swap(next);
+  state_->has_new_query_handler = true;
+}
+
+void async_link::restore_handlers() {
+  std::unique_lock lock{state_->mutex};
+  const std::shared_ptr<const lease_baseline> left =
+      state_->driven ? state_->driven->baseline : nullptr;
+  lock.unlock();
+  on_notice(left ? left->on_notice : nullptr);
+  on_query(left ? left->on_query : nullptr);
 }
 
 }  // namespace pgflume::detail

@@ -7,14 +7,17 @@ namespace pgflume::detail {
 
 using client::type_catalog;
 
+query query_for_types(const std::vector<oid>& types, type_catalog::wording words) {
+  return {type_catalog::sql("select 0 as place, pg_catalog.unnest($1::pg_catalog.oid[]) as type",
+                            words),
+          types};
+}
+
 bool base_type_lookup::start(session::machine& protocol) const {
   std::vector<oid> unlisted = types_;
   std::erase_if(unlisted, [](oid type) { return type < types::first_unlisted_oid; });
   if (unlisted.empty()) return false;
-  const query lookup{
-      type_catalog::sql("select 0 as place, pg_catalog.unnest($1::pg_catalog.oid[]) as type",
-                        type_catalog::wording::without_names),
-      unlisted};
+  const query lookup = query_for_types(unlisted, type_catalog::wording::without_names);
   protocol.start({detail::purpose::read_rows, detail::access::state(lookup)});
   return true;
 }

@@ -3,10 +3,15 @@
 #include <span>
 #include <vector>
 
+#include <pgflume/query.hpp>
+
 #include "client/type_catalog.hpp"
 #include "session/machine.hpp"
 
 namespace pgflume::detail {
+
+/// Its rows fill a `type_catalog`.
+query query_for_types(const std::vector<oid>& types, client::type_catalog::wording words);
 
 /// Asks the catalog which built-in types lie under parameters' domains, also within arrays.
 class base_type_lookup {

@@ -30,11 +30,8 @@ void sleep_in_poll(io::wakeup& signal, int socket, const io::wait_condition& awa
 }  // namespace
 
 blocking_exchange::blocking_exchange(std::shared_ptr<engine> driven, purpose goal,
-                                     const query_state& statement,
-                                     std::span<const wire_format> typed_formats)
-    : exchange(std::move(driven), goal, statement, typed_formats) {
-  wait();
-}
+                                     const query_state& statement, const row_formats& typed_formats)
+    : exchange(std::move(driven), goal, statement, typed_formats), first_(wait()) {}
 
 blocking_exchange::~blocking_exchange() {
   if (has_ended()) return;

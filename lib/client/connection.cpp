@@ -1,5 +1,6 @@
 #include <pgflume/connection.hpp>
 
+#include <pgflume/detail/field_copy.hpp>
 #include <pgflume/error.hpp>
 
 #include "client/engine.hpp"
@@ -38,13 +39,38 @@ summary connection::execute_script(const query& statements) {
   return blocking_exchange{engine(), purpose::script, access::state(statements)}.finish();
 }
 
+std::vector<result> connection::fetch_script(const query& statements) {
+  const query script = detail::with_rows(statements);
+  blocking_exchange running{engine(), purpose::script, access::state(script)};
+  running.finish();
+  return std::move(running.preceding_results());
+}
+
+std::vector<result> connection::pipeline(std::vector<query> statements) {
+  const query all = detail::all_of(std::move(statements));
+  blocking_exchange running{engine(), purpose::several, access::state(all)};
+  running.finish();
+  return std::move(running.preceding_results());
+}
+
+std::optional<std::uint64_t> connection::fetch_into(const query& statement, byte_sink& sink) {
+  detail::field_copy copy{sink};
+  blocking_exchange running{engine(), purpose::read_field, access::state(statement),
+                            detail::field_copy::formats()};
+  for (auto reached = running.first(); reached != detail::progress::done;
+       reached = running.wait()) {
+    copy.on(reached, running);
+  }
+  return copy.finish(running);
+}
+
 result connection::fetch(const query& statement) {
   blocking_exchange running{engine(), purpose::read_rows, access::state(statement)};
   while (running.wait() == detail::progress::rows) running.keep_batch();
   return running.take_result();
 }
 
-batch_range connection::start(const query& statement, std::span<const wire_format> typed_formats) {
+batch_range connection::start(const query& statement, const detail::row_formats& typed_formats) {
   return access::make<batch_range>(std::make_unique<blocking_exchange>(
       engine(), purpose::read_rows, access::state(statement), typed_formats));
 }
@@ -87,5 +113,7 @@ std::optional<std::string> connection::reported_setting(std::string_view name) c
 }
 
 void connection::on_notice(notice_handler handler) { engine()->on_notice(std::move(handler)); }
+
+void connection::on_query(query_handler handler) { engine()->on_query(std::move(handler)); }
 
 }  // namespace pgflume

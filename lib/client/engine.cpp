@@ -32,7 +32,10 @@ engine::engine(const std::string& conninfo, const connection_options& options,
                std::shared_ptr<io::wakeup> signal)
     : protocol_(options.max_message_size),
       watchdog_(options.cancel_timeout, std::move(signal)),
-      link_(std::in_place, conninfo, options.default_keywords) {
+      link_(std::in_place, conninfo, options.default_keywords),
+      trace_(options.shows_parameters),
+      runner_(options.statement_cache_size),
+      has_cache_(options.statement_cache_size != 0) {
   link_->copy_settings(protocol_.reported());
   protocol_.follow_login();
   if (options.coalescing == read_coalescing::on) coalescer_.emplace();
@@ -50,11 +53,14 @@ void engine::start(session::request wanted) {
   wanted.statement = statement_for(wanted);
   if (sends) {
     statements_->collect_dropped(closing_);
+    if (lasting_statements_) lasting_statements_->collect_dropped(closing_);
     wanted.closing = closing_;
   }
+  trace_.start(wanted);
+  if (recorder != nullptr) recorder->start(wanted);
   send(wanted);
   if (sends) closing_.clear();
-  watchdog_.start(link_->handle(), wanted.query.timeout);
+  watchdog_.start(link_->handle(), wanted.query);
   if (coalescer_) coalescer_.emplace();
   paused_until_.reset();
   drained_ = sends;  // No answer can be there yet, so the first read would be wasted.
@@ -111,10 +117,13 @@ progress engine::turn() {
 
 bool engine::send_output() {
   wire::write_buffer& output = protocol_.output();
-  while (!output.unsent().empty()) {
-    const std::size_t sent = link_->stream().write(output.unsent());
+  // A server that keeps up with a large value must not keep a timeout or an event loop waiting.
+  constexpr std::size_t most_at_once = std::size_t{4} << 20;
+  for (std::size_t total = 0; !output.is_empty();) {
+    const std::size_t sent = total < most_at_once ? link_->stream().write(output.unsent()) : 0;
     if (sent == 0) return false;
     output.consume(sent);
+    total += sent;
   }
   return true;
 }
@@ -169,6 +178,7 @@ progress engine::finish() {
     close();  // The outcome stands, but the request could hit the next query.
   }
   running_ = false;
+  if (recorder != nullptr) recorder->end(protocol_.outcome());
   return progress::done;
 }
 
@@ -185,6 +195,10 @@ void engine::pass_on_notice() {
 
 void engine::on_notice(notice_handler handler) {
   notice_handler_ = handler ? std::make_shared<const notice_handler>(std::move(handler)) : nullptr;
+}
+
+void engine::on_query(query_handler handler) {
+  trace_.handler = handler ? std::make_shared<const query_handler>(std::move(handler)) : nullptr;
 }
 
 void engine::close() noexcept {

@@ -4,22 +4,26 @@
 #include <pgflume/error.hpp>
 
 #include "client/engine.hpp"
-#include "types/codec/float_parameters.hpp"
 
 namespace pgflume::detail {
 
 std::string_view engine::statement_for(const session::request& wanted) {
   if (wanted.goal == purpose::prepare) {
     preparing_ = std::make_shared<prepared_state>();
-    preparing_->name = statement_registry::new_name();
+    preparing_->name = "pgflume_" + random_name_part();
     preparing_->owner = statements_;
     return preparing_->name;
   }
-  if (!wanted.query.prepared) return {};
-  if (wanted.query.prepared->owner != statements_) {
-    throw usage_error{"the statement was prepared on another connection, or in another lease"};
-  }
-  return wanted.query.prepared->name;
+  require_own(wanted.query);
+  for (const query_state& each : wanted.query.preceding) require_own(each);
+  return wanted.query.prepared ? wanted.query.prepared->name : std::string_view{};
+}
+
+void engine::require_own(const query_state& statement) const {
+  if (!statement.prepared) return;
+  const std::shared_ptr<statement_registry>& owner = statement.prepared->owner;
+  if (owner == statements_ || owner == lasting_statements_) return;
+  throw usage_error{"the statement was prepared on another connection, or in another lease"};
 }
 
 std::shared_ptr<const prepared_state> engine::take_prepared() {
@@ -30,33 +34,31 @@ std::shared_ptr<const prepared_state> engine::take_prepared() {
 void engine::send(const session::request& wanted) {
   probe_.reset();
   bases_.reset();
-  unprobed_sql_.clear();
-  const bool is_plain = wanted.statement.empty();
-  if (is_plain && (wanted.goal == purpose::read_rows || wanted.goal == purpose::execute)) {
-    protocol_.check_encoding(wanted.query.parameters);
-    if (probe(wanted, codecs::which_floats::those_a_cast_rounds)) return;
+  unprobed_.reset();
+  protocol_.check_encoding(wanted.query.parameters);
+  if (wanted.goal != purpose::pipeline && probe(wanted)) return;
+  if (wanted.goal == purpose::pipeline && !wanted.query.prepared) {
+    unprobed_ = wanted.query;
+    unprobed_formats_ = wanted.typed_formats;
   }
-  if (is_plain && wanted.goal == purpose::pipeline) unprobed_sql_ = wanted.query.sql;
-  protocol_.start(wanted);
+  runner_.start(protocol_, wanted);
 }
 
-bool engine::probe(const session::request& wanted, codecs::which_floats which) {
-  std::vector<std::size_t> floats = codecs::find_floats(wanted.query.parameters, which);
-  if (floats.empty() || !numeric_probe::may_cast(wanted.query.sql)) return false;
-  auto made = std::make_unique<numeric_probe>(wanted, std::move(floats));
+bool engine::probe(const session::request& wanted) {
+  if (!numeric_probe::is_needed(wanted)) return false;
+  auto made = std::make_unique<numeric_probe>(wanted, runner_);
   made->start(protocol_, wanted.closing);
   probe_ = std::move(made);
   return true;
 }
 
 void engine::add_execution(parameter_list& parameters) {
-  // The first set shows the types, and any later one may have more digits.
-  if (!unprobed_sql_.empty() && protocol_.outcome().stop == session::stop_reason::none) {
-    query_state first;
-    first.sql = std::exchange(unprobed_sql_, {});
+  if (recorder != nullptr) recorder->add_execution(parameters);
+  if (unprobed_ && protocol_.outcome().stop == session::stop_reason::none) {
+    query_state first = *std::exchange(unprobed_, std::nullopt);
     first.parameters = parameters;
     try {
-      probe({purpose::pipeline, first}, codecs::which_floats::all);
+      probe({purpose::pipeline, first, unprobed_formats_});
     } catch (...) {
       if (!protocol_.busy()) close();  // The pipeline is gone, and must not seem to have ended.
       throw;
@@ -68,15 +70,28 @@ void engine::add_execution(parameter_list& parameters) {
 void engine::end_data() { probe_ ? probe_->end_data(protocol_) : protocol_.end_data(); }
 
 void engine::take_unseen_rows() {
-  if (probe_) probe_->take_rows(protocol_.batch());
+  if (probe_ && !probe_->has_ended()) probe_->take_rows(protocol_.batch());
+  runner_.take_rows(protocol_.batch());
   if (bases_) bases_->take_rows(protocol_.batch());
 }
 
+bool engine::resume_probe() {
+  try {
+    return probe_->resume(protocol_);
+  } catch (const usage_error&) {
+    if (protocol_.busy()) throw;
+    protocol_.fail(std::current_exception());  // The statement could not be sent.
+    return false;
+  }
+}
+
 bool engine::resume() {
-  if (probe_) return probe_->resume(protocol_);
+  if (probe_ && !probe_->has_ended()) return resume_probe();
+  if (runner_.resume(protocol_)) return true;
   if (protocol_.outcome().server_failure) return false;
   if (protocol_.goal() == purpose::reset) {
     protocol_.notifications() = {};
+    statements_->collect_dropped(closing_);
     statements_ = std::make_shared<statement_registry>();
   }
   if (protocol_.goal() != purpose::prepare || bases_) return false;

@@ -3,13 +3,16 @@
 #include <utility>
 
 #include "client/engine.hpp"
+#include "client/lent_batch.hpp"
 #include "client/result_storage.hpp"
 
 namespace pgflume::detail {
 
 exchange::exchange(std::shared_ptr<engine> driven, purpose goal, const query_state& statement,
-                   std::span<const wire_format> typed_formats)
+                   const row_formats& typed_formats)
     : driven_(std::move(driven)) {
+  preceding_results_.reserve(statement.preceding.size());
+  result_handlers_.reserve(statement.preceding.size());
   for (const query_state& each : statement.preceding) result_handlers_.push_back(each.on_result);
   for (const query_state& each : statement.following) result_handlers_.push_back(each.on_result);
   driven_->start({goal, statement, typed_formats});
@@ -33,9 +36,12 @@ progress exchange::advance_past_preceding() {
       }
       kept_aside_->columns = protocol.columns();
       kept_aside_->ending = protocol.outcome().progress;
-      const auto& handler = result_handlers_.at(preceding_results_.size());
+      const std::size_t place = preceding_results_.size();
       preceding_results_.push_back(access::make<result>(std::move(kept_aside_)));
-      if (handler) handler(preceding_results_.back());
+      driven_->trace().end_aside(protocol.outcome());
+      if (place < result_handlers_.size() && result_handlers_[place]) {
+        result_handlers_[place](preceding_results_.back());
+      }
     } catch (...) {
       driven_->close();
       throw;
@@ -46,6 +52,7 @@ progress exchange::advance_past_preceding() {
 progress exchange::advance() {
   if (failure_) std::rethrow_exception(failure_);
   if (ended_) return progress::done;
+  lent_.end();
   try {
     const progress reached = advance_past_preceding();
     if (!columns_ && !driven_->is_unseen() && !driven_->protocol().is_preceding())
@@ -53,13 +60,28 @@ progress exchange::advance() {
     if (reached == progress::done) {
       ending_ = driven_->protocol().outcome().conclude();
       ended_ = true;
+      driven_->trace().end(driven_->protocol().outcome(), nullptr, false);
     }
     return reached;
+  } catch (server_error& cause) {
+    // One that a callback met on another connection has its own.
+    if (!access::state(cause)) driven_->trace().attach(cause, driven_->protocol().is_preceding());
+    end_in_failure(cause);
+    throw;
+  } catch (const std::exception& cause) {
+    end_in_failure(cause);
+    throw;
   } catch (...) {
-    failure_ = std::current_exception();
-    ended_ = true;
+    end_in_failure(std::exception{});
     throw;
   }
+}
+
+void exchange::end_in_failure(const std::exception& cause) noexcept {
+  failure_ = std::current_exception();
+  ended_ = true;
+  const session::machine& protocol = driven_->protocol();
+  driven_->trace().end(protocol.outcome(), &cause, protocol.is_preceding());
 }
 
 void exchange::leave() noexcept {
@@ -74,7 +96,11 @@ const column_list& exchange::columns() const noexcept {
   return columns_ ? *columns_ : no_columns();
 }
 
-batch_view exchange::batch() const noexcept { return driven_->protocol().batch(); }
+batch_view exchange::batch() const noexcept {
+  return lend(driven_->protocol().batch(), driven_->protocol().columns().get(), lent_);
+}
+
+const field_piece& exchange::piece() const noexcept { return driven_->protocol().piece(); }
 
 void exchange::keep_batch() {
   if (!kept_) kept_ = std::make_shared<result_storage>();
@@ -87,10 +113,7 @@ bool exchange::is_full() const noexcept {
 
 void exchange::add_execution(parameter_list& parameters) {
   driven_->add_execution(parameters);
-  parameters.types.clear();
-  parameters.formats.clear();
-  parameters.values.clear();
-  parameters.needs_ascii_safe_encoding = false;
+  parameters.clear();
 }
 
 void exchange::add_copy_data(std::string_view bytes) {
@@ -115,6 +138,22 @@ prepared_statement exchange::take_prepared(query statement) {
 
 std::optional<notification> exchange::take_notification() noexcept {
   return driven_->protocol().notifications().take();
+}
+
+query all_of(std::vector<query> statements) {
+  query all{""};
+  query_state& state = access::state(all);
+  state.preceding.reserve(statements.size());
+  for (query& each : statements) {
+    const auto& timeout = state.preceding.emplace_back(std::move(access::state(each))).timeout;
+    if (timeout && (!state.timeout || *timeout < *state.timeout)) state.timeout = timeout;
+  }
+  return all;
+}
+
+query with_rows(query statement) {
+  access::state(statement).wants_rows = true;
+  return statement;
 }
 
 }  // namespace pgflume::detail

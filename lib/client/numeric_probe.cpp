@@ -23,10 +23,8 @@ bool have_same_types(const column_list* left, const column_list* right) noexcept
                     [](const column& a, const column& b) { return a.type_oid() == b.type_oid(); });
 }
 
-}  // namespace
-
 // The cast is never implicit: it takes an assignment, or is written out.
-bool numeric_probe::may_cast(std::string_view sql) noexcept {
+bool may_cast(std::string_view sql) noexcept {
   const auto has = [sql](std::string_view word) {
     return std::search(sql.begin(), sql.end(), word.begin(), word.end(),
                        [](char a, char b) { return ascii::lower(a) == b; }) != sql.end();
@@ -34,16 +32,59 @@ bool numeric_probe::may_cast(std::string_view sql) noexcept {
   return has("insert") || has("update") || has("::") || has("cast");
 }
 
-numeric_probe::numeric_probe(const session::request& held, std::vector<std::size_t> floats)
+bool has_float_that_a_cast_rounds(const query_state& statement) {
+  return !numeric_probe::floats_of(statement, codecs::which_floats::those_a_cast_rounds).empty();
+}
+
+}  // namespace
+
+std::vector<std::size_t> numeric_probe::floats_of(const query_state& statement,
+                                                  codecs::which_floats which) {
+  if (statement.prepared) return {};
+  std::vector<std::size_t> floats = codecs::find_floats(statement.parameters, which);
+  if (!floats.empty() && !may_cast(statement.sql)) floats.clear();
+  return floats;
+}
+
+bool numeric_probe::is_needed(const session::request& wanted) {
+  switch (wanted.goal) {
+    case purpose::read_rows:
+    case purpose::read_field:
+    case purpose::execute:
+      return has_float_that_a_cast_rounds(wanted.query);
+    case purpose::several:
+      return std::ranges::any_of(wanted.query.preceding, has_float_that_a_cast_rounds);
+    case purpose::pipeline:  // The first set shows the types, and any later one may have more
+                             // digits.
+      return !floats_of(wanted.query, codecs::which_floats::all).empty();
+    default:
+      return false;
+  }
+}
+
+numeric_probe::numeric_probe(const session::request& held, statement_runner& runner)
     : goal_(held.goal),
       query_(held.query),
-      typed_formats_(held.typed_formats.begin(), held.typed_formats.end()),
-      floats_(std::move(floats)) {}
+      typed_formats_(held.typed_formats),
+      runner_(runner),
+      is_settled_(query_.preceding.size()) {}
+
+query_state& numeric_probe::subject() noexcept {
+  return goal_ == purpose::several ? query_.preceding[subject_] : query_;
+}
 
 void numeric_probe::start(session::machine& protocol, std::span<const std::string> closing) {
+  const bool is_shared = goal_ == purpose::pipeline || goal_ == purpose::several;
+  for (; goal_ == purpose::several; ++subject_) {
+    if (subject_ == query_.preceding.size()) return run_held(protocol);
+    if (!is_settled_[subject_] && has_float_that_a_cast_rounds(subject())) break;
+  }
+  floats_ = floats_of(
+      subject(), is_shared ? codecs::which_floats::all : codecs::which_floats::those_a_cast_rounds);
+  stage_ = stage::inferring;
   query_state untyped;
-  untyped.sql = query_.sql;
-  untyped.parameters.types = query_.parameters.types;
+  untyped.sql = subject().sql;
+  untyped.parameters.types = subject().parameters.types;
   for (const std::size_t at : floats_) untyped.parameters.types[at] = 0;
   protocol.start({.goal = purpose::describe,
                   .query = untyped,
@@ -70,7 +111,7 @@ bool numeric_probe::resume(session::machine& protocol) {
   }
   // In `select price * $1`, the float decides the result's type, and so it stays one.
   if (!have_same_types(inferred_columns_.get(), protocol.columns().get())) floats_.clear();
-  run_held(protocol);
+  after_subject(protocol);
   return true;
 }
 
@@ -80,7 +121,7 @@ bool numeric_probe::after_inferring(session::machine& protocol) {
     floats_.clear();
     stage_ = stage::recovering;
     if (protocol.state() == connection_state::idle) {
-      run_held(protocol);
+      after_subject(protocol);
     } else {
       query_state undo;
       undo.sql = session::undo_spared_sql;
@@ -90,7 +131,7 @@ bool numeric_probe::after_inferring(session::machine& protocol) {
   }
   inferred_columns_ = protocol.columns();
   const std::vector<oid>& chosen = protocol.parameter_types();
-  std::vector<oid> types(query_.parameters.types.size());
+  std::vector<oid> types(subject().parameters.types.size());
   for (const std::size_t at : floats_) types[at] = at < chosen.size() ? chosen[at] : 0;
   stage_ = stage::looking_up;
   if (!inferred_.emplace(types).start(protocol)) after_looking_up(protocol);
@@ -100,27 +141,42 @@ bool numeric_probe::after_inferring(session::machine& protocol) {
 void numeric_probe::after_looking_up(session::machine& protocol) {
   const std::vector<fixed_type> bases = inferred_ ? inferred_->bases() : std::vector<fixed_type>{};
   std::erase_if(floats_, [&](std::size_t at) {
-    const bool is_array = oids::element_of(query_.parameters.types[at]) != 0;
+    const bool is_array = oids::element_of(subject().parameters.types[at]) != 0;
     return !inferred_ ||
            bases[at].type != (is_array ? oids::array_of(oids::numeric) : oids::numeric);
   });
-  if (floats_.empty() || goal_ != purpose::read_rows || !inferred_columns_) {
-    return run_held(protocol);
+  if (floats_.empty() || goal_ == purpose::execute || !inferred_columns_ ||
+      (goal_ == purpose::pipeline && !query_.wants_rows)) {
+    return after_subject(protocol);
   }
   stage_ = stage::comparing;
-  query_state alone = query_;
-  alone.preceding.clear();  // They are to run once, with the statement.
+  query_state alone;
+  alone.sql = subject().sql;
+  alone.parameters.types = subject().parameters.types;
   protocol.start({purpose::describe, alone});
+}
+
+void numeric_probe::after_subject(session::machine& protocol) {
+  if (goal_ != purpose::several) return run_held(protocol);
+  const std::vector<oid> types = subject().parameters.types;
+  for (std::size_t at = subject_; at < query_.preceding.size(); ++at) {
+    query_state& each = query_.preceding[at];
+    if (each.prepared || each.sql != subject().sql || each.parameters.types != types) continue;
+    codecs::send_as_numeric(each.parameters, floats_);
+    is_settled_[at] = true;
+  }
+  start(protocol, {});
 }
 
 void numeric_probe::run_held(session::machine& protocol) {
   stage_ = stage::ended;
   if (goal_ == purpose::pipeline) {
     query_.parameters = {};
-  } else {
+  } else if (goal_ != purpose::several) {
     codecs::send_as_numeric(query_.parameters, floats_);
   }
-  protocol.start({goal_, query_, typed_formats_});
+  runner_.start(protocol, {goal_, query_, typed_formats_});
+  query_ = {};  // Its parameters may be large.
   for (parameter_list& set : waiting_sets_) add_execution(protocol, set);
   waiting_sets_.clear();
   if (has_data_ended_) protocol.end_data();
@@ -129,6 +185,7 @@ void numeric_probe::run_held(session::machine& protocol) {
 void numeric_probe::add_execution(session::machine& protocol, parameter_list& parameters) {
   if (!has_ended()) {
     protocol.check_encoding(parameters);
+    session::refuse_named_composites(parameters);
     waiting_sets_.push_back(parameters);
     return;
   }

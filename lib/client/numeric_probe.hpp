@@ -8,7 +8,9 @@
 #include <vector>
 
 #include "client/base_type_lookup.hpp"
+#include "client/statement_runner.hpp"
 #include "session/machine.hpp"
+#include "types/codec/float_parameters.hpp"
 
 namespace pgflume::detail {
 
@@ -17,11 +19,15 @@ namespace pgflume::detail {
 /// then sends those that it takes for `numeric` as their digits.
 class numeric_probe {
  public:
-  /// Whether the SQL has any of the words by which a float can become a `numeric`.
-  static bool may_cast(std::string_view sql) noexcept;
+  /// The positions in question among a statement's parameters. Mostly there are none.
+  static std::vector<std::size_t> floats_of(const query_state& statement,
+                                            codecs::which_floats which);
+  /// Whether any statement of the request has some. For a pipeline, its first set is the
+  /// parameters.
+  static bool is_needed(const session::request& wanted);
 
-  /// `floats` are the positions in question, among the query's parameters or a pipeline's first.
-  numeric_probe(const session::request& held, std::vector<std::size_t> floats);
+  /// `runner` starts the request in the end.
+  numeric_probe(const session::request& held, statement_runner& runner);
 
   void start(session::machine& protocol, std::span<const std::string> closing);
   void take_rows(batch_view rows);
@@ -37,13 +43,20 @@ class numeric_probe {
  private:
   enum class stage { inferring, recovering, looking_up, comparing, ended };
 
+  /// The statement that is being asked about.
+  query_state& subject() noexcept;
+  void after_subject(session::machine& protocol);
   bool after_inferring(session::machine& protocol);
   void after_looking_up(session::machine& protocol);
   void run_held(session::machine& protocol);
 
   detail::purpose goal_;
   detail::query_state query_;
-  std::vector<wire_format> typed_formats_;
+  row_formats typed_formats_;
+  statement_runner& runner_;
+  std::size_t subject_ = 0;
+  /// Of several statements, those that were like an earlier one.
+  std::vector<bool> is_settled_;
   std::vector<std::size_t> floats_;
   stage stage_ = stage::inferring;
   std::optional<base_type_lookup> inferred_;

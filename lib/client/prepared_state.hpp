@@ -11,11 +11,13 @@
 
 namespace pgflume::detail {
 
-/// Names one connection's prepared statements, and collects those that their owners dropped, on
+/// Random, so that behind a pooler a name is an error rather than another client's statement.
+std::string random_name_part();
+
+/// Collects the prepared statements and cursors of one connection that their owners dropped, on
 /// whatever thread.
 class statement_registry {
  public:
-  static std::string new_name();
   void drop(std::string name) noexcept;
   /// Moves the dropped names to the end of `names`.
   void collect_dropped(std::vector<std::string>& names);

@@ -12,10 +12,11 @@ std::span<const fixed_type> parameter_types(const prepared_state& statement) noe
   return statement.parameter_types;
 }
 
-// Random, so that behind a pooler a name is an error rather than another client's statement.
-std::string statement_registry::new_name() {
+std::string_view name_of(const prepared_state& statement) noexcept { return statement.name; }
+
+std::string random_name_part() {
   std::random_device random;
-  return "pgflume_" + std::to_string(std::uniform_int_distribution<std::uint64_t>{}(random));
+  return std::to_string(std::uniform_int_distribution<std::uint64_t>{}(random));
 }
 
 void statement_registry::drop(std::string name) noexcept {

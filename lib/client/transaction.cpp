@@ -25,7 +25,7 @@ void undo(transaction_scope& scope, undoer who = undoer::caller) {
     }
     run(scope, purpose::script, statement);
   }
-  scope.ended();
+  scope.ended(detail::ending::undone);
 }
 
 // Later work must never commit what a guard meant to undo.
@@ -62,7 +62,7 @@ transaction::~transaction() { undo_or_close(scope_); }
 
 void transaction::commit() {
   run(scope_, purpose::commit, scope_.keeping_sql());
-  scope_.ended();
+  scope_.ended(detail::ending::kept);
 }
 
 void transaction::rollback() { undo(scope_); }
@@ -73,7 +73,7 @@ savepoint::~savepoint() { undo_or_close(scope_); }
 
 void savepoint::release() {
   run(scope_, purpose::execute, scope_.keeping_sql());
-  scope_.ended();
+  scope_.ended(detail::ending::kept);
 }
 
 void savepoint::rollback() { undo(scope_); }

@@ -102,7 +102,8 @@ std::optional<std::string> transaction_scope::undoing_sql() const {
   return "rollback to " + savepoint_name() + "; release " + savepoint_name();
 }
 
-void transaction_scope::ended() noexcept {
+void transaction_scope::ended(ending how) noexcept {
+  if (ending_ == ending::none) ending_ = how;
   if (is_open())
     std::erase_if(transaction_->open_levels, [&](auto level) { return level >= level_; });
 }

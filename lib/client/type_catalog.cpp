@@ -49,7 +49,7 @@ constexpr const char* names_sql = R"(
     part_name, pg_catalog.format_type(oid, null) as plain_name,
     coalesce(pg_catalog.pg_get_expr(typdefaultbin, 0), pg_catalog.quote_literal(typdefault))
       as default_sql)";
-constexpr const char* no_names_sql = "'' as part_name, '' as plain_name, '' as default_sql";
+constexpr const char* no_names_sql = "part_name, '' as plain_name, '' as default_sql";
 
 constexpr const char* types_end_sql = R"(
   from parts p where oid = any (array(select pg_catalog.unnest(ids) from levels))
@@ -78,6 +78,7 @@ catalog_type read_catalog_type(row_view row) {
 
 std::string type_catalog::sql(std::string_view wanted_sql, wording words) {
   return "with recursive wanted as (" + std::string{wanted_sql} + ")," + types_sql +
+         (words == wording::without_names ? "'' as " : "") +
          (words == wording::with_names ? names_sql : no_names_sql) + types_end_sql;
 }
 

@@ -58,7 +58,7 @@ class type_catalog {
  public:
   /// Names and defaults might have no spelling in the client's encoding, so they are sent only if
   /// they are asked for.
-  enum class wording { without_names, with_names };
+  enum class wording { without_names, with_attribute_names, with_names };
 
   /// What `pg_depend` calls the catalog of types.
   static constexpr oid class_id = 1247;

@@ -45,9 +45,9 @@ std::optional<std::string> describe_built_in(oid type, std::int32_t modifier,
     if (found.row->style == types::name_style::asked) return std::nullopt;
     name = name_with_modifier(*found.row, modifier);
     if (type == detail::oids::box) found.delimiter = ';';
-    const oid range = types::range_of_multirange(*found.row);
-    if (const oid part = range != 0 ? range : found.row->bound) {
-      found.shape = range != 0 ? kind::multirange : kind::range;
+    const detail::oids::range_family family = types::range_family_of(type);
+    if (const oid part = type == family.range ? family.bound : family.range) {
+      found.shape = type == family.range ? kind::range : kind::multirange;
       found.parts.push_back({part});
       describe_built_in(part, -1, types);
     }

@@ -50,6 +50,11 @@ int register_exit_handler() {
 
 }  // namespace
 
+std::thread start_thread(std::function<void()> work) {
+  const blocked_signals blocked;
+  return std::thread{std::move(work)};
+}
+
 void run_in_background(std::function<void()> work) {
   [[maybe_unused]] static const int registered = register_exit_handler();
   const blocked_signals blocked;

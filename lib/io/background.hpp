@@ -2,8 +2,12 @@
 
 #include <chrono>
 #include <functional>
+#include <thread>
 
 namespace pgflume::io {
+
+/// A thread that takes none of the application's signals.
+std::thread start_thread(std::function<void()> work);
 
 /// Runs a blocking libpq call on a detached thread. The work must own all that it touches and must
 /// not throw. The thread takes none of the application's signals.

@@ -24,9 +24,9 @@ clock::time_point from_now(std::chrono::milliseconds limit) noexcept {
 
 }  // namespace
 
-void watchdog::start(PGconn* connection,
-                     std::optional<std::chrono::milliseconds> timeout) noexcept {
-  deadline_ = timeout ? from_now(*timeout) : never;
+void watchdog::start(PGconn* connection, const detail::query_state& query) noexcept {
+  deadline_ = query.timeout ? from_now(*query.timeout) : never;
+  closes_at_deadline_ = query.closes_at_timeout;
   next_request_ = give_up_ = never;
   request_gap_ = first_request_gap;
   canceller_->arm(connection);
@@ -35,6 +35,7 @@ void watchdog::start(PGconn* connection,
 void watchdog::check(session::machine& protocol) {
   if (canceller_->interrupted()) protocol.stop(stop_reason::cancelled);
   if (deadline_ != never && clock::now() >= deadline_) {
+    if (closes_at_deadline_) throw connection_error{"the server did not answer in time"};
     protocol.stop(stop_reason::timed_out);
     deadline_ = never;
   }

@@ -21,7 +21,7 @@ class watchdog {
       : canceller_(std::make_shared<canceller>(std::move(signal))),
         cancel_timeout_(cancel_timeout) {}
 
-  void start(PGconn* connection, std::optional<std::chrono::milliseconds> timeout) noexcept;
+  void start(PGconn* connection, const detail::query_state& query) noexcept;
   /// Does what is due. Throws `connection_error` when a cancel has gone unanswered for too long.
   void check(session::machine& protocol);
   /// When `check()` has work again, if nothing wakes the driver before.
@@ -40,6 +40,7 @@ class watchdog {
   clock::time_point next_request_ = never;
   clock::time_point give_up_ = never;
   clock::duration request_gap_{};
+  bool closes_at_deadline_ = false;
 };
 
 /// What ends a wait, besides the engine's wake-up descriptor.

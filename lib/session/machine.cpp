@@ -24,7 +24,7 @@ void machine::start(const request& wanted) {
   encode(wanted, out_, plan_);
   plan_.replies.insert(plan_.replies.begin(), closes, reply::closed);
   next_reply_ = 0;
-  columns_.reset();
+  columns_ = wanted.query.cursor.columns;
   verdict_ = {};
   own_progress_.reset();
   verdict_.is_commit = wanted.goal == purpose::commit;
@@ -38,7 +38,8 @@ void machine::check_encoding(const detail::parameter_list& parameters) const {
   const std::string_view encoding = settings_.get("client_encoding").value_or("");
   if (is_ascii_safe(encoding)) return;
   throw usage_error{
-      "an array parameter with these characters cannot be sent in the client encoding " +
+      "an array, range or composite parameter with these characters cannot be sent in the client "
+      "encoding " +
       std::string{encoding} + ": connect with client_encoding=UTF8"};
 }
 
@@ -47,11 +48,15 @@ action machine::next() {
     --plan_.preceding;
     columns_.reset();
     verdict_.progress = {};
+    verdict_.row_bytes = 0;
   }
   while (busy()) {
     if (follows_login_) {
       if (const std::optional<action> event = find_login_tail()) return *event;
       continue;
+    }
+    if (reads_pieces()) {
+      if (const std::optional<action> event = next_piece()) return *event;
     }
     if (take_rows()) return action::deliver;
 
@@ -90,7 +95,7 @@ std::optional<action> machine::on_input_exhausted() {
     return std::nullopt;
   }
   if (wants_data_ && stopped) abort_data();
-  return wants_data_ && out_.unsent().empty() ? action::produce : action::transfer;
+  return wants_data_ && out_.is_empty() ? action::produce : action::transfer;
 }
 
 // The protocol has no message for this, but running a portal that does not exist does it.
@@ -103,7 +108,7 @@ void machine::abort_transaction() {
 
 bool machine::take_rows() {
   wire::row_run run;
-  if (expected() == reply::completed && returns_rows()) {
+  if ((expected() == reply::completed || expected() == reply::many_completed) && returns_rows()) {
     run = wire::scan_rows(in_.unread(), columns_->size(), max_message_size_);
   } else if (expected() == reply::copy_out_ended) {
     run = wire::scan_copy_data(in_.unread(), max_message_size_);
@@ -114,8 +119,11 @@ bool machine::take_rows() {
   batch_ = detail::access::make<batch_view>(run.messages, run.rows, columns_.get(),
                                             verdict_.progress.rows);
   verdict_.progress.rows += run.rows;
+  verdict_.row_bytes += run.messages.size();
   if (is_preceding()) return true;
-  if (plan_.goal != purpose::read_rows && plan_.goal != purpose::copy_out) return false;
+  if (plan_.goal != purpose::read_rows && plan_.goal != purpose::copy_out && !plan_.wants_rows) {
+    return false;
+  }
   verdict_.has_rows_for_caller = true;
   return verdict_.stop == stop_reason::none;
 }

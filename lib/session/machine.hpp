@@ -12,6 +12,7 @@
 #include <pgflume/connection_state.hpp>
 
 #include "session/notification_queue.hpp"
+#include "session/recent_columns.hpp"
 #include "session/request.hpp"
 #include "session/settings.hpp"
 #include "session/verdict.hpp"
@@ -27,7 +28,7 @@ enum class action {
   notice,      ///< Pass on `notice()`.
   login_tail,  ///< Give libpq `login_tail()`, the rest of a message that it began to read.
   described,   ///< `columns()` is known.
-  deliver,     ///< Pass on `batch()`, which is valid until the next call.
+  deliver,     ///< Pass on `batch()` or `piece()`, which is valid until the next call.
   preceded,    ///< A preceding or following statement has ended. Its rows were delivered.
   produce,     ///< All is sent: add more data, or call `end_data()`.
   done,        ///< `outcome()` is final, and another request may start.
@@ -60,7 +61,7 @@ class machine {
   /// Whether the exchange is a pipeline or a load whose data has not ended.
   bool wants_data() const noexcept { return wants_data_; }
   /// Enough has gathered for a write, so let the driver run before adding more.
-  bool output_is_full() const noexcept { return out_.unsent().size() >= std::size_t{64} << 10; }
+  bool output_is_full() const noexcept { return out_.is_full(); }
   void add_execution(const detail::parameter_list& parameters);
   void add_copy_data(std::string_view bytes);
   void end_data();
@@ -83,6 +84,7 @@ class machine {
   /// Null unless the statement returns a result.
   const std::shared_ptr<const column_list>& columns() const noexcept { return columns_; }
   batch_view batch() const noexcept { return batch_; }
+  const detail::field_piece& piece() const noexcept { return piece_; }
   const diagnostic& notice() const noexcept { return notice_; }
   std::string_view login_tail() const noexcept { return login_tail_; }
   const verdict& outcome() const noexcept { return verdict_; }
@@ -98,13 +100,19 @@ class machine {
   bool returns_rows() const noexcept { return columns_ && plan_.goal != purpose::copy_in; }
   std::optional<action> find_login_tail();
   bool take_rows();
+  bool reads_pieces() const noexcept;
+  /// Nothing if no row comes next.
+  std::optional<action> next_piece();
+  void begin_field(std::string_view header);
   std::optional<action> on_input_exhausted();
   void abort_transaction();
   void abort_data();
   void end_data_after_error();
   void locate_in_pipeline(diagnostic& error) const;
   std::optional<action> handle_description(wire::message message);
-  void handle_one_of_many(wire::message message);
+  std::optional<action> handle_own_bind(wire::message message);
+  std::optional<action> handle_statement_end(wire::message message);
+  std::optional<action> handle_one_of_many(wire::message message);
   std::optional<action> handle(wire::message message);
   std::optional<action> handle_reply(wire::message message);
   bool handle_completion(wire::message message);
@@ -119,6 +127,7 @@ class machine {
   std::size_t awaited_ = 0;
   connection_state state_ = connection_state::idle;
   settings settings_;
+  recent_columns recent_columns_;
   diagnostic notice_;
   notification_queue notifications_;
   std::uint64_t transactions_ended_ = 0;
@@ -127,6 +136,8 @@ class machine {
   std::size_t next_reply_ = 0;
   std::shared_ptr<const column_list> columns_;
   batch_view batch_;
+  detail::field_piece piece_;
+  std::size_t field_left_ = 0;
   verdict verdict_;
   /// The request's own, while the following statements run.
   std::optional<summary> own_progress_;

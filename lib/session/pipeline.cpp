@@ -6,12 +6,20 @@ namespace pgflume::session {
 
 void machine::add_execution(const detail::parameter_list& parameters) {
   check_encoding(parameters);
+  refuse_named_composites(parameters);
   const wire::write_buffer::checkpoint before{out_};
   if (plan_.statement.empty() && (executions_ == 0 || parameters.types != parameter_types_)) {
     out_.parse({}, plan_.unparsed_sql, parameters.types);
     parameter_types_ = parameters.types;
   }
-  out_.bind(plan_.statement, parameters, {});
+  const bool describes = plan_.wants_rows && executions_ == 0;
+  const bool counts = describes && plan_.formats_to_bind.size() > 1;
+  if (counts) {
+    plan_.formats_to_count = plan_.formats_to_bind;
+    out_.describe(wire::target::statement, plan_.statement);
+  }
+  out_.bind(plan_.statement, parameters, plan_.formats_to_bind);
+  if (describes && !counts) out_.describe(wire::target::portal);
   out_.execute();
   ++executions_;
 }
@@ -20,6 +28,7 @@ void machine::add_copy_data(std::string_view bytes) {
   if (!wants_data_) return;
   const wire::write_buffer::checkpoint before{out_};
   out_.copy_data(bytes);
+  verdict_.row_bytes += bytes.size();
 }
 
 void machine::end_data() {
@@ -45,10 +54,12 @@ void machine::end_data_after_error() {
 }
 
 void machine::locate_in_pipeline(diagnostic& error) const {
-  if (completions_ == executions_) return;  // A deferred constraint belongs to no one set.
+  // A deferred constraint belongs to no one set or statement.
+  const bool is_set = plan_.goal == purpose::pipeline && completions_ != executions_;
+  if (!is_set && (plan_.several == 0 || plan_.preceding == 0)) return;
   if (!error.context.empty()) error.context += '\n';
-  error.context += "parameter set ";
-  error.context += std::to_string(completions_ + 1);
+  error.context += is_set ? "parameter set " : "pipeline statement ";
+  error.context += std::to_string((is_set ? completions_ : plan_.several - plan_.preceding) + 1);
 }
 
 }  // namespace pgflume::session

@@ -19,13 +19,6 @@ void expect(wire::message message, backend type) {
   if (message.type != type) throw_out_of_order(message.type);
 }
 
-detail::date_text date_text_under(const settings& reported) noexcept {
-  return reported.get("DateStyle").value_or("").starts_with("ISO") &&
-                 reported.get("IntervalStyle") != "sql_standard"
-             ? detail::date_text::portable
-             : detail::date_text::depends_on_settings;
-}
-
 }  // namespace
 
 std::optional<action> machine::handle(wire::message message) {
@@ -60,9 +53,18 @@ std::optional<action> machine::handle_reply(wire::message message) {
     case reply::parameters_described:
       expect(message, backend::parameter_description);
       parameter_types_ = wire::parse_parameter_types(message);
+      verdict_.has_described_parameters = true;
       break;
     case reply::bound:
       expect(message, backend::bind_complete);
+      break;
+    case reply::own_bound:
+      return handle_own_bind(message);
+    case reply::described_for_nothing:
+      if (message.type != backend::no_data) expect(message, backend::row_description);
+      break;
+    case reply::completed_for_nothing:
+      expect(message, backend::command_complete);
       break;
     case reply::described_if_any:
       if (message.type != backend::row_description) {
@@ -74,22 +76,11 @@ std::optional<action> machine::handle_reply(wire::message message) {
       ++next_reply_;
       return handle_description(message);
     case reply::many_completed:
-      handle_one_of_many(message);
-      return std::nullopt;
+      return handle_one_of_many(message);
     case reply::notified:
       throw_out_of_order(message.type);
     case reply::completed:
-      if (wants_data_) throw_out_of_order(message.type);
-      if (!handle_completion(message)) return std::nullopt;
-      ++next_reply_;
-      has_preceded_ = is_preceding();
-      if (has_preceded_) return action::preceded;
-      if (plan_.following > 0) {
-        plan_.preceding = std::exchange(plan_.following, 0);
-        own_progress_ = std::exchange(verdict_.progress, {});
-        columns_.reset();
-      }
-      return std::nullopt;
+      return handle_statement_end(message);
     case reply::copy_started:
       expect(message, backend::copy_out_response);
       break;
@@ -113,14 +104,35 @@ std::optional<action> machine::handle_reply(wire::message message) {
   return std::nullopt;
 }
 
+std::optional<action> machine::handle_own_bind(wire::message message) {
+  expect(message, backend::bind_complete);
+  verdict_.has_bound = true;
+  ++next_reply_;
+  const bool is_due = plan_.may_be_stale && columns_ && verdict_.stop == stop_reason::none;
+  return is_due ? std::optional{action::described} : std::nullopt;
+}
+
+std::optional<action> machine::handle_statement_end(wire::message message) {
+  if (wants_data_) throw_out_of_order(message.type);
+  verdict_.is_suspended = plan_.has_row_limit && message.type == backend::portal_suspended;
+  if (!verdict_.is_suspended && !handle_completion(message)) return std::nullopt;
+  ++next_reply_;
+  has_preceded_ = is_preceding();
+  if (has_preceded_) return action::preceded;
+  if (plan_.following > 0) {
+    plan_.preceding = std::exchange(plan_.following, 0);
+    own_progress_ = std::exchange(verdict_.progress, {});
+    columns_.reset();
+  }
+  return std::nullopt;
+}
+
 std::optional<action> machine::handle_description(wire::message message) {
   if (message.type == backend::no_data) return std::nullopt;
   expect(message, backend::row_description);
   const std::vector<wire_format> none;
   const std::vector<wire_format>& formats = is_preceding() ? none : plan_.formats_to_count;
-  columns_ = detail::make_shared_columns(
-      wire::parse_columns(message, settings_.get("client_encoding").value_or(""), formats),
-      date_text_under(settings_));
+  columns_ = recent_columns_.read(message, settings_, formats, plan_.user_types);
   if (!formats.empty() && formats.size() != columns_->size()) {
     verdict_.client_failure = std::make_exception_ptr(
         type_error{"the result has " + std::to_string(columns_->size()) +
@@ -129,26 +141,37 @@ std::optional<action> machine::handle_description(wire::message message) {
   }
   // A stopped query runs on to its end: its cancel must not wait for the caller.
   if (verdict_.stop != stop_reason::none || is_preceding()) return std::nullopt;
+  if (plan_.may_be_stale && !verdict_.has_bound) return std::nullopt;
   return action::described;
 }
 
-void machine::handle_one_of_many(wire::message message) {
+std::optional<action> machine::handle_one_of_many(wire::message message) {
   switch (message.type) {
+    case backend::row_description:
+      return plan_.wants_rows ? handle_description(message) : std::nullopt;
+    case backend::data_row:
+      if (returns_rows()) handle_completion(message);
+      return std::nullopt;
+    case backend::parameter_description:
+    case backend::no_data:
+      if (!plan_.wants_rows) throw_out_of_order(message.type);
+      return std::nullopt;
     case backend::parse_complete:
     case backend::bind_complete:
-    case backend::row_description:
-    case backend::data_row:
     case backend::copy_data:
     case backend::copy_done:
-      return;
+      return std::nullopt;
     case backend::ready_for_query:
       if (wants_data_ || completions_ < executions_) throw_out_of_order(message.type);
-      return handle_ready(message);
+      handle_ready(message);
+      return std::nullopt;
     default:
       const std::uint64_t rows_before = verdict_.progress.rows;
-      if (!handle_completion(message)) return;
+      if (!handle_completion(message)) return std::nullopt;
       ++completions_;
-      if (plan_.goal == purpose::pipeline) verdict_.progress.rows += rows_before;
+      if (plan_.goal == purpose::pipeline && !returns_rows()) verdict_.progress.rows += rows_before;
+      has_preceded_ = is_preceding() && message.type != backend::empty_query;
+      return has_preceded_ ? std::optional{action::preceded} : std::nullopt;
   }
 }
 
@@ -197,7 +220,7 @@ void machine::handle_error(wire::message message) {
   if (fields.severity == "FATAL" || fields.severity == "PANIC" || expected() == reply::notified) {
     throw connection_error{std::move(fields)};
   }
-  if (plan_.goal == purpose::pipeline) locate_in_pipeline(fields);
+  locate_in_pipeline(fields);
   end_data_after_error();
   if (!verdict_.server_failure) verdict_.server_failure = std::move(fields);
   if (expected() != reply::copy_in_refused) expect_instead({reply::ready});

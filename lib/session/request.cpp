@@ -15,62 +15,96 @@ void expect(plan& planned, std::initializer_list<reply> replies) {
 }
 
 // As short as says the same: one code stands for all columns, and none for text.
-std::span<const wire_format> formats_to_bind(const request& wanted) {
-  const std::span<const wire_format> formats =
-      wanted.query.result_formats.empty() ? wanted.typed_formats : wanted.query.result_formats;
+std::span<const wire_format> shortest(std::span<const wire_format> formats) {
   if (std::adjacent_find(formats.begin(), formats.end(), std::not_equal_to{}) != formats.end()) {
     return formats;
   }
   return formats.first(formats.empty() || formats.front() == wire_format::text ? 0 : 1);
 }
 
+std::span<const wire_format> formats_to_bind(const request& wanted) {
+  // Where the columns' order is unknown, binary is at worst refused, and text could be rounded.
+  static constexpr wire_format binary = wire_format::binary;
+  if (!wanted.query.result_formats.empty()) return shortest(wanted.query.result_formats);
+  if (!wanted.typed_formats.names.empty()) return {&binary, 1};
+  return shortest(wanted.typed_formats.each);
+}
+
+// By the time that the server announces a COPY, a write inside it may have committed.
+void refuse_client_copy(std::string_view sql) {
+  if (!is_client_copy(sql)) return;
+  throw usage_error{
+      "COPY TO STDOUT and COPY FROM STDIN cannot run as a query, so this one was not sent: "
+      "select the rows, or load them with copy_in(), instead"};
+}
+
 void encode_aside(const detail::query_state& query, wire::write_buffer& out, plan& planned) {
-  out.parse({}, query.sql, query.parameters.types);
-  out.bind({}, query.parameters, {});
+  refuse_client_copy(query.sql);
+  refuse_named_composites(query.parameters);
+  if (!query.prepared) {
+    out.parse({}, query.sql, query.parameters.types);
+    expect(planned, {reply::parsed});
+  }
+  out.bind(query.prepared ? name_of(*query.prepared) : "", query.parameters,
+           shortest(query.result_formats));
   out.describe(wire::target::portal);
   out.execute();
   if (query.is_urgent) out.flush();
-  expect(planned, {reply::parsed, reply::bound, reply::described, reply::completed});
+  expect(planned, {reply::bound, reply::described, reply::completed});
+}
+
+// In a portal of its own, so that the unnamed one stays.
+void encode_command(std::string_view sql, wire::write_buffer& out, plan& planned) {
+  constexpr std::string_view portal = "pgflume_command";
+  out.parse({}, sql, {});
+  out.bind({}, {}, {}, portal);
+  out.execute(portal);
+  out.close(wire::target::portal, portal);
+  expect(planned, {reply::parsed, reply::bound, reply::completed_for_nothing, reply::closed});
+}
+
+void encode_bind(const request& wanted, wire::write_buffer& out, plan& planned) {
+  const detail::query_state& query = wanted.query;
+  const std::span<const wire_format> formats = formats_to_bind(wanted);
+  const bool parses = wanted.cached == cache_use::parses;
+  if (wanted.spares_transaction) encode_command("savepoint pgflume_probe", out, planned);
+  if (wanted.statement.empty() || parses) {
+    out.parse(wanted.statement, query.sql, query.parameters.types);
+    expect(planned, {reply::parsed});
+  }
+  // Bind fails on a wrong count with no word of the columns, so ask for them ahead of it.
+  const bool counts = formats.size() > 1;
+  if (counts) planned.formats_to_count.assign(formats.begin(), formats.end());
+  if (counts || parses) {
+    out.describe(wire::target::statement, wanted.statement);
+    expect(planned,
+           {reply::parameters_described, counts ? reply::described : reply::described_for_nothing});
+  }
+  out.bind(wanted.statement, query.parameters, formats, query.cursor.portal);
+  expect(planned, {reply::own_bound});
+  if (wanted.spares_transaction) encode_command("release savepoint pgflume_probe", out, planned);
+  if (counts) return;
+  out.describe(wire::target::portal, query.cursor.portal);
+  expect(planned, {reply::described});
 }
 
 void encode_run(const request& wanted, wire::write_buffer& out, plan& planned) {
   const detail::query_state& query = wanted.query;
-  const std::span<const wire_format> formats = formats_to_bind(wanted);
-  if (wanted.statement.empty()) {
-    // One Query message costs the server a tenth of a round trip less than the five below. For a
-    // lone SELECT with no parameters and text results, the two mean the same.
-    if (query.parameters.types.empty() && formats.empty() && query.preceding.empty() &&
-        query.following.empty() && is_lone_select(query.sql)) {
-      out.query(query.sql);
-      return expect(planned, {reply::described_if_any, reply::completed, reply::ready});
-    }
-    out.parse({}, query.sql, query.parameters.types);
-    expect(planned, {reply::parsed});
+  // One Query message costs the server a tenth of a round trip less than the five below. For a
+  // lone SELECT with no parameters and text results, the two mean the same.
+  if (wanted.statement.empty() && query.parameters.types.empty() && query.preceding.empty() &&
+      query.following.empty() && !planned.has_row_limit && formats_to_bind(wanted).empty() &&
+      is_lone_select(query.sql)) {
+    out.query(query.sql);
+    return expect(planned, {reply::described_if_any, reply::completed, reply::ready});
   }
-  if (formats.size() > 1) {
-    // Bind fails on a wrong count with no word of the columns, so ask for them ahead of it.
-    planned.formats_to_count.assign(formats.begin(), formats.end());
-    out.describe(wire::target::statement, wanted.statement);
-    out.bind(wanted.statement, query.parameters, formats);
-    expect(planned, {reply::parameters_described, reply::described, reply::bound});
-  } else {
-    out.bind(wanted.statement, query.parameters, formats);
-    out.describe(wire::target::portal);
-    expect(planned, {reply::bound, reply::described});
-  }
-  out.execute();
+  if (!query.cursor.columns) encode_bind(wanted, out, planned);
+  out.execute(query.cursor.portal, query.cursor.rows);
   expect(planned, {reply::completed});
   planned.following = query.following.size();
   for (const detail::query_state& each : query.following) encode_aside(each, out, planned);
   out.sync();
   expect(planned, {reply::ready});
-}
-
-void encode_command(std::string_view sql, wire::write_buffer& out, plan& planned) {
-  out.parse({}, sql, {});
-  out.bind({}, {}, {});
-  out.execute();
-  expect(planned, {reply::parsed, reply::bound, reply::completed});
 }
 
 void encode_description(const request& wanted, wire::write_buffer& out, plan& planned) {
@@ -103,24 +137,36 @@ void refuse_parameters(const request& wanted, const char* why) {
 
 }  // namespace
 
+void refuse_named_composites(const detail::parameter_list& parameters) {
+  if (parameters.named.empty()) return;
+  throw usage_error{
+      "a struct with column_names is sent as a composite only by a statement that runs alone, "
+      "since "
+      "the names must be checked first: send a tuple in the order of the type"};
+}
+
 void encode(const request& wanted, wire::write_buffer& out, plan& planned) {
   planned.goal = wanted.goal;
   planned.replies.assign(wanted.closing.size(), reply::closed);
   planned.formats_to_count.clear();
-  for (const std::string& name : wanted.closing) out.close(wire::target::statement, name);
-
-  // By the time that the server announces a COPY, a write inside it may have committed.
-  const bool is_copy = wanted.goal == purpose::copy_out || wanted.goal == purpose::copy_in;
-  if (!is_copy && is_client_copy(wanted.query.sql)) {
-    throw usage_error{
-        "COPY TO STDOUT and COPY FROM STDIN cannot run as a query, so this one was not sent: "
-        "select the rows, or load them with copy_in(), instead"};
+  planned.user_types = wanted.user_types;
+  planned.wants_rows = wanted.query.wants_rows;
+  planned.has_row_limit = wanted.query.cursor.rows != 0;
+  planned.may_be_stale = wanted.cached == cache_use::reuses;
+  for (const std::string& name : wanted.closing) {
+    out.close(name.starts_with(portal_prefix) ? wire::target::portal : wire::target::statement,
+              name);
   }
+
+  const bool is_copy = wanted.goal == purpose::copy_out || wanted.goal == purpose::copy_in;
+  if (!is_copy) refuse_client_copy(wanted.query.sql);
   planned.preceding = wanted.query.preceding.size();
+  planned.several = wanted.goal == purpose::several ? planned.preceding : 0;
   planned.following = 0;
   for (const detail::query_state& each : wanted.query.preceding) encode_aside(each, out, planned);
   switch (wanted.goal) {
     case purpose::read_rows:
+    case purpose::read_field:
     case purpose::execute:
     case purpose::commit:
       return encode_run(wanted, out, planned);
@@ -129,14 +175,24 @@ void encode(const request& wanted, wire::write_buffer& out, plan& planned) {
       [[fallthrough]];
     case purpose::describe:
       return encode_description(wanted, out, planned);
+    case purpose::several:
     case purpose::reset:
+      if (wanted.query.sql.empty()) {
+        out.sync();
+        return expect(planned, {reply::ready});
+      }
+      [[fallthrough]];
     case purpose::script:
+      if (planned.wants_rows) planned.preceding = SIZE_MAX;  // Each statement ends as those do.
       refuse_parameters(wanted, "a script cannot have parameters: execute its statements singly");
       out.query(wanted.query.sql);
       return expect(planned, {reply::many_completed});
     case purpose::pipeline:
       refuse_parameters(wanted, "execute_many() takes all parameters from its sets");
       planned.statement = wanted.statement;
+      planned.formats_to_bind.clear();
+      if (planned.wants_rows)
+        std::ranges::copy(formats_to_bind(wanted), back_inserter(planned.formats_to_bind));
       planned.unparsed_sql = wanted.statement.empty() ? wanted.query.sql : "";
       return expect(planned, {reply::many_completed});
     case purpose::copy_out:

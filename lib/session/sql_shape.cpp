@@ -50,6 +50,10 @@ bool skip_dollar_string(std::string_view& sql) {
   return true;
 }
 
+bool is_placeholder(std::string_view sql) {
+  return sql.size() > 1 && sql[0] == '$' && is_digit(sql[1]);
+}
+
 // The next word or one of `marks`, outside quotes and comments. Empty at the end.
 std::string_view take_token(std::string_view& sql, std::string_view marks = ";") {
   while (!sql.empty()) {
@@ -64,7 +68,7 @@ std::string_view take_token(std::string_view& sql, std::string_view marks = ";")
     } else if (marks.find(sql.front()) != std::string_view::npos) {
       sql.remove_prefix(1);
       return {sql.data() - 1, 1};
-    } else if (is_word_byte(sql.front())) {
+    } else if (is_word_byte(sql.front()) || is_placeholder(sql)) {
       break;
     } else if (sql.front() != '$' || !skip_dollar_string(sql)) {
       sql.remove_prefix(1);
@@ -82,12 +86,42 @@ std::string_view take_word(std::string_view& sql) {
   return token;
 }
 
-bool starts_with_any(std::string_view sql, std::initializer_list<std::string_view> words) {
-  const std::string_view first = take_word(sql);
-  return std::any_of(words.begin(), words.end(), [first](auto word) { return is(first, word); });
+bool starts_with_phrase(std::string_view sql, std::string_view phrase) {
+  while (!phrase.empty()) {
+    if (!is(take_word(sql), take_word(phrase))) return false;
+  }
+  return true;
 }
 
 }  // namespace
+
+bool starts_with_any(std::string_view sql,
+                     std::initializer_list<std::string_view> phrases) noexcept {
+  const std::string_view first = take_word(sql);
+  return std::ranges::any_of(phrases, [&](std::string_view each) {
+    const std::string_view word = each.substr(0, each.find(' '));
+    return is(first, word) && starts_with_phrase(sql, each.substr(word.size()));
+  });
+}
+
+std::vector<std::string_view> statements_of(std::string_view script) {
+  std::vector<std::string_view> statements;
+  for (;;) {
+    const std::string_view next = without_semicolons(script);
+    if (std::string_view words = next; take_word(words).empty()) return statements;
+    statements.push_back(next);
+    script = {next.end(), script.end()};
+  }
+}
+
+std::vector<std::string_view> placeholders_in(std::string_view sql) {
+  std::vector<std::string_view> found;
+  for (std::string_view word; !(word = take_word(sql)).empty();) {
+    if (!is_placeholder(word)) continue;
+    found.emplace_back(word.begin() + 1, std::find_if_not(word.begin() + 1, word.end(), is_digit));
+  }
+  return found;
+}
 
 bool is_lone_select(std::string_view sql) noexcept {
   return sql.find(';') == std::string_view::npos && is(take_word(sql), "select");
@@ -102,6 +136,28 @@ bool is_write(std::string_view sql) noexcept {
 }
 
 bool is_call(std::string_view sql) noexcept { return starts_with_any(sql, {"call"}); }
+
+bool is_select_into(std::string_view sql) noexcept {
+  const auto is_alike = [](char letter, char lower) { return (letter | 0x20) == lower; };
+  if (std::ranges::search(sql, std::string_view{"into"}, is_alike).empty() || !is_subquery(sql))
+    return false;
+  std::string_view previous;
+  for (std::string_view word; !(word = take_word(sql)).empty(); previous = word) {
+    if (is(word, "into") && !is(previous, "insert") && !is(previous, "merge")) return true;
+  }
+  return false;
+}
+
+std::string_view head_of_write(std::string_view sql) noexcept {
+  std::string_view rest = sql;
+  std::string_view token = take_token(rest, "(");
+  while (!token.empty() && token != "(" &&
+         !starts_with_any(token, {"values", "select", "default", "table", "with", "set", "using",
+                                  "where", "returning"})) {
+    token = take_token(rest, "(");
+  }
+  return {sql.begin(), token.begin()};
+}
 
 std::string_view without_semicolons(std::string_view sql) noexcept {
   std::string_view rest = sql;

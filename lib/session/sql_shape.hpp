@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <initializer_list>
 #include <string_view>
+#include <vector>
 
 // A glance at SQL text. No answer is needed for safety: the server's replies decide.
 namespace pgflume::session {
@@ -18,11 +20,27 @@ bool is_subquery(std::string_view sql) noexcept;
 bool is_write(std::string_view sql) noexcept;
 bool is_call(std::string_view sql) noexcept;
 
+/// A query that makes a table.
+bool is_select_into(std::string_view sql) noexcept;
+
+/// Of an INSERT, UPDATE, DELETE or MERGE, the start that names its table.
+std::string_view head_of_write(std::string_view sql) noexcept;
+
 /// The size of the WITH clause that starts a statement which writes, in that clause or after it.
 /// Otherwise 0.
 std::size_t size_of_writing_with(std::string_view sql) noexcept;
 
 /// One statement without the semicolons around it. It may end in a line comment.
 std::string_view without_semicolons(std::string_view sql) noexcept;
+
+/// Whether its first words are one of these phrases, which are in lower case.
+bool starts_with_any(std::string_view sql,
+                     std::initializer_list<std::string_view> phrases) noexcept;
+
+/// Those that are not empty.
+std::vector<std::string_view> statements_of(std::string_view script);
+
+/// The digits of each `$1`, as views of `sql`.
+std::vector<std::string_view> placeholders_in(std::string_view sql);
 
 }  // namespace pgflume::session

@@ -22,10 +22,16 @@ struct verdict {
   summary conclude() const;
 
   summary progress;
+  /// What the rows took on the wire, either way.
+  std::uint64_t row_bytes = 0;
   std::optional<diagnostic> server_failure;
   std::exception_ptr client_failure;
   stop_reason stop = stop_reason::none;
   bool is_commit = false;
+  bool has_described_parameters = false;
+  bool has_bound = false;
+  /// The row limit was reached.
+  bool is_suspended = false;
   bool cancel_wanted = false;
   bool has_rows_for_caller = false;
   /// The client failed the transaction itself, since the server outran the cancel or had not been

@@ -37,7 +37,7 @@ constexpr auto type_rows = std::to_array<type_row>({
     {21, "smallint", int2_forms, bare},
     {22, "int2vector", vector_forms},
     {23, "integer", int4_forms, bare},
-    {24, "regproc", object_name_forms, asked, 0, "pg_proc", "pronamespace"},
+    {24, "regproc", object_name_forms, asked, "pg_proc", "pronamespace"},
     {25, "text", text_forms, bare},
     {26, "oid", oid_forms, bare},
     {27, "tid", plain_forms},
@@ -83,11 +83,11 @@ constexpr auto type_rows = std::to_array<type_row>({
     {1562, "bit varying", plain_forms, bits},
     {1700, "numeric", numeric_forms, digits},
     {1790, "refcursor", plain_forms},
-    {2202, "regprocedure", object_name_forms, asked, 0, "pg_proc", "pronamespace"},
-    {2203, "regoper", object_name_forms, asked, 0, "pg_operator", "oprnamespace"},
-    {2204, "regoperator", object_name_forms, asked, 0, "pg_operator", "oprnamespace"},
-    {2205, "regclass", object_name_forms, asked, 0, "pg_class", "relnamespace"},
-    {2206, "regtype", object_name_forms, asked, 0, "pg_type", "typnamespace"},
+    {2202, "regprocedure", object_name_forms, asked, "pg_proc", "pronamespace"},
+    {2203, "regoper", object_name_forms, asked, "pg_operator", "oprnamespace"},
+    {2204, "regoperator", object_name_forms, asked, "pg_operator", "oprnamespace"},
+    {2205, "regclass", object_name_forms, asked, "pg_class", "relnamespace"},
+    {2206, "regtype", object_name_forms, asked, "pg_type", "typnamespace"},
     {2249, "record", pseudo_forms},
     {2275, "cstring", plain_forms},
     {2276, R"("any")", pseudo_forms},
@@ -111,28 +111,28 @@ constexpr auto type_rows = std::to_array<type_row>({
     {3614, "tsvector", plain_forms, bare},
     {3615, "tsquery", plain_forms, bare},
     {3642, "gtsvector", plain_forms},
-    {3734, "regconfig", object_name_forms, asked, 0, "pg_ts_config", "cfgnamespace"},
-    {3769, "regdictionary", object_name_forms, asked, 0, "pg_ts_dict", "dictnamespace"},
+    {3734, "regconfig", object_name_forms, asked, "pg_ts_config", "cfgnamespace"},
+    {3769, "regdictionary", object_name_forms, asked, "pg_ts_dict", "dictnamespace"},
     {3802, "jsonb", jsonb_forms, bare},
     {3831, "anyrange", pseudo_forms},
     {3838, "event_trigger", pseudo_forms},
-    {3904, "int4range", plain_forms, bare, 23},
-    {3906, "numrange", plain_forms, bare, 1700},
-    {3908, "tsrange", plain_forms, bare, 1114},
-    {3910, "tstzrange", plain_forms, bare, 1184},
-    {3912, "daterange", plain_forms, bare, 1082},
-    {3926, "int8range", plain_forms, bare, 20},
+    {3904, "int4range", plain_forms, bare},
+    {3906, "numrange", plain_forms, bare},
+    {3908, "tsrange", plain_forms, bare},
+    {3910, "tstzrange", plain_forms, bare},
+    {3912, "daterange", plain_forms, bare},
+    {3926, "int8range", plain_forms, bare},
     {4066, "pg_shseclabel", opaque_forms},
     {4072, "jsonpath", plain_forms},
     {4089, "regnamespace", object_name_forms},
     {4096, "regrole", object_name_forms},
-    {4191, "regcollation", object_name_forms, asked, 0, "pg_collation", "collnamespace"},
-    {4451, "int4multirange", plain_forms, bare, 23},
-    {4532, "nummultirange", plain_forms, bare, 1700},
-    {4533, "tsmultirange", plain_forms, bare, 1114},
-    {4534, "tstzmultirange", plain_forms, bare, 1184},
-    {4535, "datemultirange", plain_forms, bare, 1082},
-    {4536, "int8multirange", plain_forms, bare, 20},
+    {4191, "regcollation", object_name_forms, asked, "pg_collation", "collnamespace"},
+    {4451, "int4multirange", plain_forms, bare},
+    {4532, "nummultirange", plain_forms, bare},
+    {4533, "tsmultirange", plain_forms, bare},
+    {4534, "tstzmultirange", plain_forms, bare},
+    {4535, "datemultirange", plain_forms, bare},
+    {4536, "int8multirange", plain_forms, bare},
     {4537, "anymultirange", pseudo_forms},
     {4538, "anycompatiblemultirange", pseudo_forms},
     {4600, "pg_brin_bloom_summary", opaque_forms},
@@ -175,11 +175,11 @@ const type_row& row_of(oid type) noexcept {
   return type_rows[type < first_unlisted_oid ? row_numbers[type] : 0];
 }
 
-oid range_of_multirange(const type_row& type) noexcept {
-  if (type.bound == 0) return 0;
-  // The ranges come first.
-  const oid range = std::ranges::find(type_rows, type.bound, &type_row::bound)->id;
-  return range != type.id ? range : 0;
+detail::oids::range_family range_family_of(oid type) noexcept {
+  for (const detail::oids::range_family& family : detail::oids::range_families) {
+    if (family.range == type || family.multirange == type) return family;
+  }
+  return {};
 }
 
 const type_row& extension_row(std::string_view name) noexcept {

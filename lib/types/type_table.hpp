@@ -21,8 +21,6 @@ struct type_row {
   std::string_view name;
   const type_forms& forms;
   name_style style = name_style::asked;
-  /// The type of the bounds of a range or a multirange.
-  oid bound = 0;
   /// Where an `object_name` that has a schema is listed.
   const char* catalog = nullptr;
   const char* schema_column = nullptr;
@@ -33,8 +31,8 @@ const type_row& row_of(oid type) noexcept;
 /// The same, by the names of the extension and of its type, joined by a dot.
 const type_row& extension_row(std::string_view name) noexcept;
 
-/// 0 for any other type than a multirange.
-oid range_of_multirange(const type_row& type) noexcept;
+/// All 0 for any other type than a built-in range or multirange.
+detail::oids::range_family range_family_of(oid type) noexcept;
 
 inline family family_of(oid type) noexcept { return row_of(type).forms.kind; }
 

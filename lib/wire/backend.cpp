@@ -54,13 +54,16 @@ diagnostic parse_diagnostic(message error_or_notice) {
 }
 
 column_list parse_columns(message row_description, std::string_view encoding,
-                          std::span<const wire_format> formats) {
-  constexpr std::size_t origin_size = 6;  // The table's OID and the column's number.
+                          std::span<const wire_format> formats,
+                          const std::shared_ptr<const detail::user_types>& types) {
   body_reader body{row_description};
   std::vector<column> columns;
-  for (auto left = body.integer<std::uint16_t>(); left > 0; --left) {
+  const auto count = body.integer<std::uint16_t>();
+  columns.reserve(std::min<std::size_t>(count, row_description.body.size()));
+  for (auto left = count; left > 0; --left) {
     std::string name{body.text()};
-    body.bytes(origin_size);
+    const auto table = body.integer<oid>();
+    body.integer<std::int16_t>();  // The column's number.
     const auto type = body.integer<oid>();
     body.integer<std::int16_t>();  // The type's size.
     const auto modifier = body.integer<std::int32_t>();
@@ -69,8 +72,9 @@ column_list parse_columns(message row_description, std::string_view encoding,
       throw_malformed(row_description.type, "a column has an unknown format");
     }
     if (columns.size() < formats.size()) format = formats[columns.size()];
-    columns.push_back(
-        detail::access::make<column>(std::move(name), type, modifier, format, encoding));
+    columns.push_back(detail::access::make<column>(std::move(name), type, modifier, format,
+                                                   encoding,
+                                                   detail::column_origin{table == 0, types}));
   }
   body.expect_end();
   return detail::access::make<column_list>(std::move(columns));

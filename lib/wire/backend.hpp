@@ -20,7 +20,8 @@ diagnostic parse_diagnostic(message error_or_notice);
 
 /// `formats`, one a column, replace those of a description that was made before its Bind.
 column_list parse_columns(message row_description, std::string_view encoding,
-                          std::span<const wire_format> formats = {});
+                          std::span<const wire_format> formats = {},
+                          const std::shared_ptr<const detail::user_types>& types = nullptr);
 
 std::vector<oid> parse_parameter_types(message parameter_description);
 

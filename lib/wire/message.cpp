@@ -36,6 +36,7 @@ message_kind kind_of(backend type) {
     case backend::copy_done:             return {"CopyDone", 0};
     case backend::copy_data:             return {"CopyData", any};
     case backend::no_data:               return {"NoData", 0};
+    case backend::portal_suspended:      return {"PortalSuspended", 0};
     case backend::parameter_description: return {"ParameterDescription", per_column_lists};
   }
   // clang-format on

@@ -28,6 +28,7 @@ enum class backend : char {
   copy_done = 'c',
   copy_data = 'd',
   no_data = 'n',
+  portal_suspended = 's',
   parameter_description = 't',
 };
 

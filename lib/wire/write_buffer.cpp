@@ -7,20 +7,13 @@
 #include <pgflume/detail/layout.hpp>
 #include <pgflume/error.hpp>
 
-namespace pgflume {
+namespace pgflume::wire {
 namespace {
 
 // The server drops the connection at a longer message, without saying why.
 constexpr std::size_t largest_message = 0x3fffffff - 1;
 constexpr std::size_t largest_idle_buffer = std::size_t{1} << 20;
 constexpr std::size_t largest_copy_data = std::size_t{256} << 10;
-
-template <std::integral T>
-void append_integer(std::string& bytes, T value) {
-  std::array<char, sizeof(T)> encoded{};
-  detail::store_big_endian(encoded.data(), value);
-  bytes.append(encoded.data(), encoded.size());
-}
 
 void check_size(std::size_t size) {
   if (size <= largest_message) return;
@@ -30,21 +23,11 @@ void check_size(std::size_t size) {
 
 }  // namespace
 
-void detail::parameter_list::add(oid type, wire_format format,
-                                 std::optional<std::string_view> value) {
-  const std::string_view bytes = value.value_or(std::string_view{});
-  check_size(values.size() + bytes.size());
-  append_integer(values, value ? static_cast<std::int32_t>(bytes.size()) : -1);
-  values += bytes;
-  types.push_back(type);
-  formats.push_back(format);
-}
-
-namespace wire {
-
 template <std::integral T>
 void write_buffer::put(T value) {
-  append_integer(bytes_, value);
+  std::array<char, sizeof(T)> encoded{};
+  detail::store_big_endian(encoded.data(), value);
+  bytes_.append(encoded.data(), encoded.size());
 }
 
 template <class Code>
@@ -73,8 +56,8 @@ void write_buffer::begin(char type) {
   put<std::uint32_t>(0);
 }
 
-void write_buffer::end() {
-  const std::size_t length = bytes_.size() - message_start_;
+void write_buffer::end(std::size_t inserted) {
+  const std::size_t length = bytes_.size() - message_start_ + inserted;
   check_size(length);
   detail::store_big_endian(&bytes_[message_start_], static_cast<std::uint32_t>(length));
 }
@@ -95,15 +78,18 @@ void write_buffer::parse(std::string_view statement, std::string_view sql,
 }
 
 void write_buffer::bind(std::string_view statement, const detail::parameter_list& parameters,
-                        std::span<const wire_format> result_formats) {
+                        std::span<const wire_format> result_formats, std::string_view portal) {
   begin('B');
-  put_text({});
+  put_text(portal);
   put_text(statement);
   put_list<wire_format>(parameters.formats);
   put(static_cast<std::uint16_t>(parameters.formats.size()));
+  for (const detail::large_value& value : parameters.large) {
+    large_.push_back({bytes_.size() + value.offset, outgoing_value{value}});
+  }
   bytes_ += parameters.values;
   put_list(result_formats);
-  end();
+  end(parameters.size_in_bytes() - parameters.values.size());
 }
 
 void write_buffer::describe(target what, std::string_view name) {
@@ -113,10 +99,10 @@ void write_buffer::describe(target what, std::string_view name) {
   end();
 }
 
-void write_buffer::execute(std::string_view portal) {
+void write_buffer::execute(std::string_view portal, std::uint32_t rows) {
   begin('E');
   put_text(portal);
-  put<std::uint32_t>(0);  // A row limit would turn off the server's parallel workers.
+  put(rows);
   end();
 }
 
@@ -158,13 +144,28 @@ void write_buffer::copy_fail(std::string_view reason) {
   end();
 }
 
+void write_buffer::take_back(std::size_t size) noexcept {
+  bytes_.resize(size);
+  while (!large_.empty() && large_.back().at > size) large_.pop_back();
+}
+
+std::string_view write_buffer::unsent() {
+  for (; is_at_large_value(); ++next_large_) {
+    const std::string_view piece = large_[next_large_].value.unsent();
+    if (!piece.empty()) return piece;
+  }
+  const std::size_t end = next_large_ < large_.size() ? large_[next_large_].at : bytes_.size();
+  return std::string_view{bytes_}.substr(sent_, end - sent_);
+}
+
 void write_buffer::consume(std::size_t bytes) noexcept {
+  if (is_at_large_value()) return large_[next_large_].value.consume(bytes);
   sent_ += bytes;
   if (sent_ < bytes_.size()) return;
-  sent_ = 0;
+  sent_ = next_large_ = 0;
+  large_.clear();
   bytes_.clear();
   if (bytes_.capacity() > largest_idle_buffer) std::string{}.swap(bytes_);
 }
 
-}  // namespace wire
-}  // namespace pgflume
+}  // namespace pgflume::wire

@@ -6,9 +6,12 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <pgflume/column.hpp>
 #include <pgflume/detail/query_state.hpp>
+
+#include "wire/outgoing_value.hpp"
 
 namespace pgflume::wire {
 
@@ -26,7 +29,7 @@ class write_buffer {
     checkpoint(const checkpoint&) = delete;
     checkpoint& operator=(const checkpoint&) = delete;
     ~checkpoint() {
-      if (std::uncaught_exceptions() > exceptions_) out_.bytes_.resize(size_);
+      if (std::uncaught_exceptions() > exceptions_) out_.take_back(size_);
     }
 
    private:
@@ -38,9 +41,10 @@ class write_buffer {
   void query(std::string_view sql);
   void parse(std::string_view statement, std::string_view sql, std::span<const oid> types);
   void bind(std::string_view statement, const detail::parameter_list& parameters,
-            std::span<const wire_format> result_formats);
+            std::span<const wire_format> result_formats, std::string_view portal = {});
   void describe(target what, std::string_view name = {});
-  void execute(std::string_view portal = {});
+  /// 0 rows means all. A limit turns off the server's parallel workers.
+  void execute(std::string_view portal = {}, std::uint32_t rows = 0);
   void close(target what, std::string_view name = {});
   void flush();
   void sync();
@@ -48,12 +52,28 @@ class write_buffer {
   void copy_done();
   void copy_fail(std::string_view reason);
 
-  std::string_view unsent() const noexcept { return std::string_view{bytes_}.substr(sent_); }
+  bool is_empty() const noexcept { return bytes_.empty(); }
+  /// Enough has gathered for a write.
+  bool is_full() const noexcept {
+    return bytes_.size() - sent_ >= std::size_t{64} << 10 || !large_.empty();
+  }
+  /// The next bytes to send, which end before or with a large value. Throws as `outgoing_value`
+  /// does.
+  std::string_view unsent();
   void consume(std::size_t bytes) noexcept;
 
  private:
+  struct insertion {
+    std::size_t at;
+    outgoing_value value;
+  };
+
+  bool is_at_large_value() const noexcept {
+    return next_large_ < large_.size() && large_[next_large_].at == sent_;
+  }
+  void take_back(std::size_t size) noexcept;
   void begin(char type);
-  void end();
+  void end(std::size_t inserted = 0);
   void put_text(std::string_view text);
   template <std::integral T>
   void put(T value);
@@ -61,6 +81,8 @@ class write_buffer {
   void put_list(std::span<const Code> codes);
 
   std::string bytes_;
+  std::vector<insertion> large_;
+  std::size_t next_large_ = 0;
   std::size_t sent_ = 0;
   std::size_t message_start_ = 0;
 };

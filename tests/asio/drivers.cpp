@@ -7,7 +7,8 @@ namespace {
 
 class blocking_driver final : public driver {
  public:
-  explicit blocking_driver(const std::string& conninfo) : db_(conninfo) {}
+  blocking_driver(connection& db, std::shared_ptr<void> owner)
+      : owner_(std::move(owner)), db_(db) {}
 
   summary execute(const query& statement) override { return db_.execute(statement); }
   summary script(const query& statements) override { return db_.execute_script(statements); }
@@ -35,6 +36,38 @@ class blocking_driver final : public driver {
     }
     return all;
   }
+  std::vector<result> fetch_script(const query& statements) override {
+    return db_.fetch_script(statements);
+  }
+  std::vector<result> pipeline(const std::vector<query>& statements) override {
+    return db_.pipeline(statements);
+  }
+  summary returning(const query& statement, const std::vector<int>& sets,
+                    const std::function<void(const typed_row&)>& on_row) override {
+    return db_.execute_many<typed_row>(statement, sets, on_row);
+  }
+  std::optional<int> fetch_optional(const query& statement) override {
+    return db_.fetch_optional<int>(statement);
+  }
+  std::optional<std::uint64_t> fetch_into(const query& statement, byte_sink& sink) override {
+    return db_.fetch_into(statement, sink);
+  }
+  row_puller cursor(const query& statement) override {
+    const auto rows = std::make_shared<cursor_range<typed_row>>(db_.cursor<typed_row>(statement));
+    return [rows, position = std::optional<cursor_range<typed_row>::iterator>{}]() mutable {
+      position = position ? ++*position : rows->begin();
+      return *position == rows->end() ? std::nullopt : std::optional{**position};
+    };
+  }
+  std::string transact(const query& statement, const transact_options& options,
+                       const std::function<void()>& on_run) override {
+    const auto work = [&] {
+      on_run();
+      return text(statement);
+    };
+    return pgflume::transact(db_, work, options);
+  }
+  void on_query(query_handler handler) override { db_.on_query(std::move(handler)); }
   std::string text(const query& statement) override {
     return db_.fetch_value<std::string>(statement);
   }
@@ -58,12 +91,20 @@ class blocking_driver final : public driver {
   connection_state state() override { return db_.state(); }
 
  private:
-  connection db_;
+  std::shared_ptr<void> owner_;
+  connection& db_;
 };
 
-class asio_driver final : public driver, client {
+asio::awaitable<std::string> text_after(const std::function<void()>& first, async_connection& db,
+                                        const query& statement) {
+  first();
+  co_return co_await db.async_fetch_value<std::string>(statement, asio::use_awaitable);
+}
+
+class asio_driver final : public driver {
  public:
-  explicit asio_driver(const std::string& conninfo) : client(conninfo) {}
+  asio_driver(asio::io_context& loop, async_connection& link, std::shared_ptr<void> owner)
+      : owner_(std::move(owner)), io(loop), db(link) {}
 
   summary execute(const query& statement) override {
     return await(io, test::execute(db, statement));
@@ -100,7 +141,45 @@ class asio_driver final : public driver, client {
     }
     return all;
   }
-  std::string text(const query& statement) override { return client::text(statement); }
+  std::vector<result> fetch_script(const query& statements) override {
+    return run<std::vector<result>>([&](auto done) { db.async_fetch_script(statements, done); });
+  }
+  std::vector<result> pipeline(const std::vector<query>& statements) override {
+    return run<std::vector<result>>([&](auto done) { db.async_pipeline(statements, done); });
+  }
+  summary returning(const query& statement, const std::vector<int>& sets,
+                    const std::function<void(const typed_row&)>& on_row) override {
+    return run<summary>(
+        [&](auto done) { db.async_execute_many<typed_row>(statement, sets, on_row, done); });
+  }
+  std::optional<int> fetch_optional(const query& statement) override {
+    return run<std::optional<int>>(
+        [&](auto done) { db.async_fetch_optional<int>(statement, done); });
+  }
+  std::optional<std::uint64_t> fetch_into(const query& statement, byte_sink& sink) override {
+    return run<std::optional<std::uint64_t>>(
+        [&](auto done) { db.async_fetch_into(statement, sink, done); });
+  }
+  row_puller cursor(const query& statement) override {
+    using batch = row_batch_view<typed_row>;
+    const auto rows =
+        std::make_shared<async_cursor_range<typed_row>>(run<async_cursor_range<typed_row>>(
+            [&](auto done) { db.async_cursor<typed_row>(statement, done); }));
+    return [this, rows, held = batch{}, position = batch::iterator{}]() mutable {
+      if (position == held.end()) {
+        held = run<batch>([&](auto done) { rows->async_next(done); });
+        position = held.begin();
+      }
+      return held ? std::optional{*position++} : std::nullopt;
+    };
+  }
+  std::string transact(const query& statement, const transact_options& options,
+                       const std::function<void()>& on_run) override {
+    const auto work = [&] { return text_after(on_run, db, statement); };
+    return run<std::string>([&](auto done) { async_transact(db, work, options, done); });
+  }
+  void on_query(query_handler handler) override { db.on_query(std::move(handler)); }
+  std::string text(const query& statement) override { return await(io, fetch_text(db, statement)); }
   summary leave(const query& statement) override {
     view_range rows = await(io, stream(db, statement));
     return run<summary>([&](auto done) { rows.async_close(done); });
@@ -145,13 +224,60 @@ class asio_driver final : public driver, client {
       for (const Row& each : batch) on_row(each);
     }
   }
+
+  std::shared_ptr<void> owner_;
+  asio::io_context& io;
+  async_connection& db;
+};
+
+class blocking_pool_driver final : public pool_driver {
+ public:
+  blocking_pool_driver(const std::string& conninfo, const pool_options& options)
+      : pool_(conninfo, options) {}
+
+  std::unique_ptr<driver> acquire(std::optional<std::chrono::milliseconds> limit) override {
+    const auto lease = std::make_shared<leased_connection>(pool_.acquire(limit));
+    return std::make_unique<blocking_driver>(**lease, lease);
+  }
+  pool_counters counters() override { return pool_.counters(); }
+
+ private:
+  blocking_pool pool_;
+};
+
+class asio_pool_driver final : public pool_driver {
+ public:
+  asio_pool_driver(const std::string& conninfo, const pool_options& options)
+      : pool_(io_.get_executor(), conninfo, options) {}
+
+  std::unique_ptr<driver> acquire(std::optional<std::chrono::milliseconds> limit) override {
+    const auto lease = std::make_shared<pooled_connection>(await(
+        io_, started<pooled_connection>([&](auto done) { pool_.async_acquire(limit, done); })));
+    return std::make_unique<asio_driver>(io_, **lease, lease);
+  }
+  pool_counters counters() override { return pool_.counters(); }
+
+ private:
+  asio::io_context io_;
+  connection_pool pool_;
 };
 
 }  // namespace
 
-std::unique_ptr<driver> make_driver(api kind, const std::string& conninfo) {
-  if (kind == api::blocking) return std::make_unique<blocking_driver>(conninfo);
-  return std::make_unique<asio_driver>(conninfo);
+std::unique_ptr<driver> make_driver(api kind, const std::string& conninfo,
+                                    const connection_options& options) {
+  if (kind == api::blocking) {
+    const auto db = std::make_shared<connection>(conninfo, options);
+    return std::make_unique<blocking_driver>(*db, db);
+  }
+  const auto made = std::make_shared<client>(conninfo, options);
+  return std::make_unique<asio_driver>(made->io, made->db, made);
+}
+
+std::unique_ptr<pool_driver> make_pool(api kind, const std::string& conninfo,
+                                       const pool_options& options) {
+  if (kind == api::blocking) return std::make_unique<blocking_pool_driver>(conninfo, options);
+  return std::make_unique<asio_pool_driver>(conninfo, options);
 }
 
 }  // namespace pgflume::test

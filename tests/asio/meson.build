@@ -1,13 +1,20 @@
 asio_sources = files(
+  'both_pools_test.cpp',
+  'cache_test.cpp',
   'convention_test.cpp',
+  'cursor_test.cpp',
   'drivers.cpp',
+  'huge_value_test.cpp',
   'interruption_test.cpp',
   'load_test.cpp',
   'loop_test.cpp',
   'operations.cpp',
+  'pipeline_test.cpp',
   'pool_test.cpp',
   'shared_cases_test.cpp',
   'thread_test.cpp',
+  'trace_test.cpp',
+  'transact_test.cpp',
 )
 
 test('asio',

@@ -7,8 +7,9 @@ void step(asio::io_context& io) {
   if (io.run_one_for(std::chrono::seconds{60}) == 0) throw std::logic_error{"the loop is stuck"};
 }
 
-pending<> connect(async_connection& db, const std::string& conninfo) {
-  return started([&](auto done) { db.async_connect(conninfo, done); });
+pending<> connect(async_connection& db, const std::string& conninfo,
+                  const connection_options& options) {
+  return started([&](auto done) { db.async_connect(conninfo, options, done); });
 }
 
 pending<summary> execute(async_connection& db, const query& statement) {
@@ -50,7 +51,9 @@ pending<pooled_connection> acquire(connection_pool& pool) {
   return started<pooled_connection>([&](auto done) { pool.async_acquire(done); });
 }
 
-client::client(const std::string& conninfo) { await(io, connect(db, conninfo)); }
+client::client(const std::string& conninfo, const connection_options& options) {
+  await(io, connect(db, conninfo, options));
+}
 
 connection& observer() {
   static connection db{shared_server().conninfo()};

@@ -71,7 +71,8 @@ T await(asio::io_context& io, const pending<T>& running) {
 using row_callback = std::function<void(row_view)>;
 using view_range = async_range<row_view>;
 
-pending<> connect(async_connection& db, const std::string& conninfo);
+pending<> connect(async_connection& db, const std::string& conninfo,
+                  const connection_options& options = {});
 pending<summary> execute(async_connection& db, const query& statement);
 pending<summary> execute_many(async_connection& db, const query& statement, std::vector<int> sets);
 pending<std::string> fetch_text(async_connection& db, const query& statement);
@@ -84,7 +85,8 @@ pending<pooled_connection> acquire(connection_pool& pool);
 
 /// A loop with one open connection.
 struct client {
-  explicit client(const std::string& conninfo = shared_server().conninfo());
+  explicit client(const std::string& conninfo = shared_server().conninfo(),
+                  const connection_options& options = {});
   std::string text(const query& statement) { return await(io, fetch_text(db, statement)); }
 
   asio::io_context io;

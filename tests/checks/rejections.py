@@ -6,7 +6,8 @@ from pathlib import Path
 
 from compiler import complaints
 
-PRELUDE = """#include <pgflume/pgflume.hpp>
+PRELUDE = """#include <algorithm>
+#include <pgflume/pgflume.hpp>
 #include <pgflume/structs.hpp>
 using namespace pgflume;
 using std::string_view;
@@ -20,6 +21,8 @@ ACCEPTED = [
     'if (db.fetch(q)[0]["a"].bytes() == "x") return;',
     "row kept{db.fetch(q)[0]}; kept[0].as<string_view>(); kept.as<int, string_view>();",
     "db.fetch_one(q).as<int, std::string>();",
+    "auto rows = db.stream<std::string>(q); std::ranges::max(rows);",
+    "auto rows = db.stream<string_view>(q); std::ranges::count_if(rows, [](auto v) { return v.empty(); });",
     "db.for_each<int, float>(q, [](std::optional<long>, const double&) {});",
     "db.for_each<int>(q, [](double) {}); db.fetch<base>(q);",
 ]
@@ -50,6 +53,8 @@ REJECTED = [
     ("db.fetch_one(q)[0].as<std::optional<string_view>>();", "would dangle"),
     ("db.fetch_one(q).as<int, string_view>();", "would dangle"),
     ("db.fetch<string_view>(q);", "would dangle"),
+    ("auto rows = db.stream<string_view>(q); std::ranges::max(rows);", "no match.*(max_fn|call to object)"),
+    ("auto rows = db.cursor<int, string_view>(q); std::ranges::min(rows);", "no match.*(min_fn|call to object)"),
     ("db.stream<std::vector<string_view>>(q);", "cannot read"),
     ("db.fetch(q)[0][0].as<odd<1>>();", "cannot read"),
     ("db.fetch(q)[0].as<int, odd<2>>();", "cannot read"),

@@ -70,7 +70,7 @@ class conversation {
   bool exchange() {
     const bool prepares = how_.kind.goal == purpose::prepare;
     const std::vector<std::string> closing(prepares ? 1 : 0, "old");
-    protocol_.start({how_.kind.goal, query_, how_.kind.formats, prepares ? "new" : "", closing});
+    protocol_.start({how_.kind.goal, query_, {how_.kind.formats}, prepares ? "new" : "", closing});
     rows_ = 0;
     server_failed_ = false;
     for (;;) {

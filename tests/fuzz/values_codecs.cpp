@@ -34,7 +34,7 @@ std::optional<std::string> read(oid type, wire_format format, std::string_view b
 
 template <class T>
 void check(const sample& value, const std::optional<std::string>& rendered) {
-  if (!detail::decoder<T>::accepts(value.type, value.format)) return;
+  if (!detail::decoder<T>::accepts(value)) return;
   std::string binary;
   const std::optional<std::string> text = read<T>(value.type, value.format, value.bytes, &binary);
   if (!text) return;
@@ -76,7 +76,9 @@ void check_codecs(const sample& value) {
              std::string, bytes, uuid, json, interval, microseconds, sys_days, year_month_day,
              sys_time<microseconds>, sys_time<nanoseconds>, local_time<microseconds>,
              hh_mm_ss<microseconds>, vector<optional<std::string>>, vector<optional<std::int32_t>>,
-             vector<vector<optional<std::int64_t>>>, vector<decimal>>(value, render(value));
+             vector<vector<optional<std::int64_t>>>, vector<decimal>, inet, range<std::int64_t>,
+             multirange<decimal>, std::tuple<optional<std::string>, std::int32_t>>(value,
+                                                                                   render(value));
 }
 
 }  // namespace pgflume::fuzz

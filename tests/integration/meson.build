@@ -1,6 +1,7 @@
 integration_sources = files(
   '../support/allocations.cpp',
   'client/allocation_test.cpp',
+  'client/building_test.cpp',
   'client/copy_in_test.cpp',
   'client/error_test.cpp',
   'client/fetch_test.cpp',
@@ -28,7 +29,9 @@ integration_sources = files(
   'pgbouncer_test.cpp',
   'server_test.cpp',
   'typed/array_test.cpp',
+  'typed/everyday_types_test.cpp',
   'typed/float_test.cpp',
+  'typed/named_struct_test.cpp',
   'typed/row_shape_test.cpp',
   'typed/scalar_test.cpp',
   'typed/time_types_test.cpp',

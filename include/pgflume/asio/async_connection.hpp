@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <pgflume/asio/async_copy_writer.hpp>
+#include <pgflume/asio/async_cursor_range.hpp>
 #include <pgflume/asio/async_range.hpp>
 #include <pgflume/asio/async_transaction.hpp>
 #include <pgflume/connection.hpp>
@@ -69,6 +70,23 @@ class async_connection {
                                               std::move(sets));
   }
 
+  template <class... Ts, class Range, class Callback, class Token>
+  auto async_execute_many(const query& statement, Range sets, Callback on_row, Token&& token) {
+    using job =
+        detail::returning_pipeline_job<Range, detail::callback_reader<Callback, Ts...>, Callback>;
+    return start<job>(std::forward<Token>(token), statement, std::move(sets), std::move(on_row));
+  }
+  template <class Token>
+  auto async_fetch_script(const query& statements, Token&& token) {
+    return start<detail::results_job>(std::forward<Token>(token), detail::purpose::script,
+                                      detail::with_rows(statements));
+  }
+  template <class Token>
+  auto async_pipeline(std::vector<query> statements, Token&& token) {
+    return start<detail::results_job>(std::forward<Token>(token), detail::purpose::several,
+                                      detail::all_of(std::move(statements)));
+  }
+
   template <class... Ts, class Token>
   auto async_fetch(const query& statement, Token&& token) {
     detail::require_owned<Ts...>();
@@ -93,6 +111,19 @@ class async_connection {
     return start<job>(std::forward<Token>(token), statement);
   }
 
+  template <class... Ts, class Token>
+  auto async_fetch_optional(const query& statement, Token&& token) {
+    detail::require_owned<Ts...>();
+    using typed_row = detail::owned_row_type<Ts...>;
+    return start<detail::only_row_job<typed_row, std::optional<typed_row>>>(
+        std::forward<Token>(token), statement);
+  }
+  /// The sink must live until it completes, and is written on the loop.
+  template <class Token>
+  auto async_fetch_into(const query& statement, byte_sink& sink, Token&& token) {
+    return start<detail::field_job>(std::forward<Token>(token), statement, sink);
+  }
+
   /// Other work on the loop gets a turn after each batch.
   template <class... Ts, class Callback, class Token>
   auto async_for_each(const query& statement, Callback on_row, Token&& token) {
@@ -111,13 +142,23 @@ class async_connection {
     return open<detail::row_type<Ts...>>(statement, std::forward<Token>(token));
   }
 
+  /// Completes with an `async_cursor_range`.
+  template <class... Ts, class Token>
+  auto async_cursor(const query& statement, Token&& token) {
+    using typed_row = detail::row_type<Ts...>;
+    using job =
+        detail::open_cursor_job<async_cursor_range<typed_row>, detail::row_reader<typed_row>>;
+    return start<job>(std::forward<Token>(token), statement);
+  }
+
   /// These complete with an `async_copy_writer`.
   template <class T, class... Ts, class Token>
   auto async_copy_in(std::string_view table, const std::vector<std::string>& columns,
                      const copy_options& options, Token&& token) {
+    using shape = detail::load_shape<T, Ts...>;
     return start<detail::open_load_job<async_copy_writer<T, Ts...>>>(
         std::forward<Token>(token),
-        detail::load_buffer{table, columns, detail::load_shape<T, Ts...>::types, options});
+        detail::load_buffer{table, shape::columns(columns), shape::types, options});
   }
   template <class T, class... Ts, class Token>
   auto async_copy_in(std::string_view table, const std::vector<std::string>& columns,
@@ -175,6 +216,7 @@ class async_connection {
   }
 
   void on_notice(notice_handler handler) { core()->link.on_notice(std::move(handler)); }
+  void on_query(query_handler handler) { core()->link.on_query(std::move(handler)); }
 
  private:
   friend detail::access;

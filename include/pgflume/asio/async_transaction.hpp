@@ -54,6 +54,9 @@ class async_transaction {
  private:
   friend detail::access;
   explicit async_transaction(detail::async_guard guard) noexcept : guard_(std::move(guard)) {}
+  friend detail::ending how_ended(const async_transaction& work) noexcept {
+    return work.guard_.how_ended();
+  }
 
   detail::async_guard guard_;
 };

@@ -1,25 +1,21 @@
 #pragma once
 
-#include <cstddef>
+#include <chrono>
 #include <exception>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <utility>
 
 #include <pgflume/asio/async_connection.hpp>
 #include <pgflume/detail/asio/acquire_operation.hpp>
+#include <pgflume/pool_options.hpp>
 
 namespace pgflume {
 
-/// A pool keeps its own copy.
-struct pool_options {
-  /// The most connections that are open at once. They are made as they are needed.
-  std::size_t max_size = 10;
-  connection_options connection{};
-};
-
 /// A connection on loan, which goes back to its pool when this is destroyed. It may outlive the
-/// pool. Nothing of its session, such as a setting or a prepared statement, reaches the next lease.
+/// pool. Nothing that it leaves in its session, such as a setting or a role, reaches the next
+/// lease.
 class pooled_connection {
  public:
   pooled_connection() = default;
@@ -28,16 +24,16 @@ class pooled_connection {
   explicit operator bool() const noexcept { return seat_ != nullptr; }
   async_connection& operator*() const {
     if (!seat_) throw usage_error{"the pooled_connection is empty"};
-    return *seat_->connection;
+    return seat_->held.front().link;
   }
   async_connection* operator->() const { return &**this; }
 
  private:
   friend detail::access;
-  explicit pooled_connection(std::unique_ptr<detail::pool_seat> seat) noexcept
+  explicit pooled_connection(std::unique_ptr<detail::async_seat> seat) noexcept
       : seat_(std::move(seat)) {}
 
-  std::unique_ptr<detail::pool_seat> seat_;
+  std::unique_ptr<detail::async_seat> seat_;
 };
 
 /// Lends out connections, to any thread. It must not outlive its event loop.
@@ -47,23 +43,28 @@ class connection_pool {
 
   connection_pool(const executor_type& executor, std::string_view conninfo,
                   const pool_options& options = {})
-      : state_(std::make_shared<detail::pool_state>(executor, conninfo, options.max_size,
-                                                    options.connection)) {}
+      : state_(std::make_shared<detail::pool_state>(executor, conninfo, options)) {}
   connection_pool(const connection_pool&) = delete;
   connection_pool& operator=(const connection_pool&) = delete;
-  /// Closes the idle connections. Those who wait get a `connect_error`.
+  /// Closes the idle connections. Those who wait get a `connect_error`. It waits for a running
+  /// hook.
   ~connection_pool() { state_->close(); }
 
   executor_type get_executor() const noexcept { return state_->executor; }
 
-  /// Waits its turn for a connection that has just answered, and whose session is as new.
-  /// Completes with `(std::exception_ptr, pooled_connection)`. The error is a `connect_error`, or a
-  /// `cancelled_error` after terminal or partial cancellation.
+  /// As `blocking_pool::acquire`. Completes with `(std::exception_ptr, pooled_connection)`. After
+  /// terminal or partial cancellation, the error is a `cancelled_error`.
+  template <class Token>
+  auto async_acquire(std::optional<std::chrono::milliseconds> limit, Token&& token) {
+    return boost::asio::async_compose<Token, void(std::exception_ptr, pooled_connection)>(
+        detail::acquire_operation<pooled_connection>{state_, limit}, token, state_->executor);
+  }
   template <class Token>
   auto async_acquire(Token&& token) {
-    return boost::asio::async_compose<Token, void(std::exception_ptr, pooled_connection)>(
-        detail::acquire_operation<pooled_connection>{state_}, token, state_->executor);
+    return async_acquire(std::nullopt, std::forward<Token>(token));
   }
+
+  pool_counters counters() const { return state_->counters(); }
 
  private:
   std::shared_ptr<detail::pool_state> state_;

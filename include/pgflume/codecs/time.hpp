@@ -43,7 +43,7 @@ struct timestamp_codec {
   }
   static std::int64_t to_server(TimePoint value) {
     const wide_count timestamp =
-        to_microseconds(value.time_since_epoch()) - calendar::epoch_microseconds;
+        floor_to_microseconds(value.time_since_epoch()) - calendar::epoch_microseconds;
     if (timestamp < calendar::first_timestamp || timestamp > calendar::last_timestamp) {
       reject("a timestamp is out of the server's range, 4714-11-24 BC to 294276-12-31");
     }

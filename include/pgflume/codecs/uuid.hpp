@@ -15,6 +15,7 @@ template <>
 struct codec<uuid> {
   static constexpr std::string_view name = "pgflume::uuid";
   static constexpr oid type_oid = detail::oids::uuid;
+  static constexpr bool has_exact_text = true;
   static constexpr bool accepts(oid type) noexcept { return type == type_oid; }
 
   static uuid from_text(std::string_view text) { return uuid::parse(text); }

@@ -19,12 +19,6 @@ namespace pgflume::detail {
 inline constexpr std::size_t max_array_dimensions = 6;
 using array_extents = std::array<std::size_t, max_array_dimensions>;
 
-/// The type of an array's elements, or 0 for no array. Only the catalog knows that of a
-/// user-defined type, whose own OID stands in: no built-in codec but a string's accepts it.
-constexpr oid presumed_element_of(oid type) noexcept {
-  return type >= oids::first_user_oid ? type : oids::element_of(type);
-}
-
 /// The elements of one array, in order. The constructor checks all of it, and throws `value_error`
 /// unless it is empty or has these dimensions, each starting at 1.
 class PGFLUME_API array_elements {
@@ -62,29 +56,30 @@ concept readable_element =
     decoder<T>::dimensions < max_array_dimensions;
 
 template <readable_element T>
-requires(!reads_text<std::vector<T>>) struct decoder<std::vector<T>> {
-  static constexpr bool borrows = false;
-  static constexpr wire_format format = decoder<T>::format;
+requires(!reads_text<std::vector<T>>) struct decoder<std::vector<T>>
+    : container_decoder<decoder<T>::format> {
   static constexpr std::size_t dimensions = decoder<T>::dimensions + 1;
+  static constexpr bool needs_user_types =
+      dimensions == 1 ? decoder<T>::checks_type : decoder<T>::needs_user_types;
 
   static std::string name() { return "std::vector<" + decoder<T>::name() + '>'; }
 
-  static bool accepts(oid type, wire_format sent_as) {
-    const oid element = presumed_element_of(type);
-    return element != 0 && accepts_element(element, sent_as);
+  static bool accepts(const value_source& source) {
+    const value_source element = parts_of(source, container::array);
+    return element.type != 0 && accepts_element(element);
   }
-  static bool accepts_element(oid element, wire_format sent_as) {
+  static bool accepts_element(const value_source& element) {
     if constexpr (dimensions == 1) {
-      return decoder<T>::accepts(element, sent_as);
+      return decoder<T>::accepts(element);
     } else {
-      return decoder<T>::accepts_element(element, sent_as);
+      return decoder<T>::accepts_element(element);
     }
   }
 
   static std::vector<T> decode(std::string_view bytes, const value_source& source) {
     array_elements elements{bytes, source, dimensions};
-    // A binary array names its element type, which was only presumed for a user-defined one.
-    if (!accepts_element(elements.source().type, source.format)) {
+    // A binary array names its element type, which may only have been presumed.
+    if (!accepts_element(elements.source())) {
       throw value_error{"the elements are of another type: cast the array in the SQL"};
     }
     return collect(elements, 0);

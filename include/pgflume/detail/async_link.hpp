@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,6 +10,7 @@
 #include <pgflume/connection_options.hpp>
 #include <pgflume/connection_state.hpp>
 #include <pgflume/detail/api.hpp>
+#include <pgflume/query_event.hpp>
 
 namespace pgflume::detail {
 
@@ -28,7 +30,13 @@ class PGFLUME_API async_link {
   // For the one operation that has the connection.
 
   /// Connects on a thread that owns all it touches. Throws `usage_error` if already connected.
-  void begin_connect(std::string conninfo, connection_options options);
+  /// `set_up` runs there too. The descriptor is also readable at `deadline`. If a login is under
+  /// way, it goes on with that.
+  void begin_connect(std::string conninfo, connection_options options,
+                     std::function<void(const std::shared_ptr<engine>&)> set_up = {},
+                     std::chrono::steady_clock::time_point deadline =
+                         std::chrono::steady_clock::time_point::max());
+  bool is_connecting() const noexcept;
   /// False while that thread is at work. Throws its error.
   bool finish_connect();
   void abandon_connect() noexcept;
@@ -38,7 +46,7 @@ class PGFLUME_API async_link {
   /// Call first on each resumption, before looking at what a `wake()` may have been for.
   void on_resume() noexcept;
   /// Until the next `on_resume()`.
-  void drop_notices() noexcept;
+  void mute_handlers() noexcept;
   std::chrono::milliseconds cancel_timeout() const noexcept;
   /// As of the last `publish()` between two queries.
   bool in_transaction() const noexcept;
@@ -58,6 +66,9 @@ class PGFLUME_API async_link {
   connection_state published_state() const noexcept;
   std::optional<std::string> published_setting(std::string_view name) const;
   void on_notice(notice_handler handler);
+  void on_query(query_handler handler);
+  /// To those of a pool's hook, or to none.
+  void restore_handlers();
 
  private:
   struct state;

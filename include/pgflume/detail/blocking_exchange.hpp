@@ -11,15 +11,20 @@ class PGFLUME_API blocking_exchange : public exchange {
  public:
   /// Returns once the columns are known, data is wanted, or the statement has ended.
   blocking_exchange(std::shared_ptr<engine> driven, purpose goal, const query_state& statement,
-                    std::span<const wire_format> typed_formats = {});
+                    const row_formats& typed_formats = {});
   blocking_exchange(const blocking_exchange&) = delete;
   blocking_exchange& operator=(const blocking_exchange&) = delete;
   ~blocking_exchange();
 
+  /// Where the constructor's wait ended.
+  progress first() const noexcept { return first_; }
   /// Anything but `must_wait`.
   progress wait();
   /// Waits for the end of a request that delivers no more rows.
   summary finish();
+
+ private:
+  progress first_;
 };
 
 /// Closes, and waits until the cancel request for a running query has arrived, since the process

@@ -81,7 +81,7 @@ constexpr call_style style_of() {
     return call_style::generic;
   } else if constexpr (!supported_row<Row>) {
     return call_style::unsupported;
-  } else if constexpr (untyped_row<Row> || readable<Row>) {
+  } else if constexpr (untyped_row<Row> || reads_one_column<Row>) {
     return style_with<Callback>(type_list<Row>{}, call_style::whole);
   } else if constexpr (!SeveralTypes) {
     if constexpr (std::is_invocable_v<Callback&, Row>) {

@@ -57,7 +57,7 @@ struct value_source {
   }
 };
 
-/// A codec's reading half, with its defaults filled in. Optionals and vectors specialise this.
+/// A codec's reading half, with its defaults filled in. Optionals and containers specialise this.
 template <class T>
 struct decoder {};
 
@@ -75,6 +75,15 @@ struct decoder<T> {
 
   /// Of the array that it reads.
   static constexpr std::size_t dimensions = 0;
+  static constexpr bool has_binary = reads_binary<T>;
+  /// No setting of the session rounds the text, or changes its style.
+  static constexpr bool has_exact_text =
+      format == wire_format::text || std::integral<T> || requires {
+    codec<T>::has_exact_text;
+  };
+  static constexpr bool checks_type = requires(oid type) { codec<T>::accepts(type); };
+  /// It must know what a user-defined type is made of.
+  static constexpr bool needs_user_types = false;
 
   static std::string name() {
     if constexpr (requires { std::string{codec<T>::name}; }) {
@@ -84,11 +93,11 @@ struct decoder<T> {
     }
   }
 
-  static bool accepts(oid type, wire_format sent_as) {
-    if constexpr (requires { codec<T>::accepts(type); }) {
-      if (!codec<T>::accepts(type)) return false;
+  static bool accepts(const value_source& source) {
+    if constexpr (checks_type) {
+      if (!codec<T>::accepts(source.type)) return false;
     }
-    return sent_as == wire_format::text || reads_binary<T> || binary_holds_text(type);
+    return source.format == wire_format::text || reads_binary<T> || binary_holds_text(source.type);
   }
 
   [[gnu::always_inline]] static T decode(std::string_view bytes, const value_source& source) {
@@ -106,6 +115,25 @@ struct decoder<T> {
     }
   }
 };
+
+/// What the decoders of arrays, ranges and composites have in common.
+template <wire_format Format>
+struct container_decoder {
+  static constexpr bool borrows = false;
+  static constexpr wire_format format = Format;
+  static constexpr std::size_t dimensions = 0;
+  static constexpr bool has_binary = Format == wire_format::binary;
+  static constexpr bool has_exact_text = Format == wire_format::text;
+  static constexpr bool checks_type = true;
+  static constexpr bool needs_user_types = true;
+};
+
+enum class container { array, range, multirange };
+
+/// Where its elements or bounds come from, under any domains. The type is 0 if the source is no
+/// such container. Without the catalog, a user-defined array's own OID stands for that of its
+/// elements, which no built-in codec but a string's accepts.
+PGFLUME_API value_source parts_of(const value_source& whole, container kind) noexcept;
 
 template <class T>
 concept readable = requires {

@@ -2,7 +2,9 @@
 
 #include <concepts>
 #include <cstddef>
+#include <iterator>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -30,7 +32,7 @@ template <class T>
 concept plain_text =
     !writes_text<T> && !null_constant<T> && std::convertible_to<const T&, std::string_view>;
 
-/// A codec's sending half, with its defaults filled in. Optionals and vectors specialise this.
+/// A codec's sending half, with its defaults filled in. Optionals and containers specialise this.
 /// `to_text` is told the type that the server will read, or 0.
 template <class T>
 struct encoder {};
@@ -39,16 +41,19 @@ struct untyped_encoder {
   static constexpr oid type = 0;
   static constexpr bool has_binary = false;
   static constexpr std::size_t dimensions = 0;
+  /// Its text puts a backslash before a backslash or a quote.
+  static constexpr bool escapes = false;
+  /// Of a composite, or of an array's composites, if they have `column_names`.
+  static constexpr std::span<const std::string_view> attribute_names{};
 };
 
 template <writes_text T>
-struct encoder<T> {
+struct encoder<T> : untyped_encoder {
   static constexpr oid type = []() -> oid {
     if constexpr (requires { codec<T>::type_oid; }) return codec<T>::type_oid;
     return 0;
   }();
   static constexpr bool has_binary = writes_binary<T> && type != 0;
-  static constexpr std::size_t dimensions = 0;
 
   static bool is_null(const T& /*value*/) noexcept { return false; }
   static void to_text(const T& value, [[maybe_unused]] oid target, std::string& out) {
@@ -84,6 +89,13 @@ struct encoder<T> : untyped_encoder {
       out += text;
     }
   }
+};
+
+/// A range that has no meaning of its own, as a string or a codec's type has.
+template <class T>
+concept sequence = !writes_text<T> && !plain_text<T> && requires(T & values) {
+  { std::begin(values) } -> std::forward_iterator;
+  std::end(values);
 };
 
 template <class T>

@@ -4,14 +4,15 @@
 #include <functional>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string_view>
 #include <vector>
 
 #include <pgflume/batch_view.hpp>
 #include <pgflume/detail/api.hpp>
 #include <pgflume/detail/query_state.hpp>
+#include <pgflume/detail/row_formats.hpp>
 #include <pgflume/detail/step.hpp>
+#include <pgflume/detail/view_check.hpp>
 #include <pgflume/notification.hpp>
 #include <pgflume/prepared_statement.hpp>
 #include <pgflume/result.hpp>
@@ -26,7 +27,7 @@ class engine;
 class PGFLUME_API exchange {
  public:
   exchange(std::shared_ptr<engine> driven, purpose goal, const query_state& statement,
-           std::span<const wire_format> typed_formats = {});
+           const row_formats& typed_formats = {});
   exchange(const exchange&) = delete;
   exchange& operator=(const exchange&) = delete;
   ~exchange();
@@ -45,6 +46,8 @@ class PGFLUME_API exchange {
   bool returns_result() const noexcept { return columns_ != nullptr; }
   /// After `rows`, until the next `advance()`.
   batch_view batch() const noexcept;
+  /// The same for `purpose::read_field`.
+  const field_piece& piece() const noexcept;
   /// Adds the batch to `take_result()`.
   void keep_batch();
 
@@ -69,6 +72,7 @@ class PGFLUME_API exchange {
 
  private:
   progress advance_past_preceding();
+  void end_in_failure(const std::exception& cause) noexcept;
 
   std::shared_ptr<engine> driven_;
   std::shared_ptr<const column_list> columns_;
@@ -76,9 +80,15 @@ class PGFLUME_API exchange {
   std::shared_ptr<result_storage> kept_aside_;
   std::vector<result> preceding_results_;
   std::vector<std::function<void(const result&)>> result_handlers_;
+  mutable lent_copy lent_;
   summary ending_;
   std::exception_ptr failure_;
   bool ended_ = false;
 };
+
+/// The request for `purpose::several`. Its timeout is the shortest of theirs.
+PGFLUME_API query all_of(std::vector<query> statements);
+/// A script or a pipeline that is to deliver its rows.
+PGFLUME_API query with_rows(query statement);
 
 }  // namespace pgflume::detail

@@ -19,6 +19,9 @@ using type_namer = std::string (*)();
 [[noreturn]] PGFLUME_API void refuse_column(const column& origin, type_namer name,
                                             bool readable_as_text);
 
+/// The position of the one column with this name. Throws `type_error`.
+PGFLUME_API std::size_t column_for_member(const column_list& columns, std::string_view name);
+
 /// These throw `value_error`. The second is for a handler, and lets `std::bad_alloc` pass.
 [[noreturn]] PGFLUME_API void refuse_null(const column& origin, std::uint64_t row, type_namer name);
 [[noreturn]] PGFLUME_API void refuse_field(const column& origin, std::uint64_t row, type_namer name,
@@ -40,10 +43,18 @@ class field_reader<T> {
  public:
   static constexpr bool borrows = decoder<T>::borrows;
 
-  static void check(const column& origin) {
-    if (decoder<T>::accepts(origin.type_oid(), origin.format())) return;
-    refuse_column(origin, &decoder<T>::name,
-                  decoder<T>::accepts(origin.type_oid(), wire_format::text));
+  /// False if only NULL suits: the server calls an untyped NULL `text`.
+  static bool check(const column& origin) {
+    if (decoder<T>::accepts(value_source::of(origin))) return true;
+    if (holds_null<T> && origin.type_oid() == oids::text && access::state(origin).is_computed) {
+      return false;
+    }
+    refuse(origin);
+  }
+
+  /// For a column that `check` would not vouch for.
+  static void check_field(field_view field) {
+    if (!check(field.column()) && !field.is_null()) refuse(field.column());
   }
 
   /// For these three, the column must have passed `check`.
@@ -68,8 +79,14 @@ class field_reader<T> {
   }
 
   static T checked(field_view field) {
-    check(field.column());
+    check_field(field);
     return read(field);
+  }
+
+ private:
+  [[noreturn]] static void refuse(const column& origin) {
+    refuse_column(origin, &decoder<T>::name,
+                  decoder<T>::accepts({origin.type_oid(), wire_format::text, &origin}));
   }
 };
 

@@ -1,12 +1,15 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <tuple>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include <pgflume/detail/load_buffer.hpp>
 #include <pgflume/detail/narrowing.hpp>
@@ -77,32 +80,66 @@ decltype(auto) as_declared(const From& value) {
   }
 }
 
-/// The columns of `copy_in<Ts...>`: one for each type, or for each member of a single record.
 template <class... Ts>
-struct load_shape {
+inline constexpr bool is_one_composite = false;
+template <class T>
+inline constexpr bool is_one_composite<T> = written_as_record<typename without_optional<T>::type>;
+
+/// One column for each type.
+template <class... Ts>
+struct column_shape {
   static_assert((writable<Ts> && ...),
                 "pgflume cannot send this type: specialise pgflume::codec for it");
   static constexpr std::array<sent_type, sizeof...(Ts)> types{sent_type{
       encoder<Ts>::type, encoder<Ts>::dimensions, encoder<Ts>::has_binary, null_constant<Ts>}...};
 
+  static_assert((encoder<Ts>::attribute_names.empty() && ...),
+                "pgflume cannot check a composite's names in a load: give that column as a tuple");
+
+  static std::vector<std::string> columns(std::vector<std::string> given) { return given; }
+
   template <class... Values>
   static void append(load_buffer& buffer, const Values&... values) {
+    if constexpr (sizeof...(Values) == 1 && (written_as_record<Values> && ...) &&
+                  !is_one_composite<Ts...>) {
+      std::apply([&](const auto&... members) { append_each(buffer, members...); },
+                 record_traits<Values>::tie(values)...);
+    } else {
+      append_each(buffer, values...);
+    }
+  }
+
+  template <class... Values>
+  static void append_each(load_buffer& buffer, const Values&... values) {
     static_assert(sizeof...(Values) == sizeof...(Ts), "pgflume: write() takes one value a column");
     buffer.append_values(as_declared<Ts>(values)...);
   }
 };
 
+/// The columns of `copy_in<Ts...>`: one for each type, or for each member of a single record.
 template <class... Ts>
-load_shape<Ts...> shape_of_members(type_list<Ts...>);
+struct load_shape : column_shape<Ts...> {};
 
-template <record_like Record>
-requires(!writable<Record>) struct load_shape<Record> {
+template <class... Ts>
+column_shape<Ts...> shape_of_members(type_list<Ts...>);
+
+template <written_as_record Record>
+struct load_shape<Record> {
   using members = decltype(shape_of_members(typename record_traits<Record>::fields{}));
   static constexpr auto types = members::types;
 
+  /// A struct's `column_names` stand for no columns, and put the same ones in its order.
+  static std::vector<std::string> columns(std::vector<std::string> given) {
+    constexpr auto& names = member_names<Record>;
+    const bool are_the_names =
+        std::is_permutation(given.begin(), given.end(), names.begin(), names.end());
+    return given.empty() || are_the_names ? std::vector<std::string>(names.begin(), names.end())
+                                          : given;
+  }
+
   template <class Value>
   static void append(load_buffer& buffer, const Value& record) {
-    std::apply([&](const auto&... values) { members::append(buffer, values...); },
+    std::apply([&](const auto&... values) { members::append_each(buffer, values...); },
                record_traits<Value>::tie(record));
   }
 };

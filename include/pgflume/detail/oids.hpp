@@ -25,10 +25,12 @@ inline constexpr oid oidvector = 30;
 inline constexpr oid json = 114;
 inline constexpr oid xml = 142;
 inline constexpr oid box = 603;
+inline constexpr oid cidr = 650;
 inline constexpr oid float4 = 700;
 inline constexpr oid float8 = 701;
 inline constexpr oid unknown = 705;
 inline constexpr oid money = 790;
+inline constexpr oid inet = 869;
 inline constexpr oid bpchar = 1042;
 inline constexpr oid varchar = 1043;
 inline constexpr oid date = 1082;
@@ -83,6 +85,27 @@ constexpr oid element_of(oid array) noexcept {
     if (pair.array == array) return pair.element;
   }
   return 0;
+}
+
+struct range_family {
+  oid bound;
+  oid range;
+  oid multirange;
+};
+
+inline constexpr auto range_families = std::to_array<range_family>({{int4, 3904, 4451},
+                                                                    {numeric, 3906, 4532},
+                                                                    {timestamp, 3908, 4533},
+                                                                    {timestamptz, 3910, 4534},
+                                                                    {date, 3912, 4535},
+                                                                    {int8, 3926, 4536}});
+
+/// All 0 if no built-in range has such bounds.
+constexpr range_family ranges_of(oid bound) noexcept {
+  for (const range_family& family : range_families) {
+    if (family.bound == bound) return family;
+  }
+  return {};
 }
 
 }  // namespace pgflume::detail::oids

@@ -12,6 +12,7 @@
 #include <pgflume/detail/encoder.hpp>
 #include <pgflume/detail/query_state.hpp>
 #include <pgflume/detail/record.hpp>
+#include <pgflume/streamed_value.hpp>
 #include <pgflume/types.hpp>
 
 namespace pgflume::detail {
@@ -32,7 +33,8 @@ class PGFLUME_API parameter_draft {
 
   void keep() noexcept { kept_ = true; }
   /// Keeps one value, which was appended to `values` after four bytes of room for its length.
-  void keep_value(oid type, wire_format format, std::size_t dimensions);
+  void keep_value(oid type, wire_format format, bool escapes,
+                  std::span<const std::string_view> attribute_names);
   /// For a handler: throws a `value_error` that names the parameter, or lets `std::bad_alloc` pass.
   [[noreturn]] void refuse(const std::exception& cause) const;
 
@@ -82,8 +84,11 @@ void append_writable(parameter_list& list, const T& value,
   } catch (const std::exception& cause) {
     draft.refuse(cause);
   }
-  draft.keep_value(type, format, coder::dimensions);
+  draft.keep_value(type, format, coder::escapes, coder::attribute_names);
 }
+
+PGFLUME_API void append_parameter(parameter_list& list, const streamed_value& value,
+                                  std::span<const fixed_type> fixed_types);
 
 /// `fixed_types` are a prepared statement's, or empty. A failure leaves the list as it was.
 template <class T>
@@ -97,7 +102,7 @@ void append_parameter(parameter_list& list, const T& value,
 template <class Set>
 void append_parameters(parameter_list& list, const Set& set,
                        std::span<const fixed_type> fixed_types) {
-  if constexpr (writable<Set>) {
+  if constexpr (writes_one_value<Set> || std::is_same_v<Set, streamed_value>) {
     append_parameter(list, set, fixed_types);
   } else if constexpr (record_like<Set>) {
     parameter_draft draft{list};

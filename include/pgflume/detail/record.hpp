@@ -1,13 +1,20 @@
 #pragma once
 
+#include <array>
+#include <cstddef>
+#include <string_view>
 #include <tuple>
 #include <type_traits>
 #include <utility>
 
+#include <pgflume/column_names.hpp>
+
 namespace pgflume::detail {
 
 template <class... Ts>
-struct type_list {};
+struct type_list {
+  static constexpr std::size_t size = sizeof...(Ts);
+};
 
 /// A type with one member for each column or parameter: `fields` lists their types, and `tie` gives
 /// something that `std::apply` unpacks. <pgflume/structs.hpp> adds plain structs.
@@ -16,13 +23,13 @@ struct record_traits {};
 
 template <class... Ts>
 struct record_traits<std::tuple<Ts...>> {
-  using fields = type_list<std::remove_const_t<Ts>...>;
+  using fields = type_list<std::remove_cvref_t<Ts>...>;
   static auto& tie(auto& value) noexcept { return value; }
 };
 
 template <class First, class Second>
 struct record_traits<std::pair<First, Second>> {
-  using fields = type_list<std::remove_const_t<First>, std::remove_const_t<Second>>;
+  using fields = type_list<std::remove_cvref_t<First>, std::remove_cvref_t<Second>>;
   static auto& tie(auto& value) noexcept { return value; }
 };
 
@@ -30,5 +37,25 @@ template <class T>
 concept record_like = requires {
   typename record_traits<T>::fields;
 };
+
+template <class T>
+concept has_column_names = requires {
+  column_names<T>::names;
+};
+
+/// Empty for a record that goes by position.
+template <class T>
+inline constexpr auto member_names = std::array<std::string_view, 0>{};
+
+template <has_column_names T>
+inline constexpr auto member_names<T> = [] {
+  std::array<std::string_view, record_traits<T>::fields::size> names;
+  static_assert(std::size(column_names<T>::names) == record_traits<T>::fields::size,
+                "pgflume: column_names needs one name for each member");
+  for (std::size_t at = 0; at < names.size() && at < std::size(column_names<T>::names); ++at) {
+    names[at] = column_names<T>::names[at];
+  }
+  return names;
+}();
 
 }  // namespace pgflume::detail

@@ -2,6 +2,7 @@
 
 #include <type_traits>
 
+#include <pgflume/codecs/composite.hpp>
 #include <pgflume/detail/decoder.hpp>
 #include <pgflume/detail/record.hpp>
 #include <pgflume/row.hpp>
@@ -12,7 +13,7 @@ namespace pgflume::detail {
 /// The types of a `Row`'s columns. A struct with a codec of its own is one column.
 template <class Row>
 auto column_types() {
-  if constexpr (readable<Row>) {
+  if constexpr (reads_one_column<Row>) {
     return type_list<Row>{};
   } else if constexpr (record_like<Row>) {
     return typename record_traits<Row>::fields{};

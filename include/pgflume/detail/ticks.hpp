@@ -38,4 +38,12 @@ wide_count to_microseconds(Duration value) {
   return scaled / factor::den;
 }
 
+/// For an instant, since a clock is finer than the server.
+template <exact_duration Duration>
+wide_count floor_to_microseconds(Duration value) noexcept {
+  using factor = std::ratio_divide<typename Duration::period, std::micro>;
+  const wide_count scaled = wide_count{value.count()} * factor::num;
+  return scaled / factor::den - (scaled % factor::den < 0 ? 1 : 0);
+}
+
 }  // namespace pgflume::detail

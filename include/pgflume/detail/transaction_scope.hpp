@@ -12,6 +12,9 @@ namespace pgflume::detail {
 
 class engine;
 
+/// What a guard's own call has done.
+enum class ending { none, kept, undone };
+
 /// What a transaction's or a savepoint's guard knows, for either driver: which SQL opens and ends
 /// it, and whether it is still open. It runs nothing itself.
 class PGFLUME_API transaction_scope {
@@ -32,7 +35,8 @@ class PGFLUME_API transaction_scope {
   /// Nothing if there is nothing left to undo.
   std::optional<std::string> undoing_sql() const;
   /// Call when either has run. Also ends the savepoints made after this one.
-  void ended() noexcept;
+  void ended(ending how) noexcept;
+  ending how_ended() const noexcept { return ending_; }
 
   bool is_savepoint() const noexcept { return level_ > 0; }
   /// Throws `usage_error` for a moved-from scope.
@@ -46,6 +50,7 @@ class PGFLUME_API transaction_scope {
   std::shared_ptr<shared> transaction_;
   std::string opening_sql_;
   std::uint64_t level_ = 0;
+  ending ending_ = ending::none;
 };
 
 }  // namespace pgflume::detail

@@ -123,7 +123,7 @@ owned_rule rule_for(const std::string& column, oid type, file_spelling& file) {
   if (type == oids::char_type) return std::make_unique<length_rule<1>>(column, file);
   if (is_moment(type)) return make_moment_rule(column, type, file);
   const oid element = oids::element_of(type);
-  const oid part = element != 0 ? element : types::row_of(type).bound;
+  const oid part = element != 0 ? element : types::range_family_of(type).bound;
   owned_rule inner = part != 0 ? rule_for(column, part, file) : nullptr;
   if (!inner) return nullptr;
   return make_container_rule(element != 0 ? container::array : container::range, std::move(inner),

@@ -5,6 +5,7 @@
 
 #include "base/ascii.hpp"
 #include "types/byte_pairs.hpp"
+#include "types/codec/user_types.hpp"
 
 // A binary array is 32-bit words: the number of dimensions, a flag for NULLs, the element type, and
 // each dimension's extent and lower bound. Then come the elements, each after its length.
@@ -143,7 +144,7 @@ class array_parser {
 
 array_elements::array_elements(std::string_view bytes, const value_source& array,
                                std::size_t dimensions)
-    : source_{presumed_element_of(array.type), array.format, array.origin} {
+    : source_(parts_of(array, container::array)) {
   std::size_t found = 0;
   if (array.format == wire_format::binary) {
     found = open_binary(bytes);
@@ -162,7 +163,7 @@ std::size_t array_elements::open_binary(std::string_view bytes) {
   const auto dimensions = static_cast<std::size_t>(take_word(bytes));
   require(dimensions <= max_array_dimensions);
   take_word(bytes);
-  const auto element = static_cast<oid>(take_word(bytes));
+  const auto element = plain_type(static_cast<oid>(take_word(bytes)), source_);
   require(element == source_.type || source_.type >= oids::first_user_oid);
   source_.type = element;
 

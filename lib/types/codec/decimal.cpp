@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <charconv>
+#include <tuple>
 
 #include <pgflume/codecs/decimal.hpp>
 #include <pgflume/error.hpp>
@@ -98,6 +100,13 @@ std::optional<std::int64_t> shift_point(std::int64_t units, int places) {
   return units;
 }
 
+// Where a spelling stands among -Infinity, negative numbers, other numbers, Infinity and NaN.
+int rank_of(std::string_view text) noexcept {
+  if (text == "NaN") return 4;
+  if (text.back() == 'y') return text.front() == '-' ? 0 : 3;
+  return text.front() == '-' ? 1 : 2;
+}
+
 }  // namespace
 
 decimal::decimal(std::string_view text) {
@@ -139,6 +148,32 @@ bool decimal::operator==(const decimal& other) const {
     return without_trailing_zeros(*this) == without_trailing_zeros(other);
   }
   return shift_point(state_.units, other.scale() - scale()) == other.state_.units;
+}
+
+std::weak_ordering decimal::operator<=>(const decimal& other) const {
+  if (!state_.text && !other.state_.text) {
+    const int finer = std::max(scale(), other.scale());
+    const auto left = shift_point(state_.units, finer - scale());
+    const auto right = shift_point(other.state_.units, finer - other.scale());
+    if (left && right) return *left <=> *right;
+  }
+  const std::string left = without_trailing_zeros(*this);
+  const std::string right = without_trailing_zeros(other);
+  if (rank_of(left) != rank_of(right)) return rank_of(left) <=> rank_of(right);
+  const auto magnitude = [](std::string_view text) {
+    return std::tuple{std::min(text.find('.'), text.size()), text};
+  };
+  return left.front() == '-' ? magnitude(right) <=> magnitude(left)
+                             : magnitude(left) <=> magnitude(right);
+}
+
+double decimal::to_double() const {
+  const std::string text = to_string();
+  double value = 0;
+  if (std::from_chars(text.data(), text.data() + text.size(), value).ec != std::errc{}) {
+    detail::reject("the decimal is out of a double's range");
+  }
+  return value;
 }
 
 void decimal::reject_scale() { detail::reject("a numeric has 0 to 16383 digits after the point"); }

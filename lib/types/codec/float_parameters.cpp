@@ -92,10 +92,11 @@ class numeric_text {
 std::vector<std::size_t> find_floats(const detail::parameter_list& parameters,
                                      which_floats wanted) {
   std::vector<std::size_t> found;
-  std::string_view values = parameters.values;
+  if (std::ranges::none_of(parameters.types, holds_floats)) return found;
+  const std::vector<std::optional<std::string_view>> values = parameters.all_values();
   for (std::size_t at = 0; at < parameters.types.size(); ++at) {
     const oid type = parameters.types[at];
-    const std::optional<std::string_view> value = take_sized(values);
+    const std::optional<std::string_view>& value = values[at];
     if (!holds_floats(type) || parameters.formats[at] != wire_format::binary) continue;
     if (wanted == which_floats::all || (value && numeric_text{*value, type}.outdoes_cast)) {
       found.push_back(at);
@@ -106,14 +107,20 @@ std::vector<std::size_t> find_floats(const detail::parameter_list& parameters,
 
 void send_as_numeric(detail::parameter_list& parameters, std::span<const std::size_t> positions) {
   if (positions.empty()) return;
-  const std::string before = std::exchange(parameters.values, {});
-  const std::vector<oid> types = std::exchange(parameters.types, {});
-  const std::vector<wire_format> formats = std::exchange(parameters.formats, {});
-  std::string_view values = before;
+  const detail::parameter_list before = parameters;
+  const std::vector<oid>& types = before.types;
+  const std::vector<std::optional<std::string_view>> values = before.all_values();
+  parameters.clear();
+  parameters.named = before.named;
+  parameters.needs_ascii_safe_encoding = before.needs_ascii_safe_encoding;
+  auto large = before.large.begin();
   for (std::size_t at = 0; at < types.size(); ++at) {
-    const std::optional<std::string_view> value = take_sized(values);
+    const std::optional<std::string_view>& value = values[at];
+    const detail::large_value* const outside =
+        large != before.large.end() && large->position == at ? &*large++ : nullptr;
     if (!holds_floats(types[at]) || !std::binary_search(positions.begin(), positions.end(), at)) {
-      parameters.add(types[at], formats[at], value);
+      outside != nullptr ? parameters.add(types[at], before.formats[at], *outside)
+                         : parameters.add(types[at], before.formats[at], value);
       continue;
     }
     const oid type =

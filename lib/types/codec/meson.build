@@ -5,9 +5,13 @@ library_sources += files(
   'decimal.cpp',
   'float_parameters.cpp',
   'floats.cpp',
+  'inet.cpp',
   'integers.cpp',
   'interval.cpp',
   'parameter_draft.cpp',
+  'parameter_text.cpp',
   'read_errors.cpp',
+  'tuples.cpp',
+  'user_types.cpp',
   'uuid.cpp',
 )

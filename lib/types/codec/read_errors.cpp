@@ -43,6 +43,14 @@ void refuse_column(const column& origin, type_namer name, bool readable_as_text)
                                      : ": cast the column in the SQL, or use another C++ type")};
 }
 
+std::size_t column_for_member(const column_list& columns, std::string_view name) {
+  try {
+    return columns.index_of(name);
+  } catch (const usage_error& cause) {
+    throw type_error{cause.what()};
+  }
+}
+
 void refuse_null(const column& origin, std::uint64_t row, type_namer name) {
   throw_value_error(origin, row, name, "the value is NULL, which takes a std::optional");
 }

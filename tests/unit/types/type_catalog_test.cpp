@@ -80,7 +80,8 @@ TEST_CASE("the table of types agrees with the catalog", "[types]") {
     }
     const catalog_type& range =
         found.shape == shape::multirange ? types[found.parts[0].type] : found;
-    CHECK(found.row->bound == (range.shape == shape::range ? range.parts[0].type : 0));
+    CHECK(types::range_family_of(id).bound ==
+          (range.shape == shape::range ? range.parts[0].type : 0));
   }
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <chrono>
 #include <exception>
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include <pgflume/detail/asio/operation.hpp>
@@ -10,20 +12,69 @@
 
 namespace pgflume::detail {
 
-/// Waits for a seat, then resets an idle connection, and makes a new one unless that answers. The
-/// others are left alone: after a failover, each could take seconds to fail.
+/// Gives false at the deadline. After that or a cancel, the login goes on for the next acquire.
+class pool_login_job final : public job {
+ public:
+  explicit pool_login_job(const async_seat& seat) : pool_(seat.pool), deadline_(seat.deadline) {}
+  bool take() const noexcept { return is_connected_; }
+
+ private:
+  job_need step() override {
+    if (!std::exchange(begun_, true)) {
+      const auto set_up = [hook = pool_->hook](const auto& made) { hook->run(made); };
+      core().link.begin_connect(pool_->conninfo, pool_->options.connection, set_up, deadline_);
+    }
+    is_connected_ = core().link.finish_connect();
+    return is_connected_ || pool_clock::now() >= deadline_ ? job_need::nothing_more
+                                                           : job_need::descriptor;
+  }
+  void on_cancel() override { throw_cancelled("connecting was cancelled"); }
+
+  std::shared_ptr<pool_state> pool_;
+  pool_clock::time_point deadline_;
+  bool begun_ = false;
+  bool is_connected_ = false;
+};
+
+/// Its request depends on the engine, which a cleanup may still have when it is made.
+class reset_job final : public request_job {
+ public:
+  explicit reset_job(std::chrono::milliseconds limit)
+      : request_job(purpose::reset, query{""}.with_timeout(limit)) {}
+
+ private:
+  job_need step() override {
+    if (!running_) {
+      std::optional<query> reset =
+          reset_query(*core().link.driven(), *access::state(statement_).timeout);
+      if (!reset) throw usage_error{"the session cannot be reset"};
+      statement_ = std::move(*reset);
+    }
+    return request_job::step();
+  }
+};
+
+/// Waits for a seat, then resets an idle connection, and makes a new one unless that answers.
 template <class Lease>
 class acquire_operation {
  public:
-  explicit acquire_operation(std::shared_ptr<pool_state> pool) noexcept : pool_(std::move(pool)) {}
+  acquire_operation(std::shared_ptr<pool_state> pool,
+                    std::optional<std::chrono::milliseconds> limit) noexcept
+      : pool_(std::move(pool)), limit_(limit) {}
 
   /// The start, and the end of the wait for a seat.
   template <class Self>
   void operator()(Self& self, boost::system::error_code /*why*/ = {}) {
     if (seat_) return try_next(self);
     enable_cancellation(self);
-    seat_ = std::make_unique<pool_seat>(pool_);
-    if (seat_->place) return waiter::park(seat_->place, std::move(self));
+    seat_ = std::make_unique<async_seat>(pool_, limit_, pool_->executor);
+    if (seat_->place) {
+      if (limit_) {
+        seat_->place->give_up_after(
+            std::chrono::ceil<std::chrono::milliseconds>(seat_->deadline - seat_->asked_at));
+      }
+      return waiter::park(seat_->place, std::move(self));
+    }
     const asio::any_io_executor executor = pool_->executor;
     asio::post(executor, std::move(self));
   }
@@ -31,48 +82,72 @@ class acquire_operation {
   /// An idle connection has been tried.
   template <class Self>
   void operator()(Self& self, const std::exception_ptr& failure, const summary& /*reset*/) {
-    if (!failure && seat_->connection->state() == connection_state::idle)
+    if (!failure && seat_->held.front().link.state() == connection_state::idle) {
       return complete(self, nullptr);
-    if (!is_cancelled(self)) seat_->connection.reset();
+    }
+    if (!is_cancelled(self)) pool_->discard(seat_->held);
     try_next(self);
   }
 
-  /// A new one has been made.
+  /// A login has ended, or the time for it.
   template <class Self>
-  void operator()(Self& self, std::exception_ptr failure) {
-    complete(self, std::move(failure));
+  void operator()(Self& self, const std::exception_ptr& failure, bool is_connected) {
+    if (is_connected) {
+      pool_->note_login(seat_->held.front());
+    } else if (failure && !is_cancelled(self)) {
+      pool_->note_failed_login(failure);
+      pool_->discard(seat_->held);
+    }
+    is_late_ = !failure && !is_connected;
+    // A login that another began may be long over, so neither outcome says much.
+    if (is_late_ || std::exchange(has_taken_over_, false)) return try_next(self);
+    complete(self, failure);
   }
 
  private:
   template <class Self>
   void try_next(Self& self) {
+    std::unique_ptr<reset_job> reset;
+    std::unique_ptr<pool_login_job> login;
     try {
-      if (is_cancelled(self)) throw_cancelled("the wait for a pooled connection was cancelled");
-      if (pool_->is_closed()) throw connect_error{"the connection pool has been destroyed"};
-      if (!std::exchange(has_tried_idle_, true)) seat_->connection = pool_->take_idle();
-      if (!seat_->connection) seat_->connection.emplace(pool_->executor);
+      choose_connection(is_cancelled(self));
+      if (seat_->held.front().opened_at) {
+        reset = std::make_unique<reset_job>(pool_->reset_limit(seat_->deadline));
+      } else {
+        login = std::make_unique<pool_login_job>(*seat_);
+      }
     } catch (...) {
       return complete(self, std::current_exception());
     }
-    const pool_state& pool = *pool_;
-    async_connection& db = *seat_->connection;
-    if (!db.is_open()) return db.async_connect(pool.conninfo, pool.options, std::move(self));
-    // The round trip also shows that the server is still there.
-    const query clear = query{"discard all"}.with_timeout(pool.options.cancel_timeout);
-    launch(access::state(db), std::make_unique<request_job>(purpose::reset, clear),
-           std::move(self));
+    const std::shared_ptr<async_core> core = access::state(seat_->held.front().link);
+    reset ? launch(core, std::move(reset), std::move(self))
+          : launch(core, std::move(login), std::move(self));
+  }
+
+  void choose_connection(bool is_cancelled) {
+    if (is_cancelled) throw_cancelled("the wait for a pooled connection was cancelled");
+    if (!seat_->end_wait() || is_late_) pool_->give_up(seat_->asked_at);
+    pool_->require_open();
+    if (!std::exchange(has_tried_idle_, true)) {
+      seat_->held = pool_->take_idle();
+      has_taken_over_ = !seat_->held.empty() && !seat_->held.front().opened_at;
+    }
+    if (seat_->held.empty()) seat_->held.push_back({async_connection{pool_->executor}});
   }
 
   template <class Self>
   void complete(Self& self, std::exception_ptr failure) {
-    if (failure) seat_.reset();
+    failure ? seat_.reset() : seat_->lease();
     Lease lease = access::make<Lease>(std::move(seat_));
     self.complete(std::move(failure), std::move(lease));
   }
 
   std::shared_ptr<pool_state> pool_;
-  std::unique_ptr<pool_seat> seat_;
+  std::optional<std::chrono::milliseconds> limit_;
+  std::unique_ptr<async_seat> seat_;
   bool has_tried_idle_ = false;
+  bool has_taken_over_ = false;
+  bool is_late_ = false;
 };
 
 }  // namespace pgflume::detail

@@ -108,12 +108,14 @@ class async_core : public std::enable_shared_from_this<async_core> {
     return holder_ == holder::user || queued_ ? connection_state::busy : link.published_state();
   }
 
-  /// For a pool: says whether it is idle, or has only cleanups left. If those leave a transaction
-  /// open, it then closes.
+  /// For a pool: says whether it is idle, logs in, or has only cleanups left. If those leave a
+  /// transaction open, it then closes.
   bool hand_back() {
     const std::lock_guard lock{mutex_};
     if (close_requested_ || holder_ == holder::user || queued_) return false;
-    if (holder_ == holder::nobody) return link.published_state() == connection_state::idle;
+    if (holder_ == holder::nobody) {
+      return link.published_state() == connection_state::idle || link.is_connecting();
+    }
     handed_back_ = true;
     link.wake();
     return true;

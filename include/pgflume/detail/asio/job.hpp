@@ -48,7 +48,7 @@ class job {
 
     core_->link.on_resume();
     // A cleanup has no completion handler, on whose executor the user's callbacks belong.
-    if (is_cleanup_) core_->link.drop_notices();
+    if (is_cleanup_) core_->link.mute_handlers();
     if (core_->close_requested()) on_close();
     if (!is_cleanup_ && (cancelled || core_->cancel_requested())) on_cancel();
     started_ = true;
@@ -101,12 +101,8 @@ class job {
     }
     if (has_link_) return;
     if (cancelled || timeout_ == nullptr || timeout_->count() > 0) throw_not_started();
-    diagnostic fields;
-    fields.severity = "ERROR";
-    fields.sqlstate = "57014";
-    fields.message =
-        "the query reached its timeout before it started, behind a dropped range or transaction";
-    throw timeout_error{std::move(fields), statement_outcome::aborted};
+    throw_timeout(
+        "the query reached its timeout before it started, behind a dropped range or transaction");
   }
 
   std::shared_ptr<async_core> core_;

@@ -4,13 +4,13 @@
 #include <iterator>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include <pgflume/detail/asio/job.hpp>
 #include <pgflume/detail/exchange.hpp>
+#include <pgflume/detail/field_copy.hpp>
 #include <pgflume/query.hpp>
 #include <pgflume/row_range.hpp>
 
@@ -45,7 +45,7 @@ class connect_job final : public job {
 /// Runs one request to its end. What a subclass throws from `on()` ends it as leaving early does.
 class request_job : public job {
  public:
-  request_job(purpose goal, query statement, std::span<const wire_format> formats = {})
+  request_job(purpose goal, query statement, const row_formats& formats = {})
       : statement_(std::move(statement)), goal_(goal), formats_(formats) {}
   summary take() const { return running_->ending(); }
 
@@ -86,7 +86,7 @@ class request_job : public job {
   }
 
   purpose goal_;
-  std::span<const wire_format> formats_;
+  row_formats formats_;
   std::exception_ptr own_failure_;
 };
 
@@ -99,6 +99,26 @@ class fetch_job final : public request_job {
   void on(progress reached) override {
     if (reached == progress::rows) running_->keep_batch();
   }
+};
+
+/// A script or several statements.
+class results_job final : public request_job {
+ public:
+  using request_job::request_job;
+  std::vector<result> take() { return std::move(running_->preceding_results()); }
+};
+
+class field_job final : public request_job {
+ public:
+  field_job(query statement, byte_sink& sink)
+      : request_job(purpose::read_field, std::move(statement), field_copy::formats()),
+        copy_(sink) {}
+  std::optional<std::uint64_t> take() { return copy_.finish(*running_); }
+
+ private:
+  void on(progress reached) override { copy_.on(reached, *running_); }
+
+  field_copy copy_;
 };
 
 class prepare_job final : public request_job {
@@ -115,12 +135,14 @@ class notification_job final : public request_job {
 };
 
 template <class Range>
-class pipeline_job final : public request_job {
+class pipeline_job : public request_job {
  public:
-  pipeline_job(query statement, Range sets)
-      : request_job(purpose::pipeline, std::move(statement)), sets_(std::move(sets)) {}
+  pipeline_job(query statement, Range sets, const row_formats& formats = {})
+      : request_job(purpose::pipeline, std::move(statement), formats), sets_(std::move(sets)) {}
 
- private:
+ protected:
+  bool has_sent() const noexcept { return parameters_.set_number != 0; }
+
   void on(progress /*wants_data*/) override {
     if (!next_) next_.emplace(std::begin(sets_));
     for (auto& next = *next_; !running_->is_full(); ++next) {
@@ -129,6 +151,7 @@ class pipeline_job final : public request_job {
     }
   }
 
+ private:
   Range sets_;
   std::optional<decltype(std::begin(std::declval<Range&>()))> next_;
   parameter_list parameters_;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include <pgflume/detail/asio/query_jobs.hpp>
-#include <pgflume/detail/row_reader.hpp>
+#include <pgflume/detail/row_delivery.hpp>
 
 namespace pgflume::detail {
 
@@ -20,19 +20,41 @@ class rows_job : public request_job {
  private:
   job_need step() override {
     const job_need need = request_job::step();
-    // A statement that returns no result suits no typed row.
-    if (need == job_need::nothing_more && !read_) read_.emplace(running_->columns());
+    if (need == job_need::nothing_more) delivery_.finish(*running_);
     return need;
   }
 
   void on(progress reached) override {
-    if (reached == progress::described)
-      return static_cast<void>(read_.emplace(running_->columns()));
-    const row_reader<Row>& read = *read_;
-    for (const row_view view : running_->batch()) static_cast<Derived&>(*this).accept(read(view));
+    delivery_.on(reached, *running_,
+                 [this](Row&& typed) { static_cast<Derived&>(*this).accept(std::move(typed)); });
   }
 
-  std::optional<row_reader<Row>> read_;
+  row_delivery<Row> delivery_;
+};
+
+template <class Range, class Caller, class Callback>
+class returning_pipeline_job final : public pipeline_job<Range> {
+  using typed_row = typename Caller::row;
+
+ public:
+  returning_pipeline_job(const query& statement, Range sets, Callback on_row)
+      : pipeline_job<Range>(with_rows(statement), std::move(sets),
+                            row_reader<typed_row>::formats()),
+        on_row_(std::move(on_row)) {}
+  summary take() {
+    if (this->has_sent()) delivery_.finish(*this->running_);
+    return this->running_->ending();
+  }
+
+ private:
+  void on(progress reached) override {
+    if (reached == progress::wants_data) return pipeline_job<Range>::on(reached);
+    delivery_.on(reached, *this->running_,
+                 [this](typed_row&& typed) { Caller::call(on_row_, std::move(typed)); });
+  }
+
+  Callback on_row_;
+  row_delivery<typed_row> delivery_;
 };
 
 template <class Caller, class Callback>
@@ -57,7 +79,7 @@ class collect_job final : public rows_job<Row, collect_job<Row>> {
   std::vector<Row> all_;
 };
 
-/// `Result` is `Row`, or the only member of a `Row` that is a tuple.
+/// `Result` is `Row`, an optional of it, or the only member of a `Row` that is a tuple.
 template <class Row, class Result = Row>
 class only_row_job final : public rows_job<Row, only_row_job<Row, Result>> {
  public:
@@ -67,8 +89,10 @@ class only_row_job final : public rows_job<Row, only_row_job<Row, Result>> {
     only_.emplace(std::move(typed));
   }
   Result take() {
-    if (!only_) throw_row_count(0);
-    if constexpr (std::is_same_v<Row, Result>) {
+    if (!only_ && !std::is_same_v<std::optional<Row>, Result>) throw_row_count(0);
+    if constexpr (std::is_same_v<std::optional<Row>, Result>) {
+      return std::move(only_);
+    } else if constexpr (std::is_same_v<Row, Result>) {
       return std::move(*only_);
     } else {
       return std::get<0>(std::move(*only_));

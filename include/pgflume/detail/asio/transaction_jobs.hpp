@@ -35,8 +35,8 @@ class scope_job : public job {
     }
     return running_->advance() == progress::done;
   }
-  job_need end_scope() noexcept {
-    scope().ended();
+  job_need end_scope(ending how) noexcept {
+    scope().ended(how);
     shared_->ended = true;
     return job_need::nothing_more;
   }
@@ -55,7 +55,7 @@ class keep_job final : public scope_job {
   job_need step() override {
     if (!sql_) sql_ = scope().keeping_sql();
     const purpose goal = scope().is_savepoint() ? purpose::execute : purpose::commit;
-    return run(goal, *sql_) ? end_scope() : job_need::descriptor;
+    return run(goal, *sql_) ? end_scope(ending::kept) : job_need::descriptor;
   }
 };
 
@@ -66,7 +66,7 @@ class undo_job : public scope_job {
  protected:
   job_need step() override {
     if (!sql_) sql_ = scope().undoing_sql();
-    return !sql_ || run(purpose::script, *sql_) ? end_scope() : job_need::descriptor;
+    return !sql_ || run(purpose::script, *sql_) ? end_scope(ending::undone) : job_need::descriptor;
   }
 
  private:
@@ -119,6 +119,10 @@ class async_guard {
     if (!shared_->scope.is_savepoint())
       core_->note_dropped(std::shared_ptr<const transaction_scope>{shared_, &shared_->scope});
     clean_up_later<undo_or_close_job>(*core_, shared_);
+  }
+
+  ending how_ended() const noexcept {
+    return shared_ && shared_->ended ? shared_->scope.how_ended() : ending::none;
   }
 
   template <class Job, class Token>

@@ -1,0 +1,205 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <deque>
+#include <exception>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <pgflume/detail/hook_gate.hpp>
+#include <pgflume/detail/sweeper.hpp>
+#include <pgflume/error.hpp>
+#include <pgflume/pool_options.hpp>
+
+namespace pgflume::detail {
+
+using pool_clock = std::chrono::steady_clock;
+
+/// What both pools decide and count, for any thread. A seat is the right to one connection. A pool
+/// adds its way to wait: a `Waiter` has `wake()`, and a `Link` is a connection or a login under
+/// way.
+template <class Link, class Waiter>
+class pool_policy {
+ public:
+  using waiter_type = Waiter;
+  struct held {
+    Link link;
+    /// Nothing while it logs in. A login that its caller gave up on goes on for the next.
+    std::optional<pool_clock::time_point> opened_at{};
+    pool_clock::time_point idle_since{};
+  };
+  /// At most one, in a node that moves between lists without allocating.
+  using holding = std::list<held>;
+
+  pool_policy(std::string_view target, pool_options settings)
+      : conninfo(target), options(std::move(settings)), free_seats_(options.max_size) {
+    if (options.max_size == 0) throw usage_error{"a pool needs room for at least one connection"};
+    if (!options.max_age && !options.max_idle_time) return;
+    using std::chrono::milliseconds;
+    const milliseconds shortest = std::min(options.max_age.value_or(milliseconds::max()),
+                                           options.max_idle_time.value_or(milliseconds::max()));
+    sweeper_.emplace(std::clamp(shortest / 4, milliseconds{10}, milliseconds{5000}),
+                     [this] { take_expired(); });
+  }
+
+  /// Null if a seat was free, and otherwise where to wait for one.
+  template <class... Arguments>
+  std::shared_ptr<Waiter> take_seat(const Arguments&... of_waiter) {
+    const std::lock_guard lock{mutex_};
+    if (free_seats_ == 0 && !is_closed_) {
+      return queue_.emplace_back(std::make_shared<Waiter>(of_waiter...));
+    }
+    free_seats_ -= is_closed_ ? 0 : 1;
+    return nullptr;
+  }
+
+  /// Ends the wait at `place`, and says whether it had been given a seat.
+  bool leave_queue(const std::shared_ptr<Waiter>& place) {
+    const std::lock_guard lock{mutex_};
+    return std::erase(queue_, place) == 0;
+  }
+
+  /// The one that was used last. The others are left alone: after a failover, each could take
+  /// seconds to fail.
+  holding take_idle() {
+    if (sweeper_) take_expired();
+    const std::lock_guard lock{mutex_};
+    holding warmest;
+    if (!idle_.empty()) warmest.splice(warmest.end(), idle_, idle_.begin());
+    return warmest;
+  }
+
+  /// Closes it.
+  void discard(holding& useless) {
+    const holding closed = std::move(useless);
+    useless.clear();
+    const std::lock_guard lock{mutex_};
+    if (!closed.empty() && closed.front().opened_at) ++counters_.closed;
+  }
+
+  /// Frees a seat. Its connection, if it has one, must be fit to keep.
+  void give_back(holding& used, bool was_leased) {
+    const pool_clock::time_point now = pool_clock::now();
+    if (!used.empty()) used.front().idle_since = now;
+    if (!used.empty() && has_expired(used.front(), now)) discard(used);
+    const std::lock_guard lock{mutex_};
+    counters_.leased -= was_leased ? 1 : 0;
+    if (!used.empty() && !is_closed_) {
+      idle_.splice(used.front().opened_at ? idle_.begin() : idle_.end(), used);
+    }
+    if (queue_.empty()) {
+      ++free_seats_;
+    } else {
+      queue_.front()->wake();
+      queue_.pop_front();
+    }
+  }
+
+  void note_login(held& made) {
+    made.opened_at = pool_clock::now();
+    const std::lock_guard lock{mutex_};
+    ++counters_.opened;
+    login_failure_ = nullptr;
+  }
+
+  void note_failed_login(std::exception_ptr failure) {
+    const std::lock_guard lock{mutex_};
+    ++counters_.failed_logins;
+    login_failure_ = std::move(failure);
+    login_failed_at_ = pool_clock::now();
+  }
+
+  void note_lease(pool_clock::time_point asked_at) {
+    const pool_clock::duration taken = pool_clock::now() - asked_at;
+    const std::lock_guard lock{mutex_};
+    ++counters_.acquired;
+    ++counters_.leased;
+    counters_.time_acquiring += taken;
+  }
+
+  /// If another's login failed during this wait, and none has worked since, that is the cause.
+  [[noreturn]] void give_up(pool_clock::time_point asked_at) {
+    const std::lock_guard lock{mutex_};
+    ++counters_.timeouts;
+    if (login_failure_ && login_failed_at_ >= asked_at) std::rethrow_exception(login_failure_);
+    throw_timeout("the pool had no connection within the time limit");
+  }
+
+  /// How long a reset may take. Even with no time left, an idle connection gets its chance.
+  std::chrono::milliseconds reset_limit(pool_clock::time_point deadline) const {
+    using std::chrono::milliseconds;
+    const auto left = std::chrono::ceil<milliseconds>(deadline - pool_clock::now());
+    return std::min(options.connection.cancel_timeout, std::max(left, milliseconds{250}));
+  }
+
+  void require_open() const {
+    const std::lock_guard lock{mutex_};
+    if (is_closed_) throw connect_error{"the connection pool has been destroyed"};
+  }
+
+  pool_counters counters() const {
+    const std::lock_guard lock{mutex_};
+    pool_counters now = counters_;
+    now.waiting = queue_.size();
+    for (const held& each : idle_) now.idle += each.opened_at ? 1 : 0;
+    return now;
+  }
+
+  void close() {
+    holding closed;
+    {
+      const std::lock_guard lock{mutex_};
+      is_closed_ = true;
+      closed.swap(idle_);
+      for (; !queue_.empty(); queue_.pop_front()) queue_.front()->wake();
+    }
+    if (sweeper_) sweeper_->stop();
+    hook->close();
+  }
+
+  const std::string conninfo;
+  const pool_options options;
+  const std::shared_ptr<hook_gate> hook = std::make_shared<hook_gate>(options.on_connect);
+
+ private:
+  bool has_expired(const held& kept, pool_clock::time_point now) const noexcept {
+    const auto is_past = [now](pool_clock::time_point start, const auto& limit) {
+      return limit && std::chrono::floor<std::chrono::milliseconds>(now - start) >= *limit;
+    };
+    return is_past(kept.opened_at.value_or(now), options.max_age) ||
+           is_past(kept.idle_since, options.max_idle_time);
+  }
+
+  /// They close when the result goes, outside the lock.
+  holding take_expired() {
+    const pool_clock::time_point now = pool_clock::now();
+    holding expired;
+    const std::lock_guard lock{mutex_};
+    for (auto next = idle_.begin(); next != idle_.end();) {
+      const auto each = next++;
+      if (!has_expired(*each, now)) continue;
+      counters_.closed += each->opened_at ? 1 : 0;
+      expired.splice(expired.end(), idle_, each);
+    }
+    return expired;
+  }
+
+  mutable std::mutex mutex_;
+  std::size_t free_seats_;
+  holding idle_;
+  std::deque<std::shared_ptr<Waiter>> queue_;
+  pool_counters counters_;
+  std::exception_ptr login_failure_;
+  pool_clock::time_point login_failed_at_;
+  bool is_closed_ = false;
+  std::optional<sweeper> sweeper_;
+};
+
+}  // namespace pgflume::detail

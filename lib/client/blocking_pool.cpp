@@ -1,0 +1,173 @@
+#include <pgflume/blocking_pool.hpp>
+
+#include <condition_variable>
+#include <mutex>
+#include <system_error>
+#include <utility>
+
+#include <pgflume/detail/lease_reset.hpp>
+#include <pgflume/detail/pool_seat.hpp>
+
+#include "client/engine.hpp"
+#include "client/lease_baseline.hpp"
+#include "io/background.hpp"
+
+namespace pgflume {
+namespace detail {
+
+/// Something that one thread waits for, and another makes happen.
+class thread_waiter {
+ public:
+  void wake() {
+    const std::lock_guard lock{mutex_};
+    is_woken_ = true;
+    woken_.notify_one();
+  }
+  bool wait_until(pool_clock::time_point deadline) {
+    std::unique_lock lock{mutex_};
+    return woken_.wait_until(lock, deadline, [this] { return is_woken_; });
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable woken_;
+  bool is_woken_ = false;
+};
+
+/// On a thread of its own, since libpq cannot be told when to give up.
+struct background_login {
+  thread_waiter ended;
+  std::shared_ptr<engine> made;
+  std::exception_ptr failure;
+};
+
+struct blocking_link {
+  std::shared_ptr<background_login> login{};
+  std::optional<connection> db{};
+  /// A lease can assign another connection to `db`.
+  std::weak_ptr<engine> own{};
+};
+
+struct blocking_pool_state : pool_policy<blocking_link, thread_waiter> {
+  using pool_policy::pool_policy;
+
+  static bool hand_back(blocking_link& link) noexcept {
+    if (link.login) return true;
+    const std::shared_ptr<engine> driven = link.own.lock();
+    if (!link.db || link.db->state() != connection_state::idle ||
+        access::state(*link.db) != driven) {
+      return false;
+    }
+    try {
+      driven->on_notice(driven->baseline ? driven->baseline->on_notice : nullptr);
+      driven->on_query(driven->baseline ? driven->baseline->on_query : nullptr);
+      return true;
+    } catch (...) {
+      return false;
+    }
+  }
+};
+
+struct blocking_seat : pool_seat<blocking_pool_state> {
+  using pool_seat::pool_seat;
+};
+
+namespace {
+
+std::shared_ptr<background_login> start_login(const blocking_pool_state& pool) {
+  auto login = std::make_shared<background_login>();
+  try {
+    io::run_in_background(
+        [login, hook = pool.hook, conninfo = pool.conninfo, options = pool.options.connection] {
+          try {
+            auto made = std::make_shared<engine>(conninfo, options);
+            hook->run(made);
+            login->made = std::move(made);
+          } catch (...) {
+            login->failure = std::current_exception();
+          }
+          login->ended.wake();
+        });
+  } catch (const std::system_error& cause) {
+    throw connect_error{std::string{"cannot start a thread to connect: "} + cause.what()};
+  }
+  return login;
+}
+
+void finish_login(blocking_seat& seat) {
+  blocking_link& link = seat.held.front().link;
+  const std::shared_ptr<background_login> login = std::move(link.login);
+  try {
+    if (login->failure) std::rethrow_exception(std::exchange(login->failure, nullptr));
+    const std::shared_ptr<engine> made = std::move(login->made);
+    link.own = made;
+    link.db = access::make<connection>(made);
+  } catch (...) {
+    seat.pool->note_failed_login(std::current_exception());
+    throw;
+  }
+  seat.pool->note_login(seat.held.front());
+}
+
+void await_login(blocking_seat& seat) {
+  if (!seat.held.front().link.login->ended.wait_until(seat.deadline))
+    seat.pool->give_up(seat.asked_at);
+}
+
+// Says whether the idle connection, or the login that another gave up on, is now ready.
+bool revive(blocking_seat& seat) {
+  blocking_link& link = seat.held.front().link;
+  if (link.login) await_login(seat);
+  try {
+    if (link.login) finish_login(seat);
+    const std::shared_ptr<engine>& driven = access::state(*link.db);
+    const std::optional<query> reset = reset_query(*driven, seat.pool->reset_limit(seat.deadline));
+    if (reset) blocking_exchange{driven, purpose::reset, access::state(*reset)}.finish();
+    return reset && driven->state() == connection_state::idle;
+  } catch (const error&) {
+    return false;
+  }
+}
+
+}  // namespace
+}  // namespace detail
+
+leased_connection::leased_connection() noexcept = default;
+leased_connection::leased_connection(leased_connection&& other) noexcept = default;
+leased_connection& leased_connection::operator=(leased_connection&& other) noexcept = default;
+leased_connection::~leased_connection() = default;
+
+connection& leased_connection::operator*() const {
+  if (!seat_) throw usage_error{"the leased_connection is empty"};
+  return *seat_->held.front().link.db;
+}
+
+blocking_pool::blocking_pool(std::string_view conninfo, const pool_options& options)
+    : state_(std::make_shared<detail::blocking_pool_state>(conninfo, options)) {}
+
+blocking_pool::~blocking_pool() { state_->close(); }
+
+// After the first line, the pool may be destroyed at any time.
+leased_connection blocking_pool::acquire(std::optional<std::chrono::milliseconds> limit) {
+  auto seat = std::make_unique<detail::blocking_seat>(state_, limit);
+  detail::blocking_pool_state& pool = *seat->pool;
+  if (seat->place) seat->place->wait_until(seat->deadline);
+  if (!seat->end_wait()) pool.give_up(seat->asked_at);
+  pool.require_open();
+
+  seat->held = pool.take_idle();
+  if (!seat->held.empty() && !detail::revive(*seat)) pool.discard(seat->held);
+  if (seat->held.empty()) {
+    seat->held.push_back({{.login = detail::start_login(pool)}});
+    detail::await_login(*seat);
+    detail::finish_login(*seat);
+  }
+  seat->lease();
+  leased_connection lease;
+  lease.seat_ = std::move(seat);
+  return lease;
+}
+
+pool_counters blocking_pool::counters() const { return state_->counters(); }
+
+}  // namespace pgflume

@@ -1,0 +1,112 @@
+#include "client/statement_cache.hpp"
+
+#include <algorithm>
+
+#include <pgflume/detail/oids.hpp>
+
+#include "base/ascii.hpp"
+#include "client/prepared_state.hpp"
+#include "session/sql_shape.hpp"
+
+namespace pgflume::detail {
+namespace {
+
+// The server reads a literal such as 'now' or 'today 10:00' once, when it parses the statement.
+bool may_name_the_present(std::string_view sql) noexcept {
+  if (sql.find('\'') == sql.npos && sql.find("$$") == sql.npos) return false;
+  const auto is_in_word = [](char byte) { return ascii::is_letter(byte) || byte == '_'; };
+  while (!sql.empty()) {
+    ascii::take_while(sql, [&](char byte) { return !is_in_word(byte); });
+    const std::string_view word = ascii::take_while(sql, is_in_word);
+    if (ascii::is_among(word, {"now", "today", "tomorrow", "yesterday"}) && !sql.starts_with('(')) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// An untyped parameter keeps the type that it was first given, even if its column changes. Any
+// other would then change the text without an error, as an integer does "007" on its way to a
+// string.
+bool keeps_text(oid type) noexcept {
+  const oid element = oids::element_of(type);
+  type = element != 0 ? element : type;
+  return type == oids::text || type == oids::varchar;
+}
+
+// The server does not parse a statement again when a new object hides the one that it names.
+bool may_define_names(std::string_view sql) noexcept {
+  return session::starts_with_any(sql, {"create", "alter", "do", "import"}) ||
+         session::is_select_into(sql);
+}
+
+}  // namespace
+
+bool statement_cache::takes(const query_state& statement) const noexcept {
+  const auto has_source = [](const large_value& value) { return value.source != nullptr; };
+  return capacity_ != 0 && !statement.prepared &&
+         std::ranges::none_of(statement.parameters.large, has_source) &&
+         (session::is_subquery(statement.sql) || session::is_write(statement.sql));
+}
+
+statement_cache::entry* statement_cache::find(const query_state& statement,
+                                              const session::settings& reported) {
+  // These decide what the statement's literals mean.
+  if (settings_changes_ != reported.changes()) {
+    settings_key_.clear();
+    for (const char* name : {"TimeZone", "DateStyle", "IntervalStyle", "client_encoding",
+                             "standard_conforming_strings"}) {
+      settings_key_.append(reported.get(name).value_or("")) += '\0';
+    }
+    settings_changes_ = reported.changes();
+  }
+  const std::vector<oid>& types = statement.parameters.types;
+  key_.assign(settings_key_).append(statement.sql) += '\0';
+  if (!types.empty())
+    key_.append(reinterpret_cast<const char*>(types.data()), types.size() * sizeof(oid));
+
+  const auto found = by_key_.find(key_);
+  if (found == by_key_.end()) return nullptr;
+  by_last_use_.splice(by_last_use_.begin(), by_last_use_, found->second);
+  return &*found->second;
+}
+
+statement_cache::entry& statement_cache::add(std::string_view sql) {
+  if (by_key_.size() == capacity_) remove(by_last_use_.back());
+  if (own_prefix_.empty()) own_prefix_ = std::string{name_prefix} + random_name_part() + '_';
+  std::list<entry> added{
+      {key_, may_name_the_present(sql) ? "" : own_prefix_ + std::to_string(++names_made_)}};
+  by_key_.emplace(added.front().key, added.begin());
+  by_last_use_.splice(by_last_use_.begin(), added);
+  return by_last_use_.front();
+}
+
+void statement_cache::confirm(entry& parsed, std::span<const oid> given,
+                              std::span<const oid> chosen) {
+  for (std::size_t at = 0; at < std::min(given.size(), chosen.size()); ++at) {
+    if (given[at] == 0 && !keeps_text(chosen[at])) return drop_name(parsed);
+  }
+}
+
+void statement_cache::forget_if_outdated_by(const session::request& wanted) {
+  if (by_key_.empty() || wanted.goal == purpose::reset) return;
+  const query_state& query = wanted.query;
+  const auto outdates = [](const query_state& each) { return may_define_names(each.sql); };
+  const bool is_outdated =
+      wanted.goal == purpose::script
+          ? std::ranges::any_of(session::statements_of(query.sql), may_define_names)
+          : outdates(query) || std::ranges::any_of(query.preceding, outdates);
+  while (is_outdated && !by_last_use_.empty()) remove(by_last_use_.back());
+}
+
+void statement_cache::remove(entry& stale) {
+  drop_name(stale);
+  by_last_use_.erase(by_key_.extract(stale.key).mapped());
+}
+
+void statement_cache::drop_name(entry& owner) {
+  if (!owner.name.empty()) dropped.push_back(owner.name);
+  owner.name.clear();
+}
+
+}  // namespace pgflume::detail

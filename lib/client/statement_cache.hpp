@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <list>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include <pgflume/detail/query_state.hpp>
+
+#include "session/request.hpp"
+#include "session/settings.hpp"
+
+namespace pgflume::detail {
+
+/// Which statements the server keeps under which names. It does no I/O.
+class statement_cache {
+ public:
+  static constexpr std::string_view name_prefix = "pgflume_cached_";
+
+  struct entry {
+    std::string key;
+    /// Empty for a statement that must be parsed at each run.
+    std::string name;
+    /// As of its last run.
+    std::shared_ptr<const column_list> columns{};
+  };
+
+  explicit statement_cache(std::size_t capacity) noexcept : capacity_(capacity) {}
+
+  bool takes(const query_state& statement) const noexcept;
+  /// Null if it is not there. Entries are valid until they are removed, or the next `add()`.
+  entry* find(const query_state& statement, const session::settings& reported);
+  /// For the statement that `find()` has just missed. It may drop the least recently used.
+  entry& add(std::string_view sql);
+  /// When the server has parsed it, and has chosen these types.
+  void confirm(entry& parsed, std::span<const oid> given, std::span<const oid> chosen);
+  /// Empties it if the request may change what a name means.
+  void forget_if_outdated_by(const session::request& wanted);
+  void remove(entry& stale);
+
+  /// Statements that the server has yet to be told to close.
+  std::vector<std::string> dropped;
+
+ private:
+  void drop_name(entry& owner);
+
+  std::size_t capacity_;
+  std::list<entry> by_last_use_;
+  std::unordered_map<std::string_view, std::list<entry>::iterator> by_key_;
+  std::string key_;
+  std::string settings_key_;
+  std::size_t settings_changes_ = SIZE_MAX;
+  std::string own_prefix_;
+  std::uint64_t names_made_ = 0;
+};
+
+}  // namespace pgflume::detail

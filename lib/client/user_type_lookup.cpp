@@ -1,0 +1,81 @@
+#include "client/user_type_lookup.hpp"
+
+#include <algorithm>
+
+#include "client/base_type_lookup.hpp"
+
+namespace pgflume::detail {
+namespace {
+
+using client::catalog_type;
+using part_kind = types::type_tree::kind;
+
+part_kind shape_for_codecs(catalog_type::kind shape) noexcept {
+  if (shape == catalog_type::kind::array) return part_kind::array;
+  if (shape == catalog_type::kind::range) return part_kind::range;
+  if (shape == catalog_type::kind::multirange) return part_kind::multirange;
+  return shape == catalog_type::kind::composite ? part_kind::composite : part_kind::scalar;
+}
+
+std::string listed(const auto& names, auto name_of) {
+  std::string list;
+  for (const auto& each : names) list.append(list.empty() ? "" : ", ").append(name_of(each));
+  return list;
+}
+
+}  // namespace
+
+std::optional<query> user_type_lookup::query_for(std::vector<oid> types) {
+  constexpr std::size_t most_kept = 1000;
+  if (known_ && known_->size() > most_kept) *this = {};
+  std::erase_if(types, [this](oid type) {
+    return type < oids::first_user_oid || unchanging_.contains(type);
+  });
+  if (types.empty()) return std::nullopt;
+  asked_ = std::move(types);
+  catalog_ = {};
+  return query_for_types(asked_, client::type_catalog::wording::with_attribute_names);
+}
+
+void user_type_lookup::take_rows(batch_view rows) {
+  for (const row_view row : rows) catalog_.add(row);
+}
+
+void user_type_lookup::finish() {
+  auto grown = known_ ? std::make_shared<user_types>(*known_) : std::make_shared<user_types>();
+  for (const oid asked : asked_) {
+    for (const oid type : catalog_.all_in(asked)) {
+      const catalog_type& base = catalog_.base_of(type);
+      if (base.id == 0) continue;
+      user_types::entry found{shape_for_codecs(base.shape), base.id,
+                              base.shape == catalog_type::kind::enumeration};
+      for (const catalog_type::part& each : base.parts)
+        found.parts.push_back({each.type, each.name});
+      grown->add(type, std::move(found));
+    }
+  }
+  known_ = std::move(grown);
+  for (const oid asked : asked_) {
+    const auto may_change = [](const catalog_type& type) {
+      return type.id == 0 || type.shape == catalog_type::kind::composite;
+    };
+    if (!catalog_.holds(asked, may_change)) unchanging_.insert(asked);
+  }
+}
+
+void user_type_lookup::check_names(const named_composite& parameter, oid type) const {
+  const user_types::entry* found = known_ ? known_->find(type) : nullptr;
+  if (found != nullptr && found->shape == part_kind::array)
+    found = known_->find(found->parts[0].type);
+  if (found == nullptr || found->shape != part_kind::composite ||
+      std::ranges::equal(parameter.names, found->parts, {}, {}, &user_types::part::name)) {
+    return;
+  }
+  throw type_error{"cannot send parameter $" + std::to_string(parameter.position + 1) +
+                   ": the struct has (" + listed(parameter.names, [](auto name) { return name; }) +
+                   ") and the composite type has (" +
+                   listed(found->parts, [](const auto& part) { return part.name; }) +
+                   "): send a tuple in the order of the type"};
+}
+
+}  // namespace pgflume::detail
