@@ -9,6 +9,8 @@ shared_module('pgflume_arrow', 'pgflume_arrow.cpp', dependencies: pgflume_dep)
 executable('libpq_client', 'libpq_client.cpp', dependencies: peer_libpq)
 executable('libpq_typed', 'libpq_typed.cpp', dependencies: peer_libpq)
 executable('libpq_dump', 'libpq_dump.cpp', dependencies: peer_libpq)
+executable('pgflume_service', 'pgflume_service.cpp', dependencies: [pgflume_dep, dependency('threads')])
+executable('libpq_service', 'libpq_service.cpp', dependencies: [peer_libpq, dependency('threads')])
 executable('floor_client', 'floor_client.cpp', dependencies: [peer_libpq, pgflume_internal_dep])
 
 peer_libpqxx = dependency('libpqxx', include_type: 'system')
