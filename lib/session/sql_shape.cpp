@@ -139,8 +139,11 @@ bool is_call(std::string_view sql) noexcept { return starts_with_any(sql, {"call
 
 bool is_select_into(std::string_view sql) noexcept {
   const auto is_alike = [](char letter, char lower) { return (letter | 0x20) == lower; };
-  if (std::ranges::search(sql, std::string_view{"into"}, is_alike).empty() || !is_subquery(sql))
+  constexpr std::string_view into = "into";
+  if (std::search(sql.begin(), sql.end(), into.begin(), into.end(), is_alike) == sql.end()) {
     return false;
+  }
+  if (!is_subquery(sql)) return false;
   std::string_view previous;
   for (std::string_view word; !(word = take_word(sql)).empty(); previous = word) {
     if (is(word, "into") && !is(previous, "insert") && !is(previous, "merge")) return true;

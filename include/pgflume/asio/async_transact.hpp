@@ -1,6 +1,8 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <type_traits>
 #include <utility>
@@ -20,21 +22,25 @@ template <class Work>
 using work_result = typename decltype(call_work(std::declval<Work&>(),
                                                 std::declval<async_transaction&>()))::value_type;
 
-template <class Work>
-asio::awaitable<work_result<Work>> run_transaction(Work& work, async_transaction& guard) {
-  if constexpr (std::is_void_v<work_result<Work>>) {
-    co_await call_work(work, guard);
+// GCC warns of a coroutine in a header whose frame holds the caller's lambda, so this hides it.
+template <class Outcome>
+using any_work = std::function<asio::awaitable<Outcome>(async_transaction&)>;
+
+template <class Outcome>
+asio::awaitable<Outcome> run_transaction(const any_work<Outcome>& work, async_transaction& guard) {
+  if constexpr (std::is_void_v<Outcome>) {
+    co_await work(guard);
     if (how_ended(guard) == ending::none) co_await guard.async_commit(asio::use_awaitable);
   } else {
-    work_result<Work> outcome = co_await call_work(work, guard);
+    Outcome outcome = co_await work(guard);
     if (how_ended(guard) == ending::none) co_await guard.async_commit(asio::use_awaitable);
     co_return std::move(outcome);
   }
 }
 
-template <class Work>
-asio::awaitable<work_result<Work>> run_until_committed(async_connection& db, Work work,
-                                                       transact_options options) {
+template <class Outcome>
+asio::awaitable<Outcome> run_until_committed(async_connection& db, any_work<Outcome> work,
+                                             transact_options options) {
   const transaction_options each{options.isolation, options.access};
   for (int runs = 1;; ++runs) {
     std::optional<std::chrono::microseconds> pause;
@@ -64,7 +70,10 @@ auto async_transact(async_connection& db, Work work, const transact_options& opt
   const auto start = [&db, options](auto handler, Work owned) {
     const boost::asio::any_io_executor executor =
         boost::asio::get_associated_executor(handler, db.get_executor());
-    boost::asio::co_spawn(executor, detail::run_until_committed(db, std::move(owned), options),
+    const auto call = [kept = std::make_shared<Work>(std::move(owned))](async_transaction& guard) {
+      return detail::call_work(*kept, guard);
+    };
+    boost::asio::co_spawn(executor, detail::run_until_committed<outcome>(db, call, options),
                           std::move(handler));
   };
   return boost::asio::async_initiate<Token, typename detail::completion<outcome>::signature>(
