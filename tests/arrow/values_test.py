@@ -176,7 +176,7 @@ class Values(DumpTest):
 
     def test_the_way_out_can_be_pasted_into_a_shell(self):
         sql = '''select date 'infinity' as "it's ""$x"" a=b"'''
-        advice = self.refuse("infinite", "out.arrow", "-c", sql).split("or rowdump ")[1].rstrip(")\n")
+        advice = self.refuse("infinite", "out.arrow", "-c", sql).split("as with ")[1]
         table = read(self.dump("out.arrow", "-c", sql, *shlex.split(advice)))
         self.assertEqual(table.to_pylist(), [{'it\'s "$x" a=b': "infinity"}])
 
