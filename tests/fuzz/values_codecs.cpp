@@ -34,7 +34,8 @@ std::optional<std::string> read(oid type, wire_format format, std::string_view b
 
 template <class T>
 void check(const sample& value, const std::optional<std::string>& rendered) {
-  if (!detail::decoder<T>::accepts(value)) return;
+  const auto origin = detail::access::make<column>("c", value.type, -1, value.format, "UTF8");
+  if (!detail::decoder<T>::accepts(detail::value_source::of(origin))) return;
   std::string binary;
   const std::optional<std::string> text = read<T>(value.type, value.format, value.bytes, &binary);
   if (!text) return;
