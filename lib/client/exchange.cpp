@@ -4,6 +4,7 @@
 
 #include "client/engine.hpp"
 #include "client/lent_batch.hpp"
+#include "client/prepared_state.hpp"
 #include "client/result_storage.hpp"
 
 namespace pgflume::detail {
@@ -132,7 +133,9 @@ result exchange::take_result() {
 }
 
 prepared_statement exchange::take_prepared(query statement) {
-  access::state(statement).prepared = driven_->take_prepared();
+  query_state& state = access::state(statement);
+  state.prepared = driven_->take_prepared();
+  state.prepared_name = state.prepared->name;
   return access::make<prepared_statement>(std::move(statement));
 }
 

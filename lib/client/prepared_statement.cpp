@@ -12,8 +12,6 @@ std::span<const fixed_type> parameter_types(const prepared_state& statement) noe
   return statement.parameter_types;
 }
 
-std::string_view name_of(const prepared_state& statement) noexcept { return statement.name; }
-
 std::string random_name_part() {
   std::random_device random;
   return std::to_string(std::uniform_int_distribution<std::uint64_t>{}(random));

@@ -45,7 +45,7 @@ void encode_aside(const detail::query_state& query, wire::write_buffer& out, pla
     out.parse({}, query.sql, query.parameters.types);
     expect(planned, {reply::parsed});
   }
-  out.bind(query.prepared ? name_of(*query.prepared) : "", query.parameters,
+  out.bind(query.prepared ? query.prepared_name : "", query.parameters,
            shortest(query.result_formats));
   out.describe(wire::target::portal);
   out.execute();

@@ -84,8 +84,6 @@ struct fixed_type {
 /// The types that the server chose for the statement's parameters.
 PGFLUME_API std::span<const fixed_type> parameter_types(const prepared_state& statement) noexcept;
 
-PGFLUME_API std::string_view name_of(const prepared_state& statement) noexcept;
-
 /// One fetch of a cursor.
 struct cursor_step {
   /// Empty for any other request.
@@ -100,6 +98,8 @@ struct query_state {
   /// So much of it has no placeholder that is still to be bound.
   std::size_t bound_sql_size = 0;
   std::shared_ptr<const prepared_state> prepared;
+  /// Its name, which it keeps alive.
+  std::string_view prepared_name;
   parameter_list parameters;
   std::vector<wire_format> result_formats;
   std::optional<std::chrono::milliseconds> timeout;
