@@ -46,8 +46,9 @@ rowload_options = static_library('rowload_options', 'rowload/options.cpp',
 
 rowload = executable('rowload', 'rowload/load.cpp', 'rowload/main.cpp',
   link_with: [rowload_options, tools_common],
-  dependencies: pgflume_dep,
-  install_rpath: get_option('prefix') / get_option('libdir'),
+  dependencies: [pgflume_dep, arrow_loader_dep],
+  build_rpath: arrow_rpath,
+  install_rpath: arrow_install_rpath,
   install: true)
 
 install_man('rowdump/rowdump.1', 'rowload/rowload.1')

@@ -12,7 +12,7 @@ enum class file_format {
   csv,     ///< COPY's CSV.
   jsonl,   ///< One JSON object a line.
   binary,  ///< COPY binary, with the columns' names and types in its header.
-  // Only the calls of <pgflume/arrow_export.hpp> take these.
+  // Only the calls of <pgflume/arrow_export.hpp> write these, and a load needs a `decoder`.
   arrow,         ///< Arrow's IPC file.
   arrow_stream,  ///< Arrow's IPC stream, which can be read from a pipe.
   parquet,

@@ -75,6 +75,13 @@ struct input_options {
   std::optional<line_handling> empty_rows{};
   /// Later lines that equal the header.
   std::optional<line_handling> repeated_header{};
+
+  /// The table's columns in which the spellings of NULL count in quotes too, or "*" for all.
+  std::vector<std::string> force_null{};
+  /// A record may stop early, and its last fields are then NULL.
+  bool allow_short_rows = false;
+  /// Take the NUL bytes out of values, since PostgreSQL's text cannot hold them.
+  bool drop_nul = false;
 };
 
 }  // namespace pgflume

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include <pgflume/arrow_decoder.hpp>
 #include <pgflume/byte_source.hpp>
 #include <pgflume/input_options.hpp>
 #include <pgflume/table_export.hpp>
@@ -31,9 +32,9 @@ enum class child_rows { refuse, keep, truncate };
 struct rejected_record {
   /// The file's name, "standard input", or "the input" for a `byte_source`.
   std::string_view source;
-  /// Where it starts, from 1. In a binary file, its number.
+  /// Where it starts, from 1. In a binary, Arrow or Parquet file, its number.
   std::uint64_t line = 0;
-  /// As it was read.
+  /// As it was read. A row of Arrow is given as CSV.
   std::string_view bytes;
   /// The place, the column, the value and the cause.
   std::string_view message;
@@ -48,6 +49,14 @@ struct reject_options {
   std::function<void(const rejected_record&)> handler{};
   /// One more than this fails the load.
   std::optional<std::uint64_t> limit{};
+};
+
+/// A column whose value the server works out for each record.
+struct computed_column {
+  std::string column;
+  /// An expression, which is cast to the column's type. It may name the record's fields, each of
+  /// which is its text as written, and `filename`. This is SQL: build it from no untrusted text.
+  std::string sql;
 };
 
 /// How to load. The monitor, if any, must outlive the call.
@@ -78,6 +87,15 @@ struct load_options {
   /// Keep the indexes and foreign keys up row by row, where a big `truncate` would build them last.
   /// That is slower, but leaves the tables that the keys refer to readable.
   bool keep_indexes = false;
+  std::vector<computed_column> computed{};
+  /// Make the table, which must not exist, in the load's transaction. Its types are those that the
+  /// inputs record, or else the narrowest that hold every value. That takes a pass of its own over
+  /// the inputs, for which a pipe or a `byte_source` is kept in a temporary file.
+  bool create = false;
+  /// With `create`: only work out `load_summary::create_sql`, and change nothing.
+  bool dry_run = false;
+  /// Without it, Parquet and Arrow files are refused.
+  arrow_decoder decoder{};
 };
 
 /// What became of the records: `read` is the sum of `loaded`, `rejected` and `skipped`.
@@ -93,6 +111,8 @@ struct load_summary {
   std::uint64_t updated = 0;
   /// Those for which an upsert wrote nothing, as the stored row had their values.
   std::uint64_t unchanged = 0;
+  /// The CREATE TABLE of a load with `create`.
+  std::string create_sql{};
 };
 
 /// A record failed a load. The message names the place, the column and the value.
@@ -125,9 +145,9 @@ class PGFLUME_API partial_commit_error : public error {
 PGFLUME_API load_summary load_table(const connector& connect, std::string_view table,
                                     byte_source& source, const load_options& options = {});
 
-/// The same for files, in order and in one transaction. "-" is standard input, and a directory is
-/// what `export_tables()` wrote, checked against its manifest. Unless the options give a format, a
-/// file's name may.
+/// The same for files, in order and in one transaction. "-" is standard input. A directory is
+/// what `export_tables()` wrote, checked against its manifest, or else its data files in order of
+/// name. Unless the options give a format, a file's name may.
 PGFLUME_API load_summary load_files(const connector& connect, std::string_view table,
                                     const std::vector<std::filesystem::path>& files,
                                     const load_options& options = {});

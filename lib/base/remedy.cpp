@@ -18,7 +18,7 @@ constexpr std::string_view sign = " = ";
 std::string_view option_at(std::string_view text) {
   constexpr std::array paths{"allow_empty",  "enable_row_security", "exported_table",
                              "keep_indexes", "rejects.file",        "split_by"};
-  constexpr std::array words{"casts", "children", "wire"};
+  constexpr std::array words{"casts", "children", "computed", "create", "wire"};
   const std::string_view name =
       text.substr(0, text.find_first_not_of("abcdefghijklmnopqrstuvwxyz_."));
   const std::string_view rest = text.substr(name.size());

@@ -6,6 +6,7 @@ library_sources += files(
   'manifest_field.cpp',
   'manifest_files.cpp',
   'output_file.cpp',
+  'scratch_file.cpp',
   'staged_file.cpp',
   'unpacking.cpp',
   'zstd_compressor.cpp',

@@ -26,6 +26,26 @@ types::type_tree tree_to_send(const table_column& column, file_format format) {
   return {.scalar = is_enum ? detail::oids::name : column.type, .modifier = column.modifier};
 }
 
+class fields_as_text {
+ public:
+  std::span<const input_field> of(const record_batch& batch, std::size_t index) {
+    const std::span<const input_field> given = batch.fields_of(index);
+    fields_.assign(given.begin(), given.end());
+    texts_.resize(fields_.size());
+    for (std::size_t at = 0; at < fields_.size(); ++at) {
+      if (!fields_[at].is_binary) continue;
+      std::string& text = texts_[at] = batch.text_of(index, at);
+      const auto size = static_cast<std::uint32_t>(text.size());
+      fields_[at] = {text.append(field_padding, '\0').data(), size};
+    }
+    return fields_;
+  }
+
+ private:
+  std::vector<input_field> fields_;
+  std::vector<std::string> texts_;
+};
+
 }  // namespace
 
 copy_encoder::copy_encoder(const input_layout& layout, const input_settings& settings)
@@ -63,6 +83,8 @@ std::size_t copy_encoder::append_binary(const record_batch& batch, std::size_t f
       const types::conversion& column = *next++;
       if (field.is_null) {
         out = put_big_endian<std::int32_t>(-1, out);
+      } else if (field.is_binary) {
+        out = std::copy_n(field.data, field.size, put_big_endian(field.size, out));
       } else if (column.convert != nullptr) {
         char* const end = column.convert(field.bytes(), column.rules, out + 4);
         if (end != nullptr) put_big_endian(static_cast<std::int32_t>(end - out - 4), out);
@@ -84,8 +106,10 @@ std::size_t copy_encoder::append_binary(const record_batch& batch, std::size_t f
 void copy_encoder::append_text(const record_batch& batch, std::size_t first, std::size_t last,
                                std::string& copy_data) const {
   string_tail tail{copy_data};
+  fields_as_text printed;
   for (; first < last; ++first) {
-    const std::span<const input_field> fields = batch.fields_of(first);
+    const std::span<const input_field> fields =
+        batch.typed ? printed.of(batch, first) : batch.fields_of(first);
     char* out = tail.room(room_for(total_size(fields)) + 3 * fields.size() + 1);
     for (const input_field& field : fields) {
       if (field.is_null) {

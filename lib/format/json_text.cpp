@@ -117,6 +117,15 @@ char* to_iso_8601(char* start, char* end) noexcept {
   return has_era ? std::copy(era.begin(), era.end(), end) : end;
 }
 
+void append_utf8(char32_t code, std::string& out) {
+  if (code < 0x80) return out.push_back(static_cast<char>(code));
+  const int later = code < 0x800 ? 1 : 2 + static_cast<int>(code >= 0x10000);
+  out += static_cast<char>(0xff80U >> later | code >> 6 * later);
+  for (int left = later - 1; left >= 0; --left) {
+    out += static_cast<char>(0x80 | (code >> 6 * left & 0x3f));
+  }
+}
+
 std::size_t find_invalid_utf8(std::string_view text) noexcept {
   for (std::size_t at = skip_ascii(text, 0); at < text.size();) {
     const std::size_t size = long_character_size(text.substr(at));

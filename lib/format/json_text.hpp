@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 #include <string_view>
 
 namespace pgflume::format {
@@ -18,6 +19,8 @@ char* copy_on_one_line(std::string_view json, char* out) noexcept;
 /// Turns a timestamp in the ISO DateStyle into ISO 8601, in place, and returns its new end, which
 /// is at most three bytes further.
 char* to_iso_8601(char* start, char* end) noexcept;
+
+void append_utf8(char32_t code, std::string& out);
 
 /// Where the first malformed character starts, or `npos`.
 std::size_t find_invalid_utf8(std::string_view text) noexcept;

@@ -1,14 +1,19 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
+#include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
+#include <pgflume/arrow_decoder.hpp>
 #include <pgflume/byte_source.hpp>
 #include <pgflume/input_options.hpp>
 
+#include "format/binary_header.hpp"
 #include "format/records.hpp"
 
 namespace pgflume::format {
@@ -17,7 +22,8 @@ namespace pgflume::format {
 struct input_layout {
   file_format format = file_format::text;
   char delimiter = '\t';
-  /// The columns that the file gives values for, in the order of a batch's fields.
+  /// The columns that the file gives values for, in the order of a batch's fields. Operands come
+  /// last.
   std::vector<table_column> columns;
   /// PostgreSQL's name for the encoding of the fields' text.
   std::string encoding;
@@ -26,6 +32,8 @@ struct input_layout {
   std::string raw_trailer{};
   /// A manifest vouches that the server printed these values, so none is respelled or doubted.
   bool is_export_part = false;
+  /// For a table that is to be made: all of the file's columns, with any types that it records.
+  std::vector<stored_column> new_columns{};
 };
 
 /// The session's settings that bear on how the server reads text, as SHOW gives them.
@@ -50,6 +58,7 @@ class record_reader {
   record_reader& operator=(const record_reader&) = delete;
   virtual ~record_reader() = default;
 
+  /// That of the latest batch. It gains columns where a JSON object brings new keys.
   virtual const input_layout& layout() const noexcept = 0;
   /// Refills the batch from about 256 KiB of the file, or returns false at its end. Throws
   /// `value_error`, naming the line, for a fault after which no record's start can be trusted.
@@ -58,12 +67,43 @@ class record_reader {
   virtual bool ends_mid_line() const noexcept = 0;
 };
 
+/// The column of a new table that each name of any input stands for.
+struct new_names {
+  /// By the name as it is written, and how often its file has had it before.
+  std::map<std::pair<std::string, int>, std::string> exact;
+  /// By the name without its letter case and its spaces.
+  std::map<std::string, std::string> alike;
+  std::set<std::string> taken;
+};
+
+/// What a load asks of its readers, beyond the options.
+struct input_purpose {
+  /// The file names the columns. The table is then empty until it has been made from them.
+  bool makes_table = false;
+  /// The table's columns that expressions fill, and the names in those expressions.
+  std::vector<std::string> computed{};
+  std::vector<std::string> operands{};
+  /// Gets the omitted and renamed names that the file has. If null, it must have them all.
+  std::set<std::string>* names_met = nullptr;
+  /// The decimals that `money` keeps.
+  int money_scale = 2;
+  /// Shared by all the inputs, and both passes over them. Null for a file on its own.
+  std::shared_ptr<new_names> names{};
+};
+
+using shared_batches = std::shared_ptr<ArrowArrayStream>;
+
 /// What is known of a file apart from its bytes.
 struct input_origin {
   /// A `stream` most likely comes straight from a dump. A manifest vouches for an `export_part`.
   enum kind_type { stream, file, export_part } kind = stream;
   /// What its name says, where the options give no format.
   std::optional<file_format> named_format{};
+  /// Its name says that it is one JSON document.
+  bool is_named_json = false;
+  input_purpose purpose{};
+  /// Decodes a Parquet or Arrow file, given its bytes from the start.
+  std::function<shared_batches(file_format, byte_source&)> decode{};
 };
 
 /// Reads the start of `source`, which must outlive the reader, and matches it to the table. Throws
@@ -71,7 +111,13 @@ struct input_origin {
 std::unique_ptr<record_reader> open_records(byte_source& source, const input_options& options,
                                             const std::vector<table_column>& table,
                                             const std::string& client_encoding,
-                                            const note_handler& note, input_origin origin = {},
+                                            const note_handler& note,
+                                            const input_origin& origin = {},
                                             std::size_t block_size = std::size_t{256} << 10);
+/// The same for the rows of an Arrow stream.
+std::unique_ptr<record_reader> open_records(shared_batches batches, const input_options& options,
+                                            const std::vector<table_column>& table,
+                                            const std::string& client_encoding,
+                                            const note_handler& note, const input_origin& origin);
 
 }  // namespace pgflume::format

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -25,6 +26,8 @@ struct type_shape {
   std::vector<type_shape> parts{};
   /// Of an attribute.
   std::string name{};
+  /// Of a scalar: NaN and the infinities are among its values.
+  bool holds_nan = false;
 };
 
 /// Appends an element of an array or a range, or an attribute of a composite, in quotes.
@@ -61,7 +64,26 @@ struct table_column {
   /// What it is without any domain, also in an array, if that is a built-in type. Else 0.
   oid built_in_type = 0;
   types::type_tree tree{};
+  /// False if the type is known to refuse empty text.
+  bool holds_empty = true;
+  /// An expression gives its value, so a field of its name is not loaded into it.
+  bool is_computed = false;
+  /// It is no column, but a field as it is written, under the name that an expression gives it.
+  bool is_operand = false;
 };
+
+inline table_column plain_text_column(std::string name) {
+  return {
+      .name = std::move(name), .type = detail::oids::text, .type_name = "text", .category = 'S'};
+}
+
+/// Its category says nothing of what its values look like.
+inline table_column operand_column(std::string name) {
+  table_column column = plain_text_column(std::move(name));
+  column.category = 'X';
+  column.shape.holds_nan = column.is_operand = true;
+  return column;
+}
 
 /// Gets what was detected or skipped, in words for the user.
 using note_handler = std::function<void(std::string_view)>;
@@ -76,6 +98,8 @@ struct input_field {
   bool is_null = false;
   /// The record does not mention the column at all. `is_null` is set too.
   bool is_absent = false;
+  /// In the server's binary form, among fields that are text. See `typed_rows`.
+  bool is_binary = false;
 
   std::string_view bytes() const noexcept { return {data, size}; }
 };
@@ -83,7 +107,7 @@ struct input_field {
 struct input_record {
   /// Where it starts, from 1. In a binary file, its number.
   std::uint64_t line = 0;
-  /// As it was read, with its line ending.
+  /// As it was read, with its line ending. Of typed rows, only its size counts.
   std::string_view raw{};
 };
 
@@ -95,10 +119,30 @@ struct record_fault {
   std::string reason;
 };
 
+/// What lies behind a batch of Arrow's rows, which have no text until it is asked for.
+class typed_rows {
+ public:
+  virtual ~typed_rows() = default;
+  /// Text that gives the same value as a binary field does.
+  virtual std::string text_of(std::uint64_t line, std::size_t column) const = 0;
+  /// The row as a line of CSV.
+  virtual std::string record_at(std::uint64_t line) const = 0;
+};
+
 /// Some whole records. It owns all that its views point to, also after a move, and may be reused.
 struct record_batch {
   std::span<const input_field> fields_of(std::size_t index) const noexcept {
     return {fields.data() + index * width, width};
+  }
+  /// Of a field that is not NULL.
+  std::string text_of(std::size_t index, std::size_t column) const {
+    const input_field& field = fields_of(index)[column];
+    return field.is_binary ? typed->text_of(records[index].line, column)
+                           : std::string{field.bytes()};
+  }
+  /// As a file of rejected records holds it.
+  std::string as_written(const input_record& record) const {
+    return typed ? typed->record_at(record.line) : std::string{record.raw};
   }
 
   std::vector<input_record> records;
@@ -108,6 +152,9 @@ struct record_batch {
   /// In order of index.
   std::vector<record_fault> faults;
   std::vector<std::vector<char>> storage;
+  std::shared_ptr<const typed_rows> typed;
+  /// The share of the memory that `typed` holds.
+  std::size_t typed_bytes = 0;
 };
 
 }  // namespace pgflume::format

@@ -11,8 +11,9 @@ std::string lines_of(const load_worker& worker) {
     if (each.input.get() == std::exchange(latest, each.input.get())) {
       text += ", ";
     } else {
+      const std::string unit = each.input->unit();
       text += "\n  " + each.input->name +
-              (each.input->is_binary() ? ", records " : ", the records that start on lines ");
+              (unit == "line" ? ", the records that start on lines " : ", " + unit + "s ");
     }
     text += std::to_string(each.first) + '-' + std::to_string(each.last);
   }

@@ -22,12 +22,17 @@ struct open_input {
     return this == &other ||
            (is_binary() == other.is_binary() && layout.encoding == other.layout.encoding &&
             std::equal(layout.columns.begin(), layout.columns.end(), other.layout.columns.begin(),
-                       other.layout.columns.end(),
-                       [](const auto& a, const auto& b) { return a.name == b.name; }));
+                       other.layout.columns.end(), [](const auto& a, const auto& b) {
+                         return a.name == b.name && a.type_name == b.type_name &&
+                                a.is_operand == b.is_operand;
+                       }));
   }
 
   std::string place_of(std::uint64_t line) const {
-    return name + (is_binary() ? ", record " : ", line ") + std::to_string(line);
+    return name + ", " + unit() + ' ' + std::to_string(line);
+  }
+  const char* unit() const noexcept {
+    return is_binary() ? "record" : is_columnar(layout.format) ? "row" : "line";
   }
 
   std::string name;
@@ -47,14 +52,15 @@ struct faulty_record {
 struct input_batch {
   std::size_t size() const noexcept { return batch.records.size(); }
 
-  /// The memory that it holds.
+  /// The memory that it holds. Arrow's rows count fourfold, so that fewer are held: their producer
+  /// keeps batches too, and Arrow's libraries take 35 MB.
   std::size_t footprint() const noexcept {
-    std::size_t bytes = sizeof(input_batch) +
+    std::size_t bytes = sizeof(input_batch) + batch.typed_bytes +
                         batch.records.capacity() * sizeof(format::input_record) +
                         batch.fields.capacity() * sizeof(format::input_field);
     for (const std::vector<char>& block : batch.storage) bytes += block.capacity();
     for (const faulty_record& each : faults) bytes += sizeof each + each.reason.size();
-    return bytes;
+    return batch.typed ? 4 * bytes : bytes;
   }
 
   std::shared_ptr<const open_input> input;

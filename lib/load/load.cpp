@@ -1,6 +1,8 @@
+#include <pgflume/arrow_load.hpp>
 #include <pgflume/load.hpp>
 
 #include "load/from_files/file_source.hpp"
+#include "load/from_files/input_reading.hpp"
 #include "load/load_job.hpp"
 
 namespace pgflume {
@@ -8,13 +10,19 @@ namespace {
 
 // `Server` is a connection or a connector.
 template <class Server>
-load_summary load_stream(Server& server, std::string_view table, byte_source& bytes,
-                         const load_options& options) {
-  transfer::file_source source{[&](const std::string& /*identity*/) {
-    return std::vector<transfer::planned_input>{
-        {"the input", &bytes, {}, options.input, options.packing}};
-  }};
+load_summary load_one(Server& server, std::string_view table, const transfer::planned_input& input,
+                      const load_options& options) {
+  transfer::file_source source{[&](const auto&...) { return std::vector{input}; }, options};
   return transfer::run_load(server, table, source, options);
+}
+
+transfer::planned_input input_of(byte_source& bytes, const load_options& options) {
+  return {"the input", &bytes, {}, options.input, options.packing};
+}
+
+transfer::planned_input input_of(ArrowArrayStream& stream, const load_options& options) {
+  format::shared_batches batches = transfer::take_batches(stream);
+  return {.name = "the input", .options = options.input, .batches = std::move(batches)};
 }
 
 template <class Server>
@@ -22,8 +30,10 @@ load_summary load_paths(Server& server, std::string_view table,
                         const std::vector<std::filesystem::path>& files,
                         const load_options& options) {
   if (files.empty()) throw usage_error{"a load needs at least one file"};
-  transfer::file_source source{
-      [&](const std::string& identity) { return transfer::plan_inputs(files, identity, options); }};
+  const auto plan = [&](const std::string& name, const format::note_handler& note) {
+    return transfer::plan_inputs(files, name, options, note);
+  };
+  transfer::file_source source{plan, options};
   return transfer::run_load(server, table, source, options);
 }
 
@@ -37,12 +47,22 @@ record_error::record_error(const std::string& message, std::uint64_t line,
 
 load_summary load_table(connection& db, std::string_view table, byte_source& source,
                         const load_options& options) {
-  return load_stream(db, table, source, options);
+  return load_one(db, table, input_of(source, options), options);
 }
 
 load_summary load_table(const connector& connect, std::string_view table, byte_source& source,
                         const load_options& options) {
-  return load_stream(connect, table, source, options);
+  return load_one(connect, table, input_of(source, options), options);
+}
+
+load_summary load_arrow(connection& db, std::string_view table, ArrowArrayStream& batches,
+                        const load_options& options) {
+  return load_one(db, table, input_of(batches, options), options);
+}
+
+load_summary load_arrow(const connector& connect, std::string_view table, ArrowArrayStream& batches,
+                        const load_options& options) {
+  return load_one(connect, table, input_of(batches, options), options);
 }
 
 load_summary load_files(connection& db, std::string_view table,

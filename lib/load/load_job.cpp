@@ -6,6 +6,7 @@
 #include "jobs/lock_watch.hpp"
 #include "jobs/worker_group.hpp"
 #include "load/load_worker.hpp"
+#include "load/new_table.hpp"
 
 namespace pgflume::transfer {
 namespace {
@@ -28,6 +29,10 @@ std::unique_ptr<load_plan> checked_plan(const load_options& options, bool has_co
   if (options.jobs == 0) throw usage_error{"a load needs at least one job"};
   if (options.jobs > 1 && !has_connector)
     throw usage_error{"a load with more than one job needs a connector"};
+  if (options.dry_run && !options.create) throw usage_error{"a dry run needs `create = true`"};
+  if (options.create && (options.truncate || options.on_conflict != conflict_action::fail)) {
+    throw usage_error{"a new table has no rows to replace or update: leave out `create = true`"};
+  }
   std::unique_ptr<load_plan> plan = choose_load_plan(options, job);
   if (options.jobs == 1 || plan->can_be_split()) return plan;
   throw usage_error{"a load that truncates or settles conflicts needs one transaction, so one job"};
@@ -58,6 +63,7 @@ class load_job {
 
   load_summary run(std::string_view table) {
     detail::job_handle{&monitor_, options_.timeout}.run([&] { load_until_commit(table); });
+    if (options_.dry_run) return {.stats = job_.end(), .create_sql = create_sql_};
     // From here on, a cancel could only leave the outcome in doubt.
     load_worker& first = *workers_.front();
     rejects_.commit();
@@ -77,7 +83,8 @@ class load_job {
                       .rejected = rejects_.count(),
                       .inserted = rows.inserted,
                       .updated = rows.updated,
-                      .unchanged = rows.unchanged};
+                      .unchanged = rows.unchanged,
+                      .create_sql = std::move(create_sql_)};
     done.skipped = done.read - done.rejected - done.loaded;
     done.stats = job_.end();
     done.stats.rows = done.loaded;
@@ -93,6 +100,11 @@ class load_job {
     {
       const detail::job_state::enrolment enrolled{job_, first.db()};
       job_.check();
+      as_utf8_ = should_load_as_utf8(first.db());
+      // Its own transaction begins after the look-up, so that the lock precedes the snapshot.
+      if (first.is_nested() || options_.create) first.begin(as_utf8_);
+      if (options_.create) create_table(first, table);
+      if (options_.dry_run) return;
       start(first, table);
       run_workers(first);
     }
@@ -104,20 +116,30 @@ class load_job {
     job_.check();
   }
 
-  void start(load_worker& first, std::string_view table) {
-    as_utf8_ = should_load_as_utf8(first.db());
-    // Its own transaction begins after the look-up, so that the lock precedes the snapshot.
-    if (first.is_nested()) first.begin(as_utf8_);
-    const found_target found = find_target(first.db(), table, as_utf8_ && !first.is_nested());
-    inputs_ = source_.list_inputs(found.name.identity);
+  void create_table(load_worker& first, std::string_view table) {
+    first.transaction().run();
+    const std::string name = name_new_table(first.db(), table);
+    list_inputs(name);
+    create_sql_ = plan_new_table(first.db(), name, source_, options_, job_);
+    if (!options_.dry_run) first.db().execute(create_sql_);
+  }
+
+  void list_inputs(const std::string& table) {
+    inputs_ = source_.list_inputs(table, job_);
     rejects_.prepare(inputs_);
+  }
+
+  void start(load_worker& first, std::string_view table) {
+    const bool has_begun = first.is_nested() || options_.create;
+    const found_target found = find_target(first.db(), table, as_utf8_ && !has_begun);
+    if (!options_.create) list_inputs(found.name.identity);
 
     locks_.add(found.process_id);
     locks_.expect_wait_for(found.name.identity);
     if (std::ranges::any_of(inputs_, &input_description::is_stream))
       locks_.expect_pipe("the input");
     if (options_.monitor != nullptr) locks_.start(found.server_mark);
-    if (!first.is_nested()) first.begin(as_utf8_);
+    if (!has_begun) first.begin(as_utf8_);
     target_ = first.inspect(found.name, *plan_, options_, inputs_);
     locks_.expect_wait_for("");
 
@@ -129,6 +151,11 @@ class load_job {
     std::uint32_t jobs = options_.jobs;
     if (jobs > 1 && !target_.needs_one_statement.empty()) {
       job_.warn("the load uses one connection, since the table has " + target_.needs_one_statement);
+      jobs = 1;
+    }
+    if (jobs > 1 && options_.create) {
+      job_.warn(
+          "the load uses one connection, since no other can see the new table before the commit");
       jobs = 1;
     }
     worker_group group;
@@ -238,6 +265,7 @@ class load_job {
   std::vector<input_description> inputs_;
   bool as_utf8_ = false;
   std::string session_;
+  std::string create_sql_;
   load_target target_;
   // Before the workers, so that they roll back before a blocked source is waited for.
   std::optional<read_ahead> reader_;

@@ -19,7 +19,9 @@ bool may_show_rows(connection& db, const target_name& name) {
 
 class append_plan final : public load_plan {
  public:
-  copy_route route(const load_target& /*target*/) const override { return copy_route::direct; }
+  copy_route route(const load_target& target) const override {
+    return target.computed.empty() ? copy_route::direct : copy_route::staged;
+  }
   bool can_be_split() const override { return true; }
 };
 

@@ -9,8 +9,9 @@ constexpr std::size_t most_ready_bytes = std::size_t{4} << 20;
 constexpr std::size_t most_spares = 8;
 constexpr std::size_t largest_spare = std::size_t{3} << 19;
 
-// A reader knows its lines, but not its input's name.
-[[noreturn]] void rethrow_naming(const std::string& name) {
+}  // namespace
+
+void rethrow_naming(const std::string& name) {
   const auto named = [&](const error& cause) {
     const std::string_view words = cause.what();
     return name + (words.starts_with("line ") || words.starts_with("record ") ? ", " : ": ") +
@@ -35,8 +36,6 @@ constexpr std::size_t largest_spare = std::size_t{3} << 19;
     throw usage_error{named(cause)};
   }
 }
-
-}  // namespace
 
 read_ahead::read_ahead(record_source& source, const std::vector<input_description>& inputs,
                        const load_target& target, load_plan& plan, bool keeps_faults,
@@ -85,6 +84,7 @@ void read_ahead::run() noexcept {
 void read_ahead::start(const format::input_layout& layout) {
   input_ = std::make_shared<open_input>(inputs_[input_index_].name, layout, target_.settings);
   for (const format::table_column& each : layout.columns) columns_read_.insert(each.name);
+  for (const computed_column& each : target_.computed) columns_read_.insert(each.column);
 }
 
 void read_ahead::check() const {
@@ -158,6 +158,8 @@ std::shared_ptr<input_batch> read_ahead::take(const std::function<void()>& while
 }
 
 void read_ahead::give_back(std::shared_ptr<input_batch> used) {
+  used->batch.typed.reset();
+  used->batch.typed_bytes = 0;
   if (used->footprint() > largest_spare) return;
   const std::lock_guard lock{mutex_};
   if (spare_.size() < most_spares) spare_.push_back(std::move(used));

@@ -66,7 +66,7 @@ void recent_records::release_before(std::uint64_t number) {
       const faulty_record& fault = records.faults[oldest.faults_passed];
       if (oldest.first + fault.before > number) break;
       const std::uint64_t line = fault.record.line;
-      rejects_->add(records.input, fault.record,
+      rejects_->add(records, fault.record,
                     {records.input->place_of(line) + ": " + fault.reason, line, std::nullopt});
     }
     if (oldest.first + records.size() > number) return;

@@ -4,6 +4,7 @@
 
 #include "base/ascii.hpp"
 #include "base/foreign_text.hpp"
+#include "format/read/type_guess.hpp"
 #include "load/sql_text.hpp"
 #include "types/type_table.hpp"
 
@@ -93,23 +94,31 @@ std::string value_of(record_place place, const std::string& column, bool is_read
     if (field.is_null) return "NULL";
     const bool is_text =
         columns[at].category == 'S' || columns[at].category == 'E' || !columns[at].has_binary_input;
-    return place.input().is_binary() && !is_text ? shown_binary(field.bytes(), columns[at])
-                                                 : shown(field.bytes(), is_readable);
+    return place.input().is_binary() && !is_text
+               ? shown_binary(field.bytes(), columns[at])
+               : shown(place.owner->batch.text_of(place.index, at), is_readable);
   }
   return "not in the file";
 }
 
-// For a value that a type has refused, and that other programs write for NULL.
-std::string null_advice(record_place place, const diagnostic& error, const std::string& column) {
+// For a value that a type has refused.
+std::string advice_on_value(record_place place, const diagnostic& error, const std::string& name) {
   const format::input_layout& layout = place.input().layout;
-  if (layout.format != file_format::csv && layout.format != file_format::text) return {};
-  if (column.empty() || !error.sqlstate.starts_with("22")) return {};
-  const std::string value = value_of(place, column, false);
-  for (const std::string text : {"NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "\\N", "-"}) {
-    if (value != '"' + text + '"') continue;
-    return "\nIf it stands for NULL, give `input.more_nulls = " + text + ':' + column + '`';
+  const auto column = std::ranges::find(layout.columns, name, &format::table_column::name);
+  if (place.input().is_binary() || column == layout.columns.end() ||
+      !error.sqlstate.starts_with("22"))
+    return {};
+  const auto at = static_cast<std::size_t>(column - layout.columns.begin());
+  if (place.owner->batch.fields_of(place.index)[at].is_null) return {};
+  const std::string value = place.owner->batch.text_of(place.index, at);
+  const bool is_delimited = layout.format == file_format::csv || layout.format == file_format::text;
+  if (!is_delimited ||
+      (!format::is_null_word(value) && value != "0000-00-00 00:00:00" && value != "0000-00-00")) {
+    return format::computing_advice(*column, value);
   }
-  return {};
+  const bool is_quoted = place.record().raw.find('"' + value + '"') != absent;
+  return "\nIf it stands for NULL, give `input.more_nulls = " + value + ':' + name + '`' +
+         (is_quoted ? " and `input.force_null = " + name + '`' : "");
 }
 
 std::vector<std::string> columns_at_fault(const diagnostic& error, const copy_position& position,
@@ -129,13 +138,13 @@ bool shows_row(const diagnostic& error) {
 }
 
 // How an error's detail would probably spell the record's value.
-std::optional<std::string_view> as_shown(record_place place, const std::string& name) {
+std::optional<std::string> as_shown(record_place place, const std::string& name) {
   const std::vector<format::table_column>& columns = place.input().layout.columns;
   const auto column = std::ranges::find(columns, name, &format::table_column::name);
   if (column == columns.end() || place.input().is_binary()) return std::nullopt;
-  const format::input_field field =
-      place.owner->batch.fields_of(place.index)[static_cast<std::size_t>(column - columns.begin())];
-  return field.is_null ? std::string_view{"null"} : field.bytes();
+  const auto at = static_cast<std::size_t>(column - columns.begin());
+  const format::record_batch& batch = place.owner->batch;
+  return batch.fields_of(place.index)[at].is_null ? "null" : batch.text_of(place.index, at);
 }
 
 }  // namespace
@@ -173,14 +182,17 @@ bool is_about_data(const diagnostic& error, const copy_position& position) {
 record_error error_for_line(const open_input& input, std::uint64_t line, const refusal& why,
                             const load_target& target, std::optional<record_place> place) {
   const auto& [error, position] = why;
-  const bool is_readable = input.layout.encoding == target.client_encoding;
+  constexpr std::string_view invalid_bytes = "22021";
+  const bool is_readable =
+      input.layout.encoding == target.client_encoding && error.sqlstate != invalid_bytes;
   std::string subject;
   for (const std::string& column : columns_at_fault(error, position, target)) {
     append_item(subject, "column \"" + column + '"', "; ");
     if (place) subject += ", value " + value_of(*place, column, is_readable);
   }
   if (place && subject.empty() && !input.is_binary()) {
-    std::string_view raw = place->record().raw;
+    const std::string written = place->owner->batch.as_written(place->record());
+    std::string_view raw = written;
     while (raw.ends_with('\n') || raw.ends_with('\r')) raw.remove_suffix(1);
     subject = "record " + shown(raw, is_readable);
   }
@@ -189,7 +201,7 @@ record_error error_for_line(const open_input& input, std::uint64_t line, const r
   reworded.context.resize(std::min(error.context.size(), position.frame_start));
   if (reworded.context.ends_with('\n')) reworded.context.pop_back();
   append_item(subject, server_error{reworded}.what(), ": ");
-  if (place) subject += null_advice(*place, error, position.column);
+  if (place) subject += advice_on_value(*place, error, position.column);
   return {input.place_of(line) + ": " + subject, line, error};
 }
 
@@ -205,7 +217,7 @@ std::vector<std::uint64_t> records_with_key(const recent_records& recent, std::u
   for (; first < end && found.size() < 2; ++first) {
     spelled.clear();
     for (const std::string& name : key->second) {
-      const std::optional<std::string_view> value = as_shown(recent[first], name);
+      const std::optional<std::string> value = as_shown(recent[first], name);
       if (!value) return found;
       spelled.append(*value).append(&name == &key->second.back() ? ")" : ", ");
     }

@@ -40,7 +40,7 @@ struct input_ending {
 /// Takes the records of one input.
 class record_receiver {
  public:
-  /// Comes first, and once.
+  /// Comes first, and again before a batch with other columns.
   virtual void start(const format::input_layout& layout) = 0;
   /// The batch to fill next. It may hold old records, whose memory is there to be reused.
   virtual format::record_batch& batch() = 0;
@@ -53,6 +53,18 @@ class record_receiver {
   ~record_receiver() = default;
 };
 
+/// What a table that is to be made must suit, apart from the inputs.
+struct survey_request {
+  std::string client_encoding;
+  /// The exact names of the computed columns.
+  std::vector<std::string> computed;
+  /// Bad records are left out, and so do not count.
+  bool skips_faults = false;
+};
+
+/// Call it while handling an `error` of a reader, which knows its lines but not its input's name.
+[[noreturn]] void rethrow_naming(const std::string& name);
+
 /// One or more inputs, each with records of one layout.
 class record_source {
  public:
@@ -61,8 +73,14 @@ class record_source {
   record_source& operator=(const record_source&) = delete;
   virtual ~record_source() = default;
 
-  /// Called once, before the table is locked. `table` is its quoted name, with its schema.
-  virtual std::vector<input_description> list_inputs(const std::string& table) = 0;
+  /// Called once, before the table is locked. `table` is its quoted name, with its schema if that
+  /// is known.
+  virtual std::vector<input_description> list_inputs(const std::string& table,
+                                                     detail::job_state& job) = 0;
+  /// The columns of a table for all the inputs, which must still be there to read afterwards. A
+  /// type's name may come from a file, unchecked.
+  virtual std::vector<format::stored_column> survey(const survey_request& request,
+                                                    detail::job_state& job) = 0;
   /// Called for each input in turn, on a thread of the load's. What it throws fails the load.
   virtual input_ending read(std::size_t index, const load_target& target, record_receiver& out,
                             detail::job_state& job) = 0;

@@ -19,7 +19,8 @@ std::string columns_of(const std::string& table_sql) {
   return R"(
 select named.identity, attnum as place, attname::pg_catalog.text as name, atttypid as type,
   atttypmod as modifier, pg_catalog.format_type(atttypid, atttypmod) as type_name,
-  attgenerated <> '' as is_generated, attnotnull as is_not_null
+  attgenerated <> '' as is_generated, attnotnull as is_not_null,
+  array(select enumtypid from pg_catalog.pg_enum where enumlabel = '') as enums_with_empty
 from (select )" +
          table_sql + R"() as given (id)
   cross join pg_catalog.pg_identify_object('pg_catalog.pg_class'::pg_catalog.regclass, id, 0) named
@@ -32,6 +33,8 @@ type_shape shape_of(const type_catalog& catalog, oid declared) {
   if (family == types::family::json) return {type_shape::json};
   if (family == types::family::vector) return {type_shape::vector};
   if (family == types::family::hstore) return {type_shape::hstore};
+  if (family == types::family::floating || family == types::family::numeric)
+    return {.holds_nan = true};
   const bool is_array = type.shape == catalog_type::kind::array;
   if (!is_array && type.shape != catalog_type::kind::composite) return {};
   type_shape shape{is_array ? type_shape::array : type_shape::composite};
@@ -40,6 +43,19 @@ type_shape shape_of(const type_catalog& catalog, oid declared) {
     shape.parts.emplace_back(shape_of(catalog, each.type)).name = each.name;
   }
   return shape;
+}
+
+bool holds_empty(const catalog_type& type, row_view row) {
+  if (type.category == 'E')
+    return std::ranges::count(row["enums_with_empty"].as<std::vector<oid>>(), type.id) != 0;
+  // Of the others, those that the client converts all have a fixed form.
+  const types::type_forms& forms = type.row->forms;
+  const bool is_fixed =
+      type.category == 'U'
+          ? (forms.convert != nullptr && forms.kind != types::family::bytes) ||
+                forms.kind == types::family::embedding
+          : std::string_view{"BCDGINRT"}.find(type.category) != std::string_view::npos;
+  return !is_fixed && type.shape != catalog_type::kind::array;
 }
 
 format::table_column read_column(row_view row, bool takes_oids, const type_catalog& catalog) {
@@ -67,6 +83,7 @@ format::table_column read_column(row_view row, bool takes_oids, const type_catal
     column.is_not_null |= domain->is_not_null;
   }
   column.tree = catalog.tree_of(base.id, column.modifier);
+  column.holds_empty = holds_empty(base, row);
   return column;
 }
 

@@ -5,6 +5,7 @@
 #include <pgflume/transaction.hpp>
 
 #include "jobs/lock_watch.hpp"
+#include "load/computed_columns.hpp"
 #include "load/sql_text.hpp"
 #include "load/zone_for_load.hpp"
 
@@ -193,6 +194,7 @@ load_target inspect_target(load_transaction& within, const target_name& name,
   const std::int32_t process = check_target(first[1], name);
   load_target target{read_columns(first[2], options.input.assume_types), name};
   target.process_id = process;
+  target.computed = match_computed(options.computed, target.columns);
   target.identity = name.identity;  // Its schema may have been renamed since, which is checked for.
   target.owns_transaction = !within.is_nested();
   for (const row_view each : first[3]) {

@@ -55,6 +55,7 @@ struct load_target : table_description {
   /// What each connection must set, to read the inputs.
   setting_values changed_settings{};
   std::vector<column_sequence> sequences{};
+  std::vector<computed_column> computed{};
 };
 
 struct found_target {

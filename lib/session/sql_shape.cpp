@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/ascii.hpp"
+#include "base/reserved_words.hpp"
+
 namespace pgflume::session {
 namespace {
 
@@ -63,11 +66,11 @@ std::string_view take_token(std::string_view& sql, std::string_view marks = ";")
       skip_past(sql, "\r\n");
     } else if (sql.starts_with("e'") || sql.starts_with("E'")) {
       skip_escape_string(sql);
-    } else if (sql.front() == '\'' || sql.front() == '"') {
-      skip_past(sql, sql.substr(0, 1));
     } else if (marks.find(sql.front()) != std::string_view::npos) {
       sql.remove_prefix(1);
       return {sql.data() - 1, 1};
+    } else if (sql.front() == '\'' || sql.front() == '"') {
+      skip_past(sql, sql.substr(0, 1));
     } else if (is_word_byte(sql.front()) || is_placeholder(sql)) {
       break;
     } else if (sql.front() != '$' || !skip_dollar_string(sql)) {
@@ -93,7 +96,43 @@ bool starts_with_phrase(std::string_view sql, std::string_view phrase) {
   return true;
 }
 
+// Starts after the opening quote.
+std::string take_quoted_name(std::string_view& sql) {
+  std::string name;
+  while (true) {
+    name += ascii::take_while(sql, [](char byte) { return byte != '"'; });
+    if (!ascii::take(sql, '"') || !ascii::take(sql, '"')) return name;
+    name += '"';
+  }
+}
+
 }  // namespace
+
+std::vector<std::string> columns_named_in(std::string_view expression) {
+  std::vector<std::string> names;
+  bool names_no_column = false;
+  for (std::string_view token; !(token = take_token(expression, "\":.")).empty();) {
+    if (token == ":" || token == ".") {
+      names_no_column = token == "." || ascii::take(expression, ':');
+      continue;
+    }
+    const bool is_quoted = token == "\"";
+    std::string name = is_quoted ? take_quoted_name(expression) : std::string{token};
+    if (!is_quoted) std::ranges::transform(name, name.begin(), ascii::lower);
+    const std::string_view rest = ascii::trimmed(expression);
+    if (!is_quoted && name == "at" && starts_with_phrase(rest, "time zone")) {
+      take_word(expression);
+      take_word(expression);
+      continue;
+    }
+    const bool is_other_word = !is_quoted && (is_digit(name.front()) || is_reserved_word(name));
+    const bool is_followed =
+        rest.starts_with('(') || rest.starts_with('\'') || rest.starts_with("=>");
+    if (!names_no_column && !is_other_word && !is_followed) names.push_back(name);
+    names_no_column = !is_quoted && (name == "as" || (name == "extract" && is_followed));
+  }
+  return names;
+}
 
 bool starts_with_any(std::string_view sql,
                      std::initializer_list<std::string_view> phrases) noexcept {

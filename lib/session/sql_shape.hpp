@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <initializer_list>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -39,6 +40,9 @@ bool starts_with_any(std::string_view sql,
 
 /// Those that are not empty.
 std::vector<std::string_view> statements_of(std::string_view script);
+
+/// The names in an expression that may be those of columns, as the server would fold them.
+std::vector<std::string> columns_named_in(std::string_view expression);
 
 /// The digits of each `$1`, as views of `sql`.
 std::vector<std::string_view> placeholders_in(std::string_view sql);

@@ -118,9 +118,11 @@ std::uint64_t take_group(std::uint64_t& rest) {
   return group;
 }
 
+inline constexpr std::size_t units_room = header_size + 12;
+
 /// For `units` / 10^`scale`. Fills the words from the back, so that they need no second pass.
-inline void append_units(std::int64_t units, int scale, std::string& out) {
-  std::array<char, header_size + 12> words;
+inline std::string_view put_units(std::int64_t units, int scale,
+                                  std::array<char, units_room>& words) {
   char* const end = words.data() + words.size();
   char* first = end;
   int weight = -1 - (scale + 3) / 4;
@@ -137,7 +139,12 @@ inline void append_units(std::int64_t units, int scale, std::string& out) {
   const auto groups = (end - first) / 2;
   first -= header_size;
   put_header(groups, groups == 0 ? 0 : weight, units < 0 ? minus : plus, scale, first);
-  out.append(first, static_cast<std::size_t>(end - first));
+  return {first, end};
+}
+
+inline void append_units(std::int64_t units, int scale, std::string& out) {
+  std::array<char, units_room> words;
+  out += put_units(units, scale, words);
 }
 
 }  // namespace pgflume::types::numeric

@@ -30,6 +30,11 @@ def psql(sql: str, **variables: str) -> str:
     return subprocess.check_output(command, input=sql, encoding="utf-8", env=variables)
 
 
+@functools.cache
+def load_edge_values() -> None:
+    psql("set client_min_messages = warning;" + (ROOT / "tests/support/edge-values.sql").read_text())
+
+
 def rowdump(*arguments, program=ROWDUMP, **variables: str) -> subprocess.CompletedProcess:
     command = [program, "-q", *arguments]
     return subprocess.run(command, capture_output=True, env=environment(**variables), timeout=120)

@@ -8,7 +8,7 @@ import duckdb
 import pyarrow as pa
 
 from oracle import read, require_equal
-from support import ROOT, DumpTest, psql
+from support import ROOT, DumpTest, load_edge_values, psql
 
 NAMES = ("out.arrow", "out.parquet")
 PARTS = pa.struct([("months", pa.int32()), ("days", pa.int32()), ("microseconds", pa.int64())])
@@ -29,7 +29,7 @@ TYPES = [
     ("time without time zone", pa.time64("us"), "00:00|23:59:59.999999"),
     ("timestamp without time zone", pa.timestamp("us"), "4713-01-01 BC|294246-12-31 23:59:59.5"),
     ("timestamp with time zone", pa.timestamp("us", "UTC"), "1890-06-01 12:00 Europe/Amsterdam"),
-    ("interval", pa.month_day_nano_interval(), "-1 year 2 days -00:00:00.5|2562047 hours"),
+    ("interval", PARTS, "-1 year 2 days -00:00:00.5|2562048 hours"),
     ("uuid", pa.uuid(), "00010203-0405-0607-0809-0a0b0c0d0eff"),
     ("json", pa.json_(), '{"a":\n 1}'),
     ("jsonb", pa.json_(), '{"q": "\\""}|null'),
@@ -37,7 +37,7 @@ TYPES = [
     ("numeric(3,3)", pa.decimal128(3, 3), "0|-0.999"),
     ("numeric(19,0)", pa.decimal128(19, 0), f"{'9' * 18}|-{'9' * 19}"),
     ("numeric(38,9)", pa.decimal128(38, 9), f"1|-{'9' * 29}.{'9' * 9}|-18446744073.709551616"),
-    ("numeric(77,0)", pa.string(), "12"),
+    ("numeric(39,0)", pa.string(), "12"),
     ("numeric", pa.string(), "1.500|NaN"),
     ("edge.mood", pa.string(), "so, so|tab\there"),
     ("edge.pair", pa.string(), '(1,"x y")|(,)'),
@@ -53,35 +53,41 @@ UNFIT = {
         "b": (2, "b > '-infinity' and b < '294247-01-01'"),
         "c": (2, "isfinite(c)"),
         "d": (1, "d < '24:00'"),
-        "f": (2, "f <> '2000000000 hours'"),
     },
     "others": {"d": (0, "false")},
 }
 
 
 def setUpModule():
-    psql("set client_min_messages = warning;" + (ROOT / "tests/support/edge-values.sql").read_text())
+    load_edge_values()
+
+
+def each_type() -> str:
+    """Six rows, with each of TYPES alone and in an array."""
+    columns = []
+    for sql_type, _, values in TYPES:
+        array = f"string_to_array($${values}$$, '|')::{sql_type}[]"
+        columns += [f"({array})[i]::{sql_type}"]
+        columns += [f"(case when i < 6 then ({array} || null::{sql_type})[i:] end)::{sql_type}[]"]
+    named = (f"{column} as c{at}" for at, column in enumerate(columns))
+    return f"select {', '.join(named)} from generate_series(1, 6) i"
 
 
 class Values(DumpTest):
     def test_each_type_alone_and_in_a_list(self):
-        columns, expected = [], []
-        for sql_type, kind, values in TYPES:
-            array = f"string_to_array($${values}$$, '|')::{sql_type}[]"
-            columns += [f"({array})[i]::{sql_type}"]
-            columns += [f"(case when i < 6 then ({array} || null::{sql_type})[i:] end)::{sql_type}[]"]
+        sql, expected = each_type(), []
+        for sql_type, kind, _ in TYPES:
             expected += [(sql_type, kind), (sql_type + "[]", pa.list_(kind))]
-        sql = f"select {', '.join(columns)} from generate_series(1, 6) i"
         for name in NAMES:
             path = self.dump(name, "-c", sql)
             self.assertEqual(require_equal([path], sql), 6)
             for field, (sql_type, kind) in zip(read(path).schema, expected, strict=True):
-                if name.endswith("parquet") and sql_type.startswith("interval"):
-                    kind = pa.list_(PARTS) if sql_type.endswith("]") else PARTS
+                if sql_type == "uuid[]":
+                    kind = pa.list_(pa.string())
                 self.assertEqual((field.metadata[b"pgflume.sql_type"].decode(), field.type), (sql_type, kind))
 
     def test_duckdb_sees_the_types_of_a_parquet_file(self):
-        same = ["UUID", "JSON", "TIME", "TIMESTAMP", "TIMESTAMP WITH TIME ZONE", "DATE", "DECIMAL(4,1)", "UUID[]"]
+        same = ["UUID", "JSON", "TIME", "TIMESTAMP", "TIMESTAMP WITH TIME ZONE", "DATE", "DECIMAL(4,1)", "JSON[]"]
         path = self.dump("out.parquet", "-c", "select " + ", ".join(f"null::{name}" for name in same))
         self.assertEqual([str(each) for each in duckdb.read_parquet(str(path)).types], same)
 
@@ -102,15 +108,15 @@ class Values(DumpTest):
             "array(select n from pg_namespace n limit 2)": pa.list_(pa.string()),
             "array[row(1, 'a b')]": pa.list_(pa.string()),
             "'1 2'::int2vector": pa.string(),
-            f"(-{'9' * 70}.123456)::numeric(76, 6)": pa.decimal256(76, 6),
-            "(-1)::numeric(39, 0)": pa.decimal256(39, 0),
+            f"(-{'9' * 70}.123456)::numeric(76, 6) as wide": pa.decimal256(76, 6),
+            "(-1)::numeric(39, 0)": pa.string(),
         }
         if int(psql("show server_version_num")) >= 150000:
             cases["12300::numeric(3, -2)"] = pa.decimal128(5, 0)
             cases["0.00012::numeric(2, 5)"] = pa.decimal128(5, 5)
         sql = "select " + ", ".join(cases)
         for name in NAMES:
-            path = self.dump(name, "-c", sql)
+            path = self.dump(name, "-c", sql, "--cast=wide=decimal(76,6)")
             self.assertEqual(read(path).schema.types, list(cases.values()))
             require_equal([path], sql, [read])  # DuckDB has no decimal of over 38 digits.
 
@@ -119,9 +125,7 @@ class Values(DumpTest):
         self.assertEqual(len(tables), 7)
         for table, name in ((table, name) for table in tables for name in NAMES):
             with self.subTest(table=table, name=name):
-                unfit = dict(UNFIT.get(table, {}))
-                if name.endswith("parquet"):
-                    unfit.pop("f", None)
+                unfit = UNFIT.get(table, {})
                 for column, (row, fitting) in unfit.items():
                     sql = f"select {column} from edge.{table}"
                     message = self.refuse(f'index {row}, column "{column}"', name, "-c", sql)

@@ -1,9 +1,12 @@
-// Files of every format under every option. The first four bytes choose the options and the table.
+// Files of every format under every option. The first four bytes choose the options, the table and
+// the purpose.
 
 #include <array>
+#include <set>
 
 #include "format/json_text.hpp"
 #include "format/read/byte_marks.hpp"
+#include "format/read/type_guess.hpp"
 #include "fuzz/fuzz.hpp"
 #include "unit/format/read/reading.hpp"
 
@@ -43,7 +46,7 @@ test::table_columns table_for(std::uint32_t choice) {
   }
 }
 
-input_options options_for(std::uint32_t kind, std::uint32_t flags) {
+input_options options_for(std::uint32_t kind, std::uint32_t flags, bool is_lenient) {
   constexpr std::array<std::optional<file_format>, 8> formats{
       std::nullopt, file_format::csv, file_format::text, file_format::jsonl, file_format::binary};
   constexpr std::array<const char*, 8> encodings{"",     "",        "",         "SQL_ASCII",
@@ -62,6 +65,8 @@ input_options options_for(std::uint32_t kind, std::uint32_t flags) {
   if (has(7)) options.more_nulls = {{"NA", {"a"}}, {"-"}};
   if (has(8)) options.max_record_size = 40;
   options.assume_types = has(9);
+  options.allow_short_rows = is_lenient;
+  if (is_lenient) options.force_null = {"*"};
   if (has(13)) options.long_delimiter = "~|~";
   if (has(14)) options.backslashes = backslash_handling::escape;
   if (has(15) && !has(14)) options.backslashes = backslash_handling::keep;
@@ -72,7 +77,9 @@ void check_records(const reading& read) {
   const bool is_text = read.layout.format != file_format::binary;
   for (std::size_t at = 0; at < read.rows.size(); ++at) {
     require(read.rows[at].size() == read.layout.columns.size(), "a field for each column");
-    require(at == 0 || read.lines[at] > read.lines[at - 1], "lines ascend");
+    // The elements of a JSON array may share a line.
+    const std::uint64_t step = read.layout.format == file_format::jsonl ? 0 : 1;
+    require(at == 0 || read.lines[at] >= read.lines[at - 1] + step, "lines ascend");
     for (const std::optional<std::string>& value : read.rows[at]) {
       require(!value || read.faults[at].empty(), "a faulty record has no values");
       if (!value || !is_text) continue;
@@ -86,9 +93,11 @@ void check_records(const reading& read) {
 
 // Between the first record and the end lie only records, blank lines and the end's own mark.
 void check_nothing_is_dropped(std::string_view file, const reading& read) {
-  const auto visible = [](std::string_view text) {
+  const std::string_view filler =
+      read.layout.format == file_format::jsonl ? " \t\r\n[,]" : " \t\r\n";
+  const auto visible = [&](std::string_view text) {
     std::string kept{text};
-    std::erase_if(kept, [](char byte) { return std::string_view{" \t\r\n"}.find(byte) < 4; });
+    std::erase_if(kept, [&](char byte) { return filler.find(byte) != filler.npos; });
     return kept;
   };
   std::string records;
@@ -98,6 +107,7 @@ void check_nothing_is_dropped(std::string_view file, const reading& read) {
     return;
   }
   if (read.notes.find("only delimiters") != std::string::npos ||
+      read.notes.find("a title again") != std::string::npos ||
       read.notes.find("the header again") != std::string::npos) {
     return;
   }
@@ -131,6 +141,30 @@ void check_round_trip(const reading& read) {
   require(again.failure.empty() && again.rows == read.rows, "values survive CSV");
 }
 
+void check_new_columns(const reading& read) {
+  std::set<std::string> names;
+  for (const format::stored_column& each : read.layout.new_columns) {
+    require(!each.name.empty() && each.name.size() < 64 && names.insert(each.name).second,
+            "new names are usable and distinct");
+  }
+  if (read.layout.format == file_format::binary) return;
+  format::file_spelling spelling{read.layout.encoding};
+  spelling.is_json = read.layout.format == file_format::jsonl;
+  for (std::size_t at = 0; at < read.layout.columns.size(); ++at) {
+    format::type_guess guess;
+    std::vector<std::string> seen;
+    for (const test::values& row : read.rows) {
+      const std::string value = row[at].value_or("");
+      if (value.empty()) continue;
+      seen.push_back(value);
+      spelling.is_json ? guess.see_json(value, 1, spelling) : guess.see_text(value, 1, spelling);
+    }
+    if (guess.type_name() != "integer") continue;
+    for (const std::string& value : seen)
+      require(std::to_string(std::stoi(value)) == value, "an integer column changes no value");
+  }
+}
+
 void check_markers(std::string_view file) {
   const std::string padded = std::string{file} + std::string(format::field_padding, '\0');
   std::vector<std::uint64_t> scalar(file.size() / 64 + 1);
@@ -143,20 +177,27 @@ void check_markers(std::string_view file) {
 void run(std::string_view file) {
   const std::uint32_t kind = take_number(file);
   const std::uint32_t flags = take_number(file, 2);
-  const std::size_t block_size = 1 + take_number(file) % 64;
-  const test::table_columns table = table_for(flags >> 10 & 7);
-  const input_options options = options_for(kind, flags);
+  const std::uint32_t last = take_number(file);
+  const std::size_t block_size = 1 + last % 64;
+  const input_options options = options_for(kind, flags, last >> 6 == 1);
+  format::input_origin origin;
+  origin.purpose.makes_table = last >> 6 == 2;
+  if (last >> 6 == 3) origin.purpose.operands = {"b", "x"};
+  const test::table_columns table =
+      origin.purpose.makes_table ? test::table_columns{} : table_for(flags >> 10 & 7);
 
-  const reading read = test::read_all(file, table, options);
-  require(read.is_like(test::read_all(file, table, options, block_size, 1 + block_size % 7)),
-          "the records do not depend on blocks or reads");
+  const reading read = test::read_all(file, table, options, 1 << 18, SIZE_MAX, origin);
+  require(
+      read.is_like(test::read_all(file, table, options, block_size, 1 + block_size % 7, origin)),
+      "the records do not depend on blocks or reads");
   check_markers(file);
   if (!read.failure.empty()) return;
   check_records(read);
   const bool may_be_recoded =
       !options.encoding.empty() || read.notes.find("UTF-16") != std::string::npos;
   if (!may_be_recoded) check_nothing_is_dropped(file, read);
-  check_round_trip(read);
+  if (origin.purpose.operands.empty()) check_round_trip(read);
+  if (origin.purpose.makes_table) check_new_columns(read);
 }
 
 }  // namespace

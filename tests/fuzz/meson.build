@@ -1,6 +1,7 @@
 # scripts/fuzz builds the targets itself, with Clang. This tells clang-tidy how to read them.
 static_library('fuzz_targets',
   files(
+    'arrow_fuzz.cpp',
     'headers_fuzz.cpp',
     'input_fuzz.cpp',
     'protocol_fuzz.cpp',

@@ -73,7 +73,9 @@ format::table_column column_for(std::uint32_t choice, bool has_modifier) {
   return {.name = "v",
           .type = chosen.type,
           .modifier = has_modifier ? chosen.modifier : -1,
-          .category = chosen.category};
+          .category = chosen.category,
+          .shape = chosen.category == 'A' ? format::type_shape{format::type_shape::array, ',', {{}}}
+                                          : format::type_shape{}};
 }
 
 // Each value has a block of its own, so that a read beyond its padding is seen.

@@ -18,14 +18,6 @@ void check_equals_copy(const std::string& contents, const std::string& options) 
   CHECK(count_of_t() != "0");
 }
 
-// Empty if the data is absent.
-fs::path public_data(const std::string& name) {
-  fs::path path = source_path("../shared/outside/" + name);
-  if (fs::exists(path)) return path;
-  WARN("skipped: " << name << " is not in " << path.parent_path());
-  return {};
-}
-
 std::string random_field(std::mt19937& random, const std::vector<std::string>& parts) {
   std::string field;
   for (auto count = random() % 4; count > 0; --count) field += parts[random() % parts.size()];

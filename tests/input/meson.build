@@ -1,4 +1,7 @@
 load_suites += {'input': files(
+  'computed_test.cpp',
+  'create_test.cpp',
+  'everyday_files_test.cpp',
   'input_files_test.cpp',
   'input_jsonl_test.cpp',
   'misread_test.cpp',

@@ -60,6 +60,14 @@ inline std::string answer(const std::string& sql) {
   return text;
 }
 
+/// Empty, with a warning, if the data is absent.
+inline std::filesystem::path public_data(const std::string& name) {
+  std::filesystem::path path = source_path("../shared/outside/" + name);
+  if (std::filesystem::exists(path)) return path;
+  WARN("skipped: " << name << " is not in " << path.parent_path());
+  return {};
+}
+
 inline std::string rows_of_t() { return answer("select * from t order by 1"); }
 inline std::string count_of_t() { return answer("select count(*) from t"); }
 

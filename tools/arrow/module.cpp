@@ -1,4 +1,4 @@
-// The only code that links Apache Arrow. Its headers compile slowly, so this is one source file.
+// Writes Parquet and Arrow files, and holds the module's entry.
 #include "module.hpp"
 
 #include <algorithm>
@@ -13,6 +13,7 @@
 #include <parquet/arrow/schema.h>
 #include <parquet/arrow/writer.h>
 
+#include "decoder.hpp"
 #include "sink_stream.hpp"
 
 namespace pgflume::tools {
@@ -162,7 +163,7 @@ std::unique_ptr<arrow_encoder> make_encoder(file_format format, std::optional<co
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] const arrow_module pgflume_arrow_module{PGFLUME_VERSION,
-                                                                                  make_encoder};
+extern "C" [[gnu::visibility("default")]] const arrow_module pgflume_arrow_module{
+    PGFLUME_VERSION, make_encoder, decode_file};
 
 }  // namespace pgflume::tools

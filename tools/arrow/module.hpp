@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 
+#include <pgflume/arrow_decoder.hpp>
 #include <pgflume/arrow_export.hpp>
 
 namespace pgflume::tools {
@@ -16,6 +17,7 @@ struct arrow_module {
   std::unique_ptr<arrow_encoder> (*make_encoder)(file_format format,
                                                  std::optional<compression> packing,
                                                  ArrowSchema& schema, byte_sink& sink);
+  void (*decode)(const arrow_input& file, ArrowArrayStream& batches);
 };
 
 /// The module's one exported symbol, which is an `arrow_module`.

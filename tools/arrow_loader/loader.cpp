@@ -24,7 +24,8 @@ fs::path find_module(const fs::path& program) {
     fs::path module = (program.parent_path() / folder / "rowdump-arrow.so").lexically_normal();
     if (std::error_code unreadable; fs::exists(module, unreadable)) return module;
   }
-  throw refusal{std::string{"this rowdump was built without Arrow and Parquet: "} + remedy};
+  throw refusal{"this " + program.filename().string() +
+                " was built without Arrow and Parquet: " + remedy};
 }
 
 }  // namespace

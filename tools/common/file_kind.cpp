@@ -21,17 +21,15 @@ compression take_compression(std::string_view& name) {
 }
 
 std::optional<file_format> format_named_by(std::string_view name, const format_request& request) {
-  if (request.allows_columnar) {
-    if (name.ends_with(".parquet")) return file_format::parquet;
-    if (name.ends_with(".arrow") || name.ends_with(".feather")) return file_format::arrow;
-    if (name.ends_with(".arrows")) return file_format::arrow_stream;
-  }
+  if (name.ends_with(".parquet")) return file_format::parquet;
+  if (name.ends_with(".arrow") || name.ends_with(".feather")) return file_format::arrow;
+  if (name.ends_with(".arrows")) return file_format::arrow_stream;
+  if (name.ends_with(".json") && request.is_for_reading) return file_format::jsonl;
   if (name.ends_with(".csv")) return file_format::csv;
   if (name.ends_with(".jsonl") || name.ends_with(".ndjson")) return file_format::jsonl;
   if (name.ends_with(".bin") || name.ends_with(".pgcopy")) return file_format::binary;
   // COPY text under one of these names would mislead its reader.
-  for (const char* foreign :
-       {".json", ".xls", ".xlsx", ".parquet", ".arrow", ".arrows", ".zip", ".xz", ".bz2"}) {
+  for (const char* foreign : {".json", ".xls", ".xlsx", ".zip", ".xz", ".bz2"}) {
     if (!name.ends_with(foreign)) continue;
     throw mistake{std::string{foreign} +
                   " is not a known format: use .tsv, .csv, .jsonl or .bin, with .gz or .zst if "
@@ -61,12 +59,8 @@ void refuse_misfits(const format_options& options) {
 
 }  // namespace
 
-file_format parse_format(const format_request& request, const std::string& name) {
+file_format parse_format(const std::string& name) {
   using enum file_format;
-  if (!request.allows_columnar) {
-    return choose<file_format>(
-        "--format", name, {{"text", text}, {"csv", csv}, {"jsonl", jsonl}, {"binary", binary}});
-  }
   return choose<file_format>("--format", name,
                              {{"text", text},
                               {"csv", csv},
@@ -87,7 +81,7 @@ file_kind settle_file_kind(const format_request& given, const std::string& file_
   }
   const file_format usual = given.options.spreadsheet ? file_format::csv : file_format::text;
   kind.options.format = given.format ? *given.format : format_named_by(name, given).value_or(usual);
-  if (is_columnar(kind.options.format) && named != compression::none) {
+  if (is_columnar(kind.options.format) && named != compression::none && !given.is_for_reading) {
     throw mistake{"Arrow and Parquet compress inside the file: use --compress, not .gz or .zst"};
   }
   refuse_misfits(kind.options);

@@ -10,12 +10,11 @@ namespace pgflume::tools {
 
 /// What the format flags say.
 struct format_request {
-  std::optional<file_format> format;
-  std::optional<compression> packing;
+  std::optional<file_format> format{};
+  std::optional<compression> packing{};
   /// Its `format` is not yet set.
-  format_options options;
-  /// The tool knows Arrow and Parquet.
-  bool allows_columnar = false;
+  format_options options{};
+  bool is_for_reading = false;
 };
 
 struct file_kind {
@@ -24,7 +23,7 @@ struct file_kind {
 };
 
 /// Reads what follows -F. Throws `mistake`.
-file_format parse_format(const format_request& request, const std::string& name);
+file_format parse_format(const std::string& name);
 
 /// Settles what the flags leave open by a file's name, which may be empty. Throws `mistake` for
 /// flags that do not suit each other or the name.

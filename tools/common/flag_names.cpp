@@ -20,6 +20,9 @@ std::string shell_word(const std::string& text, bool must_quote) {
       "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_=.-";
   if (text == "\"\"") return "''";
   if (!must_quote && text.find_first_not_of(plain) == std::string::npos) return text;
+  // SQL's own quotes are easier to read in the other kind.
+  if (text.find('\'') != std::string::npos && text.find_first_of("$`\"\\!") == std::string::npos)
+    return '"' + text + '"';
   std::string word = "'";
   for (const char byte : text) word += byte == '\'' ? "'\\''" : std::string{byte};
   return word + '\'';
@@ -29,6 +32,7 @@ std::string flag_for(const remedy& advised) {
   if (advised.option == "input.header")
     return advised.value == "absent" ? "--no-header" : "--header";
   std::string name = respelled(advised.option, {{"casts", "cast"},
+                                                {"computed", "set"},
                                                 {"exported_table", "from-table"},
                                                 {"input.dates", "date-order"},
                                                 {"input.decimals", "decimal"},

@@ -28,10 +28,8 @@ inline CLI::Option* add_value(CLI::App& app, const char* flags, const char* valu
 inline void add_format_flags(CLI::App& app, format_request& given) {
   app.option_defaults()->group("Format");
   add_value(app, "-F,--format", "FORMAT",
-            given.allows_columnar
-                ? "text, csv, jsonl, binary, parquet, arrow or arrows; else by name"
-                : "text, csv, jsonl or binary; else by name or contents",
-            [&given](const std::string& name) { given.format = parse_format(given, name); });
+            "text, csv, jsonl, binary, parquet, arrow or arrows; by default the file decides",
+            [&given](const std::string& name) { given.format = parse_format(name); });
   add_value(app, "--compress", "METHOD", "gzip, zstd or none; by default the file decides",
             [&given](const std::string& name) {
               given.packing = choose<compression>("--compress", name,

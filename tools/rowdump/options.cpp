@@ -71,7 +71,6 @@ bool names_directory(const std::string& output) {
 std::optional<dump_options> parse(std::vector<std::string> arguments) {
   dump_options options;
   format_request format;
-  format.allows_columnar = true;
   std::set<fetch_mode> modes;
   CLI::App app{
       "Writes the rows of a PostgreSQL query or table as text, CSV, JSON Lines, binary, Arrow or "
@@ -80,6 +79,7 @@ std::optional<dump_options> parse(std::vector<std::string> arguments) {
   const std::string general_group = app.option_defaults()->get_group();
   add_source_flags(app, options);
   add_output_flags(app, options.output, format);
+  options.arrow.options.common_types = true;
   add_cast_flag(app, options.arrow.options);
   add_fetch_flags(app, options.job.each.wire, modes);
   add_parallel_flags(app, options);

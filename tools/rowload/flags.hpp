@@ -31,9 +31,14 @@ inline std::uint64_t parse_limit(const std::string& given) {
   return *count;
 }
 
-// The last colon splits it, so text that holds one can end with another.
+// The last colon splits it, so text that holds one can end with another. One between two digits is
+// a clock's.
 inline null_spelling parse_null_spelling(const std::string& given) {
   const std::size_t colon = given.rfind(':');
+  const auto is_digit = [&](std::size_t at) {
+    return at < given.size() && given[at] >= '0' && given[at] <= '9';
+  };
+  if (is_digit(colon - 1) && is_digit(colon + 1)) return {given};
   if (colon == std::string::npos || colon + 1 == given.size()) return {given.substr(0, colon)};
   return {given.substr(0, colon), parse_names("--null-also", given.substr(colon + 1))};
 }
@@ -46,6 +51,16 @@ inline column_rename parse_rename(const std::string& given) {
   return {given.substr(0, sign), given.substr(sign + 1)};
 }
 
+inline computed_column parse_computed(const std::string& given) {
+  const std::size_t sign = given.find('=');
+  const std::size_t end = given.find_last_not_of(' ', sign - 1);
+  if (sign == 0 || sign == std::string::npos || end == std::string::npos ||
+      given.find_first_not_of(' ', sign + 1) == std::string::npos) {
+    throw mistake{"--set is COLUMN=SQL, such as batch=7, not \"" + given + '"'};
+  }
+  return {given.substr(0, end + 1), given.substr(sign + 1)};
+}
+
 inline void add_target_flags(CLI::App& app, load_request& request) {
   load_options& job = request.job;
   app.option_defaults()->group("Where to load");
@@ -53,6 +68,9 @@ inline void add_target_flags(CLI::App& app, load_request& request) {
             [&](const std::string& name) { request.table = name; });
   add_value(app, "--from-table", "TABLE", "Which of a directory's tables to read",
             [&](const std::string& name) { job.exported_table = name; });
+  app.add_flag("--create", job.create,
+               "Make the table, with the names and types that the input has");
+  app.add_flag("--dry-run", job.dry_run, "With --create, only print the CREATE TABLE");
   app.add_flag("--truncate", job.truncate, "Replace the table's rows, in the same transaction");
   app.add_flag("--allow-empty", job.allow_empty, "Truncate even if the input has no record");
   app.add_flag("--keep-indexes", job.keep_indexes,
@@ -80,7 +98,8 @@ inline void add_line_flag(CLI::App& app, const char* flag, const char* help,
   });
 }
 
-inline void add_input_flags(CLI::App& app, format_request& format, input_options& input) {
+inline void add_input_flags(CLI::App& app, format_request& format, load_options& job) {
+  input_options& input = job.input;
   add_format_flags(app, format);
   // Only a load takes a delimiter of several characters.
   app.remove_option(app.get_option("--delimiter"));
@@ -105,6 +124,9 @@ inline void add_input_flags(CLI::App& app, format_request& format, input_options
   add_line_flag(app, "--empty-rows", "Lines of only delimiters: skip or load", input.empty_rows);
   add_line_flag(app, "--repeated-header", "Later lines that equal the header: skip or load",
                 input.repeated_header);
+  app.add_flag("--allow-short-rows", input.allow_short_rows,
+               "The fields that a record lacks at its end are NULL");
+  app.add_flag("--drop-nul", input.drop_nul, "Take NUL bytes out of values");
   add_value(app, "--max-record-size", "BYTES", "Refuse a longer record; the default is 16M",
             [&](const std::string& given) { input.max_record_size = parse_size(given); });
   app.add_flag("--assume-types", input.assume_types,
@@ -122,6 +144,11 @@ inline void add_input_flags(CLI::App& app, format_request& format, input_options
   add_value(
       app, "--null-also", "TEXT[:COLUMN,...]", "This is NULL too, such as NA; repeatable",
       [&](const std::string& given) { input.more_nulls.push_back(parse_null_spelling(given)); })
+      ->take_all();
+  add_value(app, "--force-null", "A,B", "In these columns, or *, NULL may be in quotes too",
+            [&](const std::string& list) { input.force_null = parse_names("--force-null", list); });
+  add_value(app, "--set", "COLUMN=SQL", "Compute it from the fields' text, or filename; repeatable",
+            [&](const std::string& given) { job.computed.push_back(parse_computed(given)); })
       ->take_all();
   add_value(app, "--date-order", "ORDER", "How to read 03/04/2024: dmy, mdy or ymd",
             [&](const std::string& name) {

@@ -1,5 +1,8 @@
 #include "rowload/load.hpp"
 
+#include <iostream>
+
+#include "arrow_loader/loader.hpp"
 #include "common/console.hpp"
 #include "common/progress_bar.hpp"
 #include "common/stop_watcher.hpp"
@@ -81,12 +84,20 @@ exit_status load(const load_request& request) {
                       }};
   load_options job = request.job;
   job.monitor = &monitor;
+  job.decoder = [](const arrow_input& file, ArrowArrayStream& batches) {
+    load_arrow_module().decode(file, batches);
+  };
   if (!job.rejects.file.empty()) {
     job.rejects.handler = [](const rejected_record& bad) {
       say("rejected " + std::string{bad.message});
     };
   }
   const load_summary done = run(request, job);
+  if (job.dry_run) {
+    if (!(std::cout << done.create_sql << ';' << std::endl))
+      throw refusal{"cannot write to standard output"};
+    return success;
+  }
   try {
     account_for(done, job, request.report.quiet);
     print_report(program, done.stats, request.report, advice_for(job));

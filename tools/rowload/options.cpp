@@ -16,11 +16,13 @@ namespace pgflume::tools {
 namespace {
 
 constexpr const char* description =
-    R"(Loads text, CSV, JSON Lines or binary into a PostgreSQL table: all of it, or nothing.
-After the options come the files, or directories that rowdump wrote. - or none is standard input.)";
+    R"(Loads text, CSV, JSON, binary, Parquet or Arrow into a PostgreSQL table: all of it, or nothing.
+After the options come the files or directories. - or none is standard input.)";
 
 constexpr const char* footer = R"(Examples:
   rowload -d shop -t item item.csv
+  rowload -d shop -t penguins --create penguins.csv
+  rowload -d shop -t visit --set 'at=to_timestamp(at::float8)' --set batch=7 incoming/
   rowload -d shop -t item --on-conflict update --reject-file bad.csv prices.csv.gz
   rowdump -d old -t item -F binary | rowload -d shop -t item -F binary --truncate
 
@@ -53,16 +55,6 @@ std::vector<std::filesystem::path> files_among(const std::vector<std::string>& l
   return files;
 }
 
-file_format format_named_by(const std::string& name) {
-  format_request any;
-  any.allows_columnar = true;
-  const file_format named = settle_file_kind(any, name).options.format;
-  if (!is_columnar(named)) return named;
-  throw mistake{'"' + name + "\" is named as " +
-                (named == file_format::parquet ? "Parquet" : "Arrow") +
-                ", which a load cannot read: give it text, CSV, JSON Lines or binary"};
-}
-
 void settle_input(const format_request& format, load_request& request) {
   input_options& input = request.job.input;
   if (format.options.header && input.header == header_line::absent) {
@@ -74,7 +66,8 @@ void settle_input(const format_request& format, load_request& request) {
     check.packing.reset();
     std::error_code absent;
     const std::string name = std::filesystem::is_directory(file, absent) ? "" : file.string();
-    if (!format.format && format_named_by(name) == file_format::text) {
+    if (!format.format &&
+        settle_file_kind({.is_for_reading = true}, name).options.format == file_format::text) {
       check.format = file_format::csv;
     }
     settle_file_kind(check, name);
@@ -114,12 +107,12 @@ void check_combination(const load_request& request) {
 
 std::optional<load_request> parse(const std::vector<std::string>& arguments) {
   load_request request;
-  format_request format;
+  format_request format{.is_for_reading = true};
   CLI::App app{description, "rowload"};
   const std::string general_group = app.option_defaults()->get_group();
   add_target_flags(app, request);
   add_children_flag(app, request.job);
-  add_input_flags(app, format, request.job.input);
+  add_input_flags(app, format, request.job);
   add_sending_flags(app, request.job);
   add_report_flags(app, request.report);
   app.option_defaults()->group(general_group);

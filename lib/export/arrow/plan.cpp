@@ -105,6 +105,7 @@ query arrow_plan::adapt(const query& statement) const {
 std::string arrow_plan::identity() const {
   const arrow_options chosen = options_for(options_.output.format, output_.options);
   std::string identity = std::to_string(static_cast<int>(chosen.intervals));
+  if (chosen.common_types) identity += " common";
   for (const arrow_cast& cast : chosen.casts) {
     identity += '\0' + cast.column;
     for (const int number : {static_cast<int>(cast.type), cast.precision, cast.scale}) {

@@ -12,16 +12,17 @@ namespace pgflume::format::arrow {
 namespace {
 
 // Parquet takes no scale below 0 or above the precision, so those widen the decimal.
-void choose_decimal(field& chosen) {
+void choose_decimal(field& chosen, int most_digits) {
   chosen.values = kind::text;
   if (chosen.source.value_modifier < 4) return;
   const auto [precision, scale] = types::numeric::limits{chosen.source.value_modifier};
   chosen.scale = std::max(scale, 0);
   chosen.precision = std::max(precision - scale, 0) + chosen.scale;
-  if (chosen.precision <= decimal256_digits) chosen.values = kind::decimal;
+  if (chosen.precision <= most_digits) chosen.values = kind::decimal;
 }
 
-field own_field(const sql_column& column, const std::string& encoding, arrow_interval intervals) {
+field own_field(const sql_column& column, const std::string& encoding,
+                const arrow_options& options) {
   if (column.is_embedding) {
     return {.source = column,
             .values = kind::float32,
@@ -32,10 +33,15 @@ field own_field(const sql_column& column, const std::string& encoding, arrow_int
   const types::type_forms& forms = types::row_of(column.value_type).forms;
   field chosen{.source = column, .values = forms.arrow, .is_list = column.is_array};
   const bool is_string = forms.kind == types::family::string;
+  if (options.common_types && column.is_array && forms.arrow == kind::uuid)
+    chosen.values = kind::text;
   // For strings in an array, binary spares both sides the quoting.
-  if (forms.arrow < kind::text || (column.is_array && is_string)) chosen.wire = wire_format::binary;
-  if (forms.arrow == kind::decimal) choose_decimal(chosen);
-  if (forms.arrow == kind::interval && intervals == arrow_interval::parts) {
+  if (chosen.values < kind::text || (column.is_array && is_string))
+    chosen.wire = wire_format::binary;
+  if (forms.arrow == kind::decimal)
+    choose_decimal(chosen, options.common_types ? decimal128_digits : decimal256_digits);
+  if (forms.arrow == kind::interval &&
+      (options.common_types || options.intervals == arrow_interval::parts)) {
     chosen.values = kind::interval_parts;
   }
   chosen.checks_utf8 = encoding != "UTF8" || !(is_string || forms.arrow == kind::json);
@@ -89,7 +95,7 @@ std::vector<field> choose_fields(const std::vector<sql_column>& columns,
       throw value_error{"the name of column " + std::to_string(fields.size() + 1) +
                         ", or of its type, is not UTF-8, which Arrow needs"};
     }
-    field& chosen = fields.emplace_back(own_field(column, encoding, options.intervals));
+    field& chosen = fields.emplace_back(own_field(column, encoding, options));
     for (const arrow_cast& cast : options.casts) {
       if (cast.column == column.name) apply(cast, chosen);
     }

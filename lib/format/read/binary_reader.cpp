@@ -9,6 +9,7 @@
 #include "format/binary_header.hpp"
 #include "format/read/block_reader.hpp"
 #include "format/read/column_names.hpp"
+#include "format/read/new_columns.hpp"
 #include "format/read/text_encoding.hpp"
 
 namespace pgflume::format {
@@ -55,6 +56,20 @@ void check_type(const stored_column& stored, const table_column& column, bool as
       " for it: cast it in the dump's query, or dump as text or CSV"};
 }
 
+// The server prints the value, so it must know the type by its number.
+void adopt_type(const stored_column& stored, table_column& operand) {
+  if (!types::row_of(stored.type).id && oids::element_of(stored.type) == 0) {
+    throw type_error{"an expression names " + shown(operand.name) +
+                     ", but can use a binary file's field only if the file records a built-in "
+                     "type for it: dump as CSV"};
+  }
+  const bool is_sized =
+      stored.type == oids::bpchar || oids::element_of(stored.type) == oids::bpchar;
+  const std::string name = detail::sql_type_name(stored.type);
+  operand.type_name =
+      is_sized ? "bpchar" + name.substr(std::string_view{"character"}.size()) : name;
+}
+
 class binary_reader final : public block_reader {
  public:
   explicit binary_reader(opened_input input) : block_reader(std::move(input)) {
@@ -78,6 +93,11 @@ class binary_reader final : public block_reader {
       throw value_error{"the binary file's header is damaged"};
     std::vector<std::string> stored;
     for (const stored_column& column : description.columns) stored.push_back(column.name);
+    if (input_.purpose.makes_table) {
+      name_recorded_columns(input_, description.columns);
+      layout_.new_columns = input_.new_columns;
+      if (input_.made_table.empty() && !stored.empty()) return {};
+    }
     const column_names names{input_};
     const bool is_by_name = input_.options.columns.empty();
     if (is_by_name) names.check_options_apply(stored, input_.encoding);
@@ -88,13 +108,18 @@ class binary_reader final : public block_reader {
                         " columns: `input.columns` must name each of them"};
     }
     for (std::size_t at = 0; at < binding.fields.size(); ++at) {
-      check_type(description.columns[binding.fields[at]], binding.columns[at],
-                 input_.options.assume_types);
+      const stored_column& field = description.columns[binding.fields[at]];
+      table_column& column = binding.columns[at];
+      column.is_operand ? adopt_type(field, column)
+                        : check_type(field, column, input_.options.assume_types);
     }
     return binding;
   }
 
   column_binding bind_assumed() {
+    if (input_.purpose.makes_table) {
+      throw type_error{"the binary file records no types, so no table can be made from it"};
+    }
     if (!input_.options.assume_types) {
       throw type_error{
           "the binary file records no types, and the server would misread any that differ from the "
@@ -104,7 +129,11 @@ class binary_reader final : public block_reader {
     const std::size_t width = count.size() == 2 ? load_big_endian<std::uint16_t>(count.data()) : 0;
     const column_names names{input_};
     names.check_options_apply(names.names_by_position(width), input_.client_encoding);
-    return names.bind_by_position(width);
+    column_binding binding = names.bind_by_position(width);
+    for (table_column& column : binding.columns) {
+      if (column.is_operand) adopt_type({}, column);
+    }
+    return binding;
   }
 
   std::size_t split(block from, record_batch& batch) override {
@@ -147,6 +176,7 @@ class binary_reader final : public block_reader {
     return at <= bytes.size() ? at : 0;
   }
 
+  bool has_own_ending() const noexcept override { return true; }
   void finish() override {
     if (!has_ended_) fail("the binary file is cut short: it has no trailer");
   }

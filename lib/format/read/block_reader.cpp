@@ -43,8 +43,7 @@ bool block_reader::next(record_batch& batch) {
         split_unless_failed_dump({{copy.data(), bytes.size()}, bytes.size() < size}, batch);
     input_.window->consume(used);
     if (used != 0) {
-      ends_mid_line_ =
-          layout_.format != file_format::binary && copy[used - 1] != '\n' && copy[used - 1] != '\r';
+      ends_mid_line_ = !has_own_ending() && copy[used - 1] != '\n' && copy[used - 1] != '\r';
       continue;
     }
     if (size == largest) refuse_size();

@@ -33,6 +33,11 @@ struct opened_input {
   input_origin::kind_type origin = input_origin::stream;
   /// The caller gave the format and said whether there is a header.
   bool is_described = false;
+  bool is_named_json = false;
+  input_purpose purpose;
+  /// With `makes_table`: what the file has, and the table if it has been made.
+  std::vector<stored_column> new_columns;
+  std::vector<table_column> made_table;
 };
 
 /// Throws `value_error` if these bytes, which are malformed, hold the ending of a failed dump.
@@ -58,12 +63,15 @@ class block_reader : public record_reader {
 
   explicit block_reader(opened_input input) : input_(std::move(input)) {
     layout_.is_export_part = input_.origin == input_origin::export_part;
+    layout_.new_columns = input_.new_columns;
   }
 
   /// Adds whole records until the batch `is_full`, and says how many bytes it used.
   virtual std::size_t split(block from, record_batch& batch) = 0;
   /// Called once, when all bytes are used.
   virtual void finish() {}
+  /// Whether `finish()` would notice a cut.
+  virtual bool has_own_ending() const noexcept { return false; }
 
   /// Room for values that differ from their bytes in the file.
   static std::vector<char>& scratch_of(record_batch& batch) noexcept { return batch.storage[1]; }
@@ -100,12 +108,9 @@ class block_reader : public record_reader {
   bool ends_mid_line_ = false;
 };
 
-/// Whether the first line is an object that can only be a record. Throws `usage_error` if it could
-/// as well be the value of the table's only column. Consumes nothing.
-bool starts_like_jsonl(opened_input& input);
-
 std::unique_ptr<record_reader> open_binary(opened_input input);
 std::unique_ptr<record_reader> open_jsonl(opened_input input);
+std::unique_ptr<record_reader> open_arrow(opened_input input, shared_batches batches);
 /// Text or CSV.
 std::unique_ptr<record_reader> open_delimited(opened_input&& input);
 

@@ -29,6 +29,22 @@ void append_listed(std::string& list, const std::string& item) {
   list.append(list.empty() ? "" : ", ").append(item);
 }
 
+std::string columns_without(const std::vector<const std::string*>& sources,
+                            const std::vector<table_column>& table) {
+  std::string missing;
+  for (std::size_t at = 0; at < sources.size(); ++at) {
+    const table_column& column = table[at];
+    if (sources[at] != nullptr || column.is_generated || column.is_computed) continue;
+    append_listed(missing, shown(column.name));
+  }
+  return missing;
+}
+
+void note_skipped(const table_column& column, const note_handler& note) {
+  note("skipped the column " + shown(column.name) +
+       (column.is_computed ? ", which is set instead" : ", which the table generates"));
+}
+
 }  // namespace
 
 column_names::column_names(const opened_input& input) : input_(input) {
@@ -41,6 +57,9 @@ column_names::column_names(const opened_input& input) : input_(input) {
   }
   for (const std::string& name : input.options.omitted) {
     redirected_.push_back(spellings_of(name, input.client_encoding));
+  }
+  for (const std::string& name : input.purpose.operands) {
+    operands_.push_back(spellings_of(name, input.client_encoding));
   }
 }
 
@@ -71,10 +90,14 @@ name_match column_names::find(const std::vector<spellings>& among, const spellin
 
 name_match column_names::match(std::string_view name, std::string_view encoding) const {
   const spellings forms = spellings_of(name, encoding);
-  const name_match direct = find(columns_, forms);
+  name_match direct = find(columns_, forms);
+  if (direct.kind == name_match::unknown && find(operands_, forms).kind != name_match::unknown) {
+    direct = {name_match::omitted, 0, 0, true};
+  }
   const name_match redirect = find(redirected_, forms);
   // Omitting "ID" leaves "id" alone.
-  if (redirect.kind != name_match::column || (direct.is_exact && !redirect.is_exact)) return direct;
+  const bool is_column = direct.kind == name_match::column && direct.is_exact;
+  if (redirect.kind != name_match::column || (is_column && !redirect.is_exact)) return direct;
   if (redirect.index >= rename_targets_.size()) return {name_match::omitted, 0, 0, true};
   return {name_match::column, rename_targets_[redirect.index], 0, true};
 }
@@ -90,6 +113,37 @@ const table_column* column_names::column_of(std::string_view name,
                                             std::string_view encoding) const {
   const name_match found = match(name, encoding);
   return found.kind == name_match::column ? &input_.table[found.index] : nullptr;
+}
+
+bool column_names::is_operand(std::size_t index, std::string_view name, std::string_view encoding,
+                              const table_column* column) const {
+  if (column != nullptr && column->name == input_.purpose.operands[index]) return true;
+  return find({operands_[index]}, spellings_of(name, encoding)).kind == name_match::column;
+}
+
+// The field of the operand's column comes first, then one of exactly its name.
+void column_names::bind_operands(const std::vector<std::string>& names, std::string_view encoding,
+                                 column_binding& binding) const {
+  for (std::size_t index = 0; index < operands_.size(); ++index) {
+    const std::string& operand = input_.purpose.operands[index];
+    std::array<std::vector<std::size_t>, 3> by_rank;
+    for (std::size_t at = 0; at < names.size(); ++at) {
+      const table_column* const column = column_of(names[at], encoding);
+      if (!is_operand(index, names[at], encoding, column)) continue;
+      const bool is_its_column = column != nullptr && column->name == operand;
+      by_rank[is_its_column ? 0 : names[at] == operand ? 1 : 2].push_back(at);
+    }
+    const auto* const best =
+        std::ranges::find_if_not(by_rank, [](const auto& fields) { return fields.empty(); });
+    if (best == by_rank.end()) continue;
+    if (best->size() > 1) {
+      throw usage_error{"an expression names " + shown(operand) + ", which could be " +
+                        shown(names[best->front()]) + " or " + shown(names[best->back()]) +
+                        ": name the fields apart with `input.columns`"};
+    }
+    binding.fields.push_back(best->front());
+    binding.columns.push_back(operand_column(operand));
+  }
 }
 
 std::string column_names::fault_of(std::string_view name, const name_match& found) const {
@@ -109,7 +163,9 @@ column_binding column_names::bind(const std::vector<std::string>& names,
   std::vector<const std::string*> sources(columns_.size());
   std::string inexact;
   for (std::size_t at = 0; at < names.size(); ++at) {
-    const name_match found = match(names[at], encoding);
+    name_match found = match(names[at], encoding);
+    if (found.kind == name_match::unknown && names[at].empty())
+      found = match(unnamed_column(at), encoding);
     if (found.kind == name_match::omitted) continue;
     if (found.kind == name_match::unknown && names[at].empty()) {
       binding.unnamed.push_back(at);
@@ -123,19 +179,14 @@ column_binding column_names::bind(const std::vector<std::string>& names,
                         ": settle it with `input.renames`, `input.omitted` or `input.columns`"};
     }
     sources[found.index] = &names[at];
-    if (column.is_generated) {
-      input_.note("skipped the column " + shown(column.name) + ", which the table generates");
-      continue;
-    }
+    if (column.is_generated) note_skipped(column, input_.note);
+    if (column.is_generated || column.is_computed) continue;
     if (!found.is_exact) append_listed(inexact, shown(names[at]) + " as " + shown(column.name));
     binding.fields.push_back(at);
     binding.columns.push_back(column);
   }
-  std::string missing;
-  for (std::size_t at = 0; at < sources.size(); ++at) {
-    const table_column& column = input_.table[at];
-    if (sources[at] == nullptr && !column.is_generated) append_listed(missing, shown(column.name));
-  }
+  bind_operands(names, encoding, binding);
+  const std::string missing = columns_without(sources, input_.table);
   if (binding.columns.empty() && !missing.empty()) {
     throw usage_error{"none of the file's columns is left to load"};
   }
@@ -164,15 +215,50 @@ void column_names::check_options_apply(const std::vector<std::string>& names,
   if (redirected_.empty()) return;
   std::vector<spellings> present;
   for (const std::string& name : names) present.push_back(spellings_of(name, encoding));
+  std::set<std::string> here;
+  std::set<std::string>& met = input_.purpose.names_met ? *input_.purpose.names_met : here;
   const input_options& options = input_.options;
   const std::size_t renames = options.renames.size();
   for (std::size_t at = 0; at < redirected_.size(); ++at) {
-    if (find(present, redirected_[at]).kind != name_match::unknown) continue;
-    throw usage_error{(at < renames
-                           ? "`input.renames` names " + shown(options.renames[at].in_file)
-                           : "`input.omitted` names " + shown(options.omitted[at - renames])) +
-                      ", which is not a column of the file"};
+    if (find(present, redirected_[at]).kind == name_match::unknown) continue;
+    met.insert(at < renames ? options.renames[at].in_file : options.omitted[at - renames]);
   }
+  if (&met == &here) check_names_were_met(options, met);
+}
+
+void check_names_were_met(const input_options& options, const std::set<std::string>& met) {
+  const auto check = [&](const std::string& option, const std::string& name) {
+    if (met.contains(name)) return;
+    throw usage_error{option + " names " + shown(name) + ", which is not a column of the file"};
+  };
+  for (const column_rename& each : options.renames) check("`input.renames`", each.in_file);
+  for (const std::string& name : options.omitted) check("`input.omitted`", name);
+}
+
+// Like a generated column, one that no expression names need not have a field.
+std::vector<table_column> as_read(std::vector<table_column> table, const input_purpose& purpose) {
+  for (table_column& column : table) {
+    if (std::ranges::count(purpose.computed, column.name) == 0) continue;
+    column = operand_column(column.name);
+    column.is_operand = false;
+    column.is_computed = true;
+    column.is_generated = std::ranges::count(purpose.operands, column.name) == 0;
+  }
+  return table;
+}
+
+std::wstring lower_case_words(std::wstring_view name) {
+  std::wstring words;
+  for (const wchar_t character : name) {
+    const wint_t lower = towlower_l(static_cast<wint_t>(character), unicode_locale());
+    if (iswalnum_l(lower, unicode_locale()) != 0) {
+      words += static_cast<wchar_t>(lower);
+    } else if (!words.empty() && !words.ends_with(L'_')) {
+      words += L'_';
+    }
+  }
+  if (words.ends_with(L'_')) words.pop_back();
+  return words;
 }
 
 }  // namespace pgflume::format

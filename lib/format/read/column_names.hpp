@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,6 +18,7 @@ constexpr bool has_fixed_spelling(char category) noexcept {
 
 /// What a name in a file stands for.
 struct name_match {
+  /// A field that only an expression uses is `omitted` too.
   enum kind_type { unknown, column, omitted, ambiguous } kind = unknown;
   /// In the table. With `ambiguous`, two that fit.
   std::size_t index = 0;
@@ -47,6 +49,11 @@ class column_names {
   /// Null unless the name stands for one column.
   const table_column* column_of(std::string_view name, std::string_view encoding) const;
 
+  /// Whether an expression means this name of the file's by its operand at `index`. `column` is the
+  /// one that the name stands for, or null.
+  bool is_operand(std::size_t index, std::string_view name, std::string_view encoding,
+                  const table_column* column) const;
+
   /// Why a name that is unknown or ambiguous cannot be loaded.
   std::string fault_of(std::string_view name, const name_match& found) const;
 
@@ -58,13 +65,16 @@ class column_names {
   /// The names that `bind_by_position` would bind.
   std::vector<std::string> names_by_position(std::size_t file_width) const;
 
-  /// Throws `usage_error` for a rename or an omission that is for none of these names.
+  /// Throws `usage_error` for a rename or an omission that is for none of these names, unless
+  /// another input may have it.
   void check_options_apply(const std::vector<std::string>& names, std::string_view encoding) const;
 
  private:
   // From the strictest form to the loosest.
   using spellings = std::array<std::wstring, 3>;
   static spellings spellings_of(std::string_view name, std::string_view encoding);
+  void bind_operands(const std::vector<std::string>& names, std::string_view encoding,
+                     column_binding& binding) const;
   static name_match find(const std::vector<spellings>& among, const spellings& name);
 
   const opened_input& input_;
@@ -72,6 +82,21 @@ class column_names {
   /// The renamed names, then the omitted ones.
   std::vector<spellings> redirected_;
   std::vector<std::size_t> rename_targets_;
+  std::vector<spellings> operands_;
 };
+
+/// The table as a reader sees it, in which a computed column is no more than a field's place.
+std::vector<table_column> as_read(std::vector<table_column> table, const input_purpose& purpose);
+
+/// Throws `usage_error` for a rename or an omission that is for none of the names met.
+void check_names_were_met(const input_options& options, const std::set<std::string>& met);
+
+/// In lower case, with an underscore for each run of other characters than letters and digits.
+std::wstring lower_case_words(std::wstring_view name);
+
+/// What a new table calls a field that has no name.
+inline std::string unnamed_column(std::size_t index) {
+  return "column_" + std::to_string(index + 1);
+}
 
 }  // namespace pgflume::format

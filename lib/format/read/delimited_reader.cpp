@@ -7,6 +7,7 @@
 #include "format/read/dialect_watch.hpp"
 #include "format/read/file_sample.hpp"
 #include "format/read/file_shape.hpp"
+#include "format/read/new_columns.hpp"
 #include "format/read/odd_records.hpp"
 #include "format/read/text_encoding.hpp"
 
@@ -34,6 +35,7 @@ const char* explain(flaw found) noexcept {
 struct extra_null {
   std::size_t column;
   std::string text;
+  bool counts_in_quotes = false;
 };
 
 class delimited_reader final : public block_reader {
@@ -42,7 +44,9 @@ class delimited_reader final : public block_reader {
       : block_reader(std::move(input)), shape_(std::move(shape)), nulls_(std::move(nulls)) {
     layout_.format = shape_.syntax.is_csv ? file_format::csv : file_format::text;
     layout_.delimiter = shape_.syntax.delimiter;
-    layout_.columns = binding_.columns;
+    for (const table_column& each : binding_.columns) {
+      layout_.columns.push_back(made_column(input_, each));
+    }
     layout_.encoding = input_.encoding;
     layout_.raw_header = input_.byte_order_mark + shape_.preamble;
     line_ = shape_.line;
@@ -106,7 +110,7 @@ class delimited_reader final : public block_reader {
     }
     for (const extra_null& null : nulls_) {
       const cell& value = cells[binding_.fields[null.column]];
-      if (!value.is_bare || value.bytes() != null.text) continue;
+      if ((!value.is_bare && !null.counts_in_quotes) || value.bytes() != null.text) continue;
       batch.fields[batch.fields.size() - batch.width + null.column] = {value.data, 0, true};
     }
   }
@@ -129,6 +133,11 @@ class delimited_reader final : public block_reader {
     const bool is_csv = shape_.syntax.is_csv;
     if (is_csv && binding_.file_width > 1 && is_blank(record)) return skip_blank_line();
     odd_records::verdict odd = odd_->judge(splitter_);
+    if (odd.skipped_as.empty() && odd.fault.empty() && input_.options.allow_short_rows &&
+        record.size < binding_.file_width && !is_blank(record)) {
+      splitter_.fill_with_nulls();
+      odd = odd_->judge(splitter_);
+    }
     if (!odd.skipped_as.empty()) return skip_line(odd.skipped_as);
     if (odd.spoils_the_rest) fail(odd.fault);
     std::string reason = fault_of(record);
@@ -151,7 +160,8 @@ class delimited_reader final : public block_reader {
     }
     for (const std::size_t field : binding_.fields) {
       if (field >= record.size || cells[field].is_null) continue;
-      const std::string fault = text_fault(cells[field].bytes(), layout_.encoding);
+      const std::string fault =
+          text_fault(cells[field].bytes(), layout_.encoding, input_.options.drop_nul);
       if (!fault.empty()) return place_of(field) + fault;
     }
     if (record.size != binding_.file_width) return wrong_width(record);
@@ -183,7 +193,10 @@ class delimited_reader final : public block_reader {
     }
     return "the record has " + std::to_string(record.size) +
            (record.size == 1 ? " field" : " fields") + " instead of " + expected +
-           ": if all are like it, see `input.delimiter` and `input.columns`";
+           (record.size < binding_.file_width ? ": if it only leaves out its last, empty fields, "
+                                                "give `input.allow_short_rows = true`. If"
+                                              : ": if") +
+           " all are like it, see `input.delimiter` and `input.columns`";
   }
 
   std::string place_of(std::size_t field) const {
@@ -195,9 +208,10 @@ class delimited_reader final : public block_reader {
 
   file_shape shape_;
   const column_binding& binding_ = shape_.binding;
-  // The fields ascend, so this means that they are the file's first.
+  // Without operands the fields ascend, so this means that they are the file's first.
   bool is_in_order_ =
-      binding_.fields.empty() || binding_.fields.back() + 1 == binding_.fields.size();
+      binding_.fields.empty() ||
+      (!binding_.columns.back().is_operand && binding_.fields.back() + 1 == binding_.fields.size());
   std::vector<extra_null> nulls_;
   splitter splitter_{shape_.syntax, input_.encoding, binding_.file_width};
   std::optional<dialect_watch> watch_{std::in_place, input_, shape_};
@@ -205,17 +219,31 @@ class delimited_reader final : public block_reader {
   bool has_ended_ = false;
 };
 
-std::vector<extra_null> extra_nulls(const opened_input& input, const column_names& names,
-                                    const std::vector<table_column>& loaded) {
-  std::vector<extra_null> nulls;
-  for (const null_spelling& spelling : input.options.more_nulls) {
-    std::vector<std::string> named;
-    for (const std::string& name : spelling.columns) {
-      named.push_back(input.table[names.column_for(name, "`input.more_nulls`")].name);
+std::vector<extra_null> extra_nulls(const opened_input& input, const file_shape& shape) {
+  const column_names names{input};
+  const std::vector<table_column>& loaded = shape.binding.columns;
+  const auto columns_of = [&](const std::vector<std::string>& given, std::string_view option) {
+    std::set<std::string> named;
+    for (const std::string& name : given) {
+      const bool is_operand = std::ranges::count(input.purpose.operands, name) != 0;
+      named.insert(name == "*" || is_operand ? name
+                                             : input.table[names.column_for(name, option)].name);
     }
+    return named;
+  };
+  const std::set<std::string> forced = columns_of(input.options.force_null, "`input.force_null`");
+  const auto is_forced = [&](std::size_t at) {
+    return forced.contains("*") || forced.contains(loaded[at].name);
+  };
+  std::vector<extra_null> nulls;
+  for (std::size_t at = 0; at < loaded.size(); ++at) {
+    if (is_forced(at)) nulls.push_back({at, shape.syntax.null, true});
+  }
+  for (const null_spelling& spelling : input.options.more_nulls) {
+    const std::set<std::string> named = columns_of(spelling.columns, "`input.more_nulls`");
     for (std::size_t at = 0; at < loaded.size(); ++at) {
-      const bool applies = named.empty() || std::ranges::count(named, loaded[at].name) != 0;
-      if (applies) nulls.push_back({at, spelling.text});
+      if (!named.empty() && !named.contains(loaded[at].name)) continue;
+      nulls.push_back({at, spelling.text, is_forced(at)});
     }
   }
   return nulls;
@@ -224,9 +252,8 @@ std::vector<extra_null> extra_nulls(const opened_input& input, const column_name
 }  // namespace
 
 std::unique_ptr<record_reader> open_delimited(opened_input&& input) {
-  const column_names names{input};
-  file_shape shape = settle_shape(input, names);
-  std::vector<extra_null> nulls = extra_nulls(input, names, shape.binding.columns);
+  file_shape shape = settle_shape(input);
+  std::vector<extra_null> nulls = extra_nulls(input, shape);
   return std::make_unique<delimited_reader>(std::move(input), std::move(shape), std::move(nulls));
 }
 

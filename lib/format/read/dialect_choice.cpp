@@ -20,7 +20,9 @@ dialect dialect_of(const input_options& options, file_format format, char delimi
                  .quote = options.quote,
                  .escape = options.escape});
   if (format == file_format::text) {
-    return {false, delimiter, '\\', '\\', options.null.value_or("\\N")};
+    return {.delimiter = delimiter,
+            .null = options.null.value_or("\\N"),
+            .allows_mixed_endings = !options.format};
   }
   const char quote = options.quote.value_or('"');
   if (options.backslashes == backslash_handling::escape) {
@@ -51,6 +53,9 @@ void check_dialect_options(const input_options& options) {
   if (options.escape && options.backslashes == backslash_handling::escape) {
     throw usage_error{"give only one of `input.escape` and `input.backslashes = escape`"};
   }
+  if (options.format == file_format::text && !options.force_null.empty()) {
+    throw usage_error{"`input.force_null` is for CSV, since COPY text has no quotes"};
+  }
   const std::string& whole = options.long_delimiter;
   if (whole.empty()) return;
   const std::string special{'\r', '\n', '\0', '\\', options.quote.value_or('"')};
@@ -60,32 +65,6 @@ void check_dialect_options(const input_options& options) {
         "a `input.delimiter` of several characters is for CSV, and holds no quote, backslash or "
         "line break"};
   }
-}
-
-// The first is the one to take if the file shows nothing.
-std::vector<dialect> possible_dialects(const input_options& options) {
-  check_dialect_options(options);
-  if (!options.long_delimiter.empty()) {
-    return {
-        with_long_delimiter(dialect_of(options, file_format::csv, ','), options.long_delimiter)};
-  }
-  const bool is_csv = options.format == file_format::csv || options.quote || options.escape;
-  const char given = options.delimiter.value_or('\t');
-  if (options.format == file_format::text) return {dialect_of(options, file_format::text, given)};
-  std::vector<dialect> dialects;
-  if (!is_csv && given == '\t' && !options.backslashes) {
-    dialects.push_back(dialect_of(options, file_format::text, given));
-  }
-  const char* const usual = !is_csv && options.backslashes ? "\t,;|" : ",;\t|";
-  for (const char delimiter : options.delimiter ? std::string{given} : usual) {
-    const bool is_taken = delimiter == options.quote ||
-                          options.null.value_or("").find(delimiter) != std::string::npos;
-    if (is_taken && !options.delimiter) continue;
-    dialects.push_back(dialect_of(options, file_format::csv, delimiter));
-  }
-  if (dialects.empty())
-    throw usage_error{"`input.null` holds every usual delimiter: give `input.delimiter`"};
-  return dialects;
 }
 
 // A line without delimiters is one field in every dialect, and says nothing for any of them.
@@ -293,6 +272,32 @@ class dialect_chooser {
 };
 
 }  // namespace
+
+std::vector<dialect> possible_dialects(const input_options& options) {
+  check_dialect_options(options);
+  if (!options.long_delimiter.empty()) {
+    return {
+        with_long_delimiter(dialect_of(options, file_format::csv, ','), options.long_delimiter)};
+  }
+  const bool is_csv = options.format == file_format::csv || options.quote || options.escape ||
+                      !options.force_null.empty();
+  const char given = options.delimiter.value_or('\t');
+  if (options.format == file_format::text) return {dialect_of(options, file_format::text, given)};
+  std::vector<dialect> dialects;
+  if (!is_csv && given == '\t' && !options.backslashes) {
+    dialects.push_back(dialect_of(options, file_format::text, given));
+  }
+  const char* const usual = !is_csv && options.backslashes ? "\t,;|" : ",;\t|";
+  for (const char delimiter : options.delimiter ? std::string{given} : usual) {
+    const bool is_taken = delimiter == options.quote ||
+                          options.null.value_or("").find(delimiter) != std::string::npos;
+    if (is_taken && !options.delimiter) continue;
+    dialects.push_back(dialect_of(options, file_format::csv, delimiter));
+  }
+  if (dialects.empty())
+    throw usage_error{"`input.null` holds every usual delimiter: give `input.delimiter`"};
+  return dialects;
+}
 
 dialect_reading choose_dialect(opened_input& input, const column_names& names, std::size_t offset) {
   return dialect_chooser{input, names, offset}.choose();

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "format/read/header_search.hpp"
 
@@ -21,6 +22,9 @@ struct dialect_reading {
 /// The one that the table confirms, of the records from `offset` on. Throws `usage_error` if there
 /// are two.
 dialect_reading choose_dialect(opened_input& input, const column_names& names, std::size_t offset);
+
+/// Those that the options allow. The first is the one to take if the file shows nothing.
+std::vector<dialect> possible_dialects(const input_options& options);
 
 /// For a message.
 std::string delimiter_name(const dialect& syntax);

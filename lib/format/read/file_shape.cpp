@@ -9,13 +9,16 @@
 
 #include "format/read/backslash_signs.hpp"
 #include "format/read/dialect_choice.hpp"
+#include "format/read/new_columns.hpp"
 #include "format/read/text_encoding.hpp"
 
 namespace pgflume::format {
 namespace {
 
 // Whether a `sep=` line could be the first row of a dump.
-bool could_be_dumped(const opened_input& input, const column_names& names, std::string_view line) {
+bool could_be_dumped(const opened_input& input, std::string_view line) {
+  if (input.purpose.makes_table) return false;
+  const column_names names{input};
   const std::vector<std::string> fields = names.names_by_position(0);
   const bool is_split = line.ends_with(',') || line.ends_with('\t');
   if (fields.size() != 1 && !(fields.size() == 2 && is_split)) return false;
@@ -24,7 +27,7 @@ bool could_be_dumped(const opened_input& input, const column_names& names, std::
 }
 
 // Excel's way to name the delimiter. Returns the line, if the file starts with one.
-std::string read_sep_line(opened_input& input, const column_names& names) {
+std::string read_sep_line(opened_input& input) {
   const std::string start{input.window->peek(9)};
   const std::size_t quotes = start.starts_with('"') ? 1 : 0;
   const std::size_t end = 5 + 2 * quotes;
@@ -38,10 +41,11 @@ std::string read_sep_line(opened_input& input, const column_names& names) {
     return {};
   }
   if (input.options.header != header_line::present && input.byte_order_mark.empty() &&
-      start[end] == '\n' && could_be_dumped(input, names, start.substr(0, end))) {
+      start[end] == '\n' && could_be_dumped(input, start.substr(0, end))) {
     if (input.options.header == header_line::absent) return {};
     const std::string_view rest = input.window->peek(sample_size).substr(end + 1);
     const std::string_view name = rest.substr(0, rest.find_first_of(",\t\n"));
+    const column_names names{input};
     const bool has_header =
         names.names_by_position(0).size() > 1 && names.match(name, input.encoding).is_exact;
     if (!has_header)
@@ -162,9 +166,11 @@ bool may_be_dump(const opened_input& input, const dialect_reading& chosen) {
 
 }  // namespace
 
-file_shape settle_shape(opened_input& input, const column_names& names) {
+file_shape settle_shape(opened_input& input) {
   file_shape shape;
-  shape.preamble = read_sep_line(input, names);
+  shape.preamble = read_sep_line(input);
+  if (input.purpose.makes_table) name_delimited_columns(input, shape.preamble.size());
+  const column_names names{input};
   dialect_reading chosen = choose_dialect(input, names, shape.preamble.size());
   shape.syntax = chosen.sample.syntax;
   const input_options& options = input.options;

@@ -40,6 +40,6 @@ struct file_shape {
 
 /// Settles what the options leave open, notes it, and consumes all that is above the first record.
 /// Throws `usage_error` where the table confirms no reading, or more than one.
-file_shape settle_shape(opened_input& input, const column_names& names);
+file_shape settle_shape(opened_input& input);
 
 }  // namespace pgflume::format

@@ -24,6 +24,14 @@ std::string_view input_window::peek(std::size_t size) {
   return {buffer_.data() + start_, std::min(size, end_ - start_)};
 }
 
+std::size_t input_window::read(std::span<char> room) {
+  if (start_ == end_) return has_ended_ ? 0 : source_.read(room);
+  const std::size_t size = std::min(room.size(), end_ - start_);
+  std::copy_n(buffer_.data() + start_, size, room.data());
+  consume(size);
+  return size;
+}
+
 void resize_buffer(std::vector<char>& buffer, std::size_t size) {
   constexpr std::size_t slack = std::size_t{1} << 20;
   buffer.reserve(size);

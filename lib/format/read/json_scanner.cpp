@@ -3,24 +3,13 @@
 #include <algorithm>
 
 #include "base/ascii.hpp"
+#include "format/json_text.hpp"
 #include "format/read/text_encoding.hpp"
 #include "types/codec/hex.hpp"
 
 namespace pgflume::format {
-namespace {
 
 using ascii::is_digit;
-
-void append_utf8(char32_t code, std::string& out) {
-  if (code < 0x80) return out.push_back(static_cast<char>(code));
-  const int later = code < 0x800 ? 1 : 2 + static_cast<int>(code >= 0x10000);
-  out += static_cast<char>(0xff80U >> later | code >> 6 * later);
-  for (int left = later - 1; left >= 0; --left) {
-    out += static_cast<char>(0x80 | (code >> 6 * left & 0x3f));
-  }
-}
-
-}  // namespace
 
 void json_scanner::expect_end() {
   peek();
@@ -75,8 +64,9 @@ bool json_scanner::skip_opening(std::string& closings) {
 void json_scanner::skip_scalar() {
   const char first = peek();
   if (first == '"') return skip_string();
-  if (first != '-' && !is_digit(first)) {
-    for (const std::string_view word : {"null", "true", "false"}) {
+  if (!is_digit(first) && (first != '-' || std::string_view{at_, end_}.starts_with("-I"))) {
+    // Python writes the last three.
+    for (const std::string_view word : {"null", "true", "false", "NaN", "Infinity", "-Infinity"}) {
       if (!std::string_view{at_, end_}.starts_with(word)) continue;
       at_ += word.size();
       return;
@@ -142,7 +132,10 @@ void json_scanner::read_character(std::string& out) {
     const char32_t low = read_escape();
     if (low >> 10 == 0xdc00 >> 10) code = 0x10000 + ((code & 0x3ff) << 10 | (low & 0x3ff));
   }
-  if (code == 0) throw json_fault{"\\u0000 is a NUL, which text cannot hold"};
+  if (code == 0 && !allows_nul_) {
+    throw json_fault{
+        "\\u0000 is a NUL, which text cannot hold: to drop it, give `input.drop_nul = true`"};
+  }
   if (code >> 11 == 0xd800 >> 11) {
     throw json_fault{std::string{escape, 6} + " is half of a surrogate pair, and no character"};
   }

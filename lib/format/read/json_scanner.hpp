@@ -15,8 +15,8 @@ struct json_fault : std::runtime_error {
 /// exact text. Each call passes over white space first, and throws `json_fault` for bad syntax.
 class json_scanner {
  public:
-  explicit json_scanner(std::string_view text) noexcept
-      : start_(text.data()), at_(start_), end_(start_ + text.size()) {}
+  explicit json_scanner(std::string_view text, bool allows_nul = false) noexcept
+      : start_(text.data()), at_(start_), end_(start_ + text.size()), allows_nul_(allows_nul) {}
 
   /// The next byte, or 0 at the end.
   char peek() noexcept {
@@ -79,6 +79,7 @@ class json_scanner {
   const char* start_;
   const char* at_;
   const char* end_;
+  bool allows_nul_;
 };
 
 }  // namespace pgflume::format

@@ -123,6 +123,9 @@ std::optional<std::string_view> read_json_value(json_scanner& json, const type_s
     if (first == '{' && shape.kind == type_shape::array) {
       throw json_fault{shown(raw) + " is an object, not an array"};
     }
+    if ((first == 'N' || raw.ends_with('y')) && !shape.holds_nan) {
+      throw json_fault{std::string{raw} + " is no JSON, and only a float or a numeric can hold it"};
+    }
     if (first != 'n') return raw;
     // A key or a bracket always comes before it.
     const bool is_marked =

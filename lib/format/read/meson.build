@@ -1,4 +1,12 @@
 library_sources += files(
+  'arrow/arrow_reader.cpp',
+  'arrow/nested_plans.cpp',
+  'arrow/number_plans.cpp',
+  'arrow/source_text.cpp',
+  'arrow/source_type.cpp',
+  'arrow/source_value.cpp',
+  'arrow/time_plans.cpp',
+  'arrow/value_plan.cpp',
   'backslash_signs.cpp',
   'binary_reader.cpp',
   'block_reader.cpp',
@@ -9,13 +17,18 @@ library_sources += files(
   'file_shape.cpp',
   'header_search.cpp',
   'input_window.cpp',
+  'json_keys.cpp',
   'json_scanner.cpp',
+  'json_shape.cpp',
   'json_values.cpp',
   'jsonl_reader.cpp',
+  'new_columns.cpp',
+  'new_header.cpp',
   'open_records.cpp',
   'scalar_marker.cpp',
   'splitter.cpp',
   'text_encoding.cpp',
+  'type_guess.cpp',
 )
 vector_sources += files('vector_marker.cpp')
 library_dependencies += dependency('iconv')

@@ -7,6 +7,8 @@
 #include "base/copy_format.hpp"
 #include "base/encodings.hpp"
 #include "format/read/block_reader.hpp"
+#include "format/read/json_shape.hpp"
+#include "format/read/new_columns.hpp"
 #include "format/read/text_encoding.hpp"
 
 namespace pgflume::format {
@@ -24,6 +26,8 @@ const char* delimited_option(const input_options& options) noexcept {
   if (options.quote) return "`input.quote`";
   if (options.escape) return "`input.escape`";
   if (options.backslashes) return "`input.backslashes`";
+  if (!options.force_null.empty()) return "`input.force_null`";
+  if (options.allow_short_rows) return "`input.allow_short_rows`";
   return options.more_nulls.empty() ? nullptr : "`input.more_nulls`";
 }
 
@@ -34,15 +38,33 @@ void check_options_suit(const input_options& options, std::string_view format) {
 }
 
 // Text may start with the same bytes, but it has no NUL.
-void check_is_not_columnar(input_window& window) {
-  constexpr std::array<std::pair<std::string_view, const char*>, 3> signatures{
-      {{"PAR1\x15", "Parquet"}, {"ARROW1\0\0"sv, "Arrow"}, {"\xff\xff\xff\xff", "Arrow"}}};
-  for (const auto& [signature, name] : signatures) {
+std::optional<file_format> columnar_format_of(input_window& window) {
+  constexpr std::array<std::pair<std::string_view, file_format>, 3> signatures{
+      {{"PAR1\x15", file_format::parquet},
+       {"ARROW1\0\0"sv, file_format::arrow},
+       {"\xff\xff\xff\xff", file_format::arrow_stream}}};
+  for (const auto& [signature, format] : signatures) {
     if (window.peek(signature.size()) != signature) continue;
-    if (window.peek(256).find('\0') == std::string_view::npos) return;
-    throw usage_error{std::string{"the file is "} + name +
-                      ", which a load cannot read: give it text, CSV, JSON Lines or binary"};
+    if (window.peek(256).find('\0') != std::string_view::npos) return format;
   }
+  return std::nullopt;
+}
+
+std::string name_of(file_format columnar) {
+  return columnar == file_format::parquet ? "Parquet" : "Arrow";
+}
+
+std::unique_ptr<record_reader> open_columnar(opened_input& input, const input_origin& origin,
+                                             std::optional<file_format> given, file_format found) {
+  if (given && !is_columnar(*given)) {
+    throw usage_error{"the file is " + name_of(found) + ": leave out `input.format`"};
+  }
+  if (!origin.decode) {
+    throw usage_error{"the file is " + name_of(found) + ", which takes `load_options::decoder`"};
+  }
+  check_options_suit(input.options, name_of(found));
+  shared_batches batches = origin.decode(found, *input.window);
+  return open_arrow(std::move(input), std::move(batches));
 }
 
 // Consumes a byte order mark, and returns the encoding that it stands for.
@@ -88,8 +110,6 @@ void settle_encoding(opened_input& input) {
 
 std::unique_ptr<record_reader> open_reader(opened_input& input) {
   const input_options options = input.options;
-
-  check_is_not_columnar(*input.window);
   const bool is_binary = input.window->peek(binary_signature.size()) == binary_signature;
   if (is_binary && options.format.value_or(file_format::binary) != file_format::binary) {
     throw usage_error{"the file is COPY binary: give `input.format = binary`"};
@@ -102,7 +122,7 @@ std::unique_ptr<record_reader> open_reader(opened_input& input) {
   if (input.origin != input_origin::export_part) settle_encoding(input);
   if (input.encoding.starts_with("UTF-16")) recode(input);
   const bool may_be_jsonl = !options.format && delimited_option(options) == nullptr;
-  if (may_be_jsonl && starts_like_jsonl(input)) {
+  if (may_be_jsonl && starts_like_json(input)) {
     input.note("reading JSON Lines");
   } else if (options.format != file_format::jsonl) {
     return open_delimited(std::move(input));
@@ -114,32 +134,64 @@ std::unique_ptr<record_reader> open_reader(opened_input& input) {
   return open_jsonl(std::move(input));
 }
 
+opened_input describe_input(const input_options& options, const std::vector<table_column>& table,
+                            const std::string& client_encoding, const note_handler& note,
+                            const input_origin& origin) {
+  opened_input input;
+  input.options = options;
+  input.options.max_record_size = std::min(options.max_record_size, largest_record);
+  input.purpose = origin.purpose;
+  if (origin.purpose.makes_table) {
+    input.made_table = table;
+  } else {
+    input.table = as_read(table, origin.purpose);
+  }
+  input.client_encoding = client_encoding;
+  input.encoding =
+      options.encoding.empty() ? client_encoding : canonical_encoding(options.encoding);
+  input.note = note ? note : [](std::string_view) {};
+  input.origin = origin.kind;
+  input.is_named_json = origin.is_named_json;
+  input.is_described = options.format && options.header != header_line::detect;
+  if (!options.format) input.options.format = origin.named_format;
+  return input;
+}
+
 }  // namespace
 
 std::unique_ptr<record_reader> open_records(byte_source& source, const input_options& options,
                                             const std::vector<table_column>& table,
                                             const std::string& client_encoding,
-                                            const note_handler& note, input_origin origin,
+                                            const note_handler& note, const input_origin& origin,
                                             std::size_t block_size) {
-  opened_input input;
+  opened_input input = describe_input(options, table, client_encoding, note, origin);
   input.window = std::make_unique<input_window>(source);
-  input.options = options;
-  input.options.max_record_size = std::min(options.max_record_size, largest_record);
-  input.table = table;
-  input.client_encoding = client_encoding;
-  input.encoding =
-      options.encoding.empty() ? client_encoding : canonical_encoding(options.encoding);
-  input.note = note ? note : [](std::string_view) {};
   input.block_size = block_size;
-  input.origin = origin.kind;
-  input.is_described = options.format && options.header != header_line::detect;
-  if (!options.format) input.options.format = origin.named_format;
+  if (const auto found = columnar_format_of(*input.window)) {
+    return open_columnar(input, origin, options.format, *found);
+  }
+  if (const auto named = input.options.format; named && is_columnar(*named)) {
+    throw value_error{input.window->peek(1).empty()
+                          ? "it is empty, so it is no " + name_of(*named) + " file"
+                          : "it does not start as " + name_of(*named) +
+                                " does: if it is something else, give `input.format`"};
+  }
   try {
     return open_reader(input);
   } catch (const error&) {
     if (input.window) check_is_no_failed_dump(input.window->peek(sample_size));
     throw;
   }
+}
+
+std::unique_ptr<record_reader> open_records(shared_batches batches, const input_options& options,
+                                            const std::vector<table_column>& table,
+                                            const std::string& client_encoding,
+                                            const note_handler& note, const input_origin& origin) {
+  check_options_suit(options, "Arrow");
+  opened_input input = describe_input(options, table, client_encoding, note, origin);
+  input.block_size = std::size_t{256} << 10;
+  return open_arrow(std::move(input), std::move(batches));
 }
 
 }  // namespace pgflume::format

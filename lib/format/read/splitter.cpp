@@ -124,7 +124,8 @@ bool splitter::end_record(std::size_t at) noexcept {
   if (found != ending_) [[unlikely]] {
     // CSV may mix LF and CRLF, but among those a lone CR could as well be part of a value.
     const bool involves_cr = found == line_ending::cr || ending_ == line_ending::cr;
-    if (!syntax_.is_csv || (involves_cr && at != used_)) report(flaw::other_line_ending);
+    const bool may_mix = syntax_.is_csv || (syntax_.allows_mixed_endings && !involves_cr);
+    if (!may_mix || (involves_cr && at != used_)) report(flaw::other_line_ending);
   }
   record_.raw = {text_ + used_, end - used_};
   used_ = end;

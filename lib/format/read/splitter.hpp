@@ -29,6 +29,8 @@ struct dialect {
   bool has_backslash_escapes = false;
   /// CSV in which a quote matters only at a field's start.
   bool allows_bare_quotes = false;
+  /// Text in which LF and CRLF may both end lines, as they always may in CSV.
+  bool allows_mixed_endings = false;
 };
 
 /// CSV in which a quote matters only at a field's start: how files of tabs are usually meant.
@@ -93,6 +95,12 @@ class splitter {
   void start(std::string_view text, bool is_last, char* scratch);
   /// False if no whole record is left, after which only `start` may be called.
   bool next() { return syntax_.long_delimiter.empty() ? next_record() : next_long_delimited(); }
+
+  /// Gives a short record as many fields as are kept.
+  void fill_with_nulls() noexcept {
+    for (; record_.size + 1 < cells_.size(); ++record_.size)
+      cells_[record_.size] = {{text_, 0, true}, true};
+  }
 
   const split_record& record() const noexcept { return record_; }
   const cell* cells() const noexcept { return cells_.data(); }

@@ -187,11 +187,11 @@ std::string shown(std::string_view text) {
   return without_remedies(out).append(size < text.size() ? "...\"" : "\"");
 }
 
-std::string text_fault(std::string_view text, std::string_view encoding) {
-  if (text.find('\0') != std::string_view::npos) {
+std::string text_fault(std::string_view text, std::string_view encoding, bool allows_nul) {
+  if (!allows_nul && text.find('\0') != std::string_view::npos) {
     return shown(text) +
-           " holds a NUL byte, which text cannot: if the file is UTF-16, give `input.encoding = "
-           "UTF-16LE` or UTF-16BE";
+           " holds a NUL byte, which text cannot: to drop it, give `input.drop_nul = true`, or if "
+           "the file is UTF-16, give `input.encoding = UTF-16LE` or UTF-16BE";
   }
   if (encoding != "UTF8" || find_invalid_utf8(text) == std::string_view::npos) return {};
   return shown(text) + " is not UTF-8: name the file's encoding, as in `input.encoding = WIN1252`";

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -23,6 +24,9 @@ struct witness {
   std::string cited() const { return '"' + text + "\" on line " + std::to_string(line); }
 };
 
+/// The sign of each column's first amount, by the column's name.
+using currency_list = std::map<std::string, std::string>;
+
 /// What all the columns of a file share.
 struct file_spelling {
   /// Records a number that needs a decimal comma. Throws `value_error` if it casts doubt on one
@@ -43,6 +47,8 @@ struct file_spelling {
   std::optional<witness> comma{};
   /// The first number like 1.234, which was read with a decimal point.
   std::optional<witness> doubtful_point{};
+  /// Shared with the load's other files.
+  std::shared_ptr<currency_list> currencies = std::make_shared<currency_list>();
 };
 
 inline constexpr const char* decimal_remedy =
@@ -75,6 +81,9 @@ class column_rule {
 
 using owned_rule = std::unique_ptr<column_rule>;
 
+/// The decimals that the session's `money` keeps.
+int money_scale_of(const input_settings& settings);
+
 /// Whether it is a date, a time or a timestamp.
 bool is_moment(oid type) noexcept;
 
@@ -91,6 +100,18 @@ enum class container { array, range };
 
 /// Applies `inner` to each element of an array, or to each bound of a range or a multirange.
 owned_rule make_container_rule(container kind, owned_rule inner, file_spelling& file);
+
+/// Reads JSON's `[3, 4]` as an array, and then applies `inner`, which may be null.
+owned_rule make_json_array_rule(const table_column& column, owned_rule inner, file_spelling& file);
+
+/// Whether the server's spelling of a number, such as `4.0` or `1e+05`, is that of a whole one of
+/// at most 20 digits. If so, `plain` becomes those digits.
+bool read_whole_number(std::string_view text, std::string& plain);
+
+/// Advice to compute a column whose value was refused, with an expression that suits the value.
+std::string computing_advice(const table_column& column, std::string_view value);
+/// The same for a value of Arrow's that the column would round.
+std::string rounding_advice(const table_column& column);
 
 /// Whether the text is a number with this decimal mark and perhaps grouped digits. If so, `plain`
 /// becomes the server's spelling of it.

@@ -1,6 +1,7 @@
 #include <utility>
 
 #include "base/ascii.hpp"
+#include "format/read/json_values.hpp"
 #include "format/spelling/column_rule.hpp"
 
 namespace pgflume::format {
@@ -76,7 +77,49 @@ class container_rule final : public column_rule {
   std::string spelling_;
 };
 
+class json_array_rule final : public column_rule {
+ public:
+  json_array_rule(const table_column& column, owned_rule inner, file_spelling& file)
+      : column_rule(column.name, file), shape_(column.shape), inner_(std::move(inner)) {}
+
+  bool needs_look(input_field field) const noexcept override {
+    return inner_ || field.bytes().starts_with('[');
+  }
+
+  verdict look(std::string_view text, std::uint64_t line, std::string& result) override {
+    const bool is_json = text.starts_with('[') && read_json(text);
+    const verdict inside =
+        inner_ ? inner_->look(is_json ? array_ : text, line, result) : verdict::unchanged;
+    if (!is_json || inside != verdict::unchanged) return inside;
+    result = array_;
+    return verdict::respelled;
+  }
+
+ private:
+  // False for the server's own `[0:1]={3,4}`. An escape is undone as UTF-8.
+  bool read_json(std::string_view text) {
+    if (file_.encoding != "UTF8" && (!ascii::is_all_ascii(text) || text.find("\\u") != text.npos))
+      return false;
+    try {
+      json_scanner json{text};
+      read_json_value(json, shape_, std::min(4 * text.size() + 64, std::size_t{1} << 30), array_);
+      json.expect_end();
+      return true;
+    } catch (const json_fault&) {
+      return false;
+    }
+  }
+
+  type_shape shape_;
+  owned_rule inner_;
+  std::string array_;
+};
+
 }  // namespace
+
+owned_rule make_json_array_rule(const table_column& column, owned_rule inner, file_spelling& file) {
+  return std::make_unique<json_array_rule>(column, std::move(inner), file);
+}
 
 owned_rule make_container_rule(container kind, owned_rule inner, file_spelling& file) {
   return std::make_unique<container_rule>(kind, std::move(inner), file);

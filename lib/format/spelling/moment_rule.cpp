@@ -7,6 +7,7 @@
 #include "base/ascii.hpp"
 #include "format/spelling/column_rule.hpp"
 #include "format/spelling/moment_spelling.hpp"
+#include "types/families/iso_reader.hpp"
 
 namespace pgflume::format {
 namespace {
@@ -72,6 +73,33 @@ bool is_a_count(std::string_view text) noexcept {
   return digits > 4 && ascii::take(text, '.') && !ascii::take_digits(text).empty() && text.empty();
 }
 
+// 20200105101500. As a count of milliseconds, it would lie centuries ahead.
+bool spread_digits(std::string_view text, std::string& out) {
+  if (text.size() != 14 || text.front() == '0' || !std::ranges::all_of(text, ascii::is_digit))
+    return false;
+  out = text;
+  for (const auto& [at, mark] :
+       {std::pair{12U, ':'}, {10U, ':'}, {8U, ' '}, {6U, '-'}, {4U, '-'}}) {
+    out.insert(at, 1, mark);
+  }
+  types::iso_reader in{out};
+  in.timestamp();
+  return in.is_whole();
+}
+
+// SQL Server's 10:15:00:250, in which the last number counts milliseconds.
+bool point_milliseconds(std::string_view text, std::string& out) {
+  const std::size_t first = text.find(':');
+  if (first == text.npos || text.size() < first + 8 || text[first + 3] != ':' ||
+      text[first + 6] != ':')
+    return false;
+  std::string_view rest = text.substr(first + 7);
+  if (ascii::take_digits(rest).size() != 3) return false;
+  out = text;
+  out[first + 6] = '.';
+  return true;
+}
+
 // Dates, times and timestamps, and their zones.
 class moment_rule final : public column_rule {
  public:
@@ -85,7 +113,8 @@ class moment_rule final : public column_rule {
   bool needs_look(input_field field) const noexcept override {
     if (field.size != 0 && field.data[field.size - 1] == 'Z') --field.size;
     const char lowest = has_zone_ ? '\0' : '.';
-    if (!has_date_) return has_marks(field, 0, lowest);
+    if (!has_date_) return has_marks(field, 0, lowest) || (field.size > 8 && field.data[8] == ':');
+    if (field.size > 19 && field.data[19] == ':') return true;
     if (!starts_with_year(field.bytes())) return true;
     if (field.size <= 10) return field.size != 10 || field.data[7] != '-';
     return (field.data[10] != ' ' && field.data[10] != 'T') || has_marks(field, 11, lowest);
@@ -93,14 +122,21 @@ class moment_rule final : public column_rule {
 
   verdict look(std::string_view text, std::uint64_t line, std::string& result) override {
     text = ascii::trimmed(text);
+    const bool is_changed =
+        (has_date_ && spread_digits(text, usual_)) || point_milliseconds(text, usual_);
+    const verdict found = look_at_usual(is_changed ? usual_ : text, line, result);
+    if (!is_changed || found != verdict::unchanged) return found;
+    result = usual_;
+    return verdict::respelled;
+  }
+
+ private:
+  verdict look_at_usual(std::string_view text, std::uint64_t line, std::string& result) {
     if (depends_on_the_day(text)) {
       return refuse(text, " would depend on when the file is loaded: write the moment out", result);
     }
     if (has_date_ && is_a_count(text)) {
-      return refuse(text,
-                    " is a number that could count seconds, milliseconds or days: write it as a "
-                    "date, or load it into a column of numbers",
-                    result);
+      return refuse(text, " is a number that could count seconds, milliseconds or days", result);
     }
     const verdict day = has_date_ && !starts_with_year(text) ? dates_->look(text, line, dated_)
                                                              : verdict::unchanged;
@@ -113,7 +149,6 @@ class moment_rule final : public column_rule {
     return day;
   }
 
- private:
   verdict keep_zone(std::string_view text, std::string& result) {
     const std::string_view zone = moment_.zone_name();
     if (!zone.empty() && moment_.offset()) {
@@ -177,6 +212,7 @@ class moment_rule final : public column_rule {
   bool has_date_;
   bool has_clock_;
   bool has_zone_;
+  std::string usual_;
   std::string dated_;
   moment_spelling moment_;
 };

@@ -59,6 +59,8 @@ class money_style {
     return ascii::take_digits(number).size() == decimals_ && number.empty();
   }
 
+  std::size_t decimals() const noexcept { return decimals_; }
+
   char mark = '.';
   /// As "kr." does.
   bool sign_ends_in_point = false;
@@ -135,6 +137,10 @@ class money_rule final : public column_rule {
 };
 
 }  // namespace
+
+int money_scale_of(const input_settings& settings) {
+  return static_cast<int>(money_style{settings.money_sample}.decimals());
+}
 
 owned_rule make_money_rule(const std::string& column, file_spelling& file) {
   return std::make_unique<money_rule>(column, file);

@@ -1,10 +1,13 @@
+#include <algorithm>
 #include <array>
 
 #include <pgflume/detail/layout.hpp>
 #include <pgflume/error.hpp>
 
 #include "base/ascii.hpp"
+#include "format/spelling/amount_spelling.hpp"
 #include "format/spelling/column_rule.hpp"
+#include "types/binary_numeric.hpp"
 #include "types/type_table.hpp"
 
 namespace pgflume::format {
@@ -58,7 +61,7 @@ std::string name_of(decimal_mark mark) { return mark == decimal_mark::point ? "p
 enum class marks { none, one_point, other };
 
 // Eight bytes at a time. Every other mark and separator is below the minus, or is not ASCII.
-marks marks_in(input_field field) noexcept {
+marks marks_in(input_field field, bool counts_letters) noexcept {
   constexpr std::uint64_t each = 0x0101'0101'0101'0101;
   constexpr std::uint64_t high = each * 0x80;
   std::uint64_t points = 0;
@@ -67,12 +70,25 @@ marks marks_in(input_field field) noexcept {
     const std::uint32_t left = field.size - at;
     const std::uint64_t within = left >= 8 ? high : high << (64 - 8 * left);
     const std::uint64_t raised = word | high;
-    if (((word | ~(raised - each * '-')) & within) != 0) return marks::other;
+    const std::uint64_t letters = counts_letters ? word << 1 : 0;
+    if (((word | letters | ~(raised - each * '-')) & within) != 0) return marks::other;
     const std::uint64_t found = ~((raised ^ (each * '.')) - each) & within;
     points += ((found >> 7) * each) >> 56;
   }
   return points == 0 ? marks::none : points == 1 ? marks::one_point : marks::other;
 }
+
+// JSON has one spelling of numbers, in which 4.0 is four.
+struct json_integer_rule final : column_rule {
+  using column_rule::column_rule;
+
+  bool needs_look(input_field field) const noexcept override {
+    return marks_in(field, true) != marks::none;
+  }
+  verdict look(std::string_view text, std::uint64_t /*line*/, std::string& result) override {
+    return read_whole_number(text, result) ? verdict::respelled : verdict::unchanged;
+  }
+};
 
 class number_rule final : public column_rule {
  public:
@@ -82,7 +98,7 @@ class number_rule final : public column_rule {
         mark_(file.decimals) {}
 
   bool needs_look(input_field field) const noexcept override {
-    const marks found = marks_in(field);
+    const marks found = marks_in(field, is_integer_);
     if (found != marks::one_point) return found == marks::other;
     if (mark_ != decimal_mark::point || file_.comma || is_integer_) return true;
     if (file_.decimals || file_.doubtful_point) return false;
@@ -91,6 +107,30 @@ class number_rule final : public column_rule {
 
   verdict look(std::string_view text, std::uint64_t line, std::string& result) override {
     text = ascii::trimmed(text);
+    if (std::ranges::none_of(
+            text, [](char byte) { return byte == '$' || byte == '(' || (byte & 0x80) != 0; })) {
+      return look_at_number(text, line, result);
+    }
+    const amount_spelling parts{text, file_.encoding};
+    const auto is_number = [&](decimal_mark mark) {
+      return read_number(parts.number, mark, file_.encoding, result);
+    };
+    if (!parts.is_valid || (!is_number(decimal_mark::point) && !is_number(decimal_mark::comma))) {
+      return look_at_number(text, line, result);
+    }
+    if (!parts.currency.empty()) {
+      const std::string& first = file_.currencies->try_emplace(name_, parts.currency).first->second;
+      if (parts.currency != first)
+        return refuse(text, " is in another currency than the column's earlier " + first, result);
+    }
+    const verdict found = look_at_number(parts.number, line, result);
+    if (found != verdict::unchanged) return found;
+    result = parts.number;
+    return verdict::respelled;
+  }
+
+ private:
+  verdict look_at_number(std::string_view text, std::uint64_t line, std::string& result) {
     const bool point = read_number(text, decimal_mark::point, file_.encoding, with_point_);
     const bool comma = read_number(text, decimal_mark::comma, file_.encoding, with_comma_);
     if (!point && !comma) return verdict::unchanged;
@@ -100,14 +140,12 @@ class number_rule final : public column_rule {
       return accept(text, mark_ == decimal_mark::point ? with_point_ : with_comma_, result);
     }
     // The server refuses it, so it shows nothing of the others.
-    if (is_integer_ &&
-        (point ? with_point_ : with_comma_).find_first_of(".eE") != std::string::npos) {
+    if (is_integer_ && !read_whole_number(point ? with_point_ : with_comma_, result)) {
       return verdict::unchanged;
     }
     return adopt(point ? decimal_mark::point : decimal_mark::comma, text, line, result);
   }
 
- private:
   // 1.234 is the server's own spelling, so it stands until the file shows a decimal comma.
   verdict settle_doubt(std::string_view text, std::uint64_t line, std::string& result) {
     const bool has_point = text.find('.') != std::string_view::npos;
@@ -138,9 +176,11 @@ class number_rule final : public column_rule {
     return accept(text, mark == decimal_mark::point ? with_point_ : with_comma_, result);
   }
 
-  verdict accept(std::string_view text, const std::string& plain, std::string& result) {
+  verdict accept(std::string_view text, const std::string& number, std::string& result) {
+    const bool needs_digits = is_integer_ && number.find_first_of(".eE") != std::string::npos;
+    if (needs_digits && !read_whole_number(number, whole_)) return verdict::unchanged;
+    const std::string& plain = needs_digits ? whole_ : number;
     if (text.substr(text.starts_with('+') ? 1 : 0) == plain) return verdict::unchanged;
-    if (is_integer_ && plain.find('.') != std::string::npos) return verdict::unchanged;
     if (!is_noted_ && !file_.decimals && file_.note) {
       file_.note(naming(name_, text) + " is read as " + plain + ", and others like it likewise");
     }
@@ -155,6 +195,7 @@ class number_rule final : public column_rule {
   witness witness_;
   std::string with_point_;
   std::string with_comma_;
+  std::string whole_;
 };
 
 }  // namespace
@@ -180,6 +221,27 @@ bool read_number(std::string_view text, decimal_mark mark, std::string_view enco
   return text.empty() || (separator.empty() && is_exponent(text));
 }
 
+bool read_whole_number(std::string_view text, std::string& plain) {
+  constexpr std::size_t longest_text = 1000;
+  constexpr int most_digits = 20;
+  const auto number =
+      text.size() <= longest_text ? types::numeric::read_number(text) : std::nullopt;
+  if (!number ||
+      (!number->digits.empty() && (number->magnitude < 1 || number->magnitude > most_digits)))
+    return false;
+  if (number->digits.empty()) {
+    plain.assign(1, '0');
+    return true;
+  }
+  plain = number->digits;
+  std::erase(plain, '.');
+  const auto size = static_cast<std::size_t>(number->magnitude);
+  if (plain.find_first_not_of('0', size) != std::string::npos) return false;
+  plain.resize(size, '0');
+  if (number->sign == types::numeric::minus) plain.insert(0, 1, '-');
+  return true;
+}
+
 void file_spelling::meet_comma(std::string_view column, std::string_view text, std::uint64_t line) {
   if (!comma) comma = {std::string{text}, line};
   if (!doubtful_point) return;
@@ -190,7 +252,9 @@ void file_spelling::meet_comma(std::string_view column, std::string_view text, s
 }
 
 owned_rule make_number_rule(const table_column& column, file_spelling& file) {
-  return std::make_unique<number_rule>(column, file);
+  if (!file.is_json) return std::make_unique<number_rule>(column, file);
+  if (types::family_of(column.type) != types::family::integer) return nullptr;
+  return std::make_unique<json_integer_rule>(column.name, file);
 }
 
 }  // namespace pgflume::format

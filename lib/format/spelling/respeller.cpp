@@ -3,20 +3,25 @@
 #include <algorithm>
 #include <utility>
 
+#include <pgflume/remedy.hpp>
+
 #include "types/type_table.hpp"
 
 namespace pgflume::format {
 
 respeller::respeller(const input_layout& layout, const input_options& options,
-                     const input_settings& settings, note_handler note)
+                     const input_settings& settings, note_handler note,
+                     std::shared_ptr<currency_list> currencies)
     : file_{.encoding = layout.encoding,
             .dates = options.dates,
             .decimals = options.decimals,
             .offsets = options.offsets,
             .settings = settings,
             .note = std::move(note),
-            .is_json = layout.format == file_format::jsonl,
-            .may_be_dump = options.format && options.header != header_line::detect} {
+            .is_json = layout.format == file_format::jsonl || is_columnar(layout.format),
+            .may_be_dump = options.format && options.header != header_line::detect,
+            .currencies = std::move(currencies)},
+      columns_(layout.columns) {
   if (layout.is_export_part) return;
   // Nothing says that COPY wrote a file which is only taken for its text.
   const bool is_from_people =
@@ -26,10 +31,12 @@ respeller::respeller(const input_layout& layout, const input_options& options,
   for (std::size_t at = 0; at < layout.columns.size(); ++at) {
     const table_column& column = layout.columns[at];
     const oid type = column.built_in_type != 0 ? column.built_in_type : column.type;
-    owned_rule rule = is_from_people && types::is_number(column.type)
-                          ? make_number_rule(column, file_)
-                          : rule_for(column.name, type, file_);
-    if (rule) rules_.push_back({at, std::move(rule)});
+    owned_rule rule = types::is_number(column.type) ? make_number_rule(column, file_)
+                                                    : rule_for(column.name, type, file_);
+    if (column.shape.kind == type_shape::array)
+      rule = make_json_array_rule(column, std::move(rule), file_);
+    const bool is_empty_null = !column.holds_empty && !is_columnar(layout.format);
+    if (rule || is_empty_null) rules_.push_back({at, std::move(rule), is_empty_null});
   }
   // Numbers come first, since their decimal mark bears on the amounts in the same record.
   std::ranges::stable_sort(rules_, {}, [&](const placed_rule& each) {
@@ -38,13 +45,19 @@ respeller::respeller(const input_layout& layout, const input_options& options,
   });
 }
 
-inline bool respeller::read_record(const record_batch& batch, std::size_t index) {
-  for (const auto& [column, rule] : rules_) {
+inline bool respeller::read_record(record_batch& batch, std::size_t index) {
+  for (const auto& [column, rule, is_empty_null] : rules_) {
     const std::size_t at = index * batch.width + column;
-    const input_field field = batch.fields[at];
-    if (field.is_null || !rule->needs_look(field)) continue;
+    input_field& field = batch.fields[at];
+    if (field.size == 0 && is_empty_null) field.is_null = true;
+    if (field.is_null || field.is_binary || !rule || !rule->needs_look(field)) continue;
     const verdict outcome = rule->look(field.bytes(), batch.records[index].line, result_);
-    if (outcome == verdict::faulty) return false;
+    if (outcome == verdict::faulty) {
+      // A number that a rule refuses is ambiguous, so no usual expression would be right.
+      const std::string_view example = types::is_number(columns_[column].type) ? "" : field.bytes();
+      if (remedies_in(result_).empty()) result_ += computing_advice(columns_[column], example);
+      return false;
+    }
     if (outcome == verdict::unchanged) continue;
     edits_.push_back({at, spellings_.size(), result_.size()});
     spellings_ += result_;

@@ -13,7 +13,8 @@ namespace pgflume::format {
 class respeller {
  public:
   respeller(const input_layout& layout, const input_options& options,
-            const input_settings& settings, note_handler note);
+            const input_settings& settings, note_handler note,
+            std::shared_ptr<currency_list> currencies = std::make_shared<currency_list>());
   respeller(const respeller&) = delete;
   respeller& operator=(const respeller&) = delete;
 
@@ -24,7 +25,9 @@ class respeller {
  private:
   struct placed_rule {
     std::size_t column;
+    /// May be null.
     owned_rule rule;
+    bool is_empty_null = false;
   };
   struct edit {
     std::size_t field = 0;
@@ -33,13 +36,17 @@ class respeller {
   };
 
   /// False at a fault, whose reason is in `result_`.
-  bool read_record(const record_batch& batch, std::size_t index);
+  bool read_record(record_batch& batch, std::size_t index);
 
   file_spelling file_;
+  std::vector<table_column> columns_;
   std::vector<placed_rule> rules_;
   std::vector<edit> edits_;
   std::string spellings_;
   std::string result_;
 };
+
+/// Takes the NUL bytes out of a batch's text, and their escapes out of its JSON.
+void drop_nul_bytes(record_batch& batch, const input_layout& layout);
 
 }  // namespace pgflume::format

@@ -23,10 +23,12 @@ class input_file final : public byte_source {
 
   std::size_t read(std::span<char> room) override;
   std::uint64_t bytes_read() const noexcept { return bytes_read_; }
+  int descriptor() const noexcept { return file_.number(); }
+  /// As at its end. If it has a checksum, all of it must have been read.
+  void check_is_whole() const;
 
  private:
   [[noreturn]] void fail(int code) const;
-  void check_is_whole() const;
 
   std::filesystem::path name_;
   std::optional<std::uint32_t> promised_crc_;

@@ -19,15 +19,6 @@ std::string extension_of(const fs::path& name) {
   return extension;
 }
 
-std::optional<file_format> format_named_by(const fs::path& name) {
-  const std::string extension =
-      extension_of(packing_named_by(name) == compression::none ? name : name.stem());
-  if (extension == ".csv") return file_format::csv;
-  if (extension == ".jsonl" || extension == ".ndjson") return file_format::jsonl;
-  if (extension == ".bin" || extension == ".pgcopy") return file_format::binary;
-  return std::nullopt;
-}
-
 planned_input plan_file(const fs::path& path, const load_options& options) {
   planned_input input{path == "-" ? "standard input" : path.string(),
                       nullptr,
@@ -36,6 +27,7 @@ planned_input plan_file(const fs::path& path, const load_options& options) {
                       options.packing,
                       packing_named_by(path)};
   if (!input.options.format) input.named_format = format_named_by(path);
+  input.is_named_json = data_extension_of(path) == ".json";
   std::error_code failure;
   const fs::path real = input.real_path();
   const fs::file_status status = fs::status(real, failure);
@@ -80,10 +72,6 @@ input_options options_for(const manifest& whole, const manifest_table& table, in
   if (given.format.value_or(written.format) != written.format) {
     throw usage_error{"the directory's manifest gives another format: leave out `input.format`"};
   }
-  if (is_columnar(written.format)) {
-    throw usage_error{
-        "the directory holds Arrow or Parquet files, which cannot be loaded: export it as binary"};
-  }
   if (written.spreadsheet) {
     throw usage_error{
         "the directory was exported for a spreadsheet, which changes some values: name its files "
@@ -106,6 +94,20 @@ input_options options_for(const manifest& whole, const manifest_table& table, in
 
 }  // namespace
 
+std::string data_extension_of(const fs::path& name) {
+  return extension_of(packing_named_by(name) == compression::none ? name : name.stem());
+}
+
+std::optional<file_format> format_named_by(const fs::path& name) {
+  const std::string extension = data_extension_of(name);
+  if (extension == ".csv") return file_format::csv;
+  if (ascii::is_among(extension, {".jsonl", ".ndjson", ".json"})) return file_format::jsonl;
+  if (extension == ".bin" || extension == ".pgcopy") return file_format::binary;
+  if (extension == ".parquet") return file_format::parquet;
+  if (ascii::is_among(extension, {".arrow", ".arrows", ".feather"})) return file_format::arrow;
+  return std::nullopt;
+}
+
 compression packing_named_by(const fs::path& name) {
   const std::string extension = extension_of(name);
   if (extension == ".gz") return compression::gzip;
@@ -113,13 +115,18 @@ compression packing_named_by(const fs::path& name) {
 }
 
 std::vector<planned_input> plan_inputs(const std::vector<fs::path>& files, const std::string& table,
-                                       const load_options& options) {
+                                       const load_options& options,
+                                       const format::note_handler& note) {
   std::vector<planned_input> inputs;
   bool has_directory = false;
   for (const fs::path& path : files) {
     std::error_code absent;
     if (path == "-" || !fs::is_directory(path, absent)) {
       inputs.push_back(plan_file(path, options));
+      continue;
+    }
+    if (const auto names = data_files_in(path, options, note)) {
+      for (const fs::path& name : *names) inputs.push_back(plan_file(name, options));
       continue;
     }
     has_directory = true;
@@ -138,6 +145,8 @@ std::vector<planned_input> plan_inputs(const std::vector<fs::path>& files, const
       input.rows = part.rows;
       input.crc32 = part.crc32;
       input.settings = whole.settings;
+      for (const manifest_column& each : chosen.columns)
+        input.recorded_columns.push_back({each.name, 0, each.type});
     }
   }
   if (!has_directory && !options.exported_table.empty()) {

@@ -17,7 +17,8 @@ namespace pgflume::transfer {
 struct planned_input {
   format::input_origin origin() const noexcept {
     if (is_export_part()) return {format::input_origin::export_part};
-    return {size ? format::input_origin::file : format::input_origin::stream, named_format};
+    return {size ? format::input_origin::file : format::input_origin::stream, named_format,
+            is_named_json};
   }
   bool is_export_part() const noexcept { return rows.has_value(); }
   /// A name by which to ask for its status.
@@ -39,14 +40,31 @@ struct planned_input {
   /// Those under which the server printed its values, as far as a manifest records them.
   std::map<std::string, std::string> settings{};
   std::optional<file_format> named_format{};
+  bool is_named_json = false;
+  /// Those that its manifest lists.
+  std::vector<format::stored_column> recorded_columns{};
+  /// In place of any bytes.
+  format::shared_batches batches{};
 };
 
+/// In lower case, under any .gz or .zst.
+std::string data_extension_of(const std::filesystem::path& name);
 /// What a name that ends in .gz or .zst says.
 compression packing_named_by(const std::filesystem::path& name);
 
+/// What a name's ending says, under any .gz or .zst.
+std::optional<file_format> format_named_by(const std::filesystem::path& name);
+
+/// The data files of a directory, in order of name, or nothing if an export wrote to it. Throws if
+/// it has none, or has data that would be passed over.
+std::optional<std::vector<std::filesystem::path>> data_files_in(
+    const std::filesystem::path& directory, const load_options& options,
+    const format::note_handler& note);
+
 /// Throws for a file that is missing, and for a directory that its manifest does not describe.
-/// `table` is the target's quoted name, with its schema.
+/// `table` is the target's quoted name, with its schema if that is known.
 std::vector<planned_input> plan_inputs(const std::vector<std::filesystem::path>& files,
-                                       const std::string& table, const load_options& options);
+                                       const std::string& table, const load_options& options,
+                                       const format::note_handler& note);
 
 }  // namespace pgflume::transfer

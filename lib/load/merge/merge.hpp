@@ -29,7 +29,8 @@ class staging_table {
 
   /// Creates it if need be. Throws `usage_error` if these columns hold no one key to update by.
   void prepare(const format::input_layout& layout, bool has_marks);
-  /// Those of the latest to be prepared.
+  /// Those of the table that the next COPY is to fill. With computed columns, that is one before
+  /// the staging table.
   const std::string& bare_name() const noexcept { return bare_name_; }
   std::string identity() const { return "pg_temp." + bare_name_; }
 
@@ -41,6 +42,11 @@ class staging_table {
   void set_turn(turn next) noexcept { turn_ = next; }
 
  private:
+  /// Creates it if need be, and gives its bare name.
+  std::string table_for(const std::string& definition);
+  void compute(const merge_sql& sql, const format::input_layout& layout, std::uint64_t rows);
+  void empty(const std::string& bare_name, std::uint64_t rows);
+
   connection& db_;
   const load_target& target_;
   conflict_action action_;
@@ -49,6 +55,7 @@ class staging_table {
   /// A table's name ends in the place of its definition.
   std::vector<std::string> definitions_;
   std::string bare_name_;
+  std::string staged_name_;
   /// By the tables' names, the rows since each was last truncated.
   std::map<std::string, std::uint64_t> rows_passed_;
   bool has_marks_ = false;

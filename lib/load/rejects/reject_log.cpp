@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -12,8 +13,18 @@ namespace pgflume::transfer {
 namespace {
 
 bool fit_one_file(const open_input& a, const open_input& b) {
-  return a.is_like(b) && a.layout.format == b.layout.format &&
+  // Each object names its own columns.
+  const bool is_json = a.layout.format == file_format::jsonl;
+  return (is_json || a.is_like(b)) && a.layout.format == b.layout.format &&
          a.layout.delimiter == b.layout.delimiter && a.layout.raw_header == b.layout.raw_header;
+}
+
+// For an element of a JSON array, which may span lines.
+std::string on_one_line(std::string json) {
+  const auto end = json.begin() + static_cast<std::ptrdiff_t>(json.find_last_not_of("\r\n") + 1);
+  std::replace_if(
+      json.begin(), end, [](char byte) { return byte == '\n' || byte == '\r'; }, ' ');
+  return json;
 }
 
 // A load that rejects nothing leaves a compressed file that has bytes, but no contents.
@@ -57,8 +68,8 @@ void reject_log::prepare(const std::vector<input_description>& inputs) {
                     "\" cannot be made as private as the input: remove it, or name another"};
 }
 
-void reject_log::add(const std::shared_ptr<const open_input>& input,
-                     const format::input_record& record, const record_error& why) {
+void reject_log::add(const input_batch& owner, const format::input_record& record,
+                     const record_error& why) {
   if (!is_open()) throw why;
   const std::lock_guard lock{mutex_};
   if (count_ == options_.limit) {
@@ -68,8 +79,11 @@ void reject_log::add(const std::shared_ptr<const open_input>& input,
                        why.fields() != nullptr ? std::optional{*why.fields()} : std::nullopt};
   }
   ++count_;
-  if (file_) save(input, record.raw);
-  if (options_.handler) options_.handler({input->name, record.line, record.raw, why.what()});
+  const std::string bytes = owner.batch.as_written(record);
+  if (file_)
+    save(owner.input,
+         owner.input->layout.format == file_format::jsonl ? on_one_line(bytes) : bytes);
+  if (options_.handler) options_.handler({owner.input->name, record.line, bytes, why.what()});
 }
 
 void reject_log::save(const std::shared_ptr<const open_input>& input, std::string_view bytes) {

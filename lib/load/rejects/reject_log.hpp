@@ -27,8 +27,7 @@ class reject_log {
   /// Whether the load goes on after a bad record.
   bool is_open() const noexcept { return file_ || options_.handler; }
   /// Throws `why` unless it is open and has room.
-  void add(const std::shared_ptr<const open_input>& input, const format::input_record& record,
-           const record_error& why);
+  void add(const input_batch& owner, const format::input_record& record, const record_error& why);
 
   // After the last `add()`.
   void commit();

@@ -12,19 +12,22 @@ std::shared_ptr<input_batch> copy_of(record_place place) {
   auto copy = std::make_shared<input_batch>();
   copy->input = place.owner->input;
   format::record_batch& batch = copy->batch;
-  const std::span<const format::input_field> fields = place.owner->batch.fields_of(place.index);
-  const std::string_view raw = place.record().raw;
-  std::size_t size = raw.size() + format::field_padding;
-  for (const format::input_field& each : fields) size += each.is_null ? 0 : each.size;
-
-  char* next = batch.storage.emplace_back(size).data();
-  const auto keep = [&next](std::string_view bytes) {
-    return std::exchange(next, std::copy(bytes.begin(), bytes.end(), next));
-  };
-  batch.records.push_back({place.record().line, {keep(raw), raw.size()}});
+  const format::record_batch& from = place.owner->batch;
+  const std::span<const format::input_field> fields = from.fields_of(place.index);
+  // As text, so that no batch of Arrow's stays held.
+  std::string bytes = from.as_written(place.record());
+  const std::size_t raw_size = bytes.size();
   batch.width = fields.size();
-  batch.fields.assign(fields.begin(), fields.end());
-  for (format::input_field& each : batch.fields) each.data = keep(each.is_null ? "" : each.bytes());
+  for (std::size_t at = 0; at < fields.size(); ++at) {
+    const std::string text = fields[at].is_null ? "" : from.text_of(place.index, at);
+    batch.fields.push_back({nullptr, static_cast<std::uint32_t>(text.size()), fields[at].is_null,
+                            fields[at].is_absent});
+    bytes += text;
+  }
+  bytes.append(format::field_padding, '\0');
+  const char* next = batch.storage.emplace_back(bytes.begin(), bytes.end()).data();
+  batch.records.push_back({place.record().line, {std::exchange(next, next + raw_size), raw_size}});
+  for (format::input_field& each : batch.fields) each.data = std::exchange(next, next + each.size);
   return copy;
 }
 
@@ -37,7 +40,7 @@ bool retry_queue::may_succeed_later(const refusal& why) const {
 }
 
 void retry_queue::reject(record_place place, const refusal& why) {
-  rejects_.add(place.owner->input, place.record(), error_for_record(place, why, target_));
+  rejects_.add(*place.owner, place.record(), error_for_record(place, why, target_));
 }
 
 void retry_queue::add(record_place place, const refusal& why) {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "base/file_descriptor.hpp"
+#include "files/scratch_file.hpp"
 #include "load/recent_records.hpp"
 #include "load/running_copy.hpp"
 
@@ -11,8 +11,6 @@ namespace pgflume::transfer {
 /// Good rows, kept in an unnamed temporary file to be sent again as one statement.
 class saved_rows {
  public:
-  saved_rows();
-
   void add(const recent_records& recent, std::uint64_t first, std::uint64_t end);
   bool is_empty() const noexcept { return runs_.empty(); }
   /// `check` throws to stop it.
@@ -27,10 +25,7 @@ class saved_rows {
     bool has_marks = false;
   };
 
-  [[noreturn]] void fail() const;
-
-  std::string directory_;
-  file_descriptor file_;
+  scratch_file file_;
   std::vector<run> runs_;
   std::string rows_;
 };

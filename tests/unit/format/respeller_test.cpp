@@ -111,8 +111,8 @@ TEST_CASE("a number is respelled only where it has one reading", "[respeller]") 
            {oids::float8, "1.234e+20", "=", "=", "!"},
            {oids::int8, "1.234.567.890", "1234567890", "!", "1234567890"},
            {oids::int4, "1,234,567", "1234567", "1234567", "!"},
-           {oids::int4, "1,000", "!", "1000", "="},
-           {oids::int4, "1.000", "!", "=", "1000"},
+           {oids::int4, "1,000", "!", "1000", "1"},
+           {oids::int4, "1.000", "!", "1", "1000"},
            {oids::int4, "3,14", "=", "=", "="},
            {oids::text, "3,14", "=", "=", "="}}) {
     check_value(each.type, {}, each.text, each.unset, "`input.decimals = ");

@@ -103,14 +103,15 @@ TEST_CASE("a key that first comes late is not dropped", "[input]") {
   std::string file;
   for (int count = 0; count < 40'000; ++count) file += "{\"id\":1}\n";
   file += "{\"name\":\"b\"}\n";
-  check_fault(read_all(file, id_and_name()), 40'001, "`input.columns`");
+  CHECK(read_all(file, id_and_name()).rows.at(40'000) == values{null, "b"});
+  check_fault(read_all(file, id_and_name(), {.columns = {"id"}}), 40'001, "`input.columns`");
   CHECK(read_all(file, id_and_name(), {.columns = {"id", "name"}}).rows.at(40'000) ==
         values{null, "b"});
 }
 
-TEST_CASE("JSON Lines is told from other JSON, and from a column of JSON", "[input]") {
-  check_says(jsonl("[\n{\"id\":1}\n]\n").failure, "jq -c '.[]'");
-  check_says(jsonl("{\n  \"id\":1\n}\n").failure, "one whole object on each line");
+TEST_CASE("JSON of any shape is told from a column of JSON", "[input]") {
+  check_rows(jsonl("[\n{\"id\":1}\n]\n"), {{"1"}});
+  check_rows(jsonl("{\n  \"id\":1\n}\n"), {{"1"}});
   const table_columns lone{text_column("doc", {type_shape::json})};
   check_rows(read_every_way("{\"a\": 1}\n", lone), {{"{\"a\": 1}"}});
   check_says(read_every_way("{\"doc\": 1}\n", lone).failure,

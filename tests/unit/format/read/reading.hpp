@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <pgflume/detail/oids.hpp>
@@ -70,18 +71,29 @@ inline void add_batch(const format::record_batch& batch, reading& read) {
   for (const auto& fault : batch.faults) read.faults.at(first + fault.index) = fault.reason;
 }
 
+// The rows so far lack the columns that a later key of JSON has brought.
+inline void widen(const format::input_layout& wider, reading& read) {
+  const table_columns before = std::exchange(read.layout, wider).columns;
+  if (before.size() == wider.columns.size()) return;
+  const auto loaded = std::ranges::count(before, false, &format::table_column::is_operand);
+  for (values& row : read.rows)
+    row.insert(row.begin() + loaded, wider.columns.size() - before.size(), std::nullopt);
+}
+
 inline reading read_all(std::string_view file, const table_columns& table,
                         const input_options& options = {}, std::size_t block_size = 1 << 18,
-                        std::size_t step = SIZE_MAX,
-                        format::input_origin::kind_type kind = format::input_origin::stream) {
+                        std::size_t step = SIZE_MAX, const format::input_origin& origin = {}) {
   reading read;
   dripping_source source{file, step};
   const auto note = [&](std::string_view words) { read.notes.append(words) += '\n'; };
   try {
-    const auto reader = format::open_records(source, options, table, "UTF8", note,
-                                             format::input_origin{kind}, block_size);
+    const auto reader =
+        format::open_records(source, options, table, "UTF8", note, origin, block_size);
     read.layout = reader->layout();
-    for (format::record_batch batch; reader->next(batch);) add_batch(batch, read);
+    for (format::record_batch batch; reader->next(batch);) {
+      widen(reader->layout(), read);
+      add_batch(batch, read);
+    }
   } catch (const error& failure) {
     read.failure = failure.what();
   }

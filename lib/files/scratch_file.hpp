@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include <pgflume/byte_source.hpp>
+
+#include "base/file_descriptor.hpp"
+
+namespace pgflume::transfer {
+
+/// A file with no name in `TMPDIR`, to fill and then read. Failures throw `file_error`.
+class scratch_file final : public byte_source {
+ public:
+  scratch_file();
+
+  void write(std::string_view bytes);
+  /// Writes all that is left of `source`. `check` throws to stop it.
+  void fill_from(byte_source& source, const std::function<void()>& check);
+  void rewind();
+  std::size_t read(std::span<char> room) override;
+
+  int descriptor() const noexcept { return file_.number(); }
+
+ private:
+  [[noreturn]] void fail() const;
+
+  std::string directory_;
+  file_descriptor file_;
+};
+
+}  // namespace pgflume::transfer

@@ -1,0 +1,168 @@
+#include <bit>
+#include <charconv>
+#include <cmath>
+#include <limits>
+
+#include "format/read/arrow/value_plan.hpp"
+#include "format/spelling/column_rule.hpp"
+#include "types/binary_numeric.hpp"
+
+namespace pgflume::format::arrow {
+namespace {
+
+namespace oids = detail::oids;
+using types::put_big_endian;
+using enum source_type::kind_type;
+
+constexpr const char* out_of_range = "is out of the column's range";
+constexpr const char* would_round = "would be rounded in this column";
+
+std::string text_of(const source_value& value) {
+  std::string text;
+  print(value, text);
+  return text;
+}
+
+// With no zero at either end, and no point.
+std::string significant_digits(const types::numeric::written_number& number) {
+  std::string digits{number.digits};
+  std::erase(digits, '.');
+  return digits.erase(digits.find_last_not_of('0') + 1);
+}
+
+[[gnu::noinline]] int128 whole_number_of(const source_value& value) {
+  if (value.type().kind == floating) {
+    const double number = value.floating();
+    if (!(std::abs(number) < 1e20)) throw value_error{out_of_range};
+    if (std::trunc(number) != number) throw value_error{would_round};
+    return static_cast<int128>(number);
+  }
+  std::string digits;
+  std::int64_t number = 0;
+  if (!read_whole_number(text_of(value), digits) ||
+      std::from_chars(digits.data(), digits.data() + digits.size(), number).ec != std::errc{}) {
+    throw value_error{"is no whole number in the column's range"};
+  }
+  return number;
+}
+
+template <class Integer>
+owned_plan integer_plan(oid type) {
+  return make_fixed_plan(type, [type](const source_value& value, char* out) {
+    const int128 number = value.type().kind == integer ? value.integer() : whole_number_of(value);
+    const int128 largest = type == oids::boolean ? 1 : std::numeric_limits<Integer>::max();
+    if (number < std::numeric_limits<Integer>::min() || number > largest)
+      throw value_error{out_of_range};
+    return put_big_endian(static_cast<Integer>(number), out);
+  });
+}
+
+// A decimal fits a float whose shortest digits are the decimal's.
+template <class Float>
+[[gnu::noinline]] Float float_of(const source_value& value) {
+  if (value.type().kind == integer) {
+    const auto number = static_cast<Float>(value.integer());
+    if (static_cast<int128>(number) != value.integer()) throw value_error{would_round};
+    return number;
+  }
+  const std::string text = text_of(value);
+  Float number = 0;
+  if (std::from_chars(text.data(), text.data() + text.size(), number).ec != std::errc{})
+    throw value_error{out_of_range};
+  std::array<char, 64> room;
+  const char* const end =
+      std::to_chars(room.data(), room.data() + room.size(), number, std::chars_format::scientific)
+          .ptr;
+  if (significant_digits(*types::numeric::read_number(text)) !=
+      significant_digits(*types::numeric::read_number({room.data(), end}))) {
+    throw value_error{would_round};
+  }
+  return number;
+}
+
+template <class Float, class Bits>
+owned_plan float_plan(oid type) {
+  return make_fixed_plan(type, [](const source_value& value, char* out) {
+    if (value.type().kind != floating)
+      return put_big_endian(std::bit_cast<Bits>(float_of<Float>(value)), out);
+    const double wide = value.floating();
+    if (std::isfinite(wide) && std::abs(wide) > std::numeric_limits<Float>::max())
+      throw value_error{out_of_range};
+    const auto number = static_cast<Float>(wide);
+    if (number != wide && !std::isnan(wide)) throw value_error{would_round};
+    return put_big_endian(std::bit_cast<Bits>(number), out);
+  });
+}
+
+// The server would round to the column's scale. It refuses too many digits before the point itself.
+class numeric_plan final : public text_plan {
+ public:
+  numeric_plan(const source_type& source, const types::type_tree& type, int scale)
+      : text_plan(type),
+        scale_(scale),
+        takes_units_(type.scalar == oids::numeric &&
+                     (source.kind == integer || source.kind == decimal) && source.width <= 16 &&
+                     source.scale >= 0 && source.scale <= std::min(scale, 18)) {}
+
+  bool append_binary(const source_value& value, types::string_tail& out) const override {
+    const int128 units = takes_units_ ? value.integer() : 0;
+    if (!takes_units_ || units < INT64_MIN || units > INT64_MAX)
+      return text_plan::append_binary(value, out);
+    std::array<char, types::numeric::units_room> room;
+    const std::string_view binary =
+        types::numeric::put_units(static_cast<std::int64_t>(units), value.type().scale, room);
+    out.append_word(binary.size());
+    out.append(binary);
+    return true;
+  }
+
+  void append_text(const source_value& value, std::string& out) const override {
+    const std::string text = text_of(value);
+    const auto number = types::numeric::read_number(text);
+    if (number && !number->digits.empty() &&
+        std::ssize(significant_digits(*number)) - number->magnitude > scale_) {
+      throw value_error{would_round};
+    }
+    out += text;
+  }
+
+  bool prefers_text() const noexcept override { return !takes_units_; }
+
+ private:
+  int scale_;
+  bool takes_units_;
+};
+
+}  // namespace
+
+owned_plan make_number_plan(const source_type& source, const plan_target& target) {
+  const types::type_tree& tree = target.tree;
+  switch (tree.scalar) {
+    case oids::boolean:
+      return only_if(source.kind == integer, integer_plan<std::uint8_t>(tree.scalar));
+    case oids::int2:
+      return integer_plan<std::int16_t>(tree.scalar);
+    case oids::int4:
+      return integer_plan<std::int32_t>(tree.scalar);
+    case oids::int8:
+      return integer_plan<std::int64_t>(tree.scalar);
+    case oids::oid_type:
+      return integer_plan<std::uint32_t>(tree.scalar);
+    case oids::float4:
+      return float_plan<float, std::uint32_t>(tree.scalar);
+    case oids::float8:
+      return float_plan<double, std::uint64_t>(tree.scalar);
+    case oids::numeric:
+      return std::make_unique<numeric_plan>(
+          source, tree,
+          tree.modifier >= 4 ? types::numeric::limits{tree.modifier}.scale : INT32_MAX);
+    case oids::money:
+      return std::make_unique<numeric_plan>(source, tree, target.money_scale);
+    case oids::name:  // An enum, too.
+      return std::make_unique<text_plan>(tree);
+    default:
+      return nullptr;
+  }
+}
+
+}  // namespace pgflume::format::arrow

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <pgflume/arrow_abi.hpp>
+
+namespace pgflume::format::arrow {
+
+/// An Arrow type that a load reads, taken apart from its schema.
+struct source_type {
+  enum kind_type {
+    unknown,
+    null,
+    boolean,
+    integer,
+    floating,
+    decimal,
+    string,
+    binary,
+    date,
+    time,
+    timestamp,
+    duration,
+    interval,
+    list,
+    map,
+    record,
+    // These two stand for their last child. The first child has the ends of the runs.
+    dictionary,
+    runs,
+  };
+  /// How the values of a string, a binary or a list are found.
+  enum layout_type { fixed, offsets, views };
+
+  /// Under any dictionary or runs.
+  const source_type& plain() const noexcept {
+    return kind >= dictionary ? children.back().plain() : *this;
+  }
+  bool is_number() const noexcept { return kind >= integer && kind <= decimal; }
+  bool is_nested() const noexcept { return kind >= list; }
+  /// A struct of months, days and microseconds, as an export writes an interval.
+  bool is_interval_parts() const noexcept;
+
+  kind_type kind = unknown;
+  layout_type layout = fixed;
+  /// Of a value, an offset or an index. For a list of fixed size, that size.
+  std::int64_t width = 0;
+  bool is_signed = true;
+  int precision = 0;
+  int scale = 0;
+  /// The nanoseconds in one of a time's units.
+  std::int64_t unit = 0;
+  std::string name{};
+  std::string format{};
+  std::string extension{};
+  /// What `pgflume.sql_type` records.
+  std::string sql_type{};
+  /// It or a parent has that, so a server held the values.
+  bool is_exported = false;
+  std::vector<source_type> children{};
+};
+
+/// Throws `type_error` for a schema that is nested too deeply. A type that cannot be loaded is
+/// `unknown`.
+source_type read_type(const ArrowSchema& schema);
+
+/// Throws `value_error` unless the array has the buffers and children of its type. Gives about the
+/// bytes that it holds.
+std::size_t check_array(const source_type& type, const ArrowArray& array);
+
+/// The SQL type of a new column for it.
+std::string sql_type_for(const source_type& given);
+
+/// A timestamp's zone, or nothing.
+inline std::string zone_of(const source_type& type) { return type.format.substr(4); }
+
+}  // namespace pgflume::format::arrow

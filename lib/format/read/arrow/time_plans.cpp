@@ -1,0 +1,128 @@
+#include <pgflume/detail/calendar.hpp>
+
+#include "format/read/arrow/value_plan.hpp"
+
+namespace pgflume::format::arrow {
+namespace {
+
+namespace calendar = detail::calendar;
+namespace oids = detail::oids;
+using types::put_big_endian;
+using enum source_type::kind_type;
+
+constexpr const char* out_of_range = "is out of the column's range";
+constexpr const char* would_round = "would be rounded in this column";
+
+// The microseconds in the smallest step of a type with this many decimals, which may be none given.
+std::int64_t step_of(std::int32_t precision) noexcept {
+  std::int64_t step = 1;
+  for (; precision >= 0 && precision < 6; ++precision) step *= 10;
+  return step;
+}
+
+std::int64_t exact_microseconds(const span_of_time& span, int128 origin, std::int64_t step) {
+  const int128 count = span.microseconds - origin;
+  if (count <= INT64_MIN || count >= INT64_MAX) throw value_error{out_of_range};
+  const auto microseconds = static_cast<std::int64_t>(count);
+  if (span.nanoseconds != 0 || (step != 1 && microseconds % step != 0))
+    throw value_error{would_round};
+  return microseconds;
+}
+
+char* put_date(const source_value& value, char* out) {
+  if (value.infinity() != 0)
+    return put_big_endian(value.infinity() < 0 ? INT32_MIN : INT32_MAX, out);
+  int128 days = value.integer();
+  if (value.type().width != 4) {
+    const span_of_time since = value.time();
+    if (since.nanoseconds != 0 || since.microseconds % calendar::day_microseconds != 0) {
+      throw value_error{"has a time of day, which the column would drop"};
+    }
+    days = since.microseconds / calendar::day_microseconds;
+  }
+  days -= calendar::epoch_days;
+  if (days < calendar::first_date || days > calendar::last_date) throw value_error{out_of_range};
+  return put_big_endian(static_cast<std::int32_t>(days), out);
+}
+
+char* put_timestamp(const source_value& value, std::int64_t step, char* out) {
+  if (value.infinity() != 0)
+    return put_big_endian(value.infinity() < 0 ? INT64_MIN : INT64_MAX, out);
+  const std::int64_t moment = exact_microseconds(value.time(), calendar::epoch_microseconds, step);
+  if (moment < calendar::first_timestamp || moment > calendar::last_timestamp)
+    throw value_error{out_of_range};
+  return put_big_endian(moment, out);
+}
+
+// As for a file's text, the server says what a clock's time means in the session's zone.
+class local_time_plan final : public text_plan {
+ public:
+  local_time_plan(const types::type_tree& type, std::int64_t step) : text_plan(type), step_(step) {}
+
+  void append_text(const source_value& value, std::string& out) const override {
+    std::array<char, 8> bytes;
+    print_binary(oids::timestamp, {bytes.data(), put_timestamp(value, step_, bytes.data())}, out);
+  }
+
+ private:
+  std::int64_t step_;
+};
+
+owned_plan interval_plan(std::int32_t modifier) {
+  // Its upper half has a bit for each field that is kept, and the server cuts off all smaller ones.
+  const auto keeps = [&](int bit) { return modifier < 0 || (modifier >> (16 + bit) & 1) != 0; };
+  const bool has_clock = keeps(10) || keeps(11) || keeps(12);
+  const bool has_days = has_clock || keeps(3);
+  const bool has_months = has_days || keeps(1);
+  const std::int64_t step = keeps(12)   ? step_of(modifier < 0 ? -1 : modifier & 0xffff)
+                            : keeps(11) ? 60'000'000
+                                        : 3'600'000'000;
+  return make_fixed_plan(oids::interval, [=](const source_value& value, char* out) {
+    const span_of_time span = value.time();
+    if (span.microseconds < INT64_MIN || span.microseconds > INT64_MAX ||
+        !std::in_range<std::int32_t>(span.days) || !std::in_range<std::int32_t>(span.months)) {
+      throw value_error{out_of_range};
+    }
+    const auto clock = static_cast<std::int64_t>(span.microseconds);
+    if (span.nanoseconds != 0 || clock % step != 0 || (!has_clock && clock != 0) ||
+        (!has_days && span.days != 0) || (!has_months && span.months % 12 != 0)) {
+      throw value_error{would_round};
+    }
+    out = put_big_endian(static_cast<std::int32_t>(span.days), put_big_endian(clock, out));
+    return put_big_endian(static_cast<std::int32_t>(span.months), out);
+  });
+}
+
+}  // namespace
+
+owned_plan make_time_plan(const source_type& source, const plan_target& target) {
+  const oid type = target.tree.scalar;
+  const std::int64_t step = step_of(target.tree.modifier);
+  if (source.kind > timestamp)
+    return only_if(type == oids::interval, interval_plan(target.tree.modifier));
+  if (source.kind == time) {
+    const auto put = [step](const source_value& value, char* out) {
+      const std::int64_t clock = exact_microseconds(value.time(), 0, step);
+      if (clock < 0 || clock > calendar::day_microseconds) throw value_error{out_of_range};
+      return put_big_endian(clock, out);
+    };
+    return only_if(type == oids::time, make_fixed_plan(type, put));
+  }
+  if (type != oids::date && type != oids::timestamp && type != oids::timestamptz) return nullptr;
+  const std::string zone = source.kind == timestamp ? zone_of(source) : "";
+  if (zone.empty() && type == oids::timestamptz)
+    return std::make_unique<local_time_plan>(target.tree, step);
+  const bool is_utc = zone.empty() || zone == "+00:00" || types::is_utc(zone);
+  if (type != oids::timestamptz && !is_utc && target.options.offsets != offset_handling::to_utc) {
+    throw type_error{
+        "whose time zone the column would drop: to store UTC, give `input.offsets = to_utc`"};
+  }
+  if (type == oids::date)
+    return make_fixed_plan(
+        type, [](const source_value& value, char* out) { return put_date(value, out); });
+  return make_fixed_plan(type, [step](const source_value& value, char* out) {
+    return put_timestamp(value, step, out);
+  });
+}
+
+}  // namespace pgflume::format::arrow

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include <pgflume/load.hpp>
+
+#include "load/record_source.hpp"
+
+// Making the table for a load.
+namespace pgflume::transfer {
+
+/// Its name as SQL, with a schema if it was given one. Throws `usage_error` if the name is taken.
+std::string name_new_table(connection& db, std::string_view table);
+
+/// Goes through the inputs, and gives the CREATE TABLE for them. Throws `type_error` for a recorded
+/// type that the server lacks.
+std::string plan_new_table(connection& db, const std::string& name, record_source& source,
+                           const load_options& options, detail::job_state& job);
+
+}  // namespace pgflume::transfer
