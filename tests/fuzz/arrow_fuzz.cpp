@@ -132,6 +132,15 @@ format::table_column target_for(std::uint32_t choice) {
           .tree = {.shape = around == 2 ? kind::array : kind::composite, .parts = {target.tree}}};
 }
 
+// Without the lengths, and the last groups if they are zero, which the server drops too.
+std::string_view significant_part(std::string_view numeric_field) {
+  constexpr std::string_view zero_group{"\0\0", 2};
+  numeric_field.remove_prefix(4 + 2);
+  while (numeric_field.size() > 6 && numeric_field.ends_with(zero_group))
+    numeric_field.remove_suffix(2);
+  return numeric_field;
+}
+
 void check_value(const arrow::value_plan& plan, const arrow::source_value& value,
                  const types::type_tree& type) {
   std::string binary;
@@ -155,6 +164,8 @@ void check_value(const arrow::value_plan& plan, const arrow::source_value& value
             {text.append(format::field_padding, '\0').data(), size}, out))
       return;
   }
+  if (type.scalar == oids::numeric && significant_part(from_text) == significant_part(binary))
+    return;
   // A NaN's payload has no text, and an array's flag for NULLs may differ.
   require(!type.parts.empty() || text.starts_with("NaN") || from_text == binary,
           "a value's text and its binary form agree");
