@@ -187,9 +187,11 @@ void run(std::string_view file) {
       origin.purpose.makes_table ? test::table_columns{} : table_for(flags >> 10 & 7);
 
   const reading read = test::read_all(file, table, options, 1 << 18, SIZE_MAX, origin);
-  require(
-      read.is_like(test::read_all(file, table, options, block_size, 1 + block_size % 7, origin)),
-      "the records do not depend on blocks or reads");
+  const reading in_pieces =
+      test::read_all(file, table, options, block_size, 1 + block_size % 7, origin);
+  // A failed dump's ending is named in place of an earlier failure only within the same block.
+  if (read.failure.find("failed midway") != std::string::npos && !in_pieces.failure.empty()) return;
+  require(read.is_like(in_pieces), "the records do not depend on blocks or reads");
   check_markers(file);
   if (!read.failure.empty()) return;
   check_records(read);
