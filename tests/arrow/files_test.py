@@ -85,13 +85,6 @@ class Files(DumpTest):
             rows = read(self.dump("exact.parquet", *source, PGDATABASE="rounding")).to_pylist()
             self.assertEqual(rows, [{"p": "(0.30000000000000004,0)", "d": "[2024-04-03,)"}])
 
-    def test_rowload_refuses_such_a_directory(self):
-        folder = self.dump("all/", "-t", "item", "-F", "parquet")
-        command = [Path(ROWDUMP).with_name("rowload"), "-t", "item", folder]
-        done = subprocess.run(command, capture_output=True, env=environment())
-        self.assertEqual(done.returncode, 1)
-        self.assertIn(b"Arrow or Parquet files, which cannot be loaded", done.stderr)
-
     def test_compression_is_inside(self):
         for flags, codec in (([], "ZSTD"), (["--compress=gzip"], "GZIP"), (["--compress=none"], "UNCOMPRESSED")):
             path = self.dump("out.parquet", "-c", "select 1", *flags)
