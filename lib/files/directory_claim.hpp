@@ -10,6 +10,8 @@
 
 namespace pgflume::transfer {
 
+inline constexpr std::string_view claim_prefix = ".export-";
+
 /// One share's right to write to a directory. A hidden, locked file, whose name tells the shares
 /// of one export from those of another, and which lists the parts that the share has begun.
 class directory_claim {

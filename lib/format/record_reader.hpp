@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <functional>
 #include <map>
@@ -20,6 +21,11 @@ namespace pgflume::format {
 
 /// What a reader has settled about its file.
 struct input_layout {
+  /// How many of `columns` are no operands.
+  std::size_t loaded_count() const {
+    return static_cast<std::size_t>(std::ranges::count(columns, false, &table_column::is_operand));
+  }
+
   file_format format = file_format::text;
   char delimiter = '\t';
   /// The columns that the file gives values for, in the order of a batch's fields. Operands come
@@ -91,6 +97,8 @@ struct input_purpose {
   std::shared_ptr<new_names> names{};
 };
 
+inline constexpr std::size_t usual_block_size = std::size_t{256} << 10;
+
 using shared_batches = std::shared_ptr<ArrowArrayStream>;
 
 /// What is known of a file apart from its bytes.
@@ -113,7 +121,7 @@ std::unique_ptr<record_reader> open_records(byte_source& source, const input_opt
                                             const std::string& client_encoding,
                                             const note_handler& note,
                                             const input_origin& origin = {},
-                                            std::size_t block_size = std::size_t{256} << 10);
+                                            std::size_t block_size = usual_block_size);
 /// The same for the rows of an Arrow stream.
 std::unique_ptr<record_reader> open_records(shared_batches batches, const input_options& options,
                                             const std::vector<table_column>& table,

@@ -14,11 +14,6 @@ std::string numbered(const char* what, std::size_t place) {
   return std::string{"\"pgflume: "} + what + ' ' + std::to_string(place) + '"';
 }
 
-std::size_t loaded_count(const format::input_layout& layout) {
-  return static_cast<std::size_t>(
-      std::ranges::count(layout.columns, false, &format::table_column::is_operand));
-}
-
 }  // namespace
 
 std::vector<computed_column> match_computed(std::vector<computed_column> given,
@@ -79,7 +74,7 @@ void refuse_expression(const server_error& cause) {
 std::vector<format::table_column> stored_columns(const format::input_layout& layout,
                                                  const load_target& target) {
   std::vector<format::table_column> columns = layout.columns;
-  columns.resize(loaded_count(layout));
+  columns.resize(layout.loaded_count());
   for (const computed_column& each : target.computed) {
     columns.push_back(*std::ranges::find(target.columns, each.column, &format::table_column::name));
   }
@@ -87,7 +82,7 @@ std::vector<format::table_column> stored_columns(const format::input_layout& lay
 }
 
 std::string computing_sql::definition() const {
-  const std::size_t loaded = loaded_count(layout);
+  const std::size_t loaded = layout.loaded_count();
   const std::vector<format::table_column> own{
       layout.columns.begin(), layout.columns.begin() + static_cast<std::ptrdiff_t>(loaded)};
   std::string list = merge_sql{stored.target, stored.facts, own, stored.has_marks}.definition();
@@ -100,7 +95,7 @@ std::string computing_sql::definition() const {
 // The expressions see only the operands by any name that they could spell. OFFSET keeps each from
 // being worked out twice.
 std::string computing_sql::select(const std::string& from) const {
-  const std::size_t loaded = loaded_count(layout);
+  const std::size_t loaded = layout.loaded_count();
   const std::string mark = merge_sql::mark_column;
   std::string fields = stored.has_marks ? mark : "";
   std::string values = fields;

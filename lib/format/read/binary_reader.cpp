@@ -91,22 +91,13 @@ class binary_reader final : public block_reader {
     input_.encoding = canonical_encoding(description.encoding);
     if (input_.encoding.starts_with("UTF-16"))
       throw value_error{"the binary file's header is damaged"};
-    std::vector<std::string> stored;
-    for (const stored_column& column : description.columns) stored.push_back(column.name);
     if (input_.purpose.makes_table) {
       name_recorded_columns(input_, description.columns);
       layout_.new_columns = input_.new_columns;
-      if (input_.made_table.empty() && !stored.empty()) return {};
+      if (input_.made_table.empty() && !description.columns.empty()) return {};
     }
-    const column_names names{input_};
-    const bool is_by_name = input_.options.columns.empty();
-    if (is_by_name) names.check_options_apply(stored, input_.encoding);
     column_binding binding =
-        is_by_name ? names.bind(stored, input_.encoding) : names.bind_by_position(0);
-    if (binding.file_width != stored.size() || !binding.unnamed.empty()) {
-      throw usage_error{"the binary file has " + std::to_string(stored.size()) +
-                        " columns: `input.columns` must name each of them"};
-    }
+        column_names{input_}.bind_recorded(description.columns, input_.encoding, "the binary file");
     for (std::size_t at = 0; at < binding.fields.size(); ++at) {
       const stored_column& field = description.columns[binding.fields[at]];
       table_column& column = binding.columns[at];

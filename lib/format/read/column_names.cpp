@@ -210,6 +210,28 @@ column_binding column_names::bind_by_position(std::size_t file_width) const {
   return bind(names_by_position(file_width), input_.client_encoding);
 }
 
+column_binding column_names::bind_recorded(const std::vector<stored_column>& recorded,
+                                           std::string_view encoding,
+                                           const std::string& file) const {
+  std::vector<std::string> names;
+  for (const stored_column& each : recorded) names.push_back(each.name);
+  const bool is_by_name = input_.options.columns.empty();
+  if (is_by_name) check_options_apply(names, encoding);
+  column_binding binding = is_by_name ? bind(names, encoding) : bind_by_position(0);
+  if (binding.file_width != names.size() || !binding.unnamed.empty()) {
+    throw usage_error{file + " has " + std::to_string(names.size()) +
+                      " columns: `input.columns` must name each of them"};
+  }
+  return binding;
+}
+
+const table_column* column_names::only_json_column() const {
+  const std::vector<std::string> expected = names_by_position(0);
+  const table_column* const only =
+      expected.size() == 1 ? column_of(expected.front(), input_.client_encoding) : nullptr;
+  return only != nullptr && only->shape.kind == type_shape::json ? only : nullptr;
+}
+
 void column_names::check_options_apply(const std::vector<std::string>& names,
                                        std::string_view encoding) const {
   if (redirected_.empty()) return;

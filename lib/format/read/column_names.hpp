@@ -64,6 +64,12 @@ class column_names {
   column_binding bind_by_position(std::size_t file_width) const;
   /// The names that `bind_by_position` would bind.
   std::vector<std::string> names_by_position(std::size_t file_width) const;
+  /// For a file that records its columns: by their names, unless the options list others. `file` is
+  /// what a message calls it.
+  column_binding bind_recorded(const std::vector<stored_column>& recorded,
+                               std::string_view encoding, const std::string& file) const;
+  /// Null unless just one column is to be loaded, and it holds JSON.
+  const table_column* only_json_column() const;
 
   /// Throws `usage_error` for a rename or an omission that is for none of these names, unless
   /// another input may have it.

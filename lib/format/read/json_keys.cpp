@@ -54,15 +54,12 @@ void json_keys::bind_to_table(const json_shape& shape) {
       keys.push_back(shape.keys[at]);
     }
   }
-  const std::vector<std::string> listed = names_.names_by_position(0);
-  const table_column* const only =
-      listed.size() == 1 ? names_.column_of(listed.front(), input_.client_encoding) : nullptr;
-  takes_documents_ =
-      only != nullptr && only->shape.kind == type_shape::json && named.empty() && left_out.empty();
+  const table_column* const only = names_.only_json_column();
+  takes_documents_ = only != nullptr && named.empty() && left_out.empty();
   if (takes_documents_)
     input_.note("no key names a column, so each record is the value of " + shown(only->name));
   const bool is_listed = takes_documents_ || !input_.options.columns.empty() || keys.empty();
-  if (is_listed) keys = listed;
+  if (is_listed) keys = names_.names_by_position(0);
   // An expression may name a column whose key comes later.
   for (std::size_t at = 0; at < input_.table.size() && !is_listed; ++at) {
     const std::string& name = input_.table[at].name;

@@ -60,12 +60,7 @@ char line_end_of(std::string_view text) {
 }
 
 bool has_one_json_column(const opened_input& input) {
-  if (input.purpose.makes_table) return false;
-  const column_names names{input};
-  const std::vector<std::string> expected = names.names_by_position(0);
-  const table_column* const only =
-      expected.size() == 1 ? names.column_of(expected.front(), input.client_encoding) : nullptr;
-  return only != nullptr && only->shape.kind == type_shape::json;
+  return !input.purpose.makes_table && column_names{input}.only_json_column() != nullptr;
 }
 
 framing framing_of(const opened_input& input, std::string_view text) {

@@ -190,7 +190,7 @@ std::unique_ptr<record_reader> open_records(shared_batches batches, const input_
                                             const note_handler& note, const input_origin& origin) {
   check_options_suit(options, "Arrow");
   opened_input input = describe_input(options, table, client_encoding, note, origin);
-  input.block_size = std::size_t{256} << 10;
+  input.block_size = usual_block_size;
   return open_arrow(std::move(input), std::move(batches));
 }
 

@@ -4,6 +4,7 @@
 #include <pgflume/error.hpp>
 
 #include "base/ascii.hpp"
+#include "files/directory_claim.hpp"
 #include "files/paths.hpp"
 #include "load/from_files/planned_input.hpp"
 
@@ -14,7 +15,7 @@ namespace fs = std::filesystem;
 
 // An export claims its directory before it writes a part.
 bool is_of_export(const std::string& name) {
-  return name.starts_with(".export-") || name == "manifest.json" ||
+  return name.starts_with(claim_prefix) || name == "manifest.json" ||
          (name.starts_with("manifest-") && name.ends_with(".json"));
 }
 

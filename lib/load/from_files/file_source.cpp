@@ -49,9 +49,8 @@ void check_partition_columns(const planned_input& input, const format::input_lay
     std::string name = key;
     std::ranges::transform(name, name.begin(), ascii::lower);
     const auto is_among = [&](const auto& items, auto member) {
-      return std::ranges::any_of(items, [&](const auto& each) {
-        return ascii::is_among(std::invoke(member, each), {name});
-      });
+      return std::ranges::any_of(
+          items, [&](const auto& each) { return ascii::is_word(std::invoke(member, each), name); });
     };
     if (is_among(layout.columns, &format::table_column::name) ||
         is_among(layout.new_columns, &format::stored_column::name) ||

@@ -77,8 +77,7 @@ void table_survey::add_values(const planned_input& input, input_reading& reader)
                         first.reason};
     }
     if (options.drop_nul) format::drop_nul_bytes(batch, layout);
-    const auto loaded = static_cast<std::size_t>(
-        std::ranges::count(layout.columns, false, &format::table_column::is_operand));
+    const std::size_t loaded = layout.loaded_count();
     if (guesses.size() < loaded) add_names(layout.new_columns);
     while (guesses.size() < loaded)
       guesses.push_back(&columns_.at(layout.columns[guesses.size()].name).guess);

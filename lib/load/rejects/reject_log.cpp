@@ -2,11 +2,11 @@
 
 #include <fcntl.h>
 
-#include <algorithm>
 #include <array>
 #include <utility>
 
 #include "files/unpacking.hpp"
+#include "format/json_text.hpp"
 #include "load/from_files/input_file.hpp"
 
 namespace pgflume::transfer {
@@ -21,9 +21,7 @@ bool fit_one_file(const open_input& a, const open_input& b) {
 
 // For an element of a JSON array, which may span lines.
 std::string on_one_line(std::string json) {
-  const auto end = json.begin() + static_cast<std::ptrdiff_t>(json.find_last_not_of("\r\n") + 1);
-  std::replace_if(
-      json.begin(), end, [](char byte) { return byte == '\n' || byte == '\r'; }, ' ');
+  format::copy_on_one_line({json.data(), json.find_last_not_of("\r\n") + 1}, json.data());
   return json;
 }
 

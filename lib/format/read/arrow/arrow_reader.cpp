@@ -147,17 +147,7 @@ class arrow_reader final : public record_reader {
   }
 
   void bind(const std::vector<stored_column>& fields) {
-    std::vector<std::string> stored;
-    for (const stored_column& each : fields) stored.push_back(each.name);
-    const column_names names{input_};
-    const bool is_by_name = input_.options.columns.empty();
-    if (is_by_name) names.check_options_apply(stored, "UTF8");
-    const column_binding binding =
-        is_by_name ? names.bind(stored, "UTF8") : names.bind_by_position(0);
-    if (binding.file_width != stored.size() || !binding.unnamed.empty()) {
-      throw usage_error{"the file has " + std::to_string(stored.size()) +
-                        " columns: `input.columns` must name each of them"};
-    }
+    const column_binding binding = column_names{input_}.bind_recorded(fields, "UTF8", "the file");
     layout_.columns = binding.columns;
     for (std::size_t at = 0; at < binding.fields.size(); ++at) {
       const source_type& source = plan_->row.children[binding.fields[at]];
@@ -292,9 +282,8 @@ class arrow_reader final : public record_reader {
     const table_column& column = layout_.columns[place];
     const std::string text = held_->field_at(line_, plan_->columns[place].field).value_or("");
     return "column " + shown(column.name) + ": " + shown(text) + ' ' + why +
-           (why.starts_with("would be rounded") || why.starts_with("has a time")
-                ? rounding_advice(column)
-                : "");
+           (why == arrow::would_round || why == arrow::would_drop_time ? rounding_advice(column)
+                                                                       : "");
   }
 
   opened_input input_;

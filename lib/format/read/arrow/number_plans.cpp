@@ -14,9 +14,6 @@ namespace oids = detail::oids;
 using types::put_big_endian;
 using enum source_type::kind_type;
 
-constexpr const char* out_of_range = "is out of the column's range";
-constexpr const char* would_round = "would be rounded in this column";
-
 std::string text_of(const source_value& value) {
   std::string text;
   print(value, text);

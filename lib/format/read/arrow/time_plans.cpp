@@ -10,9 +10,6 @@ namespace oids = detail::oids;
 using types::put_big_endian;
 using enum source_type::kind_type;
 
-constexpr const char* out_of_range = "is out of the column's range";
-constexpr const char* would_round = "would be rounded in this column";
-
 // The microseconds in the smallest step of a type with this many decimals, which may be none given.
 std::int64_t step_of(std::int32_t precision) noexcept {
   std::int64_t step = 1;
@@ -36,7 +33,7 @@ char* put_date(const source_value& value, char* out) {
   if (value.type().width != 4) {
     const span_of_time since = value.time();
     if (since.nanoseconds != 0 || since.microseconds % calendar::day_microseconds != 0) {
-      throw value_error{"has a time of day, which the column would drop"};
+      throw value_error{would_drop_time};
     }
     days = since.microseconds / calendar::day_microseconds;
   }

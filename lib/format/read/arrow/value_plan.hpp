@@ -14,6 +14,11 @@
 
 namespace pgflume::format::arrow {
 
+// The commonest reasons to refuse a value.
+inline constexpr const char* out_of_range = "is out of the column's range";
+inline constexpr const char* would_round = "would be rounded in this column";
+inline constexpr const char* would_drop_time = "has a time of day, which the column would drop";
+
 /// How the values of one Arrow type become those of one SQL type. Both calls take a value that is
 /// not NULL. They throw `value_error`, with words that follow the value, if it would be changed.
 class value_plan {
