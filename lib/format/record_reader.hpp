@@ -44,7 +44,6 @@ struct input_layout {
 
 /// The session's settings that bear on how the server reads text, as SHOW gives them.
 struct input_settings {
-  std::string date_style;
   std::string time_zone;
   std::string server_encoding;
   int server_version = 0;  ///< As `server_version_num`.

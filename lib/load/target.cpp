@@ -60,7 +60,6 @@ select exists (select from triggers where tgtype & 1 = 0) as has_statement_trigg
   (select relhasindex or relhastriggers from pg_catalog.pg_class where oid in (table root))
     as has_indexes_or_keys,
   pg_catalog.current_setting('transaction_isolation') = 'read committed' as is_read_committed,
-  pg_catalog.current_setting('DateStyle') as date_style,
   pg_catalog.current_setting('TimeZone') as time_zone,
   pg_catalog.current_setting('server_encoding') as server_encoding,
   pg_catalog.current_setting('client_encoding') as client_encoding,
@@ -117,9 +116,9 @@ void read_traits(connection& db, row_view traits, load_target& target) {
   // The server refuses FREEZE beside an older snapshot, such as that of a caller's cursor.
   target.can_freeze =
       target.name.kind == 'r' && has("is_read_committed") && target.owns_transaction;
-  target.settings = {text("date_style"),      text("time_zone"),
-                     text("server_encoding"), traits["server_version"].as<std::int32_t>(),
-                     text("money_sample"),    has("has_array_nulls")};
+  target.settings = {text("time_zone"), text("server_encoding"),
+                     traits["server_version"].as<std::int32_t>(), text("money_sample"),
+                     has("has_array_nulls")};
   target.client_encoding = text("client_encoding");
   // The caller's snapshot may be older than the lock.
   if (!target.owns_transaction && !has("is_read_committed")) {

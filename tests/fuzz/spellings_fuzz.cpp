@@ -132,8 +132,7 @@ void check_values(std::string_view input) {
   if (flags % 4 != 0) options.dates = static_cast<date_order>(flags % 4 - 1);
   if (flags / 4 % 3 != 0) options.decimals = static_cast<decimal_mark>(flags / 4 % 3 - 1);
   if (flags / 12 % 3 != 0) options.offsets = static_cast<offset_handling>(flags / 12 % 3 - 1);
-  const format::input_settings settings{(session & 2) != 0 ? "German, DMY" : "ISO, MDY",
-                                        (session & 4) != 0 ? "Europe/Berlin" : "UTC", "UTF8",
+  const format::input_settings settings{(session & 4) != 0 ? "Europe/Berlin" : "UTC", "UTF8",
                                         (session & 8) != 0 ? 130000 : 180000};
 
   format::record_batch batch = batch_of_lines(input);

@@ -50,10 +50,9 @@ class trial {
                         .category = category.at(0)}};
     const result described = db.fetch(transfer::columns_lookup("t"));
     layout_.columns[0].tree = transfer::read_columns(described, false).columns[0].tree;
-    encoder_.emplace(layout_,
-                     input_settings{show("DateStyle"), show("TimeZone"), show("server_encoding"),
-                                    std::stoi(show("server_version_num")), "",
-                                    show("array_nulls") == "on", std::move(zone)});
+    encoder_.emplace(layout_, input_settings{show("TimeZone"), show("server_encoding"),
+                                             std::stoi(show("server_version_num")), "",
+                                             show("array_nulls") == "on", std::move(zone)});
   }
 
   const copy_encoder& encoder() const { return *encoder_; }

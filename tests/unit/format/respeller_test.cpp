@@ -257,7 +257,7 @@ TEST_CASE("money gets the marks of the server's locale", "[respeller]") {
                                               {"￥-1,234,568", "12,5", "12.5"},
                                               {"-NT$123,4567.89", "NT$1,2345.00", "NT$1,2345.00"},
                                               {"KD 1,234,567.891-", "KD 1.234", "KD 1.234"}}) {
-    const input_settings settings{"ISO", "UTC", "UTF8", 0, each[0]};
+    const input_settings settings{"UTC", "UTF8", 0, each[0]};
     CHECK(in_batches(layout_of({oids::money}), {each[1]}, {}, 1, settings).values[0] == each[2]);
   }
 }
