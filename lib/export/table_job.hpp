@@ -34,6 +34,8 @@ class table_job {
             const export_format& format, const table_export_options& options,
             detail::job_state& job);
 
+  /// In the snapshot's transaction. For its thread, before `run()`.
+  connection& leader() noexcept { return leader_; }
   const std::vector<table_source>& sources() const noexcept { return sources_; }
   const export_plan& plan(std::size_t table) const { return *plans_[table]; }
   const types::session_settings& settings() const noexcept { return settings_; }

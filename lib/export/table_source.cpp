@@ -1,6 +1,7 @@
 #include "export/table_source.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "export/copy_statement.hpp"
@@ -99,6 +100,10 @@ row_scope table_source::whole() const {
   // No lock keeps a table from being attached, and later queries would then see its rows.
   if (!pins_members_ || facts_.members.size() == 1) return {name_guard(), pins_members_};
   return {name_guard() + " and " + is_member_sql(facts_.members)};
+}
+
+std::uint64_t table_source::pages() const noexcept {
+  return std::accumulate(facts_.pages.begin(), facts_.pages.end(), std::uint64_t{0});
 }
 
 std::size_t table_source::pieces() const noexcept {

@@ -35,12 +35,15 @@ class table_source {
   bool reaches_further() const noexcept;
   std::optional<std::uint64_t> expected_rows() const noexcept { return expected_rows_; }
 
+  std::uint64_t pages() const noexcept;
   bool is_split_by_pages() const noexcept { return !ranges_.empty(); }
   bool is_split_by_values() const noexcept { return !values_.conditions.empty(); }
   std::size_t pieces() const noexcept;
   /// What its shares must agree on, beside the table and its columns.
   std::string identity() const;
   query piece(std::size_t number) const;
+  /// The rows of all its pieces.
+  row_scope whole() const;
   /// For an error, whose row number counts from the start of its piece.
   std::string describe_piece(std::size_t number) const;
   /// Call it in a handler of a piece's error. Throws a clearer one if the table has lost its name.
@@ -48,7 +51,6 @@ class table_source {
 
  private:
   std::string name_guard() const;
-  row_scope whole() const;
   void split_by_pages(const table_export_options& options, detail::job_state& job);
 
   table_selection selection_;
