@@ -29,6 +29,7 @@ subdir('arrow_loader')
 rowdump = executable('rowdump',
   'rowdump/advice.cpp',
   'rowdump/arrow_flags.cpp',
+  'rowdump/chosen_tables.cpp',
   'rowdump/combinations.cpp',
   'rowdump/dump.cpp',
   'rowdump/hold.cpp',

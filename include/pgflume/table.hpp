@@ -32,6 +32,43 @@ struct table_selection {
   /// `parameters`. `name` is then only what messages and a manifest call it. It runs once for each
   /// range, so it must give the same rows each time.
   std::string sql{};
+  /// Leaves out the rows of its inheritance children, as ONLY does. Partitions are still read.
+  bool without_children = false;
 };
+
+/// An SQL condition for some of the chosen tables.
+struct table_condition {
+  /// A pattern. Empty means all.
+  std::string tables{};
+  std::string where{};
+};
+
+/// Which tables to take. The patterns are pg_dump's, such as `sales.order_*` or `"Odd name"`.
+struct table_filter {
+  /// Has no effect if there are `tables`. With neither, it is every schema but the system's.
+  std::vector<std::string> schemas{};
+  /// A plain name is read as by `select_all()`, so it may be a view's.
+  std::vector<std::string> tables{};
+  std::vector<std::string> excluded_tables{};
+  /// A row must meet all of its table's, and of the tables above that.
+  std::vector<table_condition> conditions{};
+  /// Each is `[[SCHEMA.]TABLE.]COLUMN`, and holds for the tables under that one too.
+  std::vector<std::string> excluded_columns{};
+};
+
+/// Its names are quoted, and have their schemas.
+struct table_choice {
+  /// Those with plain names in the order given, then the others by schema and name.
+  std::vector<table_selection> tables{};
+  /// Those that a schema or a wildcard matches, unless their table is excluded.
+  std::vector<std::string> sequences{};
+};
+
+/// The selections that give each chosen row once. A schema or a wildcard picks tables and populated
+/// materialized views, but none that is temporary or an extension's. A partitioned table is one
+/// selection, unless its partitions are not all chosen alike: they then stand in for it.
+/// Throws `usage_error` if no table is left, or if a pattern other than an excluded table's matches
+/// nothing, and `server_error` for an unknown plain name. It takes no lock.
+PGFLUME_API table_choice choose_tables(connection& db, const table_filter& filter);
 
 }  // namespace pgflume

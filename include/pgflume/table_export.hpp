@@ -37,6 +37,11 @@ struct table_export_options {
   /// For the whole job, which then cancels its monitor and throws `timeout_error`. It does not
   /// interrupt a call of the connector or the sink.
   std::optional<std::chrono::milliseconds> timeout{};
+  /// For a directory: sequences whose positions the manifest records, beside those that the tables'
+  /// columns own or draw on. Named as in SQL.
+  std::vector<std::string> sequences{};
+  /// For a directory: the most bytes in a part. Only a part with a single row can have more.
+  std::optional<std::uint64_t> max_file_size{};
 };
 
 /// Writes a table or view to one stream: whole rows, one header, and with several jobs in no set

@@ -6,6 +6,7 @@
 
 #include "base/ascii.hpp"
 #include "export/catalog.hpp"
+#include "export/sequence_positions.hpp"
 #include "files/checksum.hpp"
 #include "files/paths.hpp"
 
@@ -14,7 +15,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-manifest describe(table_job& reading, const table_export_options& options, compression packing) {
+manifest describe(table_job& reading, const table_export_options& options, compression packing,
+                  detail::job_state& job) {
   const types::session_settings& set = reading.settings();
   const std::string& given = options.each.snapshot;
   manifest described{given.empty() ? reading.snapshot_id() : given,
@@ -30,20 +32,27 @@ manifest describe(table_job& reading, const table_export_options& options, compr
                         {"bytea_output", set.bytea_output},
                         {"extra_float_digits", std::to_string(set.extra_float_digits)},
                         {"lc_monetary", set.lc_monetary}};
+  std::vector<std::string> stored_tables;
   for (std::size_t at = 0; at < reading.sources().size(); ++at) {
+    const table_selection& selection = reading.sources()[at].selection();
+    if (selection.sql.empty()) stored_tables.push_back(selection.name);
     manifest_table& table = described.tables.emplace_back();
-    table.name = reading.sources()[at].selection().name;
+    table.name = selection.name;
+    table.without_children = selection.without_children;
     table.lacks_partitions = reading.sources()[at].lacks_partitions();
     for (const format::output_column& column : reading.plan(at).layout().columns) {
       table.columns.push_back({column.name, column.type_name});
     }
   }
+  described.sequences =
+      read_sequence_positions(reading.leader(), stored_tables, options.sequences, job);
   return described;
 }
 
 // All that the shares of one export have in common.
 std::string identity_of(manifest described, const table_job& reading) {
   described.share.number = 1;
+  described.sequences.clear();
   std::string identity = print_manifest(described);
   for (const table_source& source : reading.sources()) identity += source.identity();
   return identity + reading.plan(0).identity();
@@ -138,10 +147,11 @@ class part_consumer final : public row_consumer {
 }  // namespace
 
 export_directory::export_directory(fs::path path, table_job& reading,
-                                   const table_export_options& options, compression packing)
+                                   const table_export_options& options, compression packing,
+                                   detail::job_state& job)
     : path_(without_last_slash(std::move(path))),
       reading_(reading),
-      manifest_(describe(reading, options, packing)),
+      manifest_(describe(reading, options, packing, job)),
       claim_(path_, identity_of(manifest_, reading), options.part),
       parts_(reading.sources().size()) {
   remove_parts();  // Those of an attempt that was killed.

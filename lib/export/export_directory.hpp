@@ -17,7 +17,8 @@ class export_directory {
  public:
   /// `reading` must outlive it, and not have run yet. Throws as `directory_claim` does.
   export_directory(std::filesystem::path path, table_job& reading,
-                   const table_export_options& options, compression packing);
+                   const table_export_options& options, compression packing,
+                   detail::job_state& job);
   export_directory(const export_directory&) = delete;
   export_directory& operator=(const export_directory&) = delete;
   /// Without a commit, removes the share's parts.

@@ -68,7 +68,7 @@ job_stats tables_to_directory(const export_format& format, const connector& conn
   return job.run([&] {
     job->begin();
     transfer::table_job reading{connect, tables, format, options, *job};
-    transfer::export_directory output{directory, reading, options, packing};
+    transfer::export_directory output{directory, reading, options, packing, *job};
     reading.run(
         [&](std::size_t table, work_meter& meter) { return output.open_part(table, meter); });
     output.commit();

@@ -1,6 +1,6 @@
 #include "export/table_facts.hpp"
 
-#include <algorithm>
+#include <map>
 #include <set>
 
 #include "client/together.hpp"
@@ -8,31 +8,35 @@
 namespace pgflume::transfer {
 namespace {
 
-// `inhdetachpending` is read through JSON because it is new in PostgreSQL 14.
+// `inhdetachpending` is read through JSON because it is new in PostgreSQL 14. Each `offset 0` keeps
+// a look-up by index, whatever the catalog's statistics say.
 constexpr const char* members_sql = R"(
-with recursive tree (member) as (
-  select $1::pg_catalog.text::pg_catalog.regclass::pg_catalog.oid
+with recursive tree (place, root, member, is_alone) as (
+  select place, name::pg_catalog.regclass::pg_catalog.oid, name::pg_catalog.regclass::pg_catalog.oid,
+    is_alone
+  from rows from (pg_catalog.unnest($1::pg_catalog.int8[]), pg_catalog.unnest($2::pg_catalog.text[]),
+                  pg_catalog.unnest($3::pg_catalog.bool[])) as given (place, name, is_alone)
   union
-  select inhrelid from pg_catalog.pg_inherits i join tree on inhparent = member
-  where (pg_catalog.to_jsonb(i) ->> 'inhdetachpending') is distinct from 'true')
-select c.oid::pg_catalog.int8 as id, relname::pg_catalog.text, relkind::pg_catalog.text,
+  select place, root, inhrelid, is_alone from tree, lateral (
+    select inhrelid from pg_catalog.pg_inherits i where inhparent = member
+      and (pg_catalog.to_jsonb(i) ->> 'inhdetachpending') is distinct from 'true'
+      and (not is_alone or (select relispartition from pg_catalog.pg_class where oid = inhrelid))
+    offset 0) as under)
+select place, root::pg_catalog.int8, pg_catalog.row_security_active(root) as is_filtered,
+  pg_catalog.has_table_privilege(root, 'select') as reads_all,
+  pg_catalog.current_setting('server_version_num')::pg_catalog.int4 >= 140000 as has_ranges,
+  member::pg_catalog.int8 as id, relname::pg_catalog.text, relkind::pg_catalog.text,
   relpersistence = 't' as is_temporary,
   coalesce((select amhandler = 'pg_catalog.heap_tableam_handler'::pg_catalog.regproc
             from pg_catalog.pg_am a where a.oid = relam), false) as is_heap,
-  c.oid in (select relation from pg_catalog.pg_locks
-            where pid = pg_catalog.pg_backend_pid() and relation is not null) as is_locked,
-  pg_catalog.pg_relation_size(c.oid) / pg_catalog.current_setting('block_size')::pg_catalog.int8
+  member in (select relation from pg_catalog.pg_locks
+             where pid = pg_catalog.pg_backend_pid() and relation is not null) as is_locked,
+  pg_catalog.pg_relation_size(member) / pg_catalog.current_setting('block_size')::pg_catalog.int8
     as pages,
   reltuples::pg_catalog.float8, relpages::pg_catalog.int8
-from pg_catalog.pg_class c
-where c.oid = any (array(select member from tree))
-  and not pg_catalog.pg_is_other_temp_schema(relnamespace))";
-
-constexpr const char* table_itself_sql = R"(
-select id::pg_catalog.int8, pg_catalog.row_security_active(id) as is_filtered,
-  pg_catalog.has_table_privilege(id, 'select') as reads_all,
-  pg_catalog.current_setting('server_version_num')::pg_catalog.int4 >= 140000 as has_ranges
-from (select $1::pg_catalog.text::pg_catalog.regclass::pg_catalog.oid) as given (id))";
+from tree, lateral (select * from pg_catalog.pg_class where oid = member offset 0) as c
+where not pg_catalog.pg_is_other_temp_schema(relnamespace)
+order by place, member)";
 
 struct member {
   bool has_own_rows() const { return kind == 'r' || kind == 'm'; }
@@ -69,14 +73,14 @@ struct member {
 table_facts inspect_table(const found_table& table, const table_answers& said) {
   const std::string& name = table.selection.name;
   table_facts facts;
-  if (!said.members || !said.itself) {
+  if (!table.selection.sql.empty()) {
     facts.obstacle = "it is a query";
     return facts;
   }
   double rows = 0;
   bool knows_rows = true;
-  for (const row_view values : *said.members) {
-    const member each{values};
+  for (const std::size_t row : said.members) {
+    const member each{(*said.all)[row]};
     // LOCK reaches the members of today.
     if (!each.pages || (table.is_locked_whole && !each.is_locked)) {
       throw error{'"' + each.name + "\" was dropped or detached from " + name +
@@ -94,10 +98,10 @@ table_facts inspect_table(const found_table& table, const table_answers& said) {
   if (facts.members.empty()) throw error{name + " was created after the snapshot was taken"};
   if (knows_rows) facts.estimated_rows = static_cast<std::uint64_t>(rows);
 
-  const row_view answers = (*said.itself)[0];
+  const row_view answers = (*said.all)[said.members.front()];
   facts.is_filtered_by_row_security = answers["is_filtered"].as<bool>();
   facts.can_pin_members = answers["reads_all"].as<bool>();
-  facts.id = static_cast<oid>(answers["id"].as<std::int64_t>());
+  facts.id = static_cast<oid>(answers["root"].as<std::int64_t>());
   if (!facts.obstacle.empty()) return facts;
   if (!answers["has_ranges"].as<bool>())
     facts.obstacle = "reading a range of pages needs PostgreSQL 14";
@@ -105,8 +109,7 @@ table_facts inspect_table(const found_table& table, const table_answers& said) {
   return facts;
 }
 
-void cede(table_facts& parent, const table_facts& child) {
-  const std::set<oid> ceded{child.members.begin(), child.members.end()};
+void cede(table_facts& parent, const std::set<oid>& ceded) {
   std::size_t kept = 0;
   for (std::size_t at = 0; at < parent.members.size(); ++at) {
     if (ceded.contains(parent.members[at])) continue;
@@ -124,19 +127,29 @@ void cede(table_facts& parent, const table_facts& child) {
 void ask_about_tables(const std::vector<found_table>& tables, std::vector<query>& statements,
                       std::vector<table_answers>& answers) {
   answers.assign(tables.size(), {});
-  // The recursive query's estimate would set off JIT.
-  statements.emplace_back("savepoint pgflume_facts");
-  statements.emplace_back("set local jit = off");
+  std::vector<std::int64_t> places;
+  std::vector<std::string> names;
+  std::vector<bool> are_alone;
   for (std::size_t at = 0; at < tables.size(); ++at) {
     const table_selection& selection = tables[at].selection;
     if (!selection.sql.empty()) continue;
-    const auto ask = [&](const char* sql, std::optional<result>& answer) {
-      statements.push_back(client::on_result({sql, selection.name},
-                                             [&answer](const result& found) { answer = found; }));
-    };
-    ask(members_sql, answers[at].members);
-    ask(table_itself_sql, answers[at].itself);
+    places.push_back(static_cast<std::int64_t>(at));
+    names.push_back(selection.name);
+    are_alone.push_back(selection.without_children);
   }
+  if (places.empty()) return;
+  const auto deal_out = [&answers](const result& found) {
+    const auto all = std::make_shared<const result>(found);
+    for (std::size_t row = 0; row < found.size(); ++row) {
+      table_answers& its = answers[static_cast<std::size_t>(found[row][0].as<std::int64_t>())];
+      its.all = all;
+      its.members.push_back(row);
+    }
+  };
+  // The recursive query's estimate would set off JIT.
+  statements.emplace_back("savepoint pgflume_facts");
+  statements.emplace_back("set local jit = off");
+  statements.push_back(client::on_result({members_sql, places, names, are_alone}, deal_out));
   statements.emplace_back("rollback to pgflume_facts");
   statements.emplace_back("release pgflume_facts");
 }
@@ -148,17 +161,21 @@ std::vector<table_facts> inspect_tables(const std::vector<found_table>& tables,
   for (std::size_t at = 0; at < tables.size(); ++at)
     found.push_back(inspect_table(tables[at], answers[at]));
 
+  std::multimap<oid, const table_facts*> read_whole;
+  for (std::size_t at = 0; at < tables.size(); ++at) {
+    const table_selection& selection = tables[at].selection;
+    if (selection.columns.empty() && selection.where.empty())
+      read_whole.emplace(found[at].id, &found[at]);
+  }
   std::vector<table_facts> disjoint = found;
-  for (std::size_t child = 0; child < tables.size(); ++child) {
-    const table_selection& selection = tables[child].selection;
-    if (!selection.columns.empty() || !selection.where.empty()) continue;
-    for (std::size_t parent = 0; parent < tables.size(); ++parent) {
-      const std::vector<oid>& members = found[parent].members;
-      if (found[parent].id != found[child].id &&
-          std::find(members.begin(), members.end(), found[child].id) != members.end()) {
-        cede(disjoint[parent], found[child]);
-      }
+  for (table_facts& parent : disjoint) {
+    std::set<oid> ceded;
+    for (const oid id : parent.members) {
+      if (id == parent.id) continue;
+      for (auto [child, end] = read_whole.equal_range(id); child != end; ++child)
+        ceded.insert(child->second->members.begin(), child->second->members.end());
     }
+    if (!ceded.empty()) cede(parent, ceded);
   }
   return disjoint;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -31,8 +32,9 @@ struct table_facts {
 
 /// What the server has said of one table. Nothing for a query.
 struct table_answers {
-  std::optional<result> members;
-  std::optional<result> itself;
+  /// The answer for all tables, and the rows in it that are this one's members.
+  std::shared_ptr<const result> all;
+  std::vector<std::size_t> members;
 };
 
 /// Adds the statements that fill `answers`, which gets one for each table.

@@ -1,6 +1,7 @@
 #include "export/table_snapshot.hpp"
 
-#include <algorithm>
+#include <set>
+#include <tuple>
 #include <utility>
 
 #include <pgflume/table_export.hpp>
@@ -12,9 +13,9 @@
 namespace pgflume::transfer {
 namespace {
 
-bool select_the_same(const table_selection& one, const table_selection& other) {
-  return one.name == other.name && one.columns == other.columns && one.where == other.where &&
-         one.parameters == other.parameters && one.sql == other.sql;
+auto what_it_selects(const table_selection& each) {
+  return std::tuple{each.name,       each.columns, each.where,
+                    each.parameters, each.sql,     each.without_children};
 }
 
 const char* lock_limit_sql(lock_patience patience) {
@@ -76,12 +77,10 @@ void table_snapshot::find_tables(const std::vector<table_selection>& tables, loc
   client::fetch_together(db_, std::move(asked));
   if (is_read && !sets_up_first && !print_exactly(defaults)) settings_ = find_exact_settings(db_);
 
+  std::set<decltype(what_it_selects({}))> seen;
   for (table_selection& each : named) {
     if (each.name.empty() && !each.sql.empty()) each.name = "query";
-    const auto is_same = [&](const found_table& earlier) {
-      return select_the_same(earlier.selection, each);
-    };
-    if (std::none_of(tables_.begin(), tables_.end(), is_same)) tables_.push_back({std::move(each)});
+    if (seen.insert(what_it_selects(each)).second) tables_.push_back({std::move(each)});
   }
 }
 

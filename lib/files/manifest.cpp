@@ -86,7 +86,30 @@ std::string from_table(const manifest_table& table) {
                        {"columns", from_list(table.columns, "\n     ", from_column)},
                        {"parts", from_list(table.parts, "\n     ", from_part)}};
   if (table.lacks_partitions) members.emplace_back("lacks_partitions", from_flag(true));
+  if (table.without_children) members.emplace_back("without_children", from_flag(true));
   return from_members(members, "\n   ");
+}
+
+std::string from_sequence(const sequence_position& sequence) {
+  json_members members{{"name", from_text(sequence.name)},
+                       {"last_value", std::to_string(sequence.last_value)},
+                       {"is_called", from_flag(sequence.is_called)}};
+  if (sequence.descends) members.emplace_back("descends", from_flag(true));
+  if (!sequence.table.empty()) {
+    members.emplace_back("table", from_text(sequence.table));
+    members.emplace_back("column", from_text(sequence.column));
+  }
+  return from_members(members);
+}
+
+sequence_position to_sequence(const manifest_field& in) {
+  sequence_position sequence{in["name"].text(), in["last_value"].integer(), in["is_called"].flag()};
+  if (const auto descends = in.find("descends")) sequence.descends = descends->flag();
+  if (const auto table = in.find("table")) {
+    sequence.table = table->text();
+    sequence.column = in["column"].text();
+  }
+  return sequence;
 }
 
 format_options to_options(const manifest_field& in) {
@@ -121,6 +144,7 @@ manifest_table to_table(const manifest_field& in, std::set<std::string>& files) 
       table.parts.back().crc32 = sum->number<std::uint32_t>();
   });
   if (const auto lacks = in.find("lacks_partitions")) table.lacks_partitions = lacks->flag();
+  if (const auto alone = in.find("without_children")) table.without_children = alone->flag();
   if (table.parts.empty()) in["parts"].refuse("is empty");
   return table;
 }
@@ -141,6 +165,8 @@ std::string print_manifest(const manifest& described) {
   if (!described.settings.empty())
     members.emplace_back("settings", from_settings(described.settings));
   members.emplace_back("tables", from_list(described.tables, "\n  ", from_table));
+  if (!described.sequences.empty())
+    members.emplace_back("sequences", from_list(described.sequences, "\n  ", from_sequence));
   return from_members(members, "\n ") + '\n';
 }
 
@@ -168,6 +194,10 @@ manifest parse_manifest(std::string_view text) {
   in["tables"].for_each(
       [&](const manifest_field& table) { described.tables.push_back(to_table(table, files)); });
   if (described.tables.empty()) in["tables"].refuse("is empty");
+  if (const auto sequences = in.find("sequences")) {
+    sequences->for_each(
+        [&](const manifest_field& each) { described.sequences.push_back(to_sequence(each)); });
+  }
   return described;
 }
 

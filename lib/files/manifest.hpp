@@ -37,6 +37,21 @@ struct manifest_table {
   std::vector<manifest_part> parts;
   /// The rows of some of its partitions are listed under those.
   bool lacks_partitions = false;
+  /// The rows of its inheritance children are not among its own.
+  bool without_children = false;
+};
+
+struct sequence_position {
+  /// Quoted, with its schema.
+  std::string name;
+  std::int64_t last_value = 0;
+  bool is_called = false;
+  /// The column that owns it, or else an exported one whose default draws on it, or else empty.
+  /// The table is quoted and has its schema, and the column's name is exact.
+  std::string table{};
+  std::string column{};
+  /// Its increment is negative.
+  bool descends = false;
 };
 
 struct manifest {
@@ -49,6 +64,8 @@ struct manifest {
   std::vector<manifest_table> tables;
   /// The session's settings that shaped the values' text, by name. pgflume 0.1 recorded none.
   std::map<std::string, std::string> settings{};
+  /// By name. Each share reads them for itself, after the snapshot.
+  std::vector<sequence_position> sequences{};
 };
 
 /// As in "-2-of-4", or nothing for the only share.
@@ -60,7 +77,7 @@ std::string print_manifest(const manifest& described);
 manifest parse_manifest(std::string_view text);
 
 /// The whole export in a directory, as one share. Throws unless all its shares are there and agree,
-/// and each part has its recorded size.
+/// and each part has its recorded size. A sequence has the furthest of the shares' positions.
 manifest read_export(const std::filesystem::path& directory);
 
 }  // namespace pgflume::transfer

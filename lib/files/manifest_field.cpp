@@ -92,6 +92,14 @@ std::uint64_t manifest_field::number_up_to(std::uint64_t most) const {
   return value;
 }
 
+std::int64_t manifest_field::integer() const {
+  std::int64_t value = 0;
+  const char* const end = json_.data() + json_.size();
+  const auto parsed = std::from_chars(json_.data(), end, value);
+  if (parsed.ec != std::errc{} || parsed.ptr != end) refuse("is not a whole number of 64 bits");
+  return value;
+}
+
 bool manifest_field::flag() const {
   if (json_ != "true" && json_ != "false") refuse("is not true or false");
   return json_ == "true";

@@ -30,6 +30,7 @@ class manifest_field {
 
   bool is_null() const noexcept { return json_ == "null"; }
   bool flag() const;
+  std::int64_t integer() const;
   /// From a string, or from an array of bytes.
   std::string text() const;
   std::optional<char> byte() const;

@@ -68,7 +68,27 @@ std::vector<manifest> read_shares(const fs::path& directory) {
 manifest common_part(manifest described) {
   described.share.number = 1;
   for (manifest_table& table : described.tables) table.parts.clear();
+  described.sequences.clear();
   return described;
+}
+
+bool is_further(const sequence_position& one, const sequence_position& other) {
+  if (one.last_value == other.last_value) return one.is_called && !other.is_called;
+  return (one.last_value < other.last_value) == one.descends;
+}
+
+std::vector<sequence_position> furthest_positions(const std::vector<manifest>& shares) {
+  std::map<std::string_view, const sequence_position*> furthest;
+  for (const manifest& share : shares) {
+    for (const sequence_position& each : share.sequences) {
+      const sequence_position*& known = furthest[each.name];
+      if (known == nullptr || is_further(each, *known)) known = &each;
+    }
+  }
+  std::vector<sequence_position> positions;
+  positions.reserve(furthest.size());
+  for (const auto& [name, position] : furthest) positions.push_back(*position);
+  return positions;
 }
 
 }  // namespace
@@ -104,6 +124,7 @@ manifest read_export(const fs::path& directory) {
     }
   }
   whole.share = {};
+  whole.sequences = furthest_positions(shares);
   return whole;
 }
 

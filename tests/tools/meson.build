@@ -9,6 +9,7 @@ tools_sources = files(
   'safe_defaults_test.cpp',
   'service_example_test.cpp',
   'stale_view_test.cpp',
+  'table_choice_test.cpp',
   'tutorial_test.cpp',
   'typed_examples_test.cpp',
 )
@@ -28,7 +29,7 @@ endif
 
 test('tools',
   executable('tools_tests', tools_sources,
-    dependencies: [test_support_dep, pgflume_dep],
+    dependencies: [test_support_dep, pgflume_internal_dep],
     cpp_args: program_paths + [
       '-DPGFLUME_EXAMPLES="@0@"'.format(meson.project_build_root() / 'examples'),
       '-DPGFLUME_STALE_VIEWS="@0@"'.format(stale_views.length() == 0 ? '' : stale_views[0].full_path()),

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <charconv>
+#include <cmath>
 
 namespace pgflume::tools {
 namespace {
@@ -33,7 +35,75 @@ std::string take_name(std::string_view& rest) {
   return rest.empty() || rest.starts_with(',') ? name : std::string{};
 }
 
+bool is_name_byte(char byte) {
+  const auto code = static_cast<unsigned char>(byte);
+  return code >= 0x80 || std::isalnum(code) != 0 || byte == '_';
+}
+
+// SQL has a lone colon only inside brackets, strings and comments. So this stops at whatever could
+// open one of the last two.
+std::size_t size_of_leading_pattern(std::string_view text) {
+  int depth = 0;
+  bool is_in_name = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char byte = text[at];
+    const bool was_in_name = is_in_name;
+    is_in_name = (is_name_byte(byte) && (was_in_name || byte < '0' || byte > '9')) ||
+                 (was_in_name && byte == '$');
+    if (is_in_name || is_name_byte(byte)) continue;
+    if (byte == '"') {
+      at = text.find('"', at + 1);
+      if (at == std::string_view::npos) return 0;
+    } else if (std::string_view{"([{"}.find(byte) != std::string_view::npos) {
+      ++depth;
+    } else if (std::string_view{")]}"}.find(byte) != std::string_view::npos) {
+      --depth;
+    } else if (text.substr(at).starts_with("--") ||
+               std::string_view{depth > 0 ? ".*?+|\\-^,:" : ".*?+|\\-"}.find(byte) ==
+                   std::string_view::npos) {
+      return depth == 0 ? at : 0;
+    }
+  }
+  return 0;
+}
+
 }  // namespace
+
+table_condition parse_condition(const std::string& given) {
+  std::string_view rest = given;
+  skip_spaces(rest);
+  const std::string_view pattern = rest.substr(0, size_of_leading_pattern(rest));
+  rest.remove_prefix(pattern.size());
+  skip_spaces(rest);
+  table_condition condition{{}, given};
+  if (!pattern.empty() && rest.starts_with(':') && !rest.starts_with("::")) {
+    rest.remove_prefix(1);
+    skip_spaces(rest);
+    condition = {std::string{pattern}, std::string{rest}};
+  }
+  if (condition.where.empty()) throw mistake{"the condition after --where is empty"};
+  return condition;
+}
+
+std::uint64_t parse_size(std::string_view flag, std::string_view given) {
+  double size = 0;
+  const char* const end = given.data() + given.size();
+  const auto parsed = std::from_chars(given.data(), end, size, std::chars_format::fixed);
+  std::string unit;
+  for (const char byte : std::string_view{parsed.ptr, end}) {
+    if (byte != ' ') unit += static_cast<char>(std::tolower(static_cast<unsigned char>(byte)));
+  }
+  if (const std::size_t power = std::string_view{"kmgt"}.find(unit[0]);
+      power != std::string::npos) {
+    unit.erase(0, 1);
+    size *= std::pow(unit == "b" ? 1000 : 1024, power + 1);
+    if (unit == "ib") unit.clear();
+  }
+  if ((unit.empty() || unit == "b") && size >= 1 && size < 1e18)
+    return static_cast<std::uint64_t>(size);
+  throw mistake{std::string{flag} + " is a size such as 500000, 100MB or 1GiB, not \"" +
+                std::string{given} + '"'};
+}
 
 char parse_byte(std::string_view flag, const std::string& given) {
   if (given == "\\t" || given == "tab") return '\t';

@@ -11,6 +11,8 @@
 #include <utility>
 #include <vector>
 
+#include <pgflume/table.hpp>
+
 #include "common/program.hpp"
 
 namespace pgflume::tools {
@@ -38,6 +40,13 @@ char parse_byte(std::string_view flag, const std::string& given);
 
 /// Exact names between commas. One that holds a comma, a quote or outer spaces is quoted as in SQL.
 std::vector<std::string> parse_names(std::string_view flag, std::string_view given);
+
+/// `PATTERN: SQL`, or SQL alone. No valid condition reads as the first.
+table_condition parse_condition(const std::string& given);
+
+/// A number of bytes above 0, with an optional unit: kB, MB, GB and TB count in thousands, and KiB
+/// to TiB, or K to T alone, in 1,024s.
+std::uint64_t parse_size(std::string_view flag, std::string_view given);
 
 /// Seconds, or with `s`, `m`, `h` or `d` after it. Above 0, and at most a year.
 std::chrono::milliseconds parse_duration(std::string_view flag, std::string_view given);

@@ -4,7 +4,7 @@ namespace pgflume::tools {
 namespace {
 
 std::string more_connections(const dump_options& options) {
-  if (options.tables.empty() && options.split_by.empty())
+  if (options.has_query() && options.split_by.empty())
     return "-j with --split-by COLUMN, which can use several cores";
   return "-j " + std::to_string(options.job.jobs * 2) + ", if there are cores to spare";
 }
@@ -14,7 +14,7 @@ std::string if_server(const dump_options& options) {
   if (each.wire != wire_mode::automatic && each.output.format != file_format::binary) {
     return "Try --wire auto, which spares the server most of the printing.";
   }
-  if (options.tables.empty()) {
+  if (options.has_query()) {
     return "Check the query with EXPLAIN, or try " + more_connections(options) + '.';
   }
   return "Try " + more_connections(options) + ", or fewer --columns.";

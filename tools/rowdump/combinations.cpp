@@ -5,8 +5,12 @@ namespace pgflume::tools {
 namespace {
 
 void check_query(const dump_options& options) {
-  if (!options.columns.empty() || !options.where.empty()) {
+  if (!options.columns.empty() || !options.filter.conditions.empty()) {
     throw mistake{"--columns and --where go with -t: a query says both in its SQL"};
+  }
+  if (!options.filter.excluded_tables.empty() || !options.filter.excluded_columns.empty()) {
+    throw mistake{
+        "-T and --exclude-column go with -t or -n: a query says in its SQL what it reads"};
   }
   if (!options.split_by.empty()) return;
   if (options.job.part.count > 1)
@@ -19,16 +23,13 @@ void check_query(const dump_options& options) {
 }
 
 void check_tables(const dump_options& options) {
-  if (!options.parameters.empty() && options.where.empty()) {
+  if (!options.parameters.empty() && options.filter.conditions.empty()) {
     throw mistake{"--param gives the values of $1, $2 and so on in a query or in --where"};
   }
-  if (options.tables.size() == 1) return;
-  if (!options.is_directory) throw mistake{"several tables go to a directory: add -o DIRECTORY/"};
-  if (!options.columns.empty() || !options.where.empty()) {
-    throw mistake{
-        "--columns and --where go with one table: dump each on its own, under one --snapshot"};
+  if (!options.columns.empty() && !options.filter.excluded_columns.empty()) {
+    throw mistake{"give only one of --columns and --exclude-column"};
   }
-  if (!options.split_by.empty()) throw mistake{"--split-by goes with one table or a query"};
+  if (options.filter.tables.size() > 1) check_several_tables(options);
 }
 
 void check_copy(const dump_options& options) {
@@ -44,8 +45,16 @@ void check_copy(const dump_options& options) {
 
 }  // namespace
 
+void check_several_tables(const dump_options& options) {
+  if (!options.is_directory) throw mistake{"several tables go to a directory: add -o DIRECTORY/"};
+  if (!options.columns.empty()) {
+    throw mistake{"--columns goes with one table: for several, use --exclude-column"};
+  }
+  if (!options.split_by.empty()) throw mistake{"--split-by goes with one table or a query"};
+}
+
 void check_combination(const dump_options& options) {
-  options.tables.empty() ? check_query(options) : check_tables(options);
+  options.has_query() ? check_query(options) : check_tables(options);
   if (options.job.part.count > 1 && options.job.each.snapshot.empty()) {
     throw mistake{"--part needs --snapshot, or the shares would not add up: --hold gives one"};
   }

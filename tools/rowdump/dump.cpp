@@ -2,7 +2,9 @@
 
 #include <unistd.h>
 
+#include <atomic>
 #include <csignal>
+#include <memory>
 
 #include <pgflume/output_file.hpp>
 
@@ -11,6 +13,7 @@
 #include "common/progress_bar.hpp"
 #include "common/stop_watcher.hpp"
 #include "rowdump/advice.hpp"
+#include "rowdump/chosen_tables.hpp"
 #include "rowdump/query_file.hpp"
 
 namespace pgflume::tools {
@@ -53,14 +56,17 @@ std::optional<std::string> read_sql(const dump_options& options) {
   return sql;
 }
 
-std::vector<table_selection> selections(const dump_options& options,
-                                        const std::optional<std::string>& sql) {
-  if (sql) return {{"query", {}, {}, options.parameters, options.split_by, *sql}};
-  std::vector<table_selection> all;
-  for (const std::string& name : options.tables) {
-    all.push_back({name, options.columns, options.where, options.parameters, options.split_by});
-  }
-  return all;
+table_choice what_to_dump(const dump_options& options, const std::optional<std::string>& sql,
+                          connection& db) {
+  if (!sql) return chosen_tables(db, options);
+  return {{{"query", {}, {}, options.parameters, options.split_by, *sql}}};
+}
+
+// The connection that has chosen the tables goes on to lead the export.
+connector starting_with(connection& first, connection_source& source) {
+  return [unused = std::make_shared<std::atomic<bool>>(true), &first, &source] {
+    return unused->exchange(false) ? std::move(first) : source.take();
+  };
 }
 
 table_export_options job_options(const dump_options& options, const connection_source& source) {
@@ -73,9 +79,10 @@ job_stats export_rows(const dump_options& options, const std::optional<std::stri
                       connection_source& source, byte_sink& sink) {
   const table_export_options job = job_options(options, source);
   const arrow_output& arrow = options.arrow;
+  connection db = source.take();
   if (!sql || !options.split_by.empty()) {
-    const auto connect = [&] { return source.take(); };
-    const table_selection table = selections(options, sql).front();
+    const table_selection table = what_to_dump(options, sql, db).tables.front();
+    const connector connect = starting_with(db, source);
     return arrow.make_encoder ? export_table_as_arrow(connect, table, sink, arrow, job)
                               : export_table(connect, table, sink, job);
   }
@@ -85,7 +92,6 @@ job_stats export_rows(const dump_options& options, const std::optional<std::stri
   }
   query statement{*sql};
   for (const std::string& value : options.parameters) statement.bind(value);
-  connection db = source.take();
   return arrow.make_encoder ? export_query_as_arrow(db, statement, sink, arrow, job.each)
                             : export_query(db, statement, sink, job.each);
 }
@@ -148,14 +154,17 @@ job_stats dump_to_stream(const dump_options& options, job_monitor& monitor) {
 }
 
 job_stats dump_to_directory(const dump_options& options, job_monitor& monitor) {
-  const std::vector<table_selection> tables = selections(options, read_sql(options));
+  const std::optional<std::string> sql = read_sql(options);
   connection_source source = log_in(options);
   const stop_watcher watcher{std::nullopt, [&] { monitor.cancel(); }};
   try {
     std::optional<progress_bar> bar;
     if (!options.report.quiet) bar.emplace(monitor);
-    const auto connect = [&] { return source.take(); };
-    const table_export_options job = job_options(options, source);
+    connection db = source.take();
+    auto [tables, sequences] = what_to_dump(options, sql, db);
+    const connector connect = starting_with(db, source);
+    table_export_options job = job_options(options, source);
+    job.sequences = std::move(sequences);
     if (options.arrow.make_encoder) {
       return export_tables_as_arrow(connect, tables, options.output, options.arrow, job);
     }

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "common/job_flags.hpp"
+#include "common/table_flags.hpp"
 #include "rowdump/arrow_flags.hpp"
 #include "rowdump/options.hpp"
 
@@ -17,15 +18,13 @@ inline void add_source_flags(CLI::App& app, dump_options& options) {
             [&](const std::string& sql) { options.sql = sql; });
   add_value(app, "--query-file", "FILE", "The same, from a file; - is standard input",
             [&](const std::string& name) { options.query_file = name; });
-  add_value(app, "-t,--table", "TABLE", "A table or view, named as in SQL; repeat for several",
-            [&](const std::string& name) { options.tables.push_back(name); })
+  add_value(app, "-t,--table", "TABLE",
+            "A table or view, named as in SQL, or a pattern; repeatable",
+            [&](const std::string& name) { options.filter.tables.push_back(name); })
       ->take_all();
+  add_table_flags(app, options.filter);
   add_value(app, "--columns", "A,B", "Only these columns of the table",
             [&](const std::string& list) { options.columns = parse_names("--columns", list); });
-  add_value(app, "--where", "SQL", "Only these rows of the table", [&](const std::string& sql) {
-    if (sql.empty()) throw mistake{"the condition after --where is empty"};
-    options.where = sql;
-  });
   add_value(app, "--param", "VALUE", "The value of $1; repeat for $2 and so on",
             [&](const std::string& value) { options.parameters.push_back(value); })
       ->take_all();

@@ -17,6 +17,7 @@
 #include "common/console.hpp"
 #include "common/program.hpp"
 #include "common/stop_watcher.hpp"
+#include "rowdump/chosen_tables.hpp"
 
 namespace pgflume::tools {
 namespace {
@@ -115,7 +116,9 @@ snapshot_holder take_snapshot(connection& db, const connection_source& source,
 int hold(const dump_options& options) {
   connection_source source{options.server, "rowdump", preferred_encoding::utf8};
   connection db = source.take();
-  snapshot_holder holder = take_snapshot(db, source, options.tables);
+  std::vector<std::string> tables;
+  for (const table_selection& each : chosen_tables(db, options).tables) tables.push_back(each.name);
+  snapshot_holder holder = take_snapshot(db, source, tables);
   if (const int reason = stop_watcher::reason(); reason != 0) throw stopped_by_signal{reason};
 
   const ending ended = options.command.empty() ? print_and_wait(holder.id(), options.report)

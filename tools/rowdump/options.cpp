@@ -17,6 +17,7 @@ constexpr const char* footer = R"(Examples:
   rowdump -d shop -c "select * from item" > item.tsv
   rowdump -d shop -t item --where 'price < $1' --param 10 --header -o cheap.csv.gz
   rowdump -d shop -t item -t sale -j 4 -F csv -o shop/
+  rowdump -d shop -n public -T 'audit_*' --where 'sale: total > 0' -F binary -o dump/
   rowdump -d shop --hold -t sale -- parallel \
     'rowdump -d shop -t sale --snapshot $PGFLUME_SNAPSHOT --part {}/3 -o sale-{}.csv' ::: 1 2 3
 
@@ -57,10 +58,13 @@ void check_hold(const CLI::App& app) {
   for (const CLI::Option* flag : app.get_options()) {
     const std::string name = flag->get_name();
     if (flag->count() == 0 || flag->get_group() == "Connection") continue;
-    if (name == "--hold" || name == "--table" || name == "--quiet") continue;
+    if (name == "--hold" || name == "--table" || name == "--schema" || name == "--exclude-table" ||
+        name == "--quiet")
+      continue;
     throw mistake{"--hold dumps nothing, so " + name + " belongs to the command after --"};
   }
-  if (app.count("-t") == 0) throw mistake{"--hold needs the tables to lock: add -t TABLE"};
+  if (app.count("-t") + app.count("-n") == 0)
+    throw mistake{"--hold needs the tables to lock: add -t TABLE or -n SCHEMA"};
 }
 
 bool names_directory(const std::string& output) {
@@ -100,8 +104,9 @@ std::optional<dump_options> parse(std::vector<std::string> arguments) {
     return options;
   }
 
-  if (app.count("-c") + app.count("--query-file") + (options.tables.empty() ? 0 : 1) != 1) {
-    throw mistake{"give exactly one of -c SQL, --query-file FILE and -t TABLE"};
+  const bool has_tables = app.count("-t") + app.count("-n") > 0;
+  if (app.count("-c") + app.count("--query-file") + (has_tables ? 1 : 0) != 1) {
+    throw mistake{"give exactly one of -c SQL, --query-file FILE and -t TABLE or -n SCHEMA"};
   }
   if (options.query_file && options.server.prompt == password_prompt::always) {
     keep_password_apart_from(*options.query_file);

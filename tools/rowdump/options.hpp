@@ -14,14 +14,15 @@
 namespace pgflume::tools {
 
 struct dump_options {
+  bool has_query() const noexcept { return sql || query_file; }
+
   login server;
-  /// Exactly one of these three is given.
+  /// At most one of these two is given. With neither, `filter` chooses tables.
   std::optional<std::string> sql;
   std::optional<std::string> query_file;
-  std::vector<std::string> tables;
+  table_filter filter;
 
   std::vector<std::string> columns;
-  std::string where;
   std::vector<std::string> parameters;
   std::string split_by;
 
@@ -37,7 +38,7 @@ struct dump_options {
   report_options report;
   std::optional<std::chrono::milliseconds> timeout;
 
-  /// Hold a snapshot of `tables` instead of dumping them, while `command` runs if there is one.
+  /// Hold a snapshot of the tables instead of dumping them, while `command` runs if there is one.
   bool hold = false;
   std::vector<std::string> command;
 };
@@ -47,5 +48,7 @@ std::optional<dump_options> parse_options(int argc, const char* const* argv);
 
 /// Throws `mistake` if the options of a dump make no sense together.
 void check_combination(const dump_options& options);
+/// The same, once it is known that there is more than one table.
+void check_several_tables(const dump_options& options);
 
 }  // namespace pgflume::tools

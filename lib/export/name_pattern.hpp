@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace pgflume::transfer {
+
+/// What stands between the dots of a pattern such as `sales."Odd"*`, read as psql does.
+struct name_pattern {
+  /// For the server's `~`. It matches whole names.
+  std::string regex;
+  /// The name that SQL would read there.
+  std::string literal;
+  /// It can match nothing but `literal`.
+  bool is_plain = true;
+};
+
+/// At least one part. Throws `usage_error` if a quote is not closed.
+std::vector<name_pattern> parse_pattern(std::string_view pattern);
+
+}  // namespace pgflume::transfer

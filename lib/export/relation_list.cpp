@@ -1,0 +1,177 @@
+#include "export/relation_list.hpp"
+
+#include <algorithm>
+
+#include "client/together.hpp"
+#include "export/name_pattern.hpp"
+
+namespace pgflume::transfer {
+namespace {
+
+constexpr const char* all_relations_sql = R"(
+select c.oid::pg_catalog.int8 as id, relkind::pg_catalog.text,
+  (pg_catalog.pg_identify_object(c.tableoid, c.oid, 0)).identity as name,
+  nspname ~ '^(pg_|information_schema$)' as is_system,
+  relkind in ('r', 'p', 'm', 'S') and relispopulated and relpersistence <> 't'
+    and relname !~ '^pgflume_resume_' and c.oid not in (
+      select objid from pg_catalog.pg_depend where classid = 'pg_catalog.pg_class'::pg_catalog.regclass
+        and deptype = 'e') as can_be_picked
+from pg_catalog.pg_class c join pg_catalog.pg_namespace n on n.oid = relnamespace
+where relkind in ('r', 'p', 'm', 'S', 'v', 'f', 't') and not pg_catalog.pg_is_other_temp_schema(n.oid)
+order by nspname, relname)";
+
+// `inhdetachpending` is read through JSON because it is new in PostgreSQL 14.
+constexpr const char* all_children_sql = R"(
+select inhparent::pg_catalog.int8, inhrelid::pg_catalog.int8 from pg_catalog.pg_inherits i
+where (pg_catalog.to_jsonb(i) ->> 'inhdetachpending') is distinct from 'true')";
+
+constexpr const char* all_owners_sql = R"(
+select refobjid::pg_catalog.int8, objid::pg_catalog.int8 from pg_catalog.pg_depend
+where classid = 'pg_catalog.pg_class'::pg_catalog.regclass and refclassid = classid
+  and refobjsubid > 0 and deptype in ('a', 'i'))";
+
+// An empty $1 stands for the search path.
+constexpr const char* matching_relations_sql = R"(
+select c.oid::pg_catalog.int8
+from pg_catalog.pg_class c join pg_catalog.pg_namespace n on n.oid = relnamespace
+where relname ~ $2::pg_catalog.text collate pg_catalog.default
+  and case when $1::pg_catalog.text = '' then pg_catalog.pg_table_is_visible(c.oid)
+      else nspname ~ $1::pg_catalog.text collate pg_catalog.default end)";
+
+constexpr const char* relation_called_sql = R"(
+select c.oid::pg_catalog.int8
+from pg_catalog.pg_class c join pg_catalog.pg_namespace n on n.oid = relnamespace
+where relname = $2::pg_catalog.text::pg_catalog.name
+  and case when $1::pg_catalog.text = '' then pg_catalog.pg_table_is_visible(c.oid)
+      else nspname = $1::pg_catalog.text::pg_catalog.name end)";
+
+constexpr const char* live_columns_sql = R"(
+select attrelid::pg_catalog.int8, attname::pg_catalog.text from pg_catalog.pg_attribute
+where attnum > 0 and not attisdropped and )";
+
+// The parts after the database's name, if that is there.
+std::vector<name_pattern> parts_of(connection& db, const std::string& pattern, std::size_t most) {
+  std::vector<name_pattern> parts = parse_pattern(pattern);
+  if (parts.size() <= most) return parts;
+  if (parts.size() > most + 1 ||
+      parts.front().literal !=
+          db.fetch_value<std::string>("select pg_catalog.current_database()::pg_catalog.text")) {
+    throw usage_error{"there are too many dots in " + pattern +
+                      ": a dot follows a schema's name, and * alone stands for any text"};
+  }
+  parts.erase(parts.begin());
+  return parts;
+}
+
+query relations_matching(const std::vector<name_pattern>& parts) {
+  return {matching_relations_sql, parts.size() > 1 ? parts.front().regex : "", parts.back().regex};
+}
+
+}  // namespace
+
+relation_list::relation_list(connection& db) : db_(db) {
+  const std::vector<result> found =
+      client::fetch_together(db, {all_relations_sql, all_children_sql, all_owners_sql});
+  for (const row_view each : found[0]) {
+    if (each["name"].is_null()) continue;  // It has just been dropped.
+    positions_[each["id"].as<std::int64_t>()] = relations_.size();
+    relations_.push_back({each["name"].as<std::string>(), each["id"].as<std::int64_t>(),
+                          each["relkind"].bytes().front(), each["can_be_picked"].as<bool>(),
+                          each["is_system"].as<bool>()});
+  }
+  for (const row_view link : found[1]) {
+    const auto parent = position_of(link[0]);
+    const auto child = position_of(link[1]);
+    if (!parent || !child) continue;
+    relations_[*parent].children.push_back(*child);
+    if (relations_[*parent].kind == 'p') relations_[*child].partition_of = parent;
+  }
+  for (listed_relation& each : relations_) std::ranges::sort(each.children);
+  for (const row_view link : found[2]) {
+    const auto owned = position_of(link[1]);
+    if (owned && relations_[*owned].kind == 'S') relations_[*owned].owner = position_of(link[0]);
+  }
+}
+
+std::optional<std::size_t> relation_list::position_of(field_view id) const {
+  const auto found = positions_.find(id.as<std::int64_t>());
+  return found == positions_.end() ? std::nullopt : std::optional{found->second};
+}
+
+std::vector<std::size_t> relation_list::find(const query& statement) const {
+  std::vector<std::size_t> found;
+  db_.for_each(statement, [&](row_view each) {
+    if (const auto at = position_of(each[0])) found.push_back(*at);
+  });
+  return found;
+}
+
+std::vector<column_match> relation_list::find_columns(const query& statement) const {
+  std::vector<column_match> found;
+  db_.for_each(statement, [&](row_view each) {
+    if (const auto at = position_of(each[0])) found.push_back({*at, each[1].as<std::string>()});
+  });
+  return found;
+}
+
+std::vector<std::size_t> relation_list::keep_picked(std::vector<std::size_t> found,
+                                                    bool spells_schema) const {
+  std::erase_if(found, [&](std::size_t at) {
+    return !relations_[at].can_be_picked || (relations_[at].is_in_system_schema && !spells_schema);
+  });
+  return found;
+}
+
+std::optional<std::size_t> relation_list::named(const std::string& pattern) const {
+  if (std::ranges::all_of(parse_pattern(pattern), &name_pattern::is_plain)) {
+    const std::vector<std::size_t> found =
+        find({"select $1::pg_catalog.text::pg_catalog.regclass::pg_catalog.oid::pg_catalog.int8",
+              pattern});
+    if (found.empty()) throw usage_error{pattern + " is not a table or a view"};
+    return found.front();
+  }
+  const std::vector<name_pattern> parts = parts_of(db_, pattern, 2);
+  const std::vector<std::size_t> found = find(
+      {relation_called_sql, parts.size() > 1 ? parts.front().literal : "", parts.back().literal});
+  return found.empty() ? std::nullopt : std::optional{found.front()};
+}
+
+std::vector<std::size_t> relation_list::picked_by_schema(const std::string& pattern) const {
+  const name_pattern schema = parts_of(db_, pattern, 1).front();
+  return keep_picked(find({matching_relations_sql, schema.regex, ""}), schema.is_plain);
+}
+
+std::vector<std::size_t> relation_list::picked_by_table(const std::string& pattern) const {
+  const std::vector<name_pattern> parts = parts_of(db_, pattern, 2);
+  return keep_picked(find(relations_matching(parts)), parts.size() > 1 && parts.front().is_plain);
+}
+
+std::vector<std::size_t> relation_list::matching(const std::string& pattern) const {
+  return find(relations_matching(parts_of(db_, pattern, 2)));
+}
+
+std::vector<column_match> relation_list::matching_columns(const std::string& pattern) const {
+  std::vector<name_pattern> parts = parts_of(db_, pattern, 3);
+  const std::string column = parts.back().regex;
+  parts.pop_back();
+  // A column alone is that of any table, on the search path or not.
+  if (parts.empty()) parts = parse_pattern("*.*");
+  return find_columns({std::string{live_columns_sql} +
+                           "attname ~ $3::pg_catalog.text collate pg_catalog.default and "
+                           "attrelid = any (array(" +
+                           matching_relations_sql + ")::pg_catalog.oid[])",
+                       parts.size() > 1 ? parts.front().regex : "", parts.back().regex, column});
+}
+
+std::vector<column_match> relation_list::columns_of(const std::vector<std::size_t>& tables) const {
+  if (tables.empty()) return {};
+  std::vector<std::int64_t> ids;
+  ids.reserve(tables.size());
+  for (const std::size_t at : tables) ids.push_back(relations_[at].id);
+  return find_columns(
+      {std::string{live_columns_sql} +
+           "attrelid = any ($1::pg_catalog.int8[]::pg_catalog.oid[]) order by attnum",
+       ids});
+}
+
+}  // namespace pgflume::transfer

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include <pgflume/connection.hpp>
+
+namespace pgflume::transfer {
+
+/// A table, a view or a sequence. It refers to others by their positions in the list.
+struct listed_relation {
+  /// Quoted, with its schema.
+  std::string name;
+  std::int64_t id = 0;
+  char kind = 0;
+  /// A schema or a wildcard may stand for it.
+  bool can_be_picked = false;
+  bool is_in_system_schema = false;
+  /// Its partitions or inheritance children.
+  std::vector<std::size_t> children{};
+  std::optional<std::size_t> partition_of{};
+  /// A sequence's table.
+  std::optional<std::size_t> owner{};
+};
+
+struct column_match {
+  std::size_t relation;
+  std::string column;
+};
+
+/// A database's relations, by schema and name, and those of them that psql's patterns match. The
+/// look-ups throw `usage_error` for a malformed pattern.
+class relation_list {
+ public:
+  /// `db` must outlive it.
+  explicit relation_list(connection& db);
+
+  std::size_t size() const noexcept { return relations_.size(); }
+  const listed_relation& operator[](std::size_t at) const { return relations_[at]; }
+
+  /// The one that SQL means by `pattern`. Nothing if that is more than a name, unless a relation
+  /// is called just that. Throws as a query does for a plain name that is unknown.
+  std::optional<std::size_t> named(const std::string& pattern) const;
+  /// Those that a schema or a wildcard may stand for. A system schema must be spelled out.
+  std::vector<std::size_t> picked_by_schema(const std::string& pattern) const;
+  std::vector<std::size_t> picked_by_table(const std::string& pattern) const;
+  /// Of any kind.
+  std::vector<std::size_t> matching(const std::string& pattern) const;
+  /// For `[[SCHEMA.]TABLE.]COLUMN`.
+  std::vector<column_match> matching_columns(const std::string& pattern) const;
+  /// The columns of each of these, in order.
+  std::vector<column_match> columns_of(const std::vector<std::size_t>& tables) const;
+
+ private:
+  std::optional<std::size_t> position_of(field_view id) const;
+  std::vector<std::size_t> find(const query& statement) const;
+  std::vector<column_match> find_columns(const query& statement) const;
+  std::vector<std::size_t> keep_picked(std::vector<std::size_t> found, bool spells_schema) const;
+
+  connection& db_;
+  std::vector<listed_relation> relations_;
+  std::unordered_map<std::int64_t, std::size_t> positions_;
+};
+
+}  // namespace pgflume::transfer

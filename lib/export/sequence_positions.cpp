@@ -1,0 +1,139 @@
+#include "export/sequence_positions.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include "client/together.hpp"
+
+namespace pgflume::transfer {
+namespace {
+
+// Each `offset 0` keeps a look-up by index, whatever the catalog's statistics say. A name with its
+// schema is not cast, since that fails without USAGE on the schema.
+constexpr const char* used_sequences_sql = R"(
+with recursive tree (member, depth) as (
+  select name::pg_catalog.regclass::pg_catalog.oid, 0
+  from pg_catalog.unnest($1::pg_catalog.text[]) as given (name)
+  union
+  select inhrelid, depth + 1 from tree, lateral (
+    select inhrelid from pg_catalog.pg_inherits where inhparent = member
+      and (select relispartition from pg_catalog.pg_class where oid = inhrelid) offset 0) as under),
+uses (id, rank, relation, attribute) as (
+  select objid, null::pg_catalog.int4, null::pg_catalog.oid, null::pg_catalog.int2
+  from tree, lateral (
+    select objid from pg_catalog.pg_depend
+    where refclassid = 'pg_catalog.pg_class'::pg_catalog.regclass and refobjid = member
+      and classid = refclassid and refobjsubid > 0 and deptype in ('a', 'i') offset 0) as owned
+  union all
+  select refobjid, depth, member, adnum from tree,
+    lateral (select oid, adnum from pg_catalog.pg_attrdef where adrelid = member offset 0) as def,
+    lateral (select refobjid from pg_catalog.pg_depend
+             where classid = 'pg_catalog.pg_attrdef'::pg_catalog.regclass and objid = def.oid
+               and refclassid = 'pg_catalog.pg_class'::pg_catalog.regclass offset 0) as drawn
+  union all
+  select coalesce(
+    (select oid from pg_catalog.pg_class
+     where relname = (pg_catalog.parse_ident(name))[2]::pg_catalog.name and relnamespace = (
+       select oid from pg_catalog.pg_namespace
+       where nspname = (pg_catalog.parse_ident(name))[1]::pg_catalog.name)),
+    name::pg_catalog.regclass::pg_catalog.oid), null, null, null
+  from pg_catalog.unnest($2::pg_catalog.text[]) as given (name))
+select (pg_catalog.pg_identify_object(catalog, id, 0)).identity collate "C" as name, descends,
+  pg_catalog.has_sequence_privilege(id, 'select')
+    and pg_catalog.has_schema_privilege(relnamespace, 'usage') as is_readable,
+  (pg_catalog.pg_identify_object(catalog, coalesce(refobjid, relation, 0), 0)).identity as of_table,
+  (select attname::pg_catalog.text from pg_catalog.pg_attribute
+   where attrelid = coalesce(refobjid, relation) and attnum = coalesce(refobjsubid, attribute))
+    as of_column
+from (select distinct on (id) * from uses order by id, rank, relation, attribute) as used
+cross join lateral (
+  select c.tableoid as catalog, relnamespace, seqincrement < 0 as descends
+  from pg_catalog.pg_class c join pg_catalog.pg_sequence on seqrelid = c.oid
+  where c.oid = id and relpersistence <> 't' offset 0) as found
+left join lateral (
+  select refobjid, refobjsubid from pg_catalog.pg_depend
+  where classid = catalog and objid = id and refclassid = classid and refobjsubid > 0
+    and deptype in ('a', 'i') limit 1) as owner on true
+order by 1)";
+
+// The rollback gives back the locks and the settings that these take.
+void run_and_undo(connection& db, std::vector<query> statements) {
+  statements.insert(statements.begin(), query{"savepoint pgflume_sequences"});
+  statements.emplace_back("rollback to pgflume_sequences");
+  statements.emplace_back("release pgflume_sequences");
+  client::fetch_together(db, std::move(statements));
+}
+
+std::vector<sequence_position> find_sequences(connection& db,
+                                              const std::vector<std::string>& tables,
+                                              const std::vector<std::string>& named,
+                                              std::vector<std::string>& unread) {
+  std::vector<sequence_position> found;
+  const auto take = [&](const result& rows) {
+    for (const row_view each : rows) {
+      if (each["name"].is_null() || each["is_readable"].is_null()) continue;  // Dropped since.
+      std::string name{each["name"].bytes()};
+      if (!each["is_readable"].as<bool>()) {
+        unread.push_back(std::move(name));
+        continue;
+      }
+      using text = std::optional<std::string>;
+      found.push_back({std::move(name), 0, false, each["of_table"].as<text>().value_or(""),
+                       each["of_column"].as<text>().value_or(""), each["descends"].as<bool>()});
+    }
+  };
+  // The recursive query's estimate would set off JIT.
+  run_and_undo(
+      db, {"set local jit = off", client::on_result({used_sequences_sql, tables, named}, take)});
+  return found;
+}
+
+// Returns how many it has read. If that is not all, the next one cannot be read.
+std::size_t read_positions(connection& db, std::span<sequence_position> sequences) {
+  std::size_t done = 0;
+  const auto take = [&](const result& found) {
+    sequences[done].last_value = found[0][0].as<std::int64_t>();
+    sequences[done++].is_called = found[0][1].as<bool>();
+  };
+  std::vector<query> statements;
+  for (const sequence_position& each : sequences)
+    statements.push_back(client::on_result("select last_value, is_called from " + each.name, take));
+  try {
+    run_and_undo(db, std::move(statements));
+  } catch (const server_error& cause) {
+    // It is gone or forbidden by now, or is unlogged and this is a standby.
+    if (!cause.sqlstate().starts_with("42") && cause.sqlstate() != "0A000") throw;
+    db.execute_script("rollback to pgflume_sequences; release pgflume_sequences");
+  }
+  return done;
+}
+
+}  // namespace
+
+std::vector<sequence_position> read_sequence_positions(connection& db,
+                                                       const std::vector<std::string>& tables,
+                                                       const std::vector<std::string>& named,
+                                                       detail::job_state& job) {
+  if (tables.empty() && named.empty()) return {};
+  // Few enough that their locks do not fill the server's table.
+  constexpr std::size_t most_at_once = 256;
+  std::vector<std::string> unread;
+  std::vector<sequence_position> found = find_sequences(db, tables, named, unread);
+  std::vector<sequence_position> read;
+  for (std::span<sequence_position> rest{found}; !rest.empty();) {
+    job.check();
+    const std::size_t asked = std::min(rest.size(), most_at_once);
+    std::size_t done = read_positions(db, rest.first(asked));
+    std::ranges::move(rest.first(done), std::back_inserter(read));
+    if (done < asked) unread.push_back(rest[done++].name);
+    rest = rest.subspan(done);
+  }
+  if (!unread.empty()) {
+    job.warn("cannot read the sequence " + unread.front() +
+             (unread.size() > 1 ? " and " + std::to_string(unread.size() - 1) + " more" : "") +
+             ", so a copy will not get that position: the role needs SELECT on it");
+  }
+  return read;
+}
+
+}  // namespace pgflume::transfer

@@ -1,0 +1,47 @@
+#include "rowdump/chosen_tables.hpp"
+
+#include <algorithm>
+
+namespace pgflume::tools {
+namespace {
+
+bool may_be_pattern(const std::string& table) {
+  return table.find_first_of("*?+|^\\()[]{}") != std::string::npos;
+}
+
+// The export finds such tables itself, which spares a reading of the whole catalog.
+bool only_names_tables(const table_filter& filter) {
+  const std::vector<table_condition>& conditions = filter.conditions;
+  return filter.schemas.empty() && filter.excluded_tables.empty() &&
+         filter.excluded_columns.empty() && std::ranges::none_of(filter.tables, may_be_pattern) &&
+         (conditions.empty() ||
+          (filter.tables.size() == 1 && conditions.size() == 1 && conditions[0].tables.empty()));
+}
+
+bool takes_parameters(const table_selection& table) {
+  return table.where.find("$1") != std::string::npos;
+}
+
+}  // namespace
+
+table_choice chosen_tables(connection& db, const dump_options& options) {
+  const table_filter& filter = options.filter;
+  table_choice choice;
+  if (only_names_tables(filter)) {
+    const std::string where = filter.conditions.empty() ? "" : filter.conditions.front().where;
+    for (const std::string& name : filter.tables) choice.tables.push_back({name, {}, where});
+  } else {
+    choice = choose_tables(db, filter);
+  }
+  if (choice.tables.size() > 1 && !options.hold) check_several_tables(options);
+  // If no condition has a use for the parameters, the server is to say so.
+  const bool some_take_them = std::ranges::any_of(choice.tables, takes_parameters);
+  for (table_selection& table : choice.tables) {
+    if (!options.columns.empty()) table.columns = options.columns;
+    if (!some_take_them || takes_parameters(table)) table.parameters = options.parameters;
+    table.split_by = options.split_by;
+  }
+  return choice;
+}
+
+}  // namespace pgflume::tools
