@@ -21,7 +21,7 @@ namespace pgflume {
 enum class conflict_action {
   fail,
   skip,    ///< Of a key that the input repeats, the first row stays.
-  update,  ///< By the primary key, or else the only unique one. The last row of a key stays.
+  update,  ///< By `key`, the primary key, or the only unique one. A key's last row stays.
 };
 
 /// What `truncate` does about rows in the tables that inherit from the target. Partitions are
@@ -59,6 +59,13 @@ struct computed_column {
   std::string sql;
 };
 
+/// The most that `delete_missing` may delete. Past either bound, the load changes nothing.
+struct delete_limit {
+  std::optional<std::uint64_t> rows{};
+  /// From 0 to 100, of the rows that the table had before the load.
+  std::optional<double> percent{};
+};
+
 /// How to load. The monitor, if any, must outlive the call.
 struct load_options {
   input_options input{};
@@ -79,7 +86,7 @@ struct load_options {
   /// It also gets what was detected or skipped, and word of a sequence that could not be moved. To
   /// tell it of a long wait for a lock, a load that stands still calls its connector again.
   job_monitor* monitor = nullptr;
-  /// Let `truncate` take an input that has no good record.
+  /// Let `truncate` or `delete_missing` take an input that has no good record.
   bool allow_empty = false;
   child_rows children = child_rows::refuse;
   /// For the whole load, up to its commit. Past it, the load throws `timeout_error`.
@@ -92,10 +99,19 @@ struct load_options {
   /// inputs record, or else the narrowest that hold every value. That takes a pass of its own over
   /// the inputs, for which a pipe or a `byte_source` is kept in a temporary file.
   bool create = false;
-  /// With `create`: only work out `load_summary::create_sql`, and change nothing.
+  /// Do the whole load on one connection, check the deferred constraints, and roll back. It writes
+  /// no reject file and moves no sequence. Until it ends, others wait for the sequences that it may
+  /// draw on, and it refuses to draw on one that the role does not own.
   bool dry_run = false;
   /// Without it, Parquet and Arrow files are refused.
   arrow_decoder decoder{};
+  /// The exact names of the columns of the unique key that `on_conflict` goes by, in any order.
+  std::vector<std::string> key{};
+  /// With `on_conflict`: delete the rows whose key no record has, not even a rejected one. It
+  /// refuses the inputs that `truncate` does, and a record whose key cannot be read. Other writers
+  /// wait for the table until the commit, and the records wait in a temporary file.
+  bool delete_missing = false;
+  delete_limit max_delete{};
 };
 
 /// What became of the records: `read` is the sum of `loaded`, `rejected` and `skipped`.
@@ -113,6 +129,8 @@ struct load_summary {
   std::uint64_t unchanged = 0;
   /// The CREATE TABLE of a load with `create`.
   std::string create_sql{};
+  /// The table's own rows that `delete_missing` removed.
+  std::uint64_t deleted = 0;
 };
 
 /// A record failed a load. The message names the place, the column and the value.

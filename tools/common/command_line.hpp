@@ -18,22 +18,22 @@ inline std::string without_secrets(const std::string& argument) {
   return sign == std::string::npos ? argument : argument.substr(0, sign + 1) + "...";
 }
 
-/// False if it has answered --help or --version. Throws `mistake`.
+/// False if it has answered --help or --version. Throws `mistake`, but first reads all that it can,
+/// so that `app` knows of a --report.
 inline bool parse_arguments(CLI::App& app, const std::vector<std::string>& given) {
   // CLI11 would quote the password, and take the next argument for an empty value.
   std::vector<std::string> arguments;
+  std::string fault;
   for (const std::string& argument : given) {
     if (argument.starts_with("--password=")) {
-      throw mistake{
-          "--password takes no value: it prompts. Scripts can use PGPASSWORD or ~/.pgpass"};
-    }
-    if (argument == "--null=" || argument == "--null-also=" || argument == "--omit=" ||
-        argument == "--param=") {
+      fault = "--password takes no value: it prompts. Scripts can use PGPASSWORD or ~/.pgpass";
+    } else if (argument == "--null=" || argument == "--null-also=" || argument == "--omit=" ||
+               argument == "--param=") {
       arguments.push_back(argument.substr(0, argument.size() - 1));
       arguments.emplace_back();
     } else if (argument.starts_with("--") && argument.ends_with('=') &&
                argument.find_first_of("= \n") == argument.size() - 1) {
-      throw mistake{"the value after " + argument + " is empty"};
+      if (fault.empty()) fault = "the value after " + argument + " is empty";
     } else {
       arguments.push_back(argument);
     }
@@ -41,13 +41,17 @@ inline bool parse_arguments(CLI::App& app, const std::vector<std::string>& given
   std::reverse(arguments.begin(), arguments.end());
   try {
     app.parse(arguments);
-    return true;
   } catch (const CLI::Success& answer) {
+    if (!fault.empty()) throw mistake{fault};
     app.exit(answer);
     return false;
   } catch (const CLI::ParseError& cause) {
-    throw mistake{cause.what()};
+    if (fault.empty()) fault = cause.what();
+  } catch (const mistake&) {
+    if (fault.empty()) throw;
   }
+  if (!fault.empty()) throw mistake{fault};
+  return true;
 }
 
 /// Hands the arguments to `parse`, and adds to a `mistake` where to find help.

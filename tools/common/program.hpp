@@ -24,7 +24,7 @@ struct stopped_by_signal {
 [[noreturn]] void die_by(int signal_number);
 
 /// Prepares the process, runs `work`, reports what it throws, and gives the exit status:
-/// that of `work`, if it returns.
+/// that of `work`, if it returns. However it ends, it writes the result file, if one is open.
 int run_program(std::string_view name, const std::function<int()>& work);
 
 }  // namespace pgflume::tools

@@ -8,6 +8,7 @@
 
 #include "common/console.hpp"
 #include "common/program.hpp"
+#include "common/result_file.hpp"
 #include "common/signal_handler.hpp"
 
 namespace pgflume::tools {
@@ -37,6 +38,7 @@ void lift_time_limit() noexcept {
 }
 
 void exit_out_of_time() noexcept {
+  write_result(failure, "the time limit of --timeout was reached");
   print_last_words(limited_program);
   print_last_words(": the time limit of --timeout was reached\n");
   std::_Exit(failure);

@@ -5,9 +5,11 @@
 #include "arrow_loader/loader.hpp"
 #include "common/console.hpp"
 #include "common/progress_bar.hpp"
+#include "common/result_file.hpp"
 #include "common/stop_watcher.hpp"
 #include "common/time_limit.hpp"
 #include "common/units.hpp"
+#include "rowload/result.hpp"
 
 namespace pgflume::tools {
 namespace {
@@ -49,6 +51,10 @@ void account_for(const load_summary& done, const load_options& job, bool is_quie
 }
 
 load_summary run(const load_request& request, const load_options& job) {
+  const auto report = [&](const std::optional<load_summary>& done) noexcept {
+    report_table(request.table, done, job.dry_run);
+  };
+  report(load_summary{});
   if (request.timeout) start_time_limit(program, *request.timeout);
   connection_source source{request.server, program, preferred_encoding::utf8};
   const std::string if_killed =
@@ -59,18 +65,25 @@ load_summary run(const load_request& request, const load_options& job) {
   try {
     std::optional<progress_bar> bar;
     if (!request.report.quiet) bar.emplace(*job.monitor);
-    return load_files([&] { return source.take(); }, request.table, request.files, job);
+    report(std::nullopt);
+    std::optional<load_summary> done =
+        load_files([&] { return source.take(); }, request.table, request.files, job);
+    report(done);
+    return std::move(*done);
   } catch (const partial_commit_error&) {
     throw;
   } catch (const commit_unknown_error&) {
     throw;
   } catch (const std::bad_alloc&) {
+    report(load_summary{});
     throw refusal{"out of memory, so nothing was loaded"};
   } catch (const std::exception& cause) {
+    report(load_summary{});
     if (const int signal_number = stop_watcher::reason(); signal_number != 0) {
       say("nothing was loaded");
       throw stopped_by_signal{signal_number};
     }
+    set_result_error(cause);
     say(cause.what());
     throw refusal{"nothing was loaded"};
   }

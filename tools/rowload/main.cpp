@@ -1,11 +1,13 @@
 #include "arrow_loader/openssl_paths.hpp"
 #include "common/program.hpp"
 #include "rowload/load.hpp"
+#include "rowload/result.hpp"
 
 int main(int argc, char** argv) {
   namespace tools = pgflume::tools;
   return tools::run_program("rowload", [&]() -> int {
     tools::use_system_openssl_paths();
+    tools::report_tables({});
     const auto request = tools::parse_request(argc, argv);
     return request ? tools::load(*request) : tools::success;
   });

@@ -10,6 +10,7 @@
 #include "common/command_line.hpp"
 #include "common/login_flags.hpp"
 #include "common/password.hpp"
+#include "common/result_flag.hpp"
 #include "rowload/flags.hpp"
 
 namespace pgflume::tools {
@@ -115,6 +116,7 @@ std::optional<load_request> parse(const std::vector<std::string>& arguments) {
   add_input_flags(app, format, request.job);
   add_sending_flags(app, request.job);
   add_report_flags(app, request.report);
+  add_result_flag(app);
   app.option_defaults()->group(general_group);
   add_timeout_flag(app, request.timeout);
   add_login_flags(app, request.server);
@@ -123,7 +125,7 @@ std::optional<load_request> parse(const std::vector<std::string>& arguments) {
   app.footer(footer);
   app.allow_extras();
 
-  if (!parse_arguments(app, arguments)) return std::nullopt;
+  if (!parse_and_open_result(app, arguments, {"--reject-file"})) return std::nullopt;
   request.files = files_among(app.remaining());
   if (request.server.prompt == password_prompt::always) {
     for (const std::filesystem::path& file : request.files) keep_password_apart_from(file);
