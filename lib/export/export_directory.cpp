@@ -1,13 +1,11 @@
 #include "export/export_directory.hpp"
 
-#include <algorithm>
+#include <unistd.h>
 
 #include <pgflume/output_file.hpp>
 
-#include "base/ascii.hpp"
-#include "export/catalog.hpp"
+#include "export/bounded_parts.hpp"
 #include "export/sequence_positions.hpp"
-#include "files/checksum.hpp"
 #include "files/paths.hpp"
 
 namespace pgflume::transfer {
@@ -58,91 +56,11 @@ std::string identity_of(manifest described, const table_job& reading) {
   return identity + reading.plan(0).identity();
 }
 
-// Only a hint for people: the table's position makes the name unique, whatever the file system.
-std::string safe_name(std::string name) {
-  constexpr std::size_t longest = 100;
-  std::erase(name, '"');
-  name.resize(std::min(name.size(), longest));
-  for (char& byte : name) {
-    if (!ascii::is_letter(byte) && !ascii::is_digit(byte) && byte != '.') byte = '_';
-  }
-  return name;
-}
-
-std::string extension(file_format format, compression packing) {
-  if (format == file_format::parquet) return ".parquet";
-  if (is_columnar(format)) return format == file_format::arrow ? ".arrow" : ".arrows";
-  const std::string plain = format == file_format::text    ? ".tsv"
-                            : format == file_format::csv   ? ".csv"
-                            : format == file_format::jsonl ? ".jsonl"
-                                                           : ".bin";
-  return plain + (packing == compression::gzip   ? ".gz"
-                  : packing == compression::zstd ? ".zst"
-                                                 : "");
-}
-
 // libstdc++ 12 frees memory twice if an allocation fails in "directory/" / "name".
 fs::path without_last_slash(fs::path path) {
   check_is_local(path);
   return path.has_filename() ? std::move(path) : path.parent_path();
 }
-
-/// A part of a directory, which records its size and checksum for the manifest as it is written.
-class part_file final : public byte_sink {
- public:
-  /// `listed` must outlive it.
-  part_file(const fs::path& path, manifest_part& listed) : file_(path), listed_(listed) {}
-
-  void write(std::string_view bytes) override {
-    file_.write(bytes);
-    listed_.bytes += bytes.size();
-    sum_ = extend_crc32(sum_, bytes);
-  }
-
-  void commit() {
-    file_.commit();
-    listed_.crc32 = sum_;
-  }
-
- private:
-  output_file file_;
-  manifest_part& listed_;
-  std::uint32_t sum_ = 0;
-};
-
-/// A file of one thread's own, which is whole when that is done with the table.
-class part_consumer final : public row_consumer {
- public:
-  part_consumer(const fs::path& directory, manifest_part& listed, compression packing,
-                const export_plan& plan, work_meter& meter)
-      : listed_(listed),
-        stored_(path_in(directory, listed.file), listed),
-        packed_(stored_, packing),
-        file_(plan.open(packed_, meter.job())),
-        consumer_(file_->make_consumer(meter)) {}
-
-  void take(row_batch& rows) override {
-    const std::uint64_t before = rows.first_row;
-    consumer_->take(rows);
-    listed_.rows += rows.first_row - before;
-  }
-
-  void pass_on() override { consumer_->pass_on(); }
-
-  void finish() override {
-    consumer_->finish();
-    file_->finish([] {});
-    packed_.finish();
-    stored_.commit();
-  }
-
- private:
-  manifest_part& listed_;
-  part_file stored_;
-  compressing_sink packed_;
-  std::unique_ptr<export_file> file_;
-  std::unique_ptr<row_consumer> consumer_;
-};
 
 }  // namespace
 
@@ -152,6 +70,8 @@ export_directory::export_directory(fs::path path, table_job& reading,
     : path_(without_last_slash(std::move(path))),
       reading_(reading),
       manifest_(describe(reading, options, packing, job)),
+      most_bytes_(options.max_file_size),
+      names_(manifest_),
       claim_(path_, identity_of(manifest_, reading), options.part),
       parts_(reading.sources().size()) {
   remove_parts();  // Those of an attempt that was killed.
@@ -165,33 +85,42 @@ export_directory::~export_directory() {
 }
 
 std::unique_ptr<row_consumer> export_directory::open_part(std::size_t table, work_meter& meter) {
-  return std::make_unique<part_consumer>(path_, add_part(table), manifest_.packing,
-                                         reading_.plan(table), meter);
-}
-
-std::string export_directory::part_prefix(std::size_t table) const {
-  return std::to_string(table + 1) + '-' + safe_name(manifest_.tables[table].name) +
-         share_suffix(manifest_.share) + '-';
+  const part_setting setting{path_, manifest_.packing, reading_.plan(table)};
+  if (!most_bytes_) return std::make_unique<part_writer>(setting, add_part(table), meter);
+  return std::make_unique<bounded_parts>(
+      setting, *most_bytes_, [this, table]() -> manifest_part& { return add_part(table); }, meter);
 }
 
 manifest_part& export_directory::add_part(std::size_t table) {
   const std::lock_guard lock{mutex_};
   std::deque<manifest_part>& parts = parts_[table];
-  parts.push_back({part_prefix(table) + std::to_string(parts.size() + 1) +
-                   extension(manifest_.format.format, manifest_.packing)});
+  parts.push_back({names_.file(table, parts.size() + 1)});
   claim_.record(parts.back().file);
   return parts.back();
 }
 
 void export_directory::remove_parts() const {
-  std::vector<std::string> prefixes;
-  for (std::size_t table = 0; table < parts_.size(); ++table)
-    prefixes.push_back(part_prefix(table));
-  for (const std::string& name : directory_names(path_)) {
-    const auto starts_it = [&](const std::string& prefix) { return name.starts_with(prefix); };
-    if (std::any_of(prefixes.begin(), prefixes.end(), starts_it))
-      ::unlink(path_in(path_, name).c_str());
+  const auto remove_from = [this](const fs::path& folder) {
+    for (const std::string& name : directory_names(folder)) {
+      if (names_.is_part(name)) ::unlink(path_in(folder, name).c_str());
+    }
+  };
+  remove_from(path_);
+  for (std::size_t table = 0; table < parts_.size(); ++table) {
+    if (names_.folder(table).empty()) continue;
+    const fs::path folder = path_in(path_, names_.folder(table));
+    try {
+      remove_from(folder);
+    } catch (const std::system_error& cause) {
+      if (cause.code() != std::errc::no_such_file_or_directory) throw;
+    }
+    ::rmdir(folder.c_str());  // It stays if another share has parts there.
   }
+}
+
+std::string export_directory::only_folder() const {
+  if (parts_.size() != 1 || names_.folder(0).empty()) return {};
+  return path_in(path_, names_.folder(0));
 }
 
 void export_directory::commit() {

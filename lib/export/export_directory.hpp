@@ -4,15 +4,17 @@
 #include <filesystem>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 
+#include "export/part_names.hpp"
 #include "export/table_job.hpp"
 #include "files/directory_claim.hpp"
 #include "files/manifest.hpp"
 
 namespace pgflume::transfer {
 
-/// One share's files in a directory: a part for each thread and table, then the manifest.
+/// One share's files in a directory: parts for each thread and table, then the manifest.
 class export_directory {
  public:
   /// `reading` must outlive it, and not have run yet. Throws as `directory_claim` does.
@@ -24,18 +26,21 @@ class export_directory {
   /// Without a commit, removes the share's parts.
   ~export_directory();
 
-  /// Starts a file of the table at this position. Thread-safe.
+  /// Starts one thread's parts of the table at this position. Thread-safe.
   std::unique_ptr<row_consumer> open_part(std::size_t table, work_meter& meter);
   void commit();
+  /// The path of its table's folder, if it has just one. Otherwise empty.
+  std::string only_folder() const;
 
  private:
   manifest_part& add_part(std::size_t table);
-  std::string part_prefix(std::size_t table) const;
   void remove_parts() const;
 
   std::filesystem::path path_;
   const table_job& reading_;
   manifest manifest_;
+  std::optional<std::uint64_t> most_bytes_;
+  part_names names_;
   directory_claim claim_;
   std::mutex mutex_;
   /// By table. A writer keeps a reference to its own.

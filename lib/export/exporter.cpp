@@ -42,6 +42,7 @@ job_stats table_to_sink(const export_format& format, const connector& connect,
   detail::pending_output output{sink};
   transfer::check_request(connect, options);
   format.check_options();
+  if (options.max_file_size) throw usage_error{"only a directory's parts can have a largest size"};
   const detail::job_handle job{options.each.monitor, options.timeout};
   return job.run([&] {
     job->begin();
@@ -64,6 +65,7 @@ job_stats tables_to_directory(const export_format& format, const connector& conn
   transfer::check_request(connect, options);
   format.check_options();
   if (tables.empty()) throw usage_error{"there is no table to export"};
+  if (options.max_file_size == 0) throw usage_error{"a part's largest size must be above 0"};
   const detail::job_handle job{options.each.monitor, options.timeout};
   return job.run([&] {
     job->begin();
@@ -71,6 +73,9 @@ job_stats tables_to_directory(const export_format& format, const connector& conn
     transfer::export_directory output{directory, reading, options, packing, *job};
     reading.run(
         [&](std::size_t table, work_meter& meter) { return output.open_part(table, meter); });
+    // One who exports a single table expects the directory itself to be readable.
+    if (const std::string folder = output.only_folder(); !folder.empty())
+      job->note("the path for pandas, polars and the like is \"" + folder + '"');
     output.commit();
     return job->end();
   });

@@ -1,4 +1,5 @@
 library_sources += files(
+  'bounded_parts.cpp',
   'built_in_types.cpp',
   'catalog.cpp',
   'column_sql.cpp',
@@ -8,8 +9,11 @@ library_sources += files(
   'export_ending.cpp',
   'export_plan.cpp',
   'exporter.cpp',
+  'message_spool.cpp',
   'name_pattern.cpp',
   'page_ranges.cpp',
+  'part_names.cpp',
+  'part_writer.cpp',
   'query_job.cpp',
   'query_reader.cpp',
   'relation_list.cpp',

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdio>
 #include <fstream>
 #include <set>
 #include <thread>
@@ -57,6 +58,11 @@ void check_has_no_stranger(const fs::path& directory, const std::string& ours) {
   }
 }
 
+bool is_real_folder(const fs::path& path) {
+  struct stat status {};
+  return ::lstat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
+}
+
 // Removes nothing unless every file is known to be of an export whose processes are all gone. A
 // manifest is in no claim's list, so a finished share stays.
 void clear_killed_export(const fs::path& directory, const std::string& ours) {
@@ -68,20 +74,38 @@ void clear_killed_export(const fs::path& directory, const std::string& ours) {
   if (claims == names.end()) return;
   std::vector<file_descriptor> locks;
   std::set<std::string> parts;
+  std::set<std::string> folders;
   for (auto claim = claims; claim != names.end(); ++claim) {
     if (claim->starts_with(ours)) return;
     const fs::path path = path_in(directory, *claim);
     const file_descriptor& file = locks.emplace_back(::open(path.c_str(), O_RDWR | O_CLOEXEC));
     if (!file.is_open() || ::flock(file.number(), LOCK_EX | LOCK_NB) != 0) return;
     std::ifstream list{path};
-    for (std::string part; std::getline(list, part);) parts.insert(part);
+    for (std::string part; std::getline(list, part);) {
+      // A part is made beside its folder, and then moved in.
+      const std::size_t slash = part.find('/');
+      parts.insert(part.substr(slash + 1));
+      if (slash != std::string::npos) folders.insert(part.substr(0, slash));
+    }
   }
-  const auto is_remnant = [&](const std::string& name) {
-    return parts.contains(name) || (name.starts_with(".pgflume-") && name.ends_with(".tmp"));
-  };
-  if (!std::all_of(names.begin(), claims, is_remnant)) return;
+  std::vector<fs::path> remains;
+  for (auto name = names.begin(); name != claims; ++name) {
+    const fs::path path = path_in(directory, *name);
+    if (folders.contains(*name) && is_real_folder(path)) {
+      for (const std::string& inner : directory_names(path)) {
+        if (!parts.contains(inner)) return;
+        remains.push_back(path_in(path, inner));
+      }
+    } else if (!parts.contains(*name) &&
+               !(name->starts_with(".pgflume-") && name->ends_with(".tmp"))) {
+      return;
+    }
+    remains.push_back(path);
+  }
+  for (const fs::path& path : remains) std::remove(path.c_str());
   // The claims go last, so that this too can be killed.
-  for (const std::string& name : names) ::unlink(path_in(directory, name).c_str());
+  for (auto claim = claims; claim != names.end(); ++claim)
+    ::unlink(path_in(directory, *claim).c_str());
 }
 
 // Not for ever: the user may hold this lock around the whole run, with flock(1).

@@ -127,6 +127,10 @@ format_options to_options(const manifest_field& in) {
   return options;
 }
 
+bool is_plain_name(std::string_view name) {
+  return !name.empty() && name.front() != '.' && name.find('/') == std::string_view::npos;
+}
+
 manifest_table to_table(const manifest_field& in, std::set<std::string>& files) {
   manifest_table table{in["name"].text(), {}, {}};
   in["columns"].for_each([&](const manifest_field& column) {
@@ -134,8 +138,9 @@ manifest_table to_table(const manifest_field& in, std::set<std::string>& files) 
   });
   in["parts"].for_each([&](const manifest_field& part) {
     const std::string file = part["file"].text();
-    if (file.empty() || file.front() == '.' || file.find('/') != std::string::npos) {
-      part["file"].refuse("is not a plain file name");
+    const std::size_t slash = file.find('/');
+    if (!is_plain_name(file.substr(0, slash)) || !is_plain_name(file.substr(slash + 1))) {
+      part["file"].refuse("is not a plain file name, alone or after one folder's");
     }
     if (!files.insert(file).second) part["file"].refuse("is listed twice");
     table.parts.push_back(

@@ -21,7 +21,7 @@ struct manifest_column {
 };
 
 struct manifest_part {
-  /// A name in the manifest's directory.
+  /// A name in the manifest's directory, or `FOLDER/NAME`.
   std::string file;
   std::uint64_t rows = 0;
   /// The file's size, after any compression.
@@ -71,13 +71,16 @@ struct manifest {
 /// As in "-2-of-4", or nothing for the only share.
 std::string share_suffix(table_part share);
 std::string manifest_name(table_part share);
+/// Whether `read_export()` takes a file of this name for a manifest.
+bool is_manifest_name(std::string_view name);
 
 std::string print_manifest(const manifest& described);
 /// Throws `value_error`, saying what is wrong.
 manifest parse_manifest(std::string_view text);
 
 /// The whole export in a directory, as one share. Throws unless all its shares are there and agree,
-/// and each part has its recorded size. A sequence has the furthest of the shares' positions.
+/// and each part lies inside it and has its recorded size. A sequence has the furthest of the
+/// shares' positions.
 manifest read_export(const std::filesystem::path& directory);
 
 }  // namespace pgflume::transfer

@@ -1,4 +1,7 @@
 // The manifests in a directory.
+#include <array>
+#include <climits>
+#include <cstdlib>
 #include <fstream>
 #include <set>
 
@@ -19,6 +22,23 @@ std::uint64_t size_of(const fs::path& path) {
   const std::uint64_t size = fs::file_size(path, failure);
   if (failure) throw file_error{"cannot read " + in_quotes(path), failure};
   return size;
+}
+
+// Without symbolic links.
+std::string real_name(const fs::path& path) {
+  std::array<char, PATH_MAX> name{};
+  if (::realpath(path.c_str(), name.data()) != nullptr) return name.data();
+  const std::error_code code{errno, std::generic_category()};
+  throw file_error{"cannot read " + in_quotes(path), code};
+}
+
+// A workflow tool may give a directory of links to all the files of another.
+void check_stays_inside(const fs::path& directory, table_part share, const std::string& file) {
+  const std::string real = real_name(path_in(directory, file));
+  if (real.starts_with(path_in(real_name(directory), "").native())) return;
+  const std::string linked = real_name(path_in(directory, manifest_name(share)));
+  if (real == linked.substr(0, linked.rfind('/') + 1) + file) return;
+  throw value_error{in_quotes(path_in(directory, file)) + " leads out of its manifest's directory"};
 }
 
 manifest read_manifest(const fs::path& path) {
@@ -46,7 +66,7 @@ std::vector<manifest> read_shares(const fs::path& directory) {
   std::set<std::string> names;
   try {
     for (const std::string& name : directory_names(directory)) {
-      if (name.starts_with("manifest") && name.ends_with(".json")) names.insert(name);
+      if (is_manifest_name(name)) names.insert(name);
     }
   } catch (const std::system_error& cause) {
     throw file_error{"cannot read " + in_quotes(directory), cause.code()};
@@ -100,6 +120,10 @@ std::string share_suffix(table_part share) {
 
 std::string manifest_name(table_part share) { return "manifest" + share_suffix(share) + ".json"; }
 
+bool is_manifest_name(std::string_view name) {
+  return name.starts_with("manifest") && name.ends_with(".json");
+}
+
 manifest read_export(const fs::path& directory) {
   const std::vector<manifest> shares = read_shares(directory);
   manifest whole = common_part(shares.front());
@@ -115,6 +139,7 @@ manifest read_export(const fs::path& directory) {
         const fs::path path = path_in(directory, part.file);
         if (!files.insert(part.file).second)
           throw value_error{in_quotes(path) + " is in two shares"};
+        check_stays_inside(directory, each.share, part.file);
         if (const std::uint64_t size = size_of(path); size != part.bytes) {
           throw value_error{in_quotes(path) + " has " + std::to_string(size) +
                             " bytes, and its manifest says " + std::to_string(part.bytes)};

@@ -3,17 +3,29 @@
 #include <fcntl.h>
 
 #include <cstdlib>
+#include <utility>
 #include <vector>
 
 #include <pgflume/error.hpp>
 
 namespace pgflume::transfer {
 
-scratch_file::scratch_file() {
+namespace {
+
+const char* temporary_directory() {
   const char* const chosen = std::getenv("TMPDIR");
-  directory_ = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
-  std::string name = directory_ + "/pgflume-XXXXXX";
-  file_ = file_descriptor{::mkostemp(name.data(), O_CLOEXEC)};
+  return chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
+}
+
+}  // namespace
+
+scratch_file::scratch_file() : scratch_file(temporary_directory()) {}
+
+scratch_file::scratch_file(std::string directory) : directory_(std::move(directory)) {
+  // Named as a staged file is, so that it counts among a killed export's remains.
+  constexpr std::string_view suffix = ".tmp";
+  std::string name = directory_ + "/.pgflume-XXXXXX" + std::string{suffix};
+  file_ = file_descriptor{::mkostemps(name.data(), suffix.size(), O_CLOEXEC)};
   if (!file_.is_open()) fail();
   ::unlink(name.c_str());
 }
@@ -39,8 +51,8 @@ void scratch_file::fill_from(byte_source& source, const std::function<void()>& c
   }
 }
 
-void scratch_file::rewind() {
-  if (::lseek(file_.number(), 0, SEEK_SET) < 0) fail();
+void scratch_file::seek(std::uint64_t position) {
+  if (::lseek(file_.number(), static_cast<off_t>(position), SEEK_SET) < 0) fail();
 }
 
 std::size_t scratch_file::read(std::span<char> room) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -14,11 +15,14 @@ namespace pgflume::transfer {
 class scratch_file final : public byte_source {
  public:
   scratch_file();
+  /// There, in place of `TMPDIR`.
+  explicit scratch_file(std::string directory);
 
   void write(std::string_view bytes);
   /// Writes all that is left of `source`. `check` throws to stop it.
   void fill_from(byte_source& source, const std::function<void()>& check);
-  void rewind();
+  void rewind() { seek(0); }
+  void seek(std::uint64_t position);
   std::size_t read(std::span<char> room) override;
 
   int descriptor() const noexcept { return file_.number(); }

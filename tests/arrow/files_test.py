@@ -1,6 +1,5 @@
 """Files, directories, flags and failures, and how rowdump finds its module."""
 
-import contextlib
 import json
 import os
 import shutil
@@ -15,7 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from oracle import read, require_equal
-from support import ROWDUMP, DumpTest, environment, psql, rowdump
+from support import ROWDUMP, DumpTest, environment, psql, rowdump, snapshot
 
 BUILD = os.environ["PGFLUME_BUILD"]
 # Several batches of rows, and then an error.
@@ -27,13 +26,6 @@ UNREADABLE = (pa.ArrowInvalid, OSError)
 def count_rows(kind: str, output: bytes) -> int:
     opened = READERS[kind](pa.BufferReader(output))
     return (opened.read() if kind == "parquet" else opened.read_all()).num_rows
-
-
-@contextlib.contextmanager
-def snapshot(table: str):
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen([ROWDUMP, "-q", "--hold", "-t", table], env=environment(), text=True, **pipes) as holder:
-        yield holder.stdout.readline().strip()
 
 
 def setUpModule():
@@ -63,11 +55,11 @@ class Files(DumpTest):
             path = folder / part["file"]
             self.assertEqual((read(path).num_rows, path.stat().st_size), (part["rows"], part["bytes"]))
             self.assertEqual(zlib.crc32(path.read_bytes()), part["crc32"])
-        require_equal(list(folder.glob("*.parquet")), "table item", [read])
+        require_equal(list(folder.glob("public.item/*.parquet")), "table item", [read])
 
     def test_a_directory_takes_the_format_of_its_name(self):
         folder = self.dump("item.parquet/", "-t", "item")
-        self.assertEqual(require_equal(list(folder.glob("*.parquet")), "table item", [read]), 20000)
+        self.assertEqual(require_equal(list(folder.glob("public.item/*.parquet")), "table item", [read]), 20000)
 
     def test_duckdb_finds_nan(self):
         sql = "select f, f::real as r, array[f] as list, 1 as n from unnest('{1,NaN,2}'::float8[]) f"

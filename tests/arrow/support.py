@@ -1,10 +1,12 @@
 """A throw-away server, rowdump, and a scratch folder."""
 
+import contextlib
 import functools
 import os
 import subprocess
 import tempfile
 import unittest
+from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -38,6 +40,15 @@ def load_edge_values() -> None:
 def rowdump(*arguments, program=ROWDUMP, **variables: str) -> subprocess.CompletedProcess:
     command = [program, "-q", *arguments]
     return subprocess.run(command, capture_output=True, env=environment(**variables), timeout=120)
+
+
+@contextlib.contextmanager
+def snapshot(table: str) -> Iterator[str]:
+    command = [ROWDUMP, "-q", "--hold", "-t", table]
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, env=environment(), text=True, stdin=pipe, stdout=pipe) as holder:
+        assert holder.stdout
+        yield holder.stdout.readline().strip()
 
 
 class DumpTest(unittest.TestCase):

@@ -6,6 +6,7 @@ tools_sources = files(
   'formats_test.cpp',
   'output_test.cpp',
   'parallel_test.cpp',
+  'part_size_test.cpp',
   'safe_defaults_test.cpp',
   'service_example_test.cpp',
   'stale_view_test.cpp',

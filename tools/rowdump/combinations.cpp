@@ -58,6 +58,9 @@ void check_combination(const dump_options& options) {
   if (options.job.part.count > 1 && options.job.each.snapshot.empty()) {
     throw mistake{"--part needs --snapshot, or the shares would not add up: --hold gives one"};
   }
+  if (options.job.max_file_size && !options.is_directory) {
+    throw mistake{"--max-file-size bounds the parts of a directory: add -o DIRECTORY/"};
+  }
   if (options.job.each.wire == wire_mode::copy) check_copy(options);
 }
 

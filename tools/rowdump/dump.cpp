@@ -39,7 +39,6 @@ class stoppable_sink final : public byte_sink {
   stop_watcher& watcher_;
 };
 
-// A dump's only routine notes say that -j cannot be met.
 job_monitor::warning_handler note_printer(const dump_options& options) {
   if (!options.report.quiet) return warning_printer(program);
   return [](std::string_view /*note*/) {};

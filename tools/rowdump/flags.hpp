@@ -49,6 +49,12 @@ inline void add_output_flags(CLI::App& app, std::string& output, format_request&
                "CSV for Excel: marked as UTF-8, and text is never a formula");
 }
 
+inline void add_size_flag(CLI::App& app, std::optional<std::uint64_t>& most_bytes) {
+  add_value(app, "--max-file-size", "SIZE",
+            "In a directory, no part is larger than 100MB, 1GiB or so",
+            [&](const std::string& given) { most_bytes = parse_size("--max-file-size", given); });
+}
+
 inline void add_cast_flag(CLI::App& app, arrow_options& options) {
   add_value(app, "--cast", "COLUMN=TYPE", "In Arrow or Parquet: text, double or decimal(P,S)",
             [&](const std::string& given) { options.casts.push_back(parse_cast(given)); })

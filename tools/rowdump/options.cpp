@@ -85,6 +85,7 @@ std::optional<dump_options> parse(std::vector<std::string> arguments) {
   add_output_flags(app, options.output, format);
   options.arrow.options.common_types = true;
   add_cast_flag(app, options.arrow.options);
+  add_size_flag(app, options.job.max_file_size);
   add_fetch_flags(app, options.job.each.wire, modes);
   add_parallel_flags(app, options);
   add_report_flags(app, options.report);

@@ -119,10 +119,10 @@ class copy_consumer final : public row_consumer {
       const std::size_t size = detail::message_size(rows.messages.data());
       std::string_view data = rows.messages.substr(header_size, size - header_size);
       rows.messages.remove_prefix(size);
-      // A binary file has its two ends once, however many queries fill it.
+      // A binary file has its two ends once, however many queries fill it. No row starts as the
+      // header does, which would give it over 20,000 fields.
       if (is_binary_) {
-        if (rows.first_row == 0 && data.starts_with(plain_binary_header))
-          data.remove_prefix(plain_binary_header.size());
+        if (data.starts_with(plain_binary_header)) data.remove_prefix(plain_binary_header.size());
         if (data == binary_trailer) continue;
       }
       ++rows.first_row;

@@ -5,6 +5,7 @@
 
 #include "base/ascii.hpp"
 #include "files/directory_claim.hpp"
+#include "files/manifest.hpp"
 #include "files/paths.hpp"
 #include "load/from_files/planned_input.hpp"
 
@@ -17,6 +18,24 @@ namespace fs = std::filesystem;
 bool is_of_export(const std::string& name) {
   return name.starts_with(claim_prefix) || name == "manifest.json" ||
          (name.starts_with("manifest-") && name.ends_with(".json"));
+}
+
+// Nothing in a table's folder tells that parts are missing, but the directory above it does.
+void check_export_above(const fs::path& folder, const std::vector<std::string>& names) {
+  std::error_code failure;
+  const fs::path real = fs::canonical(folder, failure);
+  const std::string infix = '-' + real.filename().native() + '-';
+  const auto is_part = [&](std::string_view name) {
+    return !ascii::take_digits(name).empty() && name.starts_with(infix) &&
+           name.ends_with(".parquet");
+  };
+  if (failure || std::ranges::none_of(names, is_part)) return;
+  try {
+    if (std::ranges::none_of(directory_names(real.parent_path()), is_of_export)) return;
+  } catch (const std::system_error&) {
+    return;  // The folder alone may be what is shared with this user.
+  }
+  read_export(real.parent_path());
 }
 
 bool is_hidden(const std::string& name) { return name.starts_with('.') || name == "lost+found"; }
@@ -55,6 +74,7 @@ std::optional<std::vector<fs::path>> data_files_in(const fs::path& directory,
     throw file_error{"cannot read " + shown, cause.code()};
   }
   if (std::ranges::any_of(names, is_of_export)) return std::nullopt;
+  check_export_above(directory, names);
   std::erase_if(names, is_hidden);
   std::ranges::sort(names);
   std::vector<fs::path> files;

@@ -87,7 +87,8 @@ TEST_CASE("A faulty manifest is refused, with the place", "[manifest]") {
   CHECK(mentions(refusal("5000000000", "5e9"), ".parts[0].rows"));
   CHECK(mentions(refusal("5000000000", "18446744073709551616"), ".parts[0].rows"));
   CHECK(mentions(refusal("233", "256"), ".tables[0].columns[1].name[0]"));
-  CHECK(mentions(refusal("b.csv", "../b.csv"), "plain file name"));
+  for (const char* file : {"../b.csv", "/b.csv", "a/../b.csv", "a/..", "a/", "a/b/c.csv"})
+    CHECK(mentions(refusal("b.csv", file), "plain file name"));
   CHECK(mentions(refusal(R"("parts": [)", R"("parts": [], "others": [)"), ".parts is empty"));
   CHECK(mentions(refusal(R"("tables": [)", R"("tables": [], "others": [)"), "tables is empty"));
   CHECK(mentions(refusal("5000000000", "-1"), ".parts[0].rows"));
