@@ -29,7 +29,6 @@ std::unique_ptr<load_plan> checked_plan(const load_options& options, bool has_co
   if (options.jobs == 0) throw usage_error{"a load needs at least one job"};
   if (options.jobs > 1 && !has_connector)
     throw usage_error{"a load with more than one job needs a connector"};
-  if (options.dry_run && !options.create) throw usage_error{"a dry run needs `create = true`"};
   if (options.create && (options.truncate || options.on_conflict != conflict_action::fail)) {
     throw usage_error{"a new table has no rows to replace or update: leave out `create = true`"};
   }
@@ -63,7 +62,11 @@ class load_job {
 
   load_summary run(std::string_view table) {
     detail::job_handle{&monitor_, options_.timeout}.run([&] { load_until_commit(table); });
-    if (options_.dry_run) return {.stats = job_.end(), .create_sql = create_sql_};
+    if (options_.dry_run) {
+      const row_tally rows = stored();
+      workers_.clear();  // That rolls back.
+      return summary_of(rows);
+    }
     // From here on, a cancel could only leave the outcome in doubt.
     load_worker& first = *workers_.front();
     rejects_.commit();
@@ -77,21 +80,25 @@ class load_job {
       }
     } catch (...) {
     }
-    const row_tally rows = stored();
+    return summary_of(stored());
+  }
+
+ private:
+  load_summary summary_of(const row_tally& rows) {
     load_summary done{.read = reader_->records_read(),
                       .loaded = rows.total(),
                       .rejected = rejects_.count(),
                       .inserted = rows.inserted,
                       .updated = rows.updated,
                       .unchanged = rows.unchanged,
-                      .create_sql = std::move(create_sql_)};
+                      .create_sql = std::move(create_sql_),
+                      .deleted = rows.deleted};
     done.skipped = done.read - done.rejected - done.loaded;
     done.stats = job_.end();
     done.stats.rows = done.loaded;
     return done;
   }
 
- private:
   void load_until_commit(std::string_view table) {
     job_.begin();
     load_worker& first =
@@ -104,12 +111,12 @@ class load_job {
       // Its own transaction begins after the look-up, so that the lock precedes the snapshot.
       if (first.is_nested() || options_.create) first.begin(as_utf8_);
       if (options_.create) create_table(first, table);
-      if (options_.dry_run) return;
       start(first, table);
       run_workers(first);
     }
     plan_->check_before_commit(reader_->records_read(), rejects_.count());
     job_.check();
+    if (options_.dry_run) return end_dry_run(first.db());
     if (!first.is_nested()) return;
     // The caller's commit comes too late for this.
     advance_sequences(first.db());
@@ -121,7 +128,22 @@ class load_job {
     const std::string name = name_new_table(first.db(), table);
     list_inputs(name);
     create_sql_ = plan_new_table(first.db(), name, source_, options_, job_);
-    if (!options_.dry_run) first.db().execute(create_sql_);
+    first.db().execute(create_sql_);
+  }
+
+  // After the table's lock, since writers take the two in that order.
+  void begin_dry_run(load_worker& first, const target_name& name) {
+    lock_target(first.transaction(), name, plan_->lock());
+    first.transaction().run();
+    locks_.expect_wait_for("a sequence");
+    shield_ = shield_sequences(first.db(), {name.id}, options_.computed);
+  }
+
+  // No commit will run the deferred checks, not even the caller's.
+  void end_dry_run(connection& db) {
+    const detail::job_state::enrolment enrolled{job_, db};
+    db.execute("set constraints all immediate");
+    shield_.check(db, job_);
   }
 
   void list_inputs(const std::string& table) {
@@ -140,7 +162,9 @@ class load_job {
       locks_.expect_pipe("the input");
     if (options_.monitor != nullptr) locks_.start(found.server_mark);
     if (!has_begun) first.begin(as_utf8_);
+    if (options_.dry_run) begin_dry_run(first, found.name);
     target_ = first.inspect(found.name, *plan_, options_, inputs_);
+    target_.unshielded = shield_.defaults_of(found.name.id);
     locks_.expect_wait_for("");
 
     if (options_.jobs > 1) session_ = session_identity(first.db());
@@ -149,6 +173,10 @@ class load_job {
 
   void run_workers(load_worker& first) {
     std::uint32_t jobs = options_.jobs;
+    if (jobs > 1 && options_.dry_run) {
+      job_.note("a dry run uses one connection");
+      jobs = 1;
+    }
     if (jobs > 1 && !target_.needs_one_statement.empty()) {
       job_.warn("the load uses one connection, since the table has " + target_.needs_one_statement);
       jobs = 1;
@@ -266,6 +294,7 @@ class load_job {
   bool as_utf8_ = false;
   std::string session_;
   std::string create_sql_;
+  sequence_shield shield_;
   load_target target_;
   // Before the workers, so that they roll back before a blocked source is waited for.
   std::optional<read_ahead> reader_;

@@ -1,12 +1,12 @@
 #include "load/load_plan.hpp"
 
+#include <cmath>
+
 #include "client/together.hpp"
+#include "load/input_guard.hpp"
 
 namespace pgflume::transfer {
 namespace {
-
-constexpr const char* to_allow_empty =
-    ": to truncate the table all the same, give `allow_empty = true`";
 
 bool may_show_rows(connection& db, const target_name& name) {
   try {
@@ -36,33 +36,60 @@ class merge_plan final : public load_plan {
   conflict_action action_;
 };
 
-/// Empties the table, and fills it by another plan. It refuses what a failed producer may have
+/// Removes rows, and fills the table by another plan. It refuses what a failed producer may have
 /// left.
-class replace_plan final : public load_plan {
+class removing_plan : public load_plan {
  public:
-  replace_plan(std::unique_ptr<load_plan> filling, const load_options& options,
-               detail::job_state& job)
-      : filling_(std::move(filling)), options_(options), job_(job) {}
+  removing_plan(std::unique_ptr<load_plan> filling, input_guard guard)
+      : filling_(std::move(filling)), guard_(std::move(guard)) {}
 
-  copy_route route(const load_target& target) const override {
-    const copy_route usual = filling_->route(target);
-    return usual == copy_route::direct && target.can_freeze ? copy_route::frozen : usual;
-  }
+  copy_route route(const load_target& target) const override { return filling_->route(target); }
   conflict_action on_conflict() const override { return filling_->on_conflict(); }
-  target_lock lock() const override { return target_lock::to_truncate; }
-  bool may_rebuild_indexes() const override { return !options_.keep_indexes; }
-  void prepare_table(connection& db, const load_target& target) const override;
   void check_input(const input_description& input, std::uint64_t records,
-                   const input_ending& ending) override;
-  void check_before_commit(std::uint64_t read, std::uint64_t rejected) const override;
+                   const input_ending& ending) override {
+    guard_.check_input(input, records, ending);
+  }
+  void check_before_commit(std::uint64_t read, std::uint64_t rejected) const override {
+    guard_.check_totals(read, rejected);
+  }
 
  private:
   std::unique_ptr<load_plan> filling_;
+  input_guard guard_;
+};
+
+/// Deletes the rows that the input lacks.
+class sync_plan final : public removing_plan {
+ public:
+  sync_plan(std::unique_ptr<load_plan> merging, const load_options& options, detail::job_state& job)
+      : removing_plan(std::move(merging), {"delete the missing rows", options.allow_empty, job}),
+        limit_(options.max_delete) {}
+
+  target_lock lock() const override { return target_lock::to_write_alone; }
+  std::optional<delete_limit> deletion() const override { return limit_; }
+
+ private:
+  delete_limit limit_;
+};
+
+/// Empties the table first.
+class replace_plan final : public removing_plan {
+ public:
+  replace_plan(std::unique_ptr<load_plan> filling, const load_options& options,
+               detail::job_state& job)
+      : removing_plan(std::move(filling), {"truncate the table", options.allow_empty, job}),
+        options_(options) {}
+
+  copy_route route(const load_target& target) const override {
+    const copy_route usual = removing_plan::route(target);
+    return usual == copy_route::direct && target.can_freeze ? copy_route::frozen : usual;
+  }
+  target_lock lock() const override { return target_lock::to_truncate; }
+  bool may_rebuild_indexes() const override { return !options_.keep_indexes; }
+  void prepare_table(connection& db, const load_target& target) const override;
+
+ private:
   const load_options& options_;
-  detail::job_state& job_;
-  // The inputs that have no record, and no proof that they should have none.
-  std::size_t empty_files_ = 0;
-  std::string first_empty_;
 };
 
 void replace_plan::prepare_table(connection& db, const load_target& target) const {
@@ -80,43 +107,34 @@ void replace_plan::prepare_table(connection& db, const load_target& target) cons
   }
 }
 
-void replace_plan::check_input(const input_description& input, std::uint64_t records,
-                               const input_ending& ending) {
-  if (ending.is_proven_whole) return;
-  if (input.is_stream && ending.is_mid_line) {
-    throw value_error{
-        "its last line has no end, as when the program before a pipe is cut off: if it is whole, "
-        "end that line, or load it from a file"};
+void check_plan_options(const load_options& options) {
+  const delete_limit& limit = options.max_delete;
+  if (options.delete_missing && options.truncate) {
+    throw usage_error{"a load that truncates leaves no row for `delete_missing`: give only one"};
   }
-  if (records > 0 || options_.allow_empty) return;
-  if (input.is_stream) {
-    throw value_error{
-        std::string{"it is empty of records, as when the program before a pipe fails"} +
-        to_allow_empty};
+  if ((options.delete_missing || !options.key.empty()) &&
+      options.on_conflict == conflict_action::fail) {
+    throw usage_error{std::string{options.delete_missing ? "`delete_missing`" : "a key"} +
+                      " needs `on_conflict = update`, or `on_conflict = skip`"};
   }
-  if (empty_files_++ == 0) first_empty_ = input.name;
-}
-
-void replace_plan::check_before_commit(std::uint64_t read, std::uint64_t rejected) const {
-  if (options_.allow_empty) return;
-  if (read > 0 && read == rejected) {
-    throw value_error{std::string{"every record was rejected"} + to_allow_empty};
+  if ((limit.rows || limit.percent) && !options.delete_missing) {
+    throw usage_error{"`max_delete` needs `delete_missing = true`"};
   }
-  if (empty_files_ == 0) return;
-  const std::string others = std::to_string(empty_files_ - 1);
-  const std::string fact =
-      first_empty_ + (empty_files_ == 1 ? " has" : " and " + others + " more have") + " no record";
-  if (read == 0) throw value_error{fact + to_allow_empty};
-  job_.warn(fact);
+  if (const double share = limit.percent.value_or(0);
+      share < 0 || share > 100 || std::isnan(share)) {
+    throw usage_error{"the share of `max_delete` is from 0 to 100 percent"};
+  }
 }
 
 }  // namespace
 
 std::unique_ptr<load_plan> choose_load_plan(const load_options& options, detail::job_state& job) {
+  check_plan_options(options);
   std::unique_ptr<load_plan> filling = std::make_unique<append_plan>();
   if (options.on_conflict != conflict_action::fail) {
     filling = std::make_unique<merge_plan>(options.on_conflict);
   }
+  if (options.delete_missing) return std::make_unique<sync_plan>(std::move(filling), options, job);
   if (!options.truncate) return filling;
   return std::make_unique<replace_plan>(std::move(filling), options, job);
 }

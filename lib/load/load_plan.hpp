@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 #include "load/record_source.hpp"
 #include "load/target.hpp"
@@ -15,7 +16,8 @@ enum class copy_route {
   staged,  ///< By way of a temporary table.
 };
 
-/// What a load does to its table: append, merge or replace. Setting bad records aside wraps any.
+/// What a load does to its table: append, merge, replace or sync. Setting bad records aside wraps
+/// any.
 class load_plan {
  public:
   load_plan() = default;
@@ -30,6 +32,8 @@ class load_plan {
   virtual bool can_be_split() const { return false; }
   /// Whether the table starts empty and locked, so that its indexes can be built last.
   virtual bool may_rebuild_indexes() const { return false; }
+  /// If the rows that the input lacks are deleted, the most that may be.
+  virtual std::optional<delete_limit> deletion() const { return std::nullopt; }
 
   /// After the lock, and before the first row.
   virtual void prepare_table(connection& /*db*/, const load_target& /*target*/) const {}
@@ -39,7 +43,7 @@ class load_plan {
   virtual void check_before_commit(std::uint64_t /*read*/, std::uint64_t /*rejected*/) const {}
 };
 
-/// `options` and `job` must outlive the plan.
+/// `options` and `job` must outlive the plan. Throws `usage_error` for options that name no plan.
 std::unique_ptr<load_plan> choose_load_plan(const load_options& options, detail::job_state& job);
 
 }  // namespace pgflume::transfer

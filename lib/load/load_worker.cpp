@@ -5,6 +5,7 @@
 #include "load/late_indexes.hpp"
 #include "load/rejects/retry_queue.hpp"
 #include "load/rejects/saved_rows.hpp"
+#include "load/sync/table_sync.hpp"
 
 namespace pgflume::transfer {
 namespace {
@@ -85,9 +86,14 @@ void load_worker::load(const load_context& context) {
       context.rejects.is_open() || (fails_late && target.needs_one_statement.empty());
 
   context.plan.prepare_table(db_, target);
+  std::optional<table_sync> sync;
+  if (const std::optional<delete_limit> limit = context.plan.deletion()) {
+    sync.emplace(db_, context, *limit);
+    settle_deletions(target, in_pieces);
+  }
   record_sender out{to, options.wire, context.job, context.check};
   recent_records recent{
-      context.source,
+      sync ? sync->records() : context.source,
       in_pieces ? recent_records::when_full::refuse : recent_records::when_full::drop_oldest,
       context.rejects, options.jobs > 1 ? &lines_ : nullptr};
   late_indexes indexes{db_, target};
@@ -100,7 +106,18 @@ void load_worker::load(const load_context& context) {
   }
   in_pieces ? load_in_pieces(out, recent, context) : load_at_once(out, recent, context);
   build_indexes(indexes, recent, target);
+  if (sync) stored_.deleted = sync->finish();
+  if (stored_.deleted > 0 && !is_nested()) db_.execute("set constraints all immediate");
   if (to.staging && is_nested()) to.staging->drop();
+}
+
+// No record must take the blame for a deletion: not by the deferred checks that end each piece, and
+// not when the search for a bad record goes back to the start.
+void load_worker::settle_deletions(const load_target& target, bool in_pieces) {
+  if (in_pieces && target.has_late_checks && !is_nested()) {
+    db_.execute_script("set constraints all immediate; set constraints all deferred");
+  }
+  db_.execute(mark_start);
 }
 
 // SET CONSTRAINTS would run the caller's deferred checks too, and change when later ones run.

@@ -3,23 +3,10 @@
 #include <optional>
 #include <vector>
 
+#include "load/load_context.hpp"
 #include "load/record_sender.hpp"
-#include "load/rejects/reject_log.hpp"
 
 namespace pgflume::transfer {
-
-/// What a load's connections have in common.
-struct load_context {
-  const load_options& options;
-  const load_plan& plan;
-  const load_target& target;
-  const std::vector<input_description>& inputs;
-  read_ahead& source;
-  reject_log& rejects;
-  detail::job_state& job;
-  /// Throws once the load should stop.
-  std::function<void()> check;
-};
 
 /// One connection's part of a load, in one transaction, which is rolled back unless committed.
 class load_worker {
@@ -59,6 +46,7 @@ class load_worker {
   [[noreturn]] void find_bad_record(record_sender& out, recent_records& recent, const refusal& why,
                                     const load_context& context);
   void load_in_pieces(record_sender& out, recent_records& recent, const load_context& context);
+  void settle_deletions(const load_target& target, bool in_pieces);
   void run_deferred_checks(const load_target& target);
   void send_nothing(record_sender& out, const recent_records& recent);
 

@@ -11,6 +11,7 @@ library_sources += files(
   'from_files/input_reading.cpp',
   'from_files/planned_input.cpp',
   'from_files/table_survey.cpp',
+  'input_guard.cpp',
   'late_indexes.cpp',
   'load.cpp',
   'load_job.cpp',
@@ -29,6 +30,7 @@ library_sources += files(
   'rejects/retry_queue.cpp',
   'rejects/saved_rows.cpp',
   'running_copy.cpp',
+  'sequence_shield.cpp',
   'sequences.cpp',
   'table_columns.cpp',
   'table_copy.cpp',
@@ -36,3 +38,4 @@ library_sources += files(
   'zone_for_load.cpp',
 )
 subdir('merge')
+subdir('sync')

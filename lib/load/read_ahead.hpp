@@ -10,14 +10,14 @@
 #include <thread>
 
 #include "jobs/job_state.hpp"
-#include "load/input_batch.hpp"
+#include "load/batch_supply.hpp"
 #include "load/load_plan.hpp"
 #include "load/record_source.hpp"
 
 namespace pgflume::transfer {
 
 /// Reads a load's inputs on a thread of its own, a few batches ahead of the connections.
-class read_ahead final : private record_receiver {
+class read_ahead final : public batch_supply, private record_receiver {
  public:
   /// All that it is given must outlive it. Unless it `keeps_faults`, the first fails the load.
   read_ahead(record_source& source, const std::vector<input_description>& inputs,
@@ -26,11 +26,9 @@ class read_ahead final : private record_receiver {
   read_ahead& operator=(const read_ahead&) = delete;
   ~read_ahead();
 
-  /// The next batch, or null at the end. Calls `while_idle` now and then as it waits, and throws
-  /// what reading threw. Every input gives at least one batch. Safe on any thread.
-  std::shared_ptr<input_batch> take(const std::function<void()>& while_idle);
-  /// Offers a batch's memory for reuse.
-  void give_back(std::shared_ptr<input_batch> used);
+  /// Throws what reading threw. Every input gives at least one batch. Safe on any thread.
+  std::shared_ptr<input_batch> take(const std::function<void()>& while_idle) override;
+  void give_back(std::shared_ptr<input_batch> used) override;
 
   // After the end.
   std::uint64_t records_read() const noexcept { return records_read_; }

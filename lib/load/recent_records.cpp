@@ -1,5 +1,7 @@
 #include "load/recent_records.hpp"
 
+#include <utility>
+
 #include "load/rejects/reject_log.hpp"
 
 namespace pgflume::transfer {

@@ -3,8 +3,8 @@
 #include <deque>
 #include <functional>
 
+#include "load/batch_supply.hpp"
 #include "load/dropped_lines.hpp"
-#include "load/read_ahead.hpp"
 
 namespace pgflume::transfer {
 
@@ -27,7 +27,7 @@ class recent_records {
   /// Holds only what it is given.
   recent_records() = default;
   /// Passes the faulty records to `rejects` in their turn. Notes its lines in `taken`, if not null.
-  recent_records(read_ahead& source, when_full policy, reject_log& rejects,
+  recent_records(batch_supply& source, when_full policy, reject_log& rejects,
                  std::vector<line_range>* taken)
       : source_(&source), policy_(policy), rejects_(&rejects), taken_(taken) {}
 
@@ -59,7 +59,7 @@ class recent_records {
 
   void note_lines(const input_batch& more);
 
-  read_ahead* source_ = nullptr;
+  batch_supply* source_ = nullptr;
   when_full policy_ = when_full::refuse;
   reject_log* rejects_ = nullptr;
   std::vector<line_range>* taken_ = nullptr;

@@ -12,12 +12,15 @@ struct row_tally {
     inserted += more.inserted;
     updated += more.updated;
     unchanged += more.unchanged;
+    deleted += more.deleted;
     return *this;
   }
 
   std::uint64_t inserted = 0;
   std::uint64_t updated = 0;
   std::uint64_t unchanged = 0;
+  /// Stored rows that the input lacks. They are no part of the total.
+  std::uint64_t deleted = 0;
 };
 
 }  // namespace pgflume::transfer

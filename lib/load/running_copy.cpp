@@ -1,5 +1,6 @@
 #include "load/running_copy.hpp"
 
+#include "load/computed_columns.hpp"
 #include "load/merge/absences.hpp"
 
 namespace pgflume::transfer {
@@ -7,6 +8,13 @@ namespace {
 
 constexpr const char* set_encoding = "select pg_catalog.set_config('client_encoding', $1, true)";
 constexpr std::size_t most_table_columns = 1600;
+
+void check_unshielded_columns(const open_input& input, const load_target& target) {
+  for (const unshielded_default& each : target.unshielded) {
+    const std::vector<format::table_column> given = stored_columns(input.layout, target);
+    if (std::ranges::count(given, each.column, &format::table_column::name) == 0) each.refuse();
+  }
+}
 
 }  // namespace
 
@@ -40,6 +48,7 @@ auto running_copy::on_same_table(Work work) const {
 
 running_copy::running_copy(copy_destination& to, const open_input& input, wire_format format)
     : to_(to), input_(input) {
+  check_unshielded_columns(input, to.target);
   const bool has_marks = to.takes_marks(input);
   to.is_staged = has_marks || to.route == copy_route::staged ||
                  (format == wire_format::binary && !to.target.takes_binary);

@@ -82,6 +82,11 @@ order by name, place, is_own desc)";
 // Plain SQL has no RAISE, but the error of a cast quotes its value, in any language.
 constexpr const char* not_a_boolean = "pgflume: another table";
 
+const char* lock_mode_for(target_lock purpose) {
+  if (purpose == target_lock::to_truncate) return "access exclusive";
+  return purpose == target_lock::to_write_alone ? "share row exclusive" : "row exclusive";
+}
+
 query traits_lookup(const load_target& target, conflict_action on_conflict) {
   constexpr std::int16_t insert_or_update = 4 | 16;
   constexpr std::int16_t insert = 4;
@@ -172,15 +177,17 @@ void check_same_table(const server_error& cause, const target_name& name) {
 }
 
 void lock_target(load_transaction& within, const target_name& name, target_lock purpose) {
-  if (!name.can_lock) {
+  // The right to delete is enough for that lock.
+  const bool must_lock =
+      purpose == target_lock::to_write_alone && (name.kind == 'r' || name.kind == 'p');
+  if (!name.can_lock && !must_lock) {
     within.run();
     // LOCK refuses foreign tables, and a role that may fill only some columns. Parsing does not.
     within.db().describe("insert into " + name.identity + " default values");
     return;
   }
   within.defer(std::string{"lock table "} + (name.kind == 'p' ? "" : "only ") + name.identity +
-               (purpose == target_lock::to_truncate ? " in access" : " in row") +
-               " exclusive mode");
+               " in " + lock_mode_for(purpose) + " mode");
 }
 
 load_target inspect_target(load_transaction& within, const target_name& name,
@@ -194,6 +201,7 @@ load_target inspect_target(load_transaction& within, const target_name& name,
   load_target target{read_columns(first[2], options.input.assume_types), name};
   target.process_id = process;
   target.computed = match_computed(options.computed, target.columns);
+  target.key = options.key;
   target.identity = name.identity;  // Its schema may have been renamed since, which is checked for.
   target.owns_transaction = !within.is_nested();
   for (const row_view each : first[3]) {

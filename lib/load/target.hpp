@@ -10,6 +10,7 @@
 
 #include "format/copy_encoder.hpp"
 #include "load/reading_settings.hpp"
+#include "load/sequence_shield.hpp"
 #include "load/sequences.hpp"
 #include "load/table_columns.hpp"
 
@@ -56,6 +57,10 @@ struct load_target : table_description {
   setting_values changed_settings{};
   std::vector<column_sequence> sequences{};
   std::vector<computed_column> computed{};
+  /// The columns of the unique key that the options name, if they do.
+  std::vector<std::string> key{};
+  /// In a dry run, the defaults that must not run.
+  std::vector<unshielded_default> unshielded{};
 };
 
 struct found_target {
@@ -80,7 +85,7 @@ std::string is_same_table(const target_name& name);
 /// Throws `error` if that condition is the cause.
 void check_same_table(const server_error& cause, const target_name& name);
 
-enum class target_lock { to_add_rows, to_truncate };
+enum class target_lock { to_add_rows, to_write_alone, to_truncate };
 
 /// Keeps the columns and the triggers as they are. It may wait for the transaction's next `run()`.
 void lock_target(load_transaction& within, const target_name& name, target_lock purpose);

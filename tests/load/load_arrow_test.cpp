@@ -79,6 +79,16 @@ TEST_CASE("an Arrow value that would change is refused by row and column", "[loa
   }
 }
 
+TEST_CASE("an Arrow stream keeps a table in step", "[load][sync]") {
+  const scratch_table table{"b float8, a numeric primary key, c timestamptz",
+                            "insert into t select 0, generate_series(1, 3000);"
+                            "create table o as select a / 3::float8 b, a, now() c "
+                            "from generate_series(1001, 4000) a"};
+  const load_options syncing{.on_conflict = conflict_action::update, .delete_missing = true};
+  CHECK(load_as_arrow("table o", syncing).deleted == 1000);
+  CHECK(rows_of_t() == answer("table o order by 1"));
+}
+
 TEST_CASE("an Arrow stream that fails loads nothing", "[load]") {
   const scratch_table table{"a int"};
   for (const unsigned jobs : {1U, 2U}) {

@@ -1,5 +1,6 @@
 load_suites += {'load': files(
   'load_arrow_test.cpp',
+  'load_dry_run_test.cpp',
   'load_ending_test.cpp',
   'load_in_transaction_test.cpp',
   'load_indexes_test.cpp',

@@ -31,6 +31,20 @@ inline std::uint64_t parse_limit(const std::string& given) {
   return *count;
 }
 
+inline delete_limit parse_delete_limit(const std::string& given) {
+  const char* const end = given.data() + given.size();
+  if (given.ends_with('%')) {
+    double share = -1;
+    const auto parsed = std::from_chars(given.data(), end - 1, share, std::chars_format::fixed);
+    if (parsed.ptr == end - 1 && share >= 0 && share <= 100) return {.percent = share};
+  } else {
+    std::uint64_t rows = 0;
+    const auto parsed = std::from_chars(given.data(), end, rows);
+    if (parsed.ec == std::errc{} && parsed.ptr == end) return {.rows = rows};
+  }
+  throw mistake{"--max-delete is a number of rows, or a share up to 100%, not \"" + given + '"'};
+}
+
 // The last colon splits it, so text that holds one can end with another. One between two digits is
 // a clock's.
 inline null_spelling parse_null_spelling(const std::string& given) {
@@ -70,9 +84,11 @@ inline void add_target_flags(CLI::App& app, load_request& request) {
             [&](const std::string& name) { job.exported_table = name; });
   app.add_flag("--create", job.create,
                "Make the table, with the names and types that the input has");
-  app.add_flag("--dry-run", job.dry_run, "With --create, only print the CREATE TABLE");
+  app.add_flag("--dry-run", job.dry_run,
+               "Do the whole load, report, and roll back; prints --create's SQL");
   app.add_flag("--truncate", job.truncate, "Replace the table's rows, in the same transaction");
-  app.add_flag("--allow-empty", job.allow_empty, "Truncate even if the input has no record");
+  app.add_flag("--allow-empty", job.allow_empty,
+               "Truncate or delete even if the input has no record");
   app.add_flag("--keep-indexes", job.keep_indexes,
                "With --truncate, keep indexes and foreign keys up row by row");
   add_value(app, "--on-conflict", "ACTION", "Where a unique key is taken: skip or update",
@@ -81,6 +97,12 @@ inline void add_target_flags(CLI::App& app, load_request& request) {
                   "--on-conflict", name,
                   {{"skip", conflict_action::skip}, {"update", conflict_action::update}});
             });
+  add_value(app, "--key", "A,B", "The unique key that --on-conflict goes by",
+            [&](const std::string& list) { job.key = parse_names("--key", list); });
+  app.add_flag("--delete-missing", job.delete_missing,
+               "With --on-conflict, delete the rows whose key the input lacks");
+  add_value(app, "--max-delete", "N|N%", "Change nothing if more rows than this would go",
+            [&](const std::string& given) { job.max_delete = parse_delete_limit(given); });
   add_value(app, "--reject-file", "FILE", "Load the good records, and save the bad ones here",
             [&](const std::string& name) {
               if (name.empty()) throw mistake{"the name after --reject-file is empty"};

@@ -28,9 +28,12 @@ stats_wording advice_for(const load_options& job) {
 }
 
 void account_for(const load_summary& done, const load_options& job, bool is_quiet) {
+  const std::string deleted = with_commas(done.deleted) + " deleted";
   if (job.on_conflict == conflict_action::update && !is_quiet) {
     say(with_commas(done.inserted) + " inserted, " + with_commas(done.updated) + " updated, " +
-        with_commas(done.unchanged) + " unchanged");
+        with_commas(done.unchanged) + " unchanged" + (job.delete_missing ? ", " + deleted : ""));
+  } else if (job.delete_missing && !is_quiet) {
+    say(with_commas(done.inserted) + " inserted, " + deleted);
   }
   if (done.loaded == done.read) return;
   // --on-conflict asks for rows to be skipped.
@@ -38,8 +41,8 @@ void account_for(const load_summary& done, const load_options& job, bool is_quie
   std::string text =
       count_of(done.read, "record") + " read: " + with_commas(done.loaded) + " loaded";
   if (done.rejected > 0) {
-    text += ", " + with_commas(done.rejected) + " rejected (saved in " + job.rejects.file.string() +
-            ')';
+    text += ", " + with_commas(done.rejected) + " rejected";
+    if (!job.dry_run) text += " (saved in " + job.rejects.file.string() + ')';
   }
   if (done.skipped > 0) {
     text += ", " + with_commas(done.skipped);
@@ -106,14 +109,13 @@ exit_status load(const load_request& request) {
     };
   }
   const load_summary done = run(request, job);
-  if (job.dry_run) {
-    if (!(std::cout << done.create_sql << ';' << std::endl))
-      throw refusal{"cannot write to standard output"};
-    return success;
+  if (job.dry_run && job.create && !(std::cout << done.create_sql << ';' << std::endl)) {
+    throw refusal{"cannot write to standard output"};
   }
   try {
     account_for(done, job, request.report.quiet);
     print_report(program, done.stats, request.report, advice_for(job));
+    if (job.dry_run && !request.report.quiet) say("this was a dry run, so nothing was changed");
   } catch (const std::bad_alloc&) {  // The rows are in, and the exit status must say so.
   }
   return done.rejected > 0 ? rows_rejected : success;

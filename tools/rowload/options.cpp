@@ -25,6 +25,7 @@ constexpr const char* footer = R"(Examples:
   rowload -d shop -t penguins --create penguins.csv
   rowload -d shop -t visit --set 'at=to_timestamp(at::float8)' --set batch=7 incoming/
   rowload -d shop -t item --on-conflict update --reject-file bad.csv prices.csv.gz
+  rowload -d shop -t item --on-conflict update --key sku --delete-missing --max-delete 5% item.csv
   rowdump -d old -t item -F binary | rowload -d shop -t item -F binary --truncate
 
 The PG* variables, ~/.pgpass and service files work as in psql.
@@ -99,6 +100,16 @@ void check_combination(const load_request& request) {
   }
   if (job.children != child_rows::refuse && !job.truncate) {
     throw mistake{"--children needs --truncate"};
+  }
+  if (job.delete_missing && job.truncate) {
+    throw mistake{"give only one of --truncate and --delete-missing"};
+  }
+  if ((job.delete_missing || !job.key.empty()) && job.on_conflict == conflict_action::fail) {
+    throw mistake{std::string{job.delete_missing ? "--delete-missing" : "--key"} +
+                  " needs --on-conflict update, or --on-conflict skip"};
+  }
+  if ((job.max_delete.rows || job.max_delete.percent) && !job.delete_missing) {
+    throw mistake{"--max-delete needs --delete-missing"};
   }
   if (job.jobs > 1 && (job.truncate || job.on_conflict != conflict_action::fail)) {
     throw mistake{std::string{job.truncate ? "--truncate" : "--on-conflict"} +

@@ -93,8 +93,7 @@ std::vector<format::stored_column> file_source::survey(const survey_request& req
   const auto check = [&job] { job.check(); };
   for (planned_input& input : inputs_) {
     try {
-      const bool is_copied =
-          !input.batches && (!input.size || input.path == "-") && !options_.dry_run;
+      const bool is_copied = !input.batches && (!input.size || input.path == "-");
       if (is_copied) {
         std::optional<input_file> file;
         if (input.source == nullptr) file.emplace(input, check);

@@ -22,6 +22,15 @@ bool may_draw_a_taken_key(connection& db, const merge_sql& sql, const column_seq
 
 }  // namespace
 
+void check_unshielded_absences(connection& db, const merge_sql& sql) {
+  for (const unshielded_default& each : sql.target.unshielded) {
+    const std::string is_absent = merge_sql::is_absent(sql.mark(), sql.place_of(each.column));
+    if (db.fetch_value<bool>("select exists (select" + sql.from() + " where " + is_absent + ')')) {
+      each.refuse();
+    }
+  }
+}
+
 void keep_drawn_keys_new(connection& db, const merge_sql& sql) {
   for (const column_sequence& sequence : sql.target.sequences) {
     if (!may_draw_a_taken_key(db, sql, sequence)) continue;

@@ -27,7 +27,7 @@ std::vector<std::size_t> staging_table::minds_absence_of(const format::input_lay
 void staging_table::prepare(const format::input_layout& layout, bool has_marks) {
   const std::vector<format::table_column> columns = stored_columns(layout, target_);
   const merge_sql sql{target_, facts_, columns, has_marks};
-  if (action_ == conflict_action::update) sql.update_key();
+  if (action_ == conflict_action::update || facts_.named_key) sql.update_key();
   // Rules would take some of the rows, and COPY the others.
   if (has_marks && action_ == conflict_action::fail && facts_.has_insert_rules) {
     throw usage_error{
@@ -91,8 +91,12 @@ row_tally staging_table::merge(const format::input_layout& layout, std::uint64_t
   const std::vector<format::table_column> columns = stored_columns(layout, target_);
   const merge_sql sql{target_, facts_, columns, has_marks_, "pg_temp." + staged_name_};
   if (!target_.computed.empty()) compute(sql, layout, rows);
+  if (has_marks_) check_unshielded_absences(db_, sql);
   if (has_marks_ && action_ != conflict_action::fail) keep_drawn_keys_new(db_, sql);
-  const char* const ending = action_ == conflict_action::skip ? " on conflict do nothing" : "";
+  const std::string key =
+      facts_.named_key ? '(' + quoted_list(sql.update_key().columns()) + ") " : "";
+  const std::string ending =
+      action_ == conflict_action::skip ? " on conflict " + key + "do nothing" : "";
   const row_tally merged = action_ == conflict_action::update
                                ? upsert_staged(db_, sql, rows)
                                : row_tally{db_.execute(sql.insert("true") + ending).rows};

@@ -12,6 +12,9 @@ namespace pgflume::transfer {
 /// row. So this moves such sequences past the stored and the staged keys, or throws `value_error`.
 void keep_drawn_keys_new(connection& db, const merge_sql& sql);
 
+/// Throws `usage_error` if a staged row lacks a column whose default a dry run must not run.
+void check_unshielded_absences(connection& db, const merge_sql& sql);
+
 /// A temporary table that ends with the transaction, from which rows go on by INSERT or UPDATE. It
 /// has only the input's columns, so there is one for each layout.
 class staging_table {

@@ -1,5 +1,8 @@
 #include "load/merge/merge_facts.hpp"
 
+#include <algorithm>
+
+#include "load/sql_text.hpp"
 #include "types/type_table.hpp"
 
 namespace pgflume::transfer {
@@ -93,6 +96,18 @@ std::vector<unique_key> read_unique_keys(connection& db, std::int64_t table) {
   return keys;
 }
 
+std::size_t find_named_key(const std::vector<unique_key>& keys, const load_target& target) {
+  std::string known;
+  for (std::size_t at = 0; at < keys.size(); ++at) {
+    const std::vector<std::string> columns = keys[at].columns();
+    if (std::ranges::is_permutation(columns, target.key)) return at;
+    append_item(known, '(' + quoted_list(columns) + ')');
+  }
+  throw usage_error{'(' + quoted_list(target.key) + ") is no unique key of " +
+                    target.name.identity + ", which has " + (known.empty() ? "none" : known) +
+                    unusable_keys};
+}
+
 }  // namespace
 
 std::vector<std::string> unique_key::columns() const {
@@ -126,6 +141,7 @@ merge_facts read_merge_facts(connection& db, const load_target& target, conflict
     facts.has_insert_rules = has("has_insert_rules");
   }
   if (action != conflict_action::fail) facts.keys = read_unique_keys(db, table);
+  if (!target.key.empty()) facts.named_key = find_named_key(facts.keys, target);
   return facts;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -31,6 +32,10 @@ struct unique_key {
   bool are_nulls_equal = false;
 };
 
+/// Ends a message about the keys that a load can go by.
+inline constexpr const char* unusable_keys =
+    " (a key that is deferrable, partial, on an expression or WITHOUT OVERLAPS does not count)";
+
 struct column_facts {
   /// The type under any domains, with and without its modifier.
   std::string sized_type;
@@ -49,6 +54,8 @@ struct column_facts {
 struct merge_facts {
   std::map<std::string, column_facts> columns;
   std::vector<unique_key> keys;
+  /// The place among them of the one that the options name.
+  std::optional<std::size_t> named_key;
   /// The user's own, for each row.
   bool has_row_triggers = false;
   bool has_before_insert_triggers = false;
@@ -60,7 +67,8 @@ struct merge_facts {
   bool has_insert_rules = false;
 };
 
-/// Reads the keys only if there are conflicts to settle.
+/// Reads the keys only if there are conflicts to settle. Throws `usage_error` if none is the one
+/// that the options name.
 merge_facts read_merge_facts(connection& db, const load_target& target, conflict_action action);
 
 }  // namespace pgflume::transfer

@@ -5,12 +5,17 @@
 namespace pgflume::transfer {
 namespace {
 
-// As for ON CONFLICT, the rows of an inheritance child do not count.
-std::string stored_rows(const target_name& name) {
-  return (name.kind == 'p' ? "" : "only ") + name.identity + " as t";
+std::string as_listed(const unique_key& key) {
+  std::string list;
+  for (const key_part& part : key.parts) append_item(list, part.column, ",");
+  return list;
 }
 
 }  // namespace
+
+std::string stored_rows(const target_name& name) {
+  return (name.kind == 'p' ? "" : "only ") + name.identity + " as t";
+}
 
 // A type with no binary form is text, as it is in a binary dump. A domain might refuse the NULL
 // that stands in for an absent value.
@@ -60,6 +65,11 @@ bool merge_sql::holds(const unique_key& key) const {
 }
 
 const unique_key& merge_sql::update_key() const {
+  if (facts.named_key) {
+    const unique_key& named = facts.keys[*facts.named_key];
+    if (holds(named)) return named;
+    throw usage_error{"the input lacks a column of the key (" + quoted_list(named.columns()) + ')'};
+  }
   const unique_key* chosen = nullptr;
   bool has_rival = false;
   for (const unique_key& key : facts.keys) {
@@ -69,11 +79,11 @@ const unique_key& merge_sql::update_key() const {
     chosen = &key;
   }
   if (chosen != nullptr && !has_rival) return *chosen;
-  throw usage_error{
-      "to update on a conflict, the input must hold the primary key of " + target.name.identity +
-      " or exactly one of its unique keys, and it holds " +
-      (has_rival ? "several of those" : "none") +
-      " (a key that is deferrable, partial, on an expression or WITHOUT OVERLAPS does not count)"};
+  throw usage_error{"to find a record's row, the input must hold the primary key of " +
+                    target.name.identity + " or exactly one of its unique keys, and it holds " +
+                    (has_rival
+                         ? "several of those: name one, as with `key = " + as_listed(*chosen) + '`'
+                         : std::string{"none"} + unusable_keys)};
 }
 
 std::vector<std::size_t> merge_sql::changed_by(const unique_key& key) const {

@@ -8,6 +8,9 @@
 
 namespace pgflume::transfer {
 
+/// The table, as `t`. As for ON CONFLICT, the rows of an inheritance child do not count.
+std::string stored_rows(const target_name& name);
+
 /// The SQL that takes one staging table's rows to the target. In it, `s` is a staged row and `t` a
 /// stored one. Rows are in the input's order by `ctid`, since COPY only appends to a table that its
 /// transaction created; a column of numbers would not fit beside 1,600 others.
@@ -30,7 +33,7 @@ struct merge_sql {
   std::string value_at(std::size_t place) const;
 
   bool holds(const unique_key& key) const;
-  /// The one to update by. Throws `usage_error` unless there is one.
+  /// The one that finds a record's row. Throws `usage_error` unless there is one.
   const unique_key& update_key() const;
   /// The places of the columns that an update sets.
   std::vector<std::size_t> changed_by(const unique_key& key) const;
