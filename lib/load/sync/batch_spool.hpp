@@ -15,6 +15,7 @@ class batch_spool final : public batch_supply {
   /// It must have no faulty record. Not after the first `take()`.
   void add(const input_batch& more);
   std::shared_ptr<input_batch> take(const std::function<void()>& while_idle) override;
+  void give_back(std::shared_ptr<input_batch> /*used*/) override {}
 
  private:
   void add_record(const format::record_batch& batch, std::size_t index);

@@ -41,6 +41,8 @@ class key_fields final : public batch_supply {
     return std::exchange(ahead_, nullptr);
   }
 
+  void give_back(std::shared_ptr<input_batch> /*used*/) override {}
+
  private:
   [[noreturn]] static void refuse(const open_input& input, std::uint64_t line,
                                   const std::string& reason) {
