@@ -149,6 +149,7 @@ TEST_CASE("shares of a schema give a sequence's furthest position", "[rowdump][c
   const snapshot_holder held{other, {"shelf.item"}};
   for (const char* share : {"2/2", "1/2"}) {
     shared_server().psql("select nextval('shelf.loose'), nextval('shelf.item_id_seq')");
+    shared_server().psql(std::string{"create table shelf.late_"} + share[0] + " ()");
     check_ends(
         rowdump({"-n", "shelf", "--snapshot", held.id(), "--part", share, "-o", directory.path()}),
         0);
@@ -158,6 +159,8 @@ TEST_CASE("shares of a schema give a sequence's furthest position", "[rowdump][c
   REQUIRE(found.size() == 3);
   CHECK(found[1].last_value == 4);
   CHECK(found[2].last_value == -9);
+
+  check_fails(rowdump({"-t", "shelf.i*", "--snapshot", "1-2-3"}), 1, "has no snapshot");
 
   const std::string locked = "select count(*) from pg_locks where relation = 'sale_low'::regclass";
   arguments command = rowdump_command({"--hold", "-n", "public", "-T", "person", "--"});

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include <pgflume/identifier.hpp>
+#include <pgflume/transaction.hpp>
+
 namespace pgflume::tools {
 namespace {
 
@@ -18,6 +21,19 @@ bool only_names_tables(const table_filter& filter) {
           (filter.tables.size() == 1 && conditions.size() == 1 && conditions[0].tables.empty()));
 }
 
+// Shares must choose alike, whatever tables are made between their starts.
+table_choice choose_as_of(connection& db, const table_filter& filter, const std::string& snapshot) {
+  if (snapshot.empty()) return choose_tables(db, filter);
+  std::optional<transaction> reading{std::in_place, db,
+                                     transaction_options{isolation_level::repeatable_read}};
+  try {
+    db.execute("set transaction snapshot " + quote_literal(snapshot));
+  } catch (const server_error&) {
+    reading.reset();  // The export says what is wrong with the snapshot.
+  }
+  return choose_tables(db, filter);
+}
+
 bool takes_parameters(const table_selection& table) {
   return table.where.find("$1") != std::string::npos;
 }
@@ -31,7 +47,7 @@ table_choice chosen_tables(connection& db, const dump_options& options) {
     const std::string where = filter.conditions.empty() ? "" : filter.conditions.front().where;
     for (const std::string& name : filter.tables) choice.tables.push_back({name, {}, where});
   } else {
-    choice = choose_tables(db, filter);
+    choice = choose_as_of(db, filter, options.job.each.snapshot);
   }
   if (choice.tables.size() > 1 && !options.hold) check_several_tables(options);
   // If no condition has a use for the parameters, the server is to say so.
