@@ -1,4 +1,5 @@
 tools_sources = files(
+  'dump_report_test.cpp',
   'ending_test.cpp',
   'exactness_test.cpp',
   'failed_dump_test.cpp',

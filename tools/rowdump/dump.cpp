@@ -11,6 +11,7 @@
 #include "common/console.hpp"
 #include "common/program.hpp"
 #include "common/progress_bar.hpp"
+#include "common/result_file.hpp"
 #include "common/stop_watcher.hpp"
 #include "rowdump/advice.hpp"
 #include "rowdump/chosen_tables.hpp"
@@ -176,13 +177,31 @@ job_stats dump_to_directory(const dump_options& options, job_monitor& monitor) {
 
 }  // namespace
 
+void record_figures(const std::optional<job_stats>& figures) {
+  set_result_details(
+      json_object{}
+          .add_count("rows", figures ? std::optional{figures->rows} : std::nullopt)
+          .add_count("bytes", figures ? std::optional{figures->bytes} : std::nullopt));
+}
+
 void dump(const dump_options& given) {
   job_monitor monitor{warning_printer(program), note_printer(given)};
   dump_options options = given;
   options.job.each.monitor = &monitor;
-  const job_stats done =
-      options.is_directory ? dump_to_directory(options, monitor) : dump_to_stream(options, monitor);
+  record_figures(std::nullopt);  // A signal may leave no time to count.
+  job_stats done;
   try {
+    done = options.is_directory ? dump_to_directory(options, monitor)
+                                : dump_to_stream(options, monitor);
+  } catch (...) {
+    try {
+      record_figures(monitor.stats());
+    } catch (const std::bad_alloc&) {  // The first error matters more.
+    }
+    throw;
+  }
+  try {
+    record_figures(done);
     print_report(program, done, options.report, advice_for(options));
   } catch (const std::bad_alloc&) {  // The dump is whole, and the exit status must say so.
   }

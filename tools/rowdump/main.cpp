@@ -10,6 +10,7 @@ int main(int argc, char** argv) {
   namespace tools = pgflume::tools;
   return tools::run_program("rowdump", [&]() -> int {
     tools::use_system_openssl_paths();
+    tools::record_figures(pgflume::job_stats{});
     auto options = tools::parse_options(argc, argv);
     if (options && options->hold) return tools::hold(*options);
     if (options && is_columnar(options->job.each.output.format)) {

@@ -8,6 +8,7 @@
 #include "common/command_line.hpp"
 #include "common/login_flags.hpp"
 #include "common/password.hpp"
+#include "common/result_flag.hpp"
 #include "rowdump/flags.hpp"
 
 namespace pgflume::tools {
@@ -67,6 +68,16 @@ void check_hold(const CLI::App& app) {
     throw mistake{"--hold needs the tables to lock: add -t TABLE or -n SCHEMA"};
 }
 
+bool is_standard_output(const std::string& name) {
+  return name == "-" || name == "/dev/stdout" || name == "/dev/fd/1";
+}
+
+void check_report(const CLI::App& app, const std::string& output) {
+  const CLI::results_t& names = app.get_option("--report")->results();
+  if (names.empty() || !is_standard_output(names.front()) || !is_standard_output(output)) return;
+  throw mistake{"the rows and the report cannot both go to standard output: add -o FILE"};
+}
+
 bool names_directory(const std::string& output) {
   std::error_code absent;
   return output != "-" && (output.ends_with('/') || std::filesystem::is_directory(output, absent));
@@ -89,6 +100,7 @@ std::optional<dump_options> parse(std::vector<std::string> arguments) {
   add_fetch_flags(app, options.job.each.wire, modes);
   add_parallel_flags(app, options);
   add_report_flags(app, options.report);
+  add_result_flag(app);
   app.option_defaults()->group(general_group);
   add_timeout_flag(app, options.timeout);
   add_login_flags(app, options.server);
@@ -98,7 +110,7 @@ std::optional<dump_options> parse(std::vector<std::string> arguments) {
   app.allow_extras();
 
   options.command = take_command(arguments);
-  if (!parse_arguments(app, arguments)) return std::nullopt;
+  if (!parse_and_open_result(app, arguments, {"-o", "--query-file"})) return std::nullopt;
   refuse_leftovers(app);
   if (options.hold) {
     check_hold(app);
@@ -123,6 +135,7 @@ std::optional<dump_options> parse(std::vector<std::string> arguments) {
   } else {
     options.packing = kind.packing;
   }
+  check_report(app, options.output);
   check_arrow_flags(options);
   check_combination(options);
   return options;
