@@ -63,6 +63,40 @@ bool is_real_folder(const fs::path& path) {
   return ::lstat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+/// What the claims of a killed export list.
+class begun_parts {
+ public:
+  void read(const fs::path& claim) {
+    std::ifstream list{claim};
+    for (std::string part; std::getline(list, part);) {
+      // A part is made beside its folder, and then moved in.
+      const std::size_t slash = part.find('/');
+      names_.insert(part.substr(slash + 1));
+      if (slash != std::string::npos) folders_.insert(part.substr(0, slash));
+    }
+  }
+
+  /// Adds the entry to `remains`, after what it holds. False if any of that is not the export's.
+  bool explain(const fs::path& directory, const std::string& name,
+               std::vector<fs::path>& remains) const {
+    const fs::path path = path_in(directory, name);
+    const bool is_folder = folders_.contains(name) && is_real_folder(path);
+    if (is_folder) {
+      for (const std::string& inner : directory_names(path)) {
+        if (!names_.contains(inner)) return false;
+        remains.push_back(path_in(path, inner));
+      }
+    }
+    remains.push_back(path);
+    return is_folder || names_.contains(name) ||
+           (name.starts_with(".pgflume-") && name.ends_with(".tmp"));
+  }
+
+ private:
+  std::set<std::string> names_;
+  std::set<std::string> folders_;
+};
+
 // Removes nothing unless every file is known to be of an export whose processes are all gone. A
 // manifest is in no claim's list, so a finished share stays.
 void clear_killed_export(const fs::path& directory, const std::string& ours) {
@@ -73,34 +107,17 @@ void clear_killed_export(const fs::path& directory, const std::string& ours) {
   });
   if (claims == names.end()) return;
   std::vector<file_descriptor> locks;
-  std::set<std::string> parts;
-  std::set<std::string> folders;
+  begun_parts parts;
   for (auto claim = claims; claim != names.end(); ++claim) {
     if (claim->starts_with(ours)) return;
     const fs::path path = path_in(directory, *claim);
     const file_descriptor& file = locks.emplace_back(::open(path.c_str(), O_RDWR | O_CLOEXEC));
     if (!file.is_open() || ::flock(file.number(), LOCK_EX | LOCK_NB) != 0) return;
-    std::ifstream list{path};
-    for (std::string part; std::getline(list, part);) {
-      // A part is made beside its folder, and then moved in.
-      const std::size_t slash = part.find('/');
-      parts.insert(part.substr(slash + 1));
-      if (slash != std::string::npos) folders.insert(part.substr(0, slash));
-    }
+    parts.read(path);
   }
   std::vector<fs::path> remains;
   for (auto name = names.begin(); name != claims; ++name) {
-    const fs::path path = path_in(directory, *name);
-    if (folders.contains(*name) && is_real_folder(path)) {
-      for (const std::string& inner : directory_names(path)) {
-        if (!parts.contains(inner)) return;
-        remains.push_back(path_in(path, inner));
-      }
-    } else if (!parts.contains(*name) &&
-               !(name->starts_with(".pgflume-") && name->ends_with(".tmp"))) {
-      return;
-    }
-    remains.push_back(path);
+    if (!parts.explain(directory, *name, remains)) return;
   }
   for (const fs::path& path : remains) std::remove(path.c_str());
   // The claims go last, so that this too can be killed.

@@ -6,10 +6,10 @@ import subprocess
 import time
 from pathlib import Path
 
-import duckdb
-import pandas as pd
-import polars as pl
-import pyarrow.parquet as pq
+import duckdb  # type: ignore[import]
+import pandas as pd  # type: ignore[import]
+import polars as pl  # type: ignore[import]
+import pyarrow.parquet as pq  # type: ignore[import]
 
 from loading import LoadTest, renew, rows
 from support import ROWDUMP, environment, psql, snapshot
@@ -52,14 +52,14 @@ class Folders(LoadTest):
         self.assertEqual(entries(lake), sorted([*expected, "manifest.json"]))
         for name, numbers in expected.items():
             self.assertEqual(read_by_all(lake / name), [numbers] * 4, name)
-        for source in (["--from-table", "lake.sale", lake], [lake / "lake.sale~4"]):
+        for source in (["--from-table", "lake.sale", str(lake)], [f"{lake}/lake.sale~4"]):
             renew("i int, m text")
             self.load(*source)
             self.assertEqual(rows("select * from t order by i"), rows("table lake.sale"))
 
     def test_parts_stay_within_their_size(self) -> None:
         for kind in ("parquet", "arrow", "arrows"):
-            directory = self.dump(f"{kind}/", "-t", "lake.sale", "-F", kind, "-j2", "--max-file-size", "100kB")
+            directory = self.dump(f"{kind}/", "-t", "lake.sale", "-F", kind, "-j2", "--max-file-size=100kB")
             parts = json.loads((directory / "manifest.json").read_text())["tables"][0]["parts"]
             sizes = [(directory / part["file"]).stat().st_size for part in parts]
             self.assertLessEqual(max(sizes), 100_000)
