@@ -1,7 +1,4 @@
 // The manifests in a directory.
-#include <array>
-#include <climits>
-#include <cstdlib>
 #include <fstream>
 #include <set>
 
@@ -22,23 +19,6 @@ std::uint64_t size_of(const fs::path& path) {
   const std::uint64_t size = fs::file_size(path, failure);
   if (failure) throw file_error{"cannot read " + in_quotes(path), failure};
   return size;
-}
-
-// Without symbolic links.
-std::string real_name(const fs::path& path) {
-  std::array<char, PATH_MAX> name{};
-  if (::realpath(path.c_str(), name.data()) != nullptr) return name.data();
-  const std::error_code code{errno, std::generic_category()};
-  throw file_error{"cannot read " + in_quotes(path), code};
-}
-
-// A workflow tool may give a directory of links to all the files of another.
-void check_stays_inside(const fs::path& directory, table_part share, const std::string& file) {
-  const std::string real = real_name(path_in(directory, file));
-  if (real.starts_with(path_in(real_name(directory), "").native())) return;
-  const std::string linked = real_name(path_in(directory, manifest_name(share)));
-  if (real == linked.substr(0, linked.rfind('/') + 1) + file) return;
-  throw value_error{in_quotes(path_in(directory, file)) + " leads out of its manifest's directory"};
 }
 
 manifest read_manifest(const fs::path& path) {
@@ -139,7 +119,6 @@ manifest read_export(const fs::path& directory) {
         const fs::path path = path_in(directory, part.file);
         if (!files.insert(part.file).second)
           throw value_error{in_quotes(path) + " is in two shares"};
-        check_stays_inside(directory, each.share, part.file);
         if (const std::uint64_t size = size_of(path); size != part.bytes) {
           throw value_error{in_quotes(path) + " has " + std::to_string(size) +
                             " bytes, and its manifest says " + std::to_string(part.bytes)};

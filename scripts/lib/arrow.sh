@@ -2,7 +2,7 @@
 # Apache Arrow from conda-forge, since Debian 12 has none. Source this file.
 
 # shellcheck disable=SC2034  # The scripts that source this file use it.
-arrow_test_packages=(pyarrow-core python-duckdb pandas polars)
+arrow_test_packages=(pyarrow python-duckdb pandas polars)
 
 # create_arrow_prefix DIRECTORY [PACKAGE...]: Arrow's C++ libraries and those packages, unless they
 # are already there. Prints only to standard error.

@@ -78,17 +78,15 @@ class Folders(LoadTest):
         self.load(shutil.move(folder, self.folder))
         self.assertEqual(rows("select count(*) from t"), ["40000"])
 
-    def test_a_folder_cannot_lead_elsewhere(self) -> None:
+    def test_a_folder_may_be_a_link(self) -> None:
         renew("i int, m text")
         directory = self.dump("sale/", "-t", "lake.sale", "-F", "parquet")
         links = self.folder / "links"
         links.mkdir()
         (links / "lake.sale").symlink_to(directory / "lake.sale")
         shutil.copy(directory / "manifest.json", links)
-        self.load_nothing("leads out of", links)
-        (links / "manifest.json").unlink()
-        (links / "manifest.json").symlink_to(directory / "manifest.json")
         self.load(links)
+        self.assertEqual(rows("select count(*) from t"), ["20000"])
 
     def test_a_failure_leaves_no_folder(self) -> None:
         self.refuse("division by zero", "lake/", "-t", "lake.sale", "-t", "lake.broken", "-F", "parquet")
