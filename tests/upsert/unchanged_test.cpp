@@ -42,6 +42,17 @@ TEST_CASE("an unchanged row gets no new version, and the summary counts it", "[u
   CHECK(rewritten_ids() == "0 3 5");
 }
 
+TEST_CASE("only a new row draws a number for a column that the file lacks", "[unchanged]") {
+  const std::string kind = GENERATE("serial", "int generated always as identity");
+  const int rows = GENERATE(10, 1000);
+  const scratch_table scratch{
+      "id " + kind + " primary key, sku int unique, v text",
+      "insert into t (sku, v) select generate_series(1, " + std::to_string(rows) + "), 'old'"};
+  check_ends(scratch.load("sku,v\n" + numbered(1, rows + 1), updating), 0, "1 inserted");
+  CHECK(answer("select max(id), nextval('t_id_seq') - 1 from t") ==
+        std::to_string(rows + 1) + ',' + std::to_string(rows + 1));
+}
+
 TEST_CASE("values that are only equal count as changed", "[unchanged]") {
   const int filler = GENERATE(0, 900);
   const scratch_table scratch{

@@ -30,12 +30,13 @@ staged_survey survey_staged(connection& db, const upsert_plan& plan) {
   return {has_repeats, has_absences, has_default_keys};
 }
 
-bool leaves_out_checked_columns(const merge_sql& sql) {
+// INSERT ... ON CONFLICT would check them, or draw a number for them, also for a row that is there.
+bool leaves_out_columns_that_matter(const merge_sql& sql) {
   return std::ranges::any_of(sql.target.columns, [&](const format::table_column& column) {
     if (column.is_generated || sql.place_of(column.name) < sql.columns.size()) return false;
     const column_facts& facts = sql.facts.columns.at(column.name);
     return facts.is_checked || (facts.is_not_null && facts.default_value.empty()) ||
-           sql.facts.checks_whole_rows;
+           sql.facts.checks_whole_rows || facts.default_value.find("nextval(") != std::string::npos;
   });
 }
 
@@ -146,7 +147,7 @@ std::string upsert_plan::update_and_insert(const std::string& which) const {
 
 row_tally upsert_staged(connection& db, const merge_sql& sql, std::uint64_t rows) {
   const unique_key& key = sql.update_key();
-  upsert_plan plan{sql, key, upsert_plan::whole_rows, leaves_out_checked_columns(sql)};
+  upsert_plan plan{sql, key, upsert_plan::whole_rows, leaves_out_columns_that_matter(sql)};
   const bool can_join = can_join_by(sql, key);
   if (sql.changed_by(key).empty()) {
     const std::string which = plan.has_gaps && can_join ? "not " + sql.is_stored(key) : "true";
