@@ -4,7 +4,8 @@ vector_sources = []
 library_dependencies = [dependency('threads')]
 private_includes = include_directories('.')
 
-layers = ['base', 'wire', 'session', 'io', 'types', 'client', 'format', 'files', 'jobs', 'export', 'load']
+layers = ['base', 'wire', 'session', 'io', 'types', 'client', 'format', 'files', 'jobs', 'export', 'load',
+  'refresh']
 foreach layer : layers
   subdir(layer)
 endforeach

@@ -15,7 +15,7 @@ subdir('asio')
 subdir('tools')
 
 load_suites = {}
-foreach name : ['input', 'load', 'upsert', 'values']
+foreach name : ['input', 'load', 'refresh', 'upsert', 'values']
   subdir(name)
   test(name,
     executable(name + '_tests', load_suites[name],

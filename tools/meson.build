@@ -48,7 +48,12 @@ rowload_options = static_library('rowload_options', 'rowload/options.cpp',
   dependencies: [pgflume_dep.partial_dependency(includes: true), cli11_dep],
   override_options: ['optimization=0'])
 
-rowload = executable('rowload', 'rowload/load.cpp', 'rowload/main.cpp', 'rowload/result.cpp',
+rowload = executable('rowload',
+  'rowload/calls.cpp',
+  'rowload/load.cpp',
+  'rowload/main.cpp',
+  'rowload/result.cpp',
+  'rowload/verify.cpp',
   link_with: [rowload_options, tools_common],
   dependencies: [pgflume_dep, arrow_loader_dep],
   build_rpath: arrow_rpath,

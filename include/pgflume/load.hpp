@@ -80,8 +80,9 @@ struct load_options {
   reject_options rejects{};
   /// Which of a directory's tables to read. Empty means its only one, or the target's namesake.
   std::string exported_table{};
-  /// The most connections to use. They commit one after another once all have finished, which is
-  /// not atomic. More than 1 needs a connector, and allows neither `truncate` nor `on_conflict`.
+  /// The most connections to use. Once all have finished, they commit in two phases if the server
+  /// allows that, and else in turn, which is not atomic. More than 1 needs a connector, and allows
+  /// neither `truncate` nor `on_conflict`.
   std::uint32_t jobs = 1;
   /// It also gets what was detected or skipped, and word of a sequence that could not be moved. To
   /// tell it of a long wait for a lock, a load that stands still calls its connector again.

@@ -11,6 +11,7 @@
 #include <pgflume/identifier.hpp>
 #include <pgflume/load.hpp>
 #include <pgflume/output_file.hpp>
+#include <pgflume/refresh.hpp>
 #include <pgflume/row_writer.hpp>
 #include <pgflume/table.hpp>
 #include <pgflume/table_export.hpp>

@@ -102,6 +102,16 @@ described_queries with_types(connection& db, std::vector<described_query> each,
   return found;
 }
 
+std::map<std::string, std::string> settings_by_name(const types::session_settings& settings) {
+  return {{"DateStyle", settings.date_style},
+          {"IntervalStyle", settings.interval_style},
+          {"TimeZone", settings.time_zone},
+          {"timezone_abbreviations", settings.timezone_abbreviations},
+          {"bytea_output", settings.bytea_output},
+          {"extra_float_digits", std::to_string(settings.extra_float_digits)},
+          {"lc_monetary", settings.lc_monetary}};
+}
+
 std::string encoding_of(const connection& db) {
   return db.reported_setting("client_encoding").value_or("");
 }

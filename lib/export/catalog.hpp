@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -34,6 +35,9 @@ struct described_queries {
 
 /// Adds their types, with at most one look-up for all.
 described_queries with_types(connection& db, std::vector<described_query> each, file_format format);
+
+/// Those that shape the values' text, as a manifest records them.
+std::map<std::string, std::string> settings_by_name(const types::session_settings& settings);
 
 std::string encoding_of(const connection& db);
 types::session_settings read_settings(connection& db);

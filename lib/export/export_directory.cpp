@@ -23,13 +23,7 @@ manifest describe(table_job& reading, const table_export_options& options, compr
                      packing,
                      set.client_encoding,
                      {}};
-  described.settings = {{"DateStyle", set.date_style},
-                        {"IntervalStyle", set.interval_style},
-                        {"TimeZone", set.time_zone},
-                        {"timezone_abbreviations", set.timezone_abbreviations},
-                        {"bytea_output", set.bytea_output},
-                        {"extra_float_digits", std::to_string(set.extra_float_digits)},
-                        {"lc_monetary", set.lc_monetary}};
+  described.settings = settings_by_name(set);
   std::vector<std::string> stored_tables;
   for (std::size_t at = 0; at < reading.sources().size(); ++at) {
     const table_selection& selection = reading.sources()[at].selection();

@@ -15,13 +15,6 @@
 namespace pgflume::transfer {
 namespace {
 
-// Or the planner may scan the whole table for each range.
-void prefer_range_scans(connection& db) {
-  db.execute_script(
-      "set local enable_seqscan = off; set local max_parallel_workers_per_gather = 0; "
-      "set local jit = off");
-}
-
 const std::vector<table_selection>& check_queries(const std::vector<table_selection>& tables) {
   for (const table_selection& each : tables) {
     if (each.sql.empty()) continue;
@@ -34,6 +27,17 @@ const std::vector<table_selection>& check_queries(const std::vector<table_select
 }
 
 }  // namespace
+
+void prefer_range_scans(connection& db) {
+  db.execute_script(
+      "set local enable_seqscan = off; set local max_parallel_workers_per_gather = 0; "
+      "set local jit = off");
+}
+
+void stop_preferring_range_scans(connection& db) {
+  db.execute_script(
+      "set local enable_seqscan to default; set local max_parallel_workers_per_gather to default");
+}
 
 void check_request(const connector& connect, const table_export_options& options) {
   if (!connect) throw usage_error{"the connector is empty"};
@@ -70,8 +74,8 @@ table_job::table_job(const connector& connect, const std::vector<table_selection
                        samples.empty() ? first_columns_.value() : describe_result(leader_, sample),
                        settings_});
   }
-  plans_ = format.plan(leader_, with_types(leader_, std::move(samples), options.each.output.format),
-                       job);
+  samples_ = with_types(leader_, std::move(samples), options.each.output.format);
+  plans_ = format.plan(leader_, samples_, job);
   const bool starts_late = facts.size() > 1 || !options.each.snapshot.empty();
   for (std::size_t at = 0; at < facts.size(); ++at) {
     const table_source& source = sources_.emplace_back(
@@ -125,12 +129,16 @@ void table_job::run(const consumer_maker& make_consumer) {
   ending.commit(snapshot_.held());
 }
 
+void table_job::admit_workers() {
+  snapshot_id();
+  session_ = session_identity(leader_);
+}
+
 void table_job::start_workers(worker_group& group, const consumer_maker& make_consumer) {
   const std::size_t workers = std::min<std::size_t>(options_.jobs, queue_.size()) - 1;
   const auto is_temporary = [](const table_source& each) { return each.is_temporary(); };
   if (workers == 0 || std::any_of(sources_.begin(), sources_.end(), is_temporary)) return;
-  snapshot_id();
-  session_ = session_identity(leader_);
+  admit_workers();
   try {
     for (std::size_t started = 0; started < workers; ++started) {
       group.start([this, &group, &make_consumer] { work(group, make_consumer); });
@@ -147,8 +155,7 @@ void table_job::work(worker_group& group, const consumer_maker& make_consumer) n
     std::optional<transaction> reading;
     try {
       waiting.emplace(group, db.emplace(connect_()));
-      begin_reading(*db, snapshot_.settings(), reading);
-      if (!join_snapshot(*db, reading) || !waiting->is_accepted()) return;
+      if (!join(*db, reading) || !waiting->is_accepted()) return;
     } catch (const std::exception& cause) {
       // One that is cut off at the end has no fault to report, unless it never connected.
       if (db && group.is_finishing()) return;
@@ -166,7 +173,8 @@ void table_job::work(worker_group& group, const consumer_maker& make_consumer) n
   }
 }
 
-bool table_job::join_snapshot(connection& db, std::optional<transaction>& reading) const {
+bool table_job::join(connection& db, std::optional<transaction>& reading) const {
+  begin_reading(db, snapshot_.settings(), reading);
   const bool has_snapshot = try_import_snapshot(db, snapshot_id_);
   if (!has_snapshot) {
     reading.reset();
@@ -189,6 +197,15 @@ void table_job::add_checks(export_ending& ending, const table_source& source,
   if (source.reaches_further())
     ending.add_check(ask_for_changed_table(fault, late_partitions::refused, pinned_));
   if (!source.selection().sql.empty()) ending.add_check(ask_for_new_table(fault));
+}
+
+void table_job::check_after_reading(connection& db, const table_source& source,
+                                    const export_plan& used) const {
+  export_ending ending{db};
+  std::string fault;
+  add_checks(ending, source, fault);
+  used.check_settings(db, ending.finish());
+  if (!fault.empty()) throw error{fault};
 }
 
 void table_job::serve(worker_group& group, connection& db, export_ending& ending,

@@ -18,6 +18,10 @@
 
 namespace pgflume::transfer {
 
+/// Or the planner may scan the whole table for each range of pages.
+void prefer_range_scans(connection& db);
+void stop_preferring_range_scans(connection& db);
+
 /// Throws `usage_error` for what no job could do.
 void check_request(const connector& connect, const table_export_options& options);
 
@@ -45,6 +49,18 @@ class table_job {
   /// Returns only if every piece was written, and every transaction lasted and committed.
   void run(const consumer_maker& make_consumer);
 
+  // For a job that reads the pieces itself, in place of `run()`.
+
+  const described_queries& samples() const noexcept { return samples_; }
+  /// On the leader's thread, before any `join()`.
+  void admit_workers();
+  /// Begins a transaction under the same snapshot and locks. False if the leader's has ended: the
+  /// job then fails with the leader's own cause.
+  bool join(connection& db, std::optional<transaction>& reading) const;
+  /// Throws unless the rows that `db` has read of this table were the snapshot's, as planned.
+  void check_after_reading(connection& db, const table_source& source,
+                           const export_plan& used) const;
+
  private:
   struct piece {
     std::size_t table;
@@ -54,8 +70,6 @@ class table_job {
   void look(const std::vector<found_table>& tables, std::vector<query> statements);
   void start_workers(worker_group& group, const consumer_maker& make_consumer);
   void work(worker_group& group, const consumer_maker& make_consumer) noexcept;
-  /// False if the leader's transaction has ended: the job then fails with the leader's own cause.
-  bool join_snapshot(connection& db, std::optional<transaction>& reading) const;
   void serve(worker_group& group, connection& db, export_ending& ending,
              const consumer_maker& make_consumer);
   void add_checks(export_ending& ending, const table_source& source, std::string& fault) const;
@@ -74,6 +88,7 @@ class table_job {
   std::string snapshot_id_;
   std::string session_;
   std::vector<table_source> sources_;
+  described_queries samples_;
   plan_list plans_;
   std::vector<oid> pinned_;
   std::vector<piece> queue_;

@@ -1,5 +1,8 @@
-// Committing on several connections, which no protocol makes atomic.
+// Committing one table's load on several connections.
+#include <algorithm>
+
 #include "load/load_worker.hpp"
+#include "load/two_phase.hpp"
 
 namespace pgflume::transfer {
 namespace {
@@ -47,8 +50,16 @@ std::string report(const worker_list& workers, const std::vector<std::exception_
 
 }  // namespace
 
-void commit_workers(const worker_list& workers) {
-  if (workers.size() == 1) return workers.front()->commit();
+void commit_workers(const worker_list& workers, bool may_prepare) {
+  load_worker& first = *workers.front();
+  if (workers.size() == 1) return first.commit();
+  if (may_prepare && std::none_of(workers.begin() + 1, workers.end(),
+                                  std::mem_fn(&load_worker::has_temporary_table))) {
+    std::vector<connection*> others;
+    for (std::size_t at = 1; at < workers.size(); ++at) others.push_back(&workers[at]->db());
+    return commit_in_two_phases(
+        first.db(), [&] { first.commit(); }, others);
+  }
   // Made first: once some rows are in, not even a lack of memory may pass for a load of nothing.
   partial_commit_error partial{partly_loaded};
   std::vector<std::exception_ptr> failures(workers.size());

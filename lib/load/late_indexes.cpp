@@ -107,7 +107,7 @@ void append_all(std::vector<query>& statements, const std::vector<std::string>& 
 
 query late_indexes::lookup() const {
   return {definitions_sql,         std::int64_t{target_.name.id}, target_.name.identity,
-          limits_.checks_each_row, limits_.reads_stream,          target_.owns_transaction};
+          limits_.checks_each_row, limits_.spares_other_tables,   target_.owns_transaction};
 }
 
 bool late_indexes::is_among(const definition& wanted, const result& found) {
@@ -145,12 +145,17 @@ void late_indexes::drop(limits within) {
   }
 }
 
+std::vector<std::string> late_indexes::building_statements() const {
+  std::vector<std::string> all;
+  for (auto each = dropped_.rbegin(); each != dropped_.rend(); ++each)
+    all.insert(all.end(), each->building.begin(), each->building.end());
+  return all;
+}
+
 void late_indexes::build() {
   if (dropped_.empty()) return;
   std::vector<query> statements;
-  for (auto each = dropped_.rbegin(); each != dropped_.rend(); ++each) {
-    append_all(statements, each->building);
-  }
+  append_all(statements, building_statements());
   statements.push_back(lookup());
   const std::vector<result> results = client::fetch_together(db_, std::move(statements));
   for (const definition& each : dropped_) {

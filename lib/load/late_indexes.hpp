@@ -15,8 +15,9 @@ class late_indexes {
   struct limits {
     /// A bad row must fail as it arrives, so only what refuses none may go.
     bool checks_each_row = false;
-    /// Dropping a foreign key locks the table that it refers to, which the writer may need.
-    bool reads_stream = false;
+    /// Dropping a foreign key locks the table that it refers to, which a pipe's writer or
+    /// another of the job's connections may need.
+    bool spares_other_tables = false;
   };
 
   /// `target` must outlive it.
@@ -26,6 +27,8 @@ class late_indexes {
   void drop(limits within);
   /// Throws the server's error for rows that they refuse.
   void build();
+  /// What `build()` runs, for another transaction to do that.
+  std::vector<std::string> building_statements() const;
 
  private:
   struct definition {

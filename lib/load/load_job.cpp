@@ -1,12 +1,14 @@
 #include "load/load_job.hpp"
 
-#include <list>
+#include <mutex>
 
 #include "jobs/client_settings.hpp"
 #include "jobs/lock_watch.hpp"
 #include "jobs/worker_group.hpp"
+#include "load/joining.hpp"
 #include "load/load_worker.hpp"
 #include "load/new_table.hpp"
+#include "load/two_phase.hpp"
 
 namespace pgflume::transfer {
 namespace {
@@ -14,14 +16,6 @@ namespace {
 constexpr const char* collision =
     "two of the load's connections met on one unique key or locked row, so the input probably "
     "repeats a key: a load over one connection names the line";
-
-// Whether any of these processes waits for this one, even by way of others.
-constexpr const char* blocks_sql = R"(
-with recursive chain (id) as (
-  select pg_catalog.unnest(pg_catalog.pg_blocking_pids(id))
-  from pg_catalog.unnest($1::pg_catalog.int4[]) as given (id)
-  union select pg_catalog.unnest(pg_catalog.pg_blocking_pids(id)) from chain)
-select pg_catalog.pg_backend_pid() in (table chain))";
 
 std::unique_ptr<load_plan> checked_plan(const load_options& options, bool has_connector,
                                         detail::job_state& job) {
@@ -70,7 +64,7 @@ class load_job {
     // From here on, a cancel could only leave the outcome in doubt.
     load_worker& first = *workers_.front();
     rejects_.commit();
-    commit_workers(workers_);
+    commit_workers(workers_, may_prepare_);
     // No rollback would undo it, and only now are all workers' rows seen. They are in, and nothing
     // that goes wrong now may say otherwise.
     try {
@@ -107,6 +101,7 @@ class load_job {
     {
       const detail::job_state::enrolment enrolled{job_, first.db()};
       job_.check();
+      if (options_.jobs > 1 && !options_.dry_run) settle_prepared(first.db(), job_);
       as_utf8_ = should_load_as_utf8(first.db());
       // Its own transaction begins after the look-up, so that the lock precedes the snapshot.
       if (first.is_nested() || options_.create) first.begin(as_utf8_);
@@ -186,11 +181,16 @@ class load_job {
           "the load uses one connection, since no other can see the new table before the commit");
       jobs = 1;
     }
+    may_prepare_ = jobs > 1 && room_for_prepared(first.db()) >= jobs - 1;
+    if (jobs > 1 && (!may_prepare_ || !target_.computed.empty() || !target_.takes_binary)) {
+      job_.note(
+          "the commits are not atomic: if one fails, the other connections' rows stay loaded");
+    }
     worker_group group;
     try {
       for (std::uint32_t started = 1; started < jobs; ++started) group.start([&] { join(group); });
     } catch (const std::system_error& cause) {
-      job_.warn(std::string{"the load goes on with fewer connections: "} + cause.what());
+      job_.warn(std::string{fewer_connections} + cause.what());
     }
     work(group, first);
     group.finish();
@@ -204,9 +204,7 @@ class load_job {
         worker_group::pending_worker pending{group, joined.db()};
         joined.begin(as_utf8_);
         joined.transaction().run();
-        if (session_identity(joined.db()) != session_) {
-          throw error{"one's server, role or settings differ from the first connection's"};
-        }
+        check_is_same_session(joined.db(), session_);
         joined.follow(target_, *plan_);
         if (!pending.is_accepted()) return;
       }
@@ -215,15 +213,8 @@ class load_job {
         workers_.push_back(std::move(joining));
       }
       work(group, joined);
-    } catch (const error& cause) {
-      if (group.is_finishing()) return;
-      try {
-        job_.warn(std::string{"the load goes on with fewer connections: "} + cause.what());
-      } catch (...) {
-        group.fail();
-      }
     } catch (...) {
-      group.fail();
+      go_on_without_worker(group, job_);
     }
   }
 
@@ -235,35 +226,13 @@ class load_job {
       group.check();
     };
     try {
-      run_worker(worker, check);
+      locks_.add(worker.process_id());
+      const load_context context{options_, *plan_,   target_, inputs_,
+                                 *reader_, rejects_, job_,    check};
+      barrier_.pass(
+          worker.db(), worker.process_id(), [&] { worker.load(context); }, check);
     } catch (...) {
       group.fail();
-    }
-  }
-
-  void run_worker(load_worker& worker, const std::function<void()>& check) {
-    locks_.add(worker.process_id());
-    std::unique_lock lock{mutex_};
-    const auto mine = working_.insert(working_.end(), worker.process_id());
-    lock.unlock();
-    try {
-      worker.load({options_, *plan_, target_, inputs_, *reader_, rejects_, job_, check});
-    } catch (const server_error& cause) {
-      lock.lock();
-      if (workers_.size() == 1 || cause.sqlstate() != "40P01") throw;
-      throw error{std::string{collision} + '\n' + cause.what()};
-    }
-    lock.lock();
-    working_.erase(mine);
-    worker_ended_.notify_all();
-    // The server sees no deadlock when a worker waits for one that only waits to commit.
-    while (!worker_ended_.wait_for(lock, std::chrono::milliseconds{100},
-                                   [this] { return working_.empty(); })) {
-      const std::vector<std::int32_t> others{working_.begin(), working_.end()};
-      lock.unlock();
-      check();
-      if (worker.db().fetch_value<bool>({blocks_sql, others})) throw error{collision};
-      lock.lock();
     }
   }
 
@@ -292,6 +261,7 @@ class load_job {
   lock_watch locks_;
   std::vector<input_description> inputs_;
   bool as_utf8_ = false;
+  bool may_prepare_ = false;
   std::string session_;
   std::string create_sql_;
   sequence_shield shield_;
@@ -299,8 +269,7 @@ class load_job {
   // Before the workers, so that they roll back before a blocked source is waited for.
   std::optional<read_ahead> reader_;
   std::mutex mutex_;
-  std::condition_variable worker_ended_;
-  std::list<std::int32_t> working_;
+  commit_barrier barrier_{collision};
   std::vector<std::unique_ptr<load_worker>> workers_;
 };
 

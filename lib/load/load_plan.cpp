@@ -101,9 +101,7 @@ void replace_plan::prepare_table(connection& db, const load_target& target) cons
   // A dump of a table holds its children's rows, so those that stay would show twice.
   if (target.has_inheritance_children && children == child_rows::refuse &&
       may_show_rows(db, name)) {
-    throw usage_error{"the tables that inherit from " + name.identity +
-                      " would keep their rows, which it shows as its own: give `children = "
-                      "truncate` to empty them too, or `children = keep`"};
+    refuse_children(name.identity);
   }
 }
 
@@ -127,6 +125,12 @@ void check_plan_options(const load_options& options) {
 }
 
 }  // namespace
+
+void refuse_children(const std::string& table) {
+  throw usage_error{"the tables that inherit from " + table +
+                    " would keep their rows, which it shows as its own: give `children = "
+                    "truncate` to empty them too, or `children = keep`"};
+}
 
 std::unique_ptr<load_plan> choose_load_plan(const load_options& options, detail::job_state& job) {
   check_plan_options(options);

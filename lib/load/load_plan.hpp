@@ -32,6 +32,8 @@ class load_plan {
   virtual bool can_be_split() const { return false; }
   /// Whether the table starts empty and locked, so that its indexes can be built last.
   virtual bool may_rebuild_indexes() const { return false; }
+  /// Whether that may also lock the tables that its keys refer to.
+  virtual bool may_lock_other_tables() const { return true; }
   /// If the rows that the input lacks are deleted, the most that may be.
   virtual std::optional<delete_limit> deletion() const { return std::nullopt; }
 
@@ -42,6 +44,9 @@ class load_plan {
                            const input_ending& /*ending*/) {}
   virtual void check_before_commit(std::uint64_t /*read*/, std::uint64_t /*rejected*/) const {}
 };
+
+/// For a table that is emptied while its children keep rows.
+[[noreturn]] void refuse_children(const std::string& table);
 
 /// `options` and `job` must outlive the plan. Throws `usage_error` for options that name no plan.
 std::unique_ptr<load_plan> choose_load_plan(const load_options& options, detail::job_state& job);

@@ -100,14 +100,16 @@ void load_worker::load(const load_context& context) {
   if (context.plan.may_rebuild_indexes() && target.has_indexes_or_keys &&
       target.needs_one_statement.empty() &&
       recent.holds_many(rows_worth_rebuilding, context.check)) {
-    indexes.drop(
-        {.checks_each_row = context.rejects.is_open() || to.route == copy_route::staged,
-         .reads_stream = std::ranges::any_of(context.inputs, &input_description::is_stream)});
+    indexes.drop({.checks_each_row = context.rejects.is_open() || to.route == copy_route::staged,
+                  .spares_other_tables =
+                      !context.plan.may_lock_other_tables() ||
+                      std::ranges::any_of(context.inputs, &input_description::is_stream)});
   }
   in_pieces ? load_in_pieces(out, recent, context) : load_at_once(out, recent, context);
   build_indexes(indexes, recent, target);
   if (sync) stored_.deleted = sync->finish();
   if (stored_.deleted > 0 && !is_nested()) db_.execute("set constraints all immediate");
+  has_temporary_table_ = to.staging.has_value();
   if (to.staging && is_nested()) to.staging->drop();
 }
 

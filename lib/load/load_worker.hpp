@@ -37,6 +37,8 @@ class load_worker {
   load_transaction& transaction() noexcept { return *transaction_; }
   connection& db() noexcept { return db_; }
   std::int32_t process_id() const noexcept { return process_id_; }
+  /// Its transaction then cannot be prepared.
+  bool has_temporary_table() const noexcept { return has_temporary_table_; }
   row_tally stored() const noexcept { return stored_; }
   /// Empty unless there are several workers.
   const std::vector<line_range>& lines() const noexcept { return lines_; }
@@ -54,11 +56,13 @@ class load_worker {
   connection& db_;
   std::optional<load_transaction> transaction_;
   std::int32_t process_id_ = 0;
+  bool has_temporary_table_ = false;
   row_tally stored_;
   std::vector<line_range> lines_;
 };
 
-/// Commits each in turn. Throws `partial_commit_error` if only some do.
-void commit_workers(const std::vector<std::unique_ptr<load_worker>>& workers);
+/// Commits in two phases if `may_prepare` and the transactions allow it, and else each in turn.
+/// Throws `partial_commit_error` if only some do.
+void commit_workers(const std::vector<std::unique_ptr<load_worker>>& workers, bool may_prepare);
 
 }  // namespace pgflume::transfer

@@ -12,6 +12,7 @@ library_sources += files(
   'from_files/planned_input.cpp',
   'from_files/table_survey.cpp',
   'input_guard.cpp',
+  'joining.cpp',
   'late_indexes.cpp',
   'load.cpp',
   'load_job.cpp',
@@ -35,6 +36,7 @@ library_sources += files(
   'table_columns.cpp',
   'table_copy.cpp',
   'target.cpp',
+  'two_phase.cpp',
   'zone_for_load.cpp',
 )
 subdir('merge')

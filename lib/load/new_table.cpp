@@ -83,6 +83,11 @@ std::string plan_new_table(connection& db, const std::string& name, record_sourc
                     job);
   if (columns.empty()) throw value_error{"the input has no columns to make a table of"};
   add_computed(db, options.computed, columns);
+  return create_table_sql(db, name, columns);
+}
+
+std::string create_table_sql(connection& db, const std::string& name,
+                             const std::vector<stored_column>& columns) {
   std::vector<std::string> names;
   std::vector<std::string> types;
   for (const stored_column& each : columns) {

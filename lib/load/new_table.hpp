@@ -18,4 +18,8 @@ std::string name_new_table(connection& db, std::string_view table);
 std::string plan_new_table(connection& db, const std::string& name, record_source& source,
                            const load_options& options, detail::job_state& job);
 
+/// The same for columns that are known. `name` is SQL.
+std::string create_table_sql(connection& db, const std::string& name,
+                             const std::vector<format::stored_column>& columns);
+
 }  // namespace pgflume::transfer

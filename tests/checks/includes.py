@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 # A layer may use only those before it, less the ones that it must never see.
-LAYERS = "base wire session io types client format files jobs export load".split()
+LAYERS = "base wire session io types client format files jobs export load refresh".split()
 NEVER_SEES = {"types": {"wire", "session", "io"}, "load": {"export"}}
 
 NETWORK = re.compile(r"(postgresql/)?libpq|openssl/|sys/(socket|un)\.h|netinet/|netdb\.h")

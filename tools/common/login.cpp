@@ -62,6 +62,11 @@ connection connection_source::take() {
   return ready ? std::move(*ready) : connect_until_stopped();
 }
 
+void connection_source::give_back(connection db) {
+  const std::lock_guard lock{mutex_};
+  first_ = std::move(db);
+}
+
 connection connection_source::connect_briefly() const {
   connection_options options = options_;
   options.default_keywords["connect_timeout"] = std::to_string(2);

@@ -32,6 +32,8 @@ class connection_source {
   /// Safe on any thread. Throws `connect_error`, and gives up if a `stop_watcher` asks to stop.
   connection take();
 
+  /// For the next `take()`. It must be as it was made.
+  void give_back(connection db);
   /// One more, for a short question. Its login gives up after a few seconds.
   connection connect_briefly() const;
 

@@ -6,7 +6,13 @@
 
 namespace pgflume::tools {
 
-enum exit_status : int { success = 0, failure = 1, no_connection = 2, rows_rejected = 3 };
+enum exit_status : int {
+  success = 0,
+  failure = 1,
+  no_connection = 2,
+  rows_rejected = 3,
+  tables_differ = 4
+};
 
 /// The tool refuses what it was asked to do. The message says what to do instead.
 class refusal : public std::runtime_error {

@@ -5,6 +5,8 @@
 #include <pgflume/identifier.hpp>
 #include <pgflume/transaction.hpp>
 
+#include "common/table_parameters.hpp"
+
 namespace pgflume::tools {
 namespace {
 
@@ -34,10 +36,6 @@ table_choice choose_as_of(connection& db, const table_filter& filter, const std:
   return choose_tables(db, filter);
 }
 
-bool takes_parameters(const table_selection& table) {
-  return table.where.find("$1") != std::string::npos;
-}
-
 }  // namespace
 
 table_choice chosen_tables(connection& db, const dump_options& options) {
@@ -50,11 +48,9 @@ table_choice chosen_tables(connection& db, const dump_options& options) {
     choice = choose_as_of(db, filter, options.job.each.snapshot);
   }
   if (choice.tables.size() > 1 && !options.hold) check_several_tables(options);
-  // If no condition has a use for the parameters, the server is to say so.
-  const bool some_take_them = std::ranges::any_of(choice.tables, takes_parameters);
+  give_parameters(choice, options.parameters);
   for (table_selection& table : choice.tables) {
     if (!options.columns.empty()) table.columns = options.columns;
-    if (!some_take_them || takes_parameters(table)) table.parameters = options.parameters;
     table.split_by = options.split_by;
   }
   return choice;

@@ -75,12 +75,13 @@ inline computed_column parse_computed(const std::string& given) {
   return {given.substr(0, end + 1), given.substr(sign + 1)};
 }
 
-inline void add_target_flags(CLI::App& app, load_request& request) {
-  load_options& job = request.job;
+inline void add_target_flags(CLI::App& app, load_options& job, std::vector<std::string>& tables) {
   app.option_defaults()->group("Where to load");
-  add_value(app, "-t,--table", "TABLE", "The table, named as in SQL",
-            [&](const std::string& name) { request.table = name; });
-  add_value(app, "--from-table", "TABLE", "Which of a directory's tables to read",
+  add_value(app, "-t,--table", "TABLE", "The table, named as in SQL; with --from, repeatable",
+            [&](const std::string& name) { tables.push_back(name); })
+      ->take_all();
+  add_value(app, "--from-table", "TABLE",
+            "The directory's or the server's table to read, if not its namesake",
             [&](const std::string& name) { job.exported_table = name; });
   app.add_flag("--create", job.create,
                "Make the table, with the names and types that the input has");
@@ -201,8 +202,8 @@ inline void add_sending_flags(CLI::App& app, load_options& job) {
                   "--wire", name, {{"auto", wire_mode::automatic}, {"text", wire_mode::text}});
             });
   add_jobs_flag(app, job.jobs,
-                "Load over N connections. This is not atomic: they commit in turn at the end, and "
-                "if a commit fails, the other shares stay loaded");
+                "Load over N connections. This is not atomic, unless the server allows prepared "
+                "transactions");
 }
 
 }  // namespace pgflume::tools

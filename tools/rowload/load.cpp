@@ -2,26 +2,19 @@
 
 #include <iostream>
 
-#include "arrow_loader/loader.hpp"
-#include "common/console.hpp"
-#include "common/progress_bar.hpp"
 #include "common/result_file.hpp"
 #include "common/stop_watcher.hpp"
-#include "common/time_limit.hpp"
 #include "common/units.hpp"
+#include "rowload/calls.hpp"
 #include "rowload/result.hpp"
 
 namespace pgflume::tools {
 namespace {
 
-constexpr const char* program = "rowload";
-
-void say(std::string_view words) { print_lines(program + (": " + std::string{words}) + '\n'); }
-
 stats_wording advice_for(const load_options& job) {
   const bool can_split = !job.truncate && job.on_conflict == conflict_action::fail;
   std::string if_server = "Try building indexes and foreign keys after the load";
-  if (can_split) if_server += ", or -j " + std::to_string(job.jobs * 2) + ", which is not atomic";
+  if (can_split) if_server += ", or -j " + std::to_string(job.jobs * 2);
   if (job.wire == wire_mode::text) if_server = "Try --wire auto, which spares it most parsing";
   return {"reading", if_server + '.', "Try a binary file, which needs no converting.",
           "That includes decompressing. Try a faster disk or producer, or zstd for gzip."};
@@ -53,26 +46,27 @@ void account_for(const load_summary& done, const load_options& job, bool is_quie
   say(text);
 }
 
-load_summary run(const load_request& request, const load_options& job) {
+refresh_summary run(const load_request& request) {
+  const bool is_dry_run = request.job.each.dry_run;
   const auto report = [&](const std::optional<load_summary>& done) noexcept {
-    report_table(request.table, done, job.dry_run);
+    report_table(request.job.table, done, is_dry_run);
   };
   report(load_summary{});
-  if (request.timeout) start_time_limit(program, *request.timeout);
-  connection_source source{request.server, program, preferred_encoding::utf8};
   const std::string if_killed =
       std::string{"rowload: the load did not end when it was stopped, so it may or may not have "} +
-      (job.jobs > 1 ? "committed, and only a part of the load may be in the table\n"
-                    : "committed\n");
-  const stop_watcher watcher{std::nullopt, [&] { job.monitor->cancel(); }, if_killed};
+      (request.job.each.jobs > 1 ? "committed, and only a part of the load may be in the table\n"
+                                 : "committed\n");
+  library_calls calls{request, if_killed};
   try {
-    std::optional<progress_bar> bar;
-    if (!request.report.quiet) bar.emplace(*job.monitor);
     report(std::nullopt);
-    std::optional<load_summary> done =
-        load_files([&] { return source.take(); }, request.table, request.files, job);
-    report(done);
-    return std::move(*done);
+    refresh_summary done = calls.load();
+    report_tables(done, is_dry_run);
+    return done;
+  } catch (const unfinished_load_error& cause) {
+    report_tables(cause.committed(), false);
+    if (stop_watcher::reason() == 0) throw;
+    say(cause.what());
+    throw stopped_by_signal{stop_watcher::reason()};
   } catch (const partial_commit_error&) {
     throw;
   } catch (const commit_unknown_error&) {
@@ -95,26 +89,17 @@ load_summary run(const load_request& request, const load_options& job) {
 }  // namespace
 
 exit_status load(const load_request& request) {
-  job_monitor monitor{warning_printer(program), [&](std::string_view note) {
-                        if (!request.report.quiet) say("note: " + std::string{note});
-                      }};
-  load_options job = request.job;
-  job.monitor = &monitor;
-  job.decoder = [](const arrow_input& file, ArrowArrayStream& batches) {
-    load_arrow_module().decode(file, batches);
-  };
-  if (!job.rejects.file.empty()) {
-    job.rejects.handler = [](const rejected_record& bad) {
-      say("rejected " + std::string{bad.message});
-    };
-  }
-  const load_summary done = run(request, job);
-  if (job.dry_run && job.create && !(std::cout << done.create_sql << ';' << std::endl)) {
+  const load_options& job = request.job.each;
+  const refresh_summary all = run(request);
+  const load_summary& done = all.total;
+  if (job.dry_run && !done.create_sql.empty() &&
+      !(std::cout << done.create_sql << ';' << std::endl)) {
     throw refusal{"cannot write to standard output"};
   }
   try {
+    if (all.tables.size() > 1 && !request.report.quiet) say(count_of(all.tables.size(), "table"));
     account_for(done, job, request.report.quiet);
-    print_report(program, done.stats, request.report, advice_for(job));
+    print_report(program_name, done.stats, request.report, advice_for(job));
     if (job.dry_run && !request.report.quiet) say("this was a dry run, so nothing was changed");
   } catch (const std::bad_alloc&) {  // The rows are in, and the exit status must say so.
   }

@@ -2,6 +2,7 @@
 #include "common/program.hpp"
 #include "rowload/load.hpp"
 #include "rowload/result.hpp"
+#include "rowload/verify.hpp"
 
 int main(int argc, char** argv) {
   namespace tools = pgflume::tools;
@@ -9,6 +10,7 @@ int main(int argc, char** argv) {
     tools::use_system_openssl_paths();
     tools::report_tables({});
     const auto request = tools::parse_request(argc, argv);
-    return request ? tools::load(*request) : tools::success;
+    if (!request) return tools::success;
+    return request->verifies ? tools::verify(*request) : tools::load(*request);
   });
 }

@@ -12,13 +12,15 @@
 #include "common/password.hpp"
 #include "common/result_flag.hpp"
 #include "rowload/flags.hpp"
+#include "rowload/table_set_flags.hpp"
 
 namespace pgflume::tools {
 namespace {
 
 constexpr const char* description =
     R"(Loads text, CSV, JSON, binary, Parquet or Arrow into a PostgreSQL table: all of it, or nothing.
-After the options come the files or directories. - or none is standard input.)";
+After the options come the files or directories. - or none is standard input.
+With no -t, it loads all tables of a directory from rowdump, or of another server.)";
 
 constexpr const char* footer = R"(Examples:
   rowload -d shop -t item item.csv
@@ -26,10 +28,13 @@ constexpr const char* footer = R"(Examples:
   rowload -d shop -t visit --set 'at=to_timestamp(at::float8)' --set batch=7 incoming/
   rowload -d shop -t item --on-conflict update --reject-file bad.csv prices.csv.gz
   rowload -d shop -t item --on-conflict update --key sku --delete-missing --max-delete 5% item.csv
-  rowdump -d old -t item -F binary | rowload -d shop -t item -F binary --truncate
+  rowload -d stage --truncate dump/
+  rowload -d stage --truncate --from prod -n public
+  rowload -d stage --verify --from prod -n public
 
 The PG* variables, ~/.pgpass and service files work as in psql.
-Exit status: 0 for a whole load, 1 for a failure, 2 for no connection, 3 for rejected records.)";
+Exit status: 0 for a whole load, 1 for a failure, 2 for no connection, 3 for rejected records,
+4 if --verify finds a difference.)";
 
 std::vector<std::filesystem::path> files_among(const std::vector<std::string>& leftovers) {
   std::vector<std::filesystem::path> files;
@@ -49,16 +54,19 @@ std::vector<std::filesystem::path> files_among(const std::vector<std::string>& l
     }
     files.emplace_back(each);
   }
+  return files;
+}
+
+void settle_files(std::vector<std::filesystem::path>& files) {
   if (files.empty() && ::isatty(STDIN_FILENO) == 1) {
     throw mistake{"name the files to load, or - to type the rows"};
   }
   if (files.empty()) files.emplace_back("-");
   if (std::count(files.begin(), files.end(), "-") > 1) throw mistake{"- can be read only once"};
-  return files;
 }
 
 void settle_input(const format_request& format, load_request& request) {
-  input_options& input = request.job.input;
+  input_options& input = request.job.each.input;
   if (format.options.header && input.header == header_line::absent) {
     throw mistake{"give only one of --header and --no-header"};
   }
@@ -80,7 +88,7 @@ void settle_input(const format_request& format, load_request& request) {
   input.null = format.options.null;
   input.quote = format.options.quote;
   input.escape = format.options.escape;
-  request.job.packing = format.packing;
+  request.job.each.packing = format.packing;
 }
 
 void add_children_flag(CLI::App& app, load_options& job) {
@@ -93,8 +101,7 @@ void add_children_flag(CLI::App& app, load_options& job) {
 }
 
 void check_combination(const load_request& request) {
-  const load_options& job = request.job;
-  if (request.table.empty()) throw mistake{"name the table with -t TABLE"};
+  const load_options& job = request.job.each;
   if (job.rejects.limit && job.rejects.file.empty()) {
     throw mistake{"--reject-limit needs --reject-file, so that no record is lost"};
   }
@@ -111,7 +118,8 @@ void check_combination(const load_request& request) {
   if ((job.max_delete.rows || job.max_delete.percent) && !job.delete_missing) {
     throw mistake{"--max-delete needs --delete-missing"};
   }
-  if (job.jobs > 1 && (job.truncate || job.on_conflict != conflict_action::fail)) {
+  if (job.jobs > 1 && !request.is_table_set &&
+      (job.truncate || job.on_conflict != conflict_action::fail)) {
     throw mistake{std::string{job.truncate ? "--truncate" : "--on-conflict"} +
                   " needs one transaction, and -j has one for each connection: leave out -j"};
   }
@@ -122,10 +130,13 @@ std::optional<load_request> parse(const std::vector<std::string>& arguments) {
   format_request format{.is_for_reading = true};
   CLI::App app{description, "rowload"};
   const std::string general_group = app.option_defaults()->get_group();
-  add_target_flags(app, request);
-  add_children_flag(app, request.job);
-  add_input_flags(app, format, request.job);
-  add_sending_flags(app, request.job);
+  load_options& job = request.job.each;
+  table_set_flags several;
+  add_target_flags(app, job, several.tables);
+  add_children_flag(app, job);
+  add_table_set_flags(app, several, request);
+  add_input_flags(app, format, job);
+  add_sending_flags(app, job);
   add_report_flags(app, request.report);
   add_result_flag(app);
   app.option_defaults()->group(general_group);
@@ -138,6 +149,8 @@ std::optional<load_request> parse(const std::vector<std::string>& arguments) {
 
   if (!parse_and_open_result(app, arguments, {"--reject-file"})) return std::nullopt;
   request.files = files_among(app.remaining());
+  settle_table_set(app, std::move(several), request);
+  if (!request.from) settle_files(request.files);
   if (request.server.prompt == password_prompt::always) {
     for (const std::filesystem::path& file : request.files) keep_password_apart_from(file);
   }

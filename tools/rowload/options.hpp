@@ -6,19 +6,32 @@
 #include <string>
 #include <vector>
 
-#include <pgflume/load.hpp>
+#include <pgflume/refresh.hpp>
 
 #include "common/login.hpp"
 #include "common/report.hpp"
 
 namespace pgflume::tools {
 
+/// What --from reads.
+struct server_input {
+  /// A name, a conninfo or a URI.
+  std::string database;
+  table_filter filter{};
+  /// In place of tables.
+  std::string sql{};
+  std::vector<std::string> parameters{};
+};
+
 struct load_request {
   login server;
-  std::string table;
-  /// At least one. "-" is standard input.
+  /// Without `from`, at least one. "-" is standard input.
   std::vector<std::filesystem::path> files;
-  load_options job;
+  std::optional<server_input> from;
+  refresh_options job;
+  /// It takes a call of <pgflume/refresh.hpp>.
+  bool is_table_set = false;
+  bool verifies = false;
   report_options report;
   std::optional<std::chrono::milliseconds> timeout;
 };

@@ -1,7 +1,7 @@
 #include "rowload/result.hpp"
 
 #include <array>
-#include <span>
+#include <vector>
 
 #include "common/result_file.hpp"
 
@@ -18,37 +18,40 @@ constexpr std::array<std::pair<const char*, std::uint64_t load_summary::*>, 7> r
     {"skipped", &load_summary::skipped},
 }};
 
-void add_sums(json_object& out, std::span<const table_outcome> tables) {
-  for (const auto& [key, count] : reported_counts) {
-    std::uint64_t sum = 0;
-    bool is_known = true;
-    for (const table_outcome& each : tables) {
-      is_known &= each.done.has_value();
-      if (each.done) sum += *each.done.*count;
-    }
-    out.add_count(key, is_known ? std::optional{sum} : std::nullopt);
+void add_counts(json_object& out, const load_summary* done) {
+  for (const auto& [key, count] : reported_counts)
+    out.add_count(key, done != nullptr ? std::optional{done->*count} : std::nullopt);
+}
+
+template <class AddTables>
+void report_counts(const load_summary* total, bool is_dry_run, AddTables add_tables) noexcept {
+  try {
+    std::vector<json_object> list;
+    add_tables([&](const std::string& name, const load_summary* done) {
+      add_counts(list.emplace_back().add_text("name", name), done);
+    });
+    json_object all;
+    add_counts(all.add_flag("dry_run", is_dry_run), total);
+    set_result_details(all.add_list("tables", list));
+  } catch (const std::bad_alloc&) {
+    set_result_details({});
   }
 }
 
 }  // namespace
 
-void report_tables(const std::vector<table_outcome>& tables, bool is_dry_run) {
-  json_object all;
-  add_sums(all.add_flag("dry_run", is_dry_run), tables);
-  std::vector<json_object> list;
-  for (const table_outcome& each : tables) {
-    add_sums(list.emplace_back().add_text("name", each.name), {&each, 1});
-  }
-  set_result_details(all.add_list("tables", list));
+void report_tables(const refresh_summary& done, bool is_dry_run) noexcept {
+  report_counts(&done.total, is_dry_run, [&](const auto& add) {
+    for (const table_summary& each : done.tables) add(each.name, &each.rows);
+  });
 }
 
 void report_table(const std::string& name, const std::optional<load_summary>& done,
                   bool is_dry_run) noexcept {
-  try {
-    report_tables({{name, done}}, is_dry_run);
-  } catch (const std::bad_alloc&) {
-    set_result_details({});
-  }
+  const load_summary* const counts = done ? &*done : nullptr;
+  report_counts(counts, is_dry_run, [&](const auto& add) {
+    if (!name.empty()) add(name, counts);
+  });
 }
 
 }  // namespace pgflume::tools

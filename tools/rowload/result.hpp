@@ -4,22 +4,17 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
-#include <pgflume/load.hpp>
+#include <pgflume/refresh.hpp>
 
 namespace pgflume::tools {
 
-struct table_outcome {
-  std::string name;
-  /// Nothing while it is in doubt what was loaded.
-  std::optional<load_summary> done;
-};
+// These may follow a commit, so a lack of memory only leaves the counts out.
 
 /// The counts, in all and for each table.
-void report_tables(const std::vector<table_outcome>& tables, bool is_dry_run = false);
+void report_tables(const refresh_summary& done, bool is_dry_run = false) noexcept;
 
-/// The same for one. It may follow a commit, so a lack of memory only leaves the counts out.
+/// The same for one, or for a set with no name. Nothing while it is in doubt what was loaded.
 void report_table(const std::string& name, const std::optional<load_summary>& done,
                   bool is_dry_run) noexcept;
 

@@ -76,6 +76,10 @@ std::vector<input_description> file_source::list_inputs(const std::string& table
     total_size_ =
         total_size_ && each.size ? std::optional{*total_size_ + *each.size} : std::nullopt;
   }
+  std::uint64_t promised = 0;
+  for (const planned_input& each : inputs_) promised += each.rows.value_or(0);
+  // A job of several tables knows their sum.
+  if (promised != 0 && !job.stats().expected_rows) job.expect_rows(promised);
   return described;
 }
 
@@ -127,7 +131,7 @@ input_ending file_source::read(std::size_t index, const load_target& target, rec
     job_stats spent = reader.take_stats();
     spent.converting = std::max(clock::now() - busy_since - spent.in_files, {});
     job.add(spent);
-    if (reader.progress() != 0) estimate_rows(size_done_ + reader.progress(), job);
+    if (reader.progress() != 0 && !input.rows) estimate_rows(size_done_ + reader.progress(), job);
   };
   check_partition_columns(input, reader.layout(), options_, target.columns);
   const bool adds_name = needs_file_name(wanted, reader.layout());
@@ -164,7 +168,7 @@ input_ending file_source::read(std::size_t index, const load_target& target, rec
   if (index + 1 == inputs_.size() && index != 0)
     format::check_names_were_met(options_.input, names_met_);
   const file_format kind = reader.layout().format;
-  return {kind == file_format::binary || is_columnar(kind) || input.is_export_part(),
+  return {kind == file_format::binary || is_columnar(kind) || input.is_export_part,
           reader.ends_mid_line()};
 }
 

@@ -19,7 +19,7 @@ class input_notes {
     std::erase_if(kind, [](char each) { return each >= '0' && each <= '9'; });
     if (first_with_.try_emplace(std::move(kind), &input).first->second == &input) {
       job.note(input.name + ": " + std::string{words});
-    } else if (!input.is_export_part() && std::exchange(latest_alike_, &input) != &input) {
+    } else if (!input.is_export_part && std::exchange(latest_alike_, &input) != &input) {
       ++alike_;
     }
   }

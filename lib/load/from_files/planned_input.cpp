@@ -50,8 +50,8 @@ std::string_view without_schema(std::string_view name) {
   return name;
 }
 
-const manifest_table& choose_table(const manifest& whole, const fs::path& directory,
-                                   const std::string& target, const std::string& asked) {
+const manifest_table& find_table(const manifest& whole, const fs::path& directory,
+                                 const std::string& target, const std::string& asked) {
   if (asked.empty() && whole.tables.size() == 1) return whole.tables.front();
   const std::string_view short_name = asked.empty() ? without_schema(target) : asked;
   std::vector<const manifest_table*> namesakes;
@@ -67,7 +67,8 @@ const manifest_table& choose_table(const manifest& whole, const fs::path& direct
 }
 
 // The manifest knows all that could otherwise be detected.
-input_options options_for(const manifest& whole, const manifest_table& table, input_options given) {
+input_options options_for(const manifest& whole, const std::vector<format::stored_column>& columns,
+                          input_options given) {
   const format_options& written = whole.format;
   if (given.format.value_or(written.format) != written.format) {
     throw usage_error{"the directory's manifest gives another format: leave out `input.format`"};
@@ -87,7 +88,7 @@ input_options options_for(const manifest& whole, const manifest_table& table, in
   given.escape = written.escape;
   if (given.encoding.empty()) given.encoding = whole.encoding;
   if (!written.header && given.columns.empty()) {
-    for (const manifest_column& column : table.columns) given.columns.push_back(column.name);
+    for (const format::stored_column& column : columns) given.columns.push_back(column.name);
   }
   return given;
 }
@@ -114,6 +115,43 @@ compression packing_named_by(const fs::path& name) {
   return extension == ".zst" ? compression::zstd : compression::none;
 }
 
+const manifest_table& choose_table(const manifest& whole, const fs::path& directory,
+                                   const std::string& target, const std::string& asked) {
+  const manifest_table& chosen = find_table(whole, directory, target, asked);
+  if (!chosen.lacks_partitions || !asked.empty()) return chosen;
+  throw usage_error{'"' + directory.string() + "\" lists some partitions of " + chosen.name +
+                    " apart from it: load the rest of its rows with `exported_table = " +
+                    chosen.name + "`, and then each of those partitions"};
+}
+
+planned_input plan_export_part(std::string name, const manifest& whole,
+                               std::vector<format::stored_column> columns,
+                               const input_options& given) {
+  return {.name = std::move(name),
+          .options = options_for(whole, columns, given),
+          .packing = whole.packing,
+          .settings = whole.settings,
+          .recorded_columns = std::move(columns),
+          .is_export_part = true};
+}
+
+std::vector<planned_input> plan_parts(const fs::path& directory, const manifest& whole,
+                                      const manifest_table& table, const load_options& options) {
+  std::vector<format::stored_column> columns;
+  for (const manifest_column& each : table.columns) columns.push_back({each.name, 0, each.type});
+  std::vector<planned_input> inputs;
+  for (const manifest_part& part : table.parts) {
+    const planned_input file = plan_file(path_in(directory, part.file), options);
+    planned_input& input =
+        inputs.emplace_back(plan_export_part(file.name, whole, columns, options.input));
+    input.path = file.path;
+    input.size = file.size;
+    input.rows = part.rows;
+    input.crc32 = part.crc32;
+  }
+  return inputs;
+}
+
 std::vector<planned_input> plan_inputs(const std::vector<fs::path>& files, const std::string& table,
                                        const load_options& options,
                                        const format::note_handler& note) {
@@ -132,22 +170,8 @@ std::vector<planned_input> plan_inputs(const std::vector<fs::path>& files, const
     has_directory = true;
     const manifest whole = read_export(path);
     const manifest_table& chosen = choose_table(whole, path, table, options.exported_table);
-    if (chosen.lacks_partitions && options.exported_table.empty()) {
-      throw usage_error{'"' + path.string() + "\" lists some partitions of " + chosen.name +
-                        " apart from it: load the rest of its rows with `exported_table = " +
-                        chosen.name + "`, and then each of those partitions"};
-    }
-    const input_options of_parts = options_for(whole, chosen, options.input);
-    for (const manifest_part& part : chosen.parts) {
-      planned_input& input = inputs.emplace_back(plan_file(path_in(path, part.file), options));
-      input.options = of_parts;
-      input.packing = whole.packing;
-      input.rows = part.rows;
-      input.crc32 = part.crc32;
-      input.settings = whole.settings;
-      for (const manifest_column& each : chosen.columns)
-        input.recorded_columns.push_back({each.name, 0, each.type});
-    }
+    for (planned_input& part : plan_parts(path, whole, chosen, options))
+      inputs.push_back(std::move(part));
   }
   if (!has_directory && !options.exported_table.empty()) {
     throw usage_error{"`exported_table` chooses among a directory's tables, and none is given"};

@@ -9,6 +9,7 @@
 
 #include <pgflume/load.hpp>
 
+#include "files/manifest.hpp"
 #include "format/record_reader.hpp"
 
 namespace pgflume::transfer {
@@ -16,11 +17,10 @@ namespace pgflume::transfer {
 /// One stream of a load, not yet opened.
 struct planned_input {
   format::input_origin origin() const noexcept {
-    if (is_export_part()) return {format::input_origin::export_part};
+    if (is_export_part) return {format::input_origin::export_part};
     return {size ? format::input_origin::file : format::input_origin::stream, named_format,
             is_named_json};
   }
-  bool is_export_part() const noexcept { return rows.has_value(); }
   /// A name by which to ask for its status.
   std::filesystem::path real_path() const { return path == "-" ? "/dev/stdin" : path; }
 
@@ -45,6 +45,8 @@ struct planned_input {
   std::vector<format::stored_column> recorded_columns{};
   /// In place of any bytes.
   format::shared_batches batches{};
+  /// An export of pgflume's wrote it, in a way that is known, and it fails if it is not whole.
+  bool is_export_part = false;
 };
 
 /// In lower case, under any .gz or .zst.
@@ -60,6 +62,19 @@ std::optional<file_format> format_named_by(const std::filesystem::path& name);
 std::optional<std::vector<std::filesystem::path>> data_files_in(
     const std::filesystem::path& directory, const load_options& options,
     const format::note_handler& note);
+
+/// The table of a directory that is to fill `target`: the one `asked` for, the only one, or the
+/// target's namesake. Throws `usage_error` if there is none.
+const manifest_table& choose_table(const manifest& whole, const std::filesystem::path& directory,
+                                   const std::string& target, const std::string& asked);
+
+/// An input that was written as `whole` says. Its bytes are still to be given.
+planned_input plan_export_part(std::string name, const manifest& whole,
+                               std::vector<format::stored_column> columns,
+                               const input_options& given);
+
+std::vector<planned_input> plan_parts(const std::filesystem::path& directory, const manifest& whole,
+                                      const manifest_table& table, const load_options& options);
 
 /// Throws for a file that is missing, and for a directory that its manifest does not describe.
 /// `table` is the target's quoted name, with its schema if that is known.

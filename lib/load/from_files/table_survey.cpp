@@ -42,7 +42,7 @@ void table_survey::add_names(const std::vector<format::stored_column>& in_file) 
 }
 
 void table_survey::add(const planned_input& input, input_reading::request wanted) {
-  if (input.is_export_part()) {
+  if (input.is_export_part) {
     format::opened_input described;
     described.options = input.options;
     described.origin = format::input_origin::export_part;

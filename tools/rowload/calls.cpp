@@ -1,0 +1,88 @@
+#include "rowload/calls.hpp"
+
+#include "arrow_loader/loader.hpp"
+#include "common/console.hpp"
+#include "common/progress_bar.hpp"
+#include "common/table_parameters.hpp"
+#include "common/time_limit.hpp"
+
+namespace pgflume::tools {
+namespace {
+
+// The target's -h, -p, -U and -W are not the source's.
+login login_of(const server_input& from, const login& target) {
+  const bool may_ask = target.prompt != password_prompt::never;
+  return {from.database, {}, may_ask ? password_prompt::if_needed : password_prompt::never};
+}
+
+table_choice tables_of(const server_input& from, connection_source& source) {
+  if (!from.sql.empty()) return {{{.name = {}, .parameters = from.parameters, .sql = from.sql}}};
+  connection db = source.take();
+  table_choice chosen = choose_tables(db, from.filter);
+  give_parameters(chosen, from.parameters);
+  source.give_back(std::move(db));
+  return chosen;
+}
+
+}  // namespace
+
+void say(std::string_view words) { print_lines(program_name + (": " + std::string{words}) + '\n'); }
+
+library_calls::library_calls(const load_request& request, const std::string& if_killed)
+    : request_(request),
+      monitor_(warning_printer(program_name),
+               [&request](std::string_view note) {
+                 if (!request.report.quiet) say("note: " + std::string{note});
+               }),
+      job_(request.job) {
+  load_options& each = job_.each;
+  each.monitor = &monitor_;
+  each.decoder = [](const arrow_input& file, ArrowArrayStream& batches) {
+    load_arrow_module().decode(file, batches);
+  };
+  if (!each.rejects.file.empty()) {
+    each.rejects.handler = [](const rejected_record& bad) {
+      say("rejected " + std::string{bad.message});
+    };
+  }
+  if (request.timeout) start_time_limit(program_name, *request.timeout);
+  target_.emplace(request.server, program_name, preferred_encoding::utf8);
+  if (request.from) {
+    source_.emplace(login_of(*request.from, request.server), program_name,
+                    preferred_encoding::utf8);
+    tables_ = tables_of(*request.from, *source_);
+  }
+  watcher_.emplace(
+      std::nullopt, [this] { monitor_.cancel(); }, if_killed);
+}
+
+connector library_calls::target() {
+  return [this] { return target_->take(); };
+}
+
+connector library_calls::source() {
+  return [this] { return source_->take(); };
+}
+
+refresh_summary library_calls::load() {
+  std::optional<progress_bar> bar;
+  if (!request_.report.quiet) bar.emplace(monitor_);
+  if (request_.from) return copy_tables(source(), tables_, target(), job_);
+  if (request_.is_table_set) return load_directory(target(), request_.files.front(), job_);
+  // Made first, since nothing may fail once the load has committed.
+  refresh_summary done{{}, {{job_.table}}};
+  done.total = load_files(target(), job_.table, request_.files, job_.each);
+  std::string create_sql = std::exchange(done.total.create_sql, {});
+  done.tables.front().rows = done.total;
+  done.total.create_sql = std::move(create_sql);
+  return done;
+}
+
+std::vector<table_comparison> library_calls::verify() {
+  std::optional<progress_bar> bar;
+  if (!request_.report.quiet) bar.emplace(monitor_);
+  return request_.from ? verify_tables(source(), tables_, target(), job_)
+                       : verify_directory(target(), request_.files.front(), job_);
+}
+
+}  // namespace pgflume::tools
