@@ -5,6 +5,8 @@
 #include <mutex>
 #include <optional>
 
+#include <pgflume/transaction.hpp>
+
 #include "jobs/lock_watch.hpp"
 #include "refresh/table_fill.hpp"
 
