@@ -52,7 +52,8 @@ struct table_filter {
   std::vector<std::string> excluded_tables{};
   /// A row must meet all of its table's, and of the tables above that.
   std::vector<table_condition> conditions{};
-  /// Each is `[[SCHEMA.]TABLE.]COLUMN`, and holds for the tables under that one too.
+  /// Each is `[[SCHEMA.]TABLE.]COLUMN`, and holds for the tables under that one too, and for
+  /// the generated columns that are made from it.
   std::vector<std::string> excluded_columns{};
 };
 
@@ -62,6 +63,8 @@ struct table_choice {
   std::vector<table_selection> tables{};
   /// Those that a schema or a wildcard matches, unless their table is excluded.
   std::vector<std::string> sequences{};
+  /// The materialized views that are left out, since they hold what the filter leaves out.
+  std::vector<std::string> withheld{};
 };
 
 /// The selections that give each chosen row once. A schema or a wildcard picks tables and populated

@@ -16,9 +16,10 @@ constexpr std::string_view sign = " = ";
 // The option that this text, which follows a backquote, starts with. A plain word needs a value,
 // since MySQL's tools put any column's name in backquotes.
 std::string_view option_at(std::string_view text) {
-  constexpr std::array paths{"allow_empty",         "delete_missing", "disable_triggers",
-                             "enable_row_security", "exported_table", "keep_indexes",
-                             "max_delete",          "rejects.file",   "split_by"};
+  constexpr std::array paths{
+      "allow_empty",      "delete_missing", "disable_triggers", "enable_row_security",
+      "excluded_columns", "exported_table", "keep_indexes",     "max_delete",
+      "rejects.file",     "split_by"};
   constexpr std::array words{"casts",       "children", "computed", "create",   "key",
                              "on_conflict", "resume",   "table",    "truncate", "wire"};
   const std::string_view name =

@@ -49,6 +49,27 @@ constexpr const char* live_columns_sql = R"(
 select attrelid::pg_catalog.int8, attname::pg_catalog.text from pg_catalog.pg_attribute
 where attnum > 0 and not attisdropped and )";
 
+// Before 15, a generated column itself depended on the others, and not its expression.
+constexpr const char* derivations_sql = R"(
+with recursive reads (view, id, number) as (
+  select oid, oid, 0 from pg_catalog.pg_class where relkind = 'm'
+  union
+  select view, refobjid, refobjsubid from reads
+    join pg_catalog.pg_rewrite r on ev_class = id and ev_type = '1'
+    join pg_catalog.pg_depend on classid = r.tableoid and objid = r.oid
+      and refclassid = 'pg_catalog.pg_class'::pg_catalog.regclass),
+made (id, name, source, number) as (
+  select view, '', id, number from reads where id <> view
+  union
+  select attrelid, attname::pg_catalog.text, refobjid, refobjsubid from pg_catalog.pg_attribute
+    join pg_catalog.pg_attrdef d on adrelid = attrelid and adnum = attnum
+    join pg_catalog.pg_depend on refclassid = 'pg_catalog.pg_class'::pg_catalog.regclass
+      and refobjid = attrelid and refobjsubid not in (0, attnum)
+      and (classid, objid, objsubid) in ((d.tableoid, d.oid, 0), (refclassid, attrelid, attnum))
+  where attgenerated <> '')
+select id::pg_catalog.int8, name, source::pg_catalog.int8, coalesce(attname::pg_catalog.text, '')
+from made left join pg_catalog.pg_attribute on attrelid = source and attnum = number)";
+
 // The parts after the database's name, if that is there.
 std::vector<name_pattern> parts_of(connection& db, const std::string& pattern, std::size_t most) {
   std::vector<name_pattern> parts = parse_pattern(pattern);
@@ -172,6 +193,17 @@ std::vector<column_match> relation_list::columns_of(const std::vector<std::size_
       {std::string{live_columns_sql} +
            "attrelid = any ($1::pg_catalog.int8[]::pg_catalog.oid[]) order by attnum",
        ids});
+}
+
+std::vector<derivation> relation_list::derivations() const {
+  std::vector<derivation> found;
+  db_.for_each(derivations_sql, [&](row_view row) {
+    const std::optional<std::size_t> made = position_of(row[0]);
+    const std::optional<std::size_t> from = position_of(row[2]);
+    if (made && from)
+      found.push_back({{*made, row[1].as<std::string>()}, {*from, row[3].as<std::string>()}});
+  });
+  return found;
 }
 
 }  // namespace pgflume::transfer

@@ -32,6 +32,13 @@ struct column_match {
   std::string column;
 };
 
+/// A generated column, or with no `column` a materialized view, and something that it is made from:
+/// a column, or with no name any of a table's.
+struct derivation {
+  column_match made;
+  column_match from;
+};
+
 /// A database's relations, by schema and name, and those of them that psql's patterns match. The
 /// look-ups throw `usage_error` for a malformed pattern.
 class relation_list {
@@ -54,6 +61,7 @@ class relation_list {
   std::vector<column_match> matching_columns(const std::string& pattern) const;
   /// The columns of each of these, in order.
   std::vector<column_match> columns_of(const std::vector<std::size_t>& tables) const;
+  std::vector<derivation> derivations() const;
 
  private:
   std::optional<std::size_t> position_of(field_view id) const;

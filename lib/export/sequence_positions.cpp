@@ -31,6 +31,13 @@ uses (id, rank, relation, attribute) as (
              where classid = 'pg_catalog.pg_attrdef'::pg_catalog.regclass and objid = def.oid
                and refclassid = 'pg_catalog.pg_class'::pg_catalog.regclass offset 0) as drawn
   union all
+  select refobjid, depth, member, attnum from tree,
+    lateral (select attnum, atttypid from pg_catalog.pg_attribute
+             where attrelid = member and attnum > 0 and not atthasdef offset 0) as plain,
+    lateral (select refobjid from pg_catalog.pg_depend
+             where classid = 'pg_catalog.pg_type'::pg_catalog.regclass and objid = atttypid
+               and refclassid = 'pg_catalog.pg_class'::pg_catalog.regclass offset 0) as by_domain
+  union all
   select coalesce(
     (select oid from pg_catalog.pg_class
      where relname = (pg_catalog.parse_ident(name))[2]::pg_catalog.name and relnamespace = (

@@ -38,6 +38,7 @@ class table_chooser {
     mark_excluded();
     mark_wanted();
     mark_limits();
+    leave_out_what_is_derived();
   }
 
   table_choice choose() && {
@@ -96,6 +97,7 @@ class table_chooser {
   void mark_table(const std::string& pattern) {
     if (const std::optional<std::size_t> named = all_.named(pattern)) {
       if (marks_[*named].is_excluded) return;
+      if (all_[*named].kind == 'S') return choice_.sequences.push_back(all_[*named].name);
       named_.push_back(*named);
       marks_[*named].is_named = true;
       for_tree(*named, [&](std::size_t at) { marks_[at].is_wanted = !marks_[at].is_excluded; });
@@ -132,6 +134,40 @@ class table_chooser {
 
   [[noreturn]] static void refuse_unused(const std::string& fault) {
     throw usage_error{fault + " (a table that is not on the search path needs its schema)"};
+  }
+
+  // A generated column or a materialized view would give away what the filter leaves out.
+  void leave_out_what_is_derived() {
+    if (filter_.excluded_tables.empty() && filter_.conditions.empty() &&
+        filter_.excluded_columns.empty()) {
+      return;
+    }
+    std::vector<transfer::derivation> all = all_.derivations();
+    // Columns first, since a view may read them.
+    std::ranges::stable_partition(all, [](const auto& each) { return !each.made.column.empty(); });
+    for (const transfer::derivation& each : all) {
+      if (!is_limited(each.from, each.made.column.empty())) continue;
+      relation_marks& its = marks_[each.made.relation];
+      if (!each.made.column.empty()) {
+        its.limits.excluded_columns.insert(each.made.column);
+      } else if (its.is_picked && !its.is_named) {
+        its.is_picked = its.is_wanted = false;
+        choice_.withheld.push_back(all_[each.made.relation].name);
+      }
+    }
+  }
+
+  bool is_limited(const transfer::column_match& source, bool rows_count) const {
+    const auto lacks_column = [&](std::size_t at) {
+      const std::set<std::string>& excluded = marks_[at].limits.excluded_columns;
+      return source.column.empty() ? !excluded.empty() : excluded.contains(source.column);
+    };
+    if (!rows_count) return lacks_column(source.relation);
+    bool is_cut = false;
+    for_tree(source.relation, [&](std::size_t at) {
+      is_cut |= marks_[at].is_excluded || !marks_[at].limits.conditions.empty() || lacks_column(at);
+    });
+    return is_cut;
   }
 
   // Whether one selection of this table gives all that is asked of the tables under it.

@@ -151,6 +151,11 @@ class load_job {
     const found_target found = find_target(first.db(), table, as_utf8_ && !has_begun);
     if (!options_.create) list_inputs(found.name.identity);
 
+    if (found.has_journal) {
+      job_.warn(
+          "a load of several tables is unfinished in this database, so keys and indexes may "
+          "be off: a table named pgflume_resume_N lists them");
+    }
     locks_.add(found.process_id);
     locks_.expect_wait_for(found.name.identity);
     if (std::ranges::any_of(inputs_, &input_description::is_stream))

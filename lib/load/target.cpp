@@ -15,7 +15,8 @@ namespace {
 constexpr const char* name_sql = R"(
 select (pg_catalog.pg_identify_object(tableoid, oid, 0)).identity, relname::pg_catalog.text,
   relkind::pg_catalog.text, oid::pg_catalog.int8, pg_catalog.pg_backend_pid() as process,
-  relkind in ('r', 'p') and pg_catalog.has_table_privilege(oid, 'insert') as can_lock, )";
+  relkind in ('r', 'p') and pg_catalog.has_table_privilege(oid, 'insert') as can_lock,
+  exists (select from pg_catalog.pg_class where relname ~ '^pgflume_resume_[0-9]+$') as has_journal, )";
 
 constexpr const char* named_class_sql =
     " as server_mark from pg_catalog.pg_class where oid = $1::pg_catalog.text::pg_catalog.regclass";
@@ -145,7 +146,8 @@ found_target find_target(connection& db, std::string_view table, bool as_utf8) {
            found["relkind"].bytes().front(), found["can_lock"].as<bool>(),
            static_cast<oid>(found["oid"].as<std::int64_t>())},
           found["process"].as<std::int32_t>(),
-          found["server_mark"].as<double>()};
+          found["server_mark"].as<double>(),
+          found["has_journal"].as<bool>()};
 }
 
 query target_check(const target_name& name) {

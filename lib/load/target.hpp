@@ -68,6 +68,8 @@ struct found_target {
   /// Who answered, for a `lock_watch`.
   std::int32_t process_id = 0;
   double server_mark = 0;
+  /// The database has the journal of an unfinished load of several tables.
+  bool has_journal = false;
 };
 
 /// With `as_utf8`, which needs an idle connection, names are UTF-8 whatever the connection's

@@ -24,7 +24,8 @@ order by has_tables desc, nspname limit 1)";
 // must not let another role write the SQL that this one will run.
 constexpr const char* journal_columns_sql = R"( (
   kind pg_catalog.text, name pg_catalog.text, facts pg_catalog.text[],
-  is_loaded pg_catalog.bool not null default false, primary key (kind, name)))";
+  is_loaded pg_catalog.bool not null default false, rows pg_catalog.int8 not null default 0,
+  primary key (kind, name)))";
 
 constexpr const char* grantees_sql = R"(
 select distinct case when grantee = 0 then 'public' else grantee::pg_catalog.regrole::pg_catalog.text end
@@ -104,7 +105,8 @@ table_group load_journal::resume(connection& db, const refresh_options& options,
       db.fetch_value<fact_list>("select facts from " + name_ + " where kind = 'load'");
   if (load.at(0) != source.identity()) {
     throw usage_error{
-        "the unfinished load of these tables had another source: resume it from that, or start "
+        "the unfinished load of these tables had another source, or other rows or columns of it: "
+        "resume it as it was, or start "
         "anew with `truncate = true` in place of `resume = true`"};
   }
   if (load.at(1) != mode_in_words(options.each))
@@ -172,9 +174,23 @@ void load_journal::end_shares(connection& db, const std::string& table) const {
   client::fetch_together(db, std::move(steps));
 }
 
-void load_journal::undo_shares(connection& db) const {
+void load_journal::add_share(connection& db, const std::string& table, std::uint64_t rows) const {
+  db.execute({"update " + name_ + " set rows = rows + $2 where kind = 'shares' and name = $1",
+              table, static_cast<std::int64_t>(rows)});
+}
+
+void load_journal::undo_shares(connection& db, bool may_lose_other_rows) const {
   for (const auto& [table, rows] : db.fetch<std::string, std::string>(
            "select name, facts[1] from " + name_ + " where kind = 'shares'")) {
+    db.execute("lock table " + rows);
+    const query has_only_ours{"select rows = (select pg_catalog.count(*) from " + rows + ") from " +
+                                  name_ + " where kind = 'shares' and name = $1",
+                              table};
+    if (!may_lose_other_rows && !db.fetch_value<bool>(has_only_ours)) {
+      throw usage_error{table +
+                        " holds a part of the unfinished load, and others have changed its rows "
+                        "since: save theirs, and start anew with `truncate = true`"};
+    }
     db.execute("truncate " + rows);
     end_shares(db, table);
   }

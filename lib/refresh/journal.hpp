@@ -38,8 +38,11 @@ class load_journal {
                     const std::vector<std::string>& building) const;
   /// Builds them.
   void end_shares(connection& db, const std::string& table) const;
-  /// Empties each table whose shares have not ended, and builds its indexes.
-  void undo_shares(connection& db) const;
+  /// In the transaction that loaded these rows.
+  void add_share(connection& db, const std::string& table, std::uint64_t rows) const;
+  /// Empties each table whose shares have not ended, and builds its indexes. Throws `usage_error`
+  /// if that would lose rows of others, unless it may.
+  void undo_shares(connection& db, bool may_lose_other_rows) const;
 
   void drop(connection& db) const;
 

@@ -52,14 +52,15 @@ void load_team::run(std::size_t jobs, table_set_source& source, const work& each
 
 void load_team::join(worker_group& group, table_set_source& source, const work& each) noexcept {
   try {
+    // The source first. Workers at work keep their places in its pooler, and give up those in the
+    // target's at each commit: to wait for the one while holding the other would stop them all.
+    const std::unique_ptr<share_reader> reader = source.add_reader(group);
     std::list<target_session> joining;
     target_session& session = joining.emplace_back(connect_());
-    std::unique_ptr<share_reader> reader;
     {
       worker_group::pending_worker pending{group, session.db()};
       session.begin();
       check_is_same_session(session.db(), identity_);
-      reader = source.add_reader(group);
       if (!pending.is_accepted()) return;
     }
     locks_.add(session.process_id());

@@ -45,7 +45,9 @@ void check_suits_source(const table_set_source& source, const refresh_options& o
   const char* const option =
       !options.table.empty() ? "`table = NAME`" : option_of_one_table(options);
   if (count == 1 || option == nullptr) return;
-  throw usage_error{option + (" is for one table, and the source has " + std::to_string(count))};
+  const bool omits = option == std::string_view{"`input.omitted`"};
+  throw usage_error{option + (" is for one table, and the source has " + std::to_string(count)) +
+                    (omits ? ": leave a column out of it with `excluded_columns`" : "")};
 }
 
 // Rejects, deletes and a table that is made from computed or renamed columns are the single load's.

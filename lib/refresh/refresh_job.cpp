@@ -60,7 +60,7 @@ class refresh_job {
     }
     owed_keys_ = unfinished_->keys(db_);
     lift_keys(db_, owed_keys_);
-    unfinished_->undo_shares(db_);
+    unfinished_->undo_shares(db_, each_.truncate);
   }
 
   void choose_tables_to_load() {
@@ -75,6 +75,11 @@ class refresh_job {
       if (is_read && (each_.truncate || each.is_materialized_view() || options_.disable_triggers)) {
         throw usage_error{"the source is the same database, and reads " + each.name.identity +
                           ", so the load would wait for itself"};
+      }
+      if (each.has_row_security && each_.on_conflict == conflict_action::fail) {
+        throw usage_error{"row-level security applies to " + each.name.identity +
+                          ", so the server refuses COPY: use a role that bypasses it, or go by its "
+                          "policies with `on_conflict = skip`"};
       }
       each.starts_empty = !is_read && (each_.truncate || each.starts_empty);
     }

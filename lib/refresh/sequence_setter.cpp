@@ -4,22 +4,46 @@
 
 #include "client/together.hpp"
 #include "load/reading_settings.hpp"
+#include "refresh/load_order.hpp"
 
 namespace pgflume::transfer {
 namespace {
 
-// Of the whole database, since a table outside the load may share a sequence.
+// Of the whole database, since a table outside the load may share a sequence. The catalog does not
+// say what a function draws on, so one that spells a sequence's name counts, with no column.
 constexpr const char* sequence_uses_sql = R"(
-select seqrelid, attrelid, attname::pg_catalog.text
+with drawing (sequence, function) as materialized (
+  select c.oid, f.oid
+  from (select oid, prosrc from pg_catalog.pg_proc where prosrc ~* 'nextval' offset 0) f
+    join pg_catalog.pg_class c on relkind = 'S'
+      and pg_catalog.strpos(pg_catalog.lower(prosrc), pg_catalog.lower(relname)) > 0
+  union
+  select refobjid, objid from pg_catalog.pg_depend
+  where classid = 'pg_catalog.pg_proc'::pg_catalog.regclass
+    and refclassid = 'pg_catalog.pg_class'::pg_catalog.regclass),
+needs (class, id, owner, number) as (
+  select refclassid, refobjid, adrelid, adnum from pg_catalog.pg_attrdef d
+    join pg_catalog.pg_depend on classid = d.tableoid and objid = d.oid
+  union all
+  select refclassid, refobjid, attrelid, attnum from pg_catalog.pg_type t
+    join pg_catalog.pg_depend on classid = t.tableoid and objid = t.oid
+    join pg_catalog.pg_attribute on atttypid = t.oid and not atthasdef
+    join pg_catalog.pg_class c on c.oid = attrelid and relkind in ('r', 'p')
+  where typdefaultbin is not null
+  union all
+  select 'pg_catalog.pg_proc'::pg_catalog.regclass, tgfoid, tgrelid, 0 from pg_catalog.pg_trigger
+  where not tgisinternal)
+select seqrelid, owner, coalesce(attname::pg_catalog.text, '')
 from (select objid, refobjid, refobjsubid from pg_catalog.pg_depend
       where classid = 'pg_catalog.pg_class'::pg_catalog.regclass and refclassid = classid
         and deptype in ('a', 'i')
       union
-      select refobjid, adrelid, adnum from pg_catalog.pg_attrdef d
-        join pg_catalog.pg_depend on classid = d.tableoid and objid = d.oid
-      where refclassid = 'pg_catalog.pg_class'::pg_catalog.regclass) as uses (id, owner, number)
+      select id, owner, number from needs where class = 'pg_catalog.pg_class'::pg_catalog.regclass
+      union
+      select sequence, owner, number from needs join drawing on function = id
+      where class = 'pg_catalog.pg_proc'::pg_catalog.regclass) as uses (id, owner, number)
   join pg_catalog.pg_sequence on seqrelid = id
-  join pg_catalog.pg_attribute on attrelid = owner and attnum = number)";
+  left join pg_catalog.pg_attribute on attrelid = owner and attnum = number)";
 
 constexpr const char* goals_sql = R"(
 select c.oid, (pg_catalog.pg_identify_object(c.tableoid, c.oid, 0)).identity,
@@ -88,7 +112,8 @@ sequence_setter::sequence_setter(connection& db, const refresh_context& context)
 std::vector<oid> sequence_setter::match_by_column(const std::vector<use>& uses) const {
   std::map<std::pair<std::string, std::string>, std::set<oid>> of_column;
   for (const use& each : uses) {
-    if (const auto table = context_.targets.position_of(each.table))
+    const auto table = context_.targets.position_of(each.table);
+    if (table && !each.column.empty())
       of_column[{context_.source.tables()[*table].name, each.column}].insert(each.sequence);
   }
   std::vector<oid> matches;
@@ -102,10 +127,11 @@ std::vector<oid> sequence_setter::match_by_column(const std::vector<use>& uses) 
 // Whether all of the column's values will be the source's.
 bool sequence_setter::is_replaced(const use& by) const {
   const std::optional<std::size_t> table = context_.targets.position_of(by.table);
-  return table && context_.targets[*table].starts_empty &&
-         std::ranges::count(context_.source.tables()[*table].columns, by.column,
-                            &format::stored_column::name) != 0 &&
-         std::ranges::count(context_.options.each.input.omitted, by.column) == 0;
+  if (!table || !context_.targets[*table].starts_empty) return false;
+  return by.column.empty() ||
+         (std::ranges::count(context_.source.tables()[*table].columns, by.column,
+                             &format::stored_column::name) != 0 &&
+          std::ranges::count(context_.options.each.input.omitted, by.column) == 0);
 }
 
 void sequence_setter::before_commit(connection& db, bool is_only_transaction) {

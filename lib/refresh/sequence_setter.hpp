@@ -28,7 +28,7 @@ class sequence_setter {
     bool is_owned = false;
     bool may_go_back = false;
   };
-  /// A column whose default or identity draws on a sequence.
+  /// A column whose default or identity draws on a sequence, or with no column, a trigger.
   struct use {
     oid sequence = 0;
     oid table = 0;

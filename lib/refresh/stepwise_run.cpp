@@ -116,6 +116,7 @@ void stepwise_run::load_share(target_session& session, const fill_tools& tools,
   const target_table& table = context_.targets[at];
   const load_summary rows = fill_table(tools, task.share, table.name.identity,
                                        context_.options.each, late_building::nothing);
+  journal_->add_share(tools.db, table.name.identity, rows.loaded);
   session.commit();
   std::unique_lock lock{mutex_};
   loaded_tables& shares = shares_[at];
@@ -136,7 +137,7 @@ std::string stepwise_run::recover(load_team& team) {
   const std::size_t done = summarize(loaded_, context_.targets).tables.size();
   std::string state = "the load is unfinished: " + std::to_string(done) + " of " +
                       std::to_string(table_count_) + " tables are loaded";
-  const bool is_whole = attempt(leader, [&](connection& db) { journal_->undo_shares(db); });
+  const bool is_whole = attempt(leader, [&](connection& db) { journal_->undo_shares(db, false); });
   state += is_whole ? put_keys_back(leader) : ", and foreign keys and indexes may be off";
   return state + ". To load the rest, run it again with `resume = true`";
 }

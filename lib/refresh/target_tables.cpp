@@ -17,6 +17,7 @@ select coalesce((pg_catalog.pg_identify_object(c.tableoid, c.oid, 0)).identity, 
   coalesce(pg_catalog.pg_has_role(relowner, 'usage'), false) as is_owned,
   coalesce(pg_catalog.has_any_column_privilege(c.oid, 'select')
            and not pg_catalog.row_security_active(c.oid), false) as can_be_seen_whole,
+  coalesce(pg_catalog.row_security_active(c.oid), false) as has_row_security,
   coalesce(relhasindex, false) as has_indexes, triggers.fire as has_triggers,
   triggers.notify or (select pg_catalog.count(*) > 0
     from pg_catalog.pg_attribute join pg_catalog.pg_type t on t.oid = atttypid
@@ -76,6 +77,7 @@ target_tables::target_tables(connection& db, const table_set_source& source,
                        row["members"].as<std::vector<oid>>(),
                        is("is_owned"),
                        is("can_be_seen_whole"),
+                       is("has_row_security"),
                        is("has_indexes"),
                        is("has_triggers"),
                        is("cannot_be_prepared")});

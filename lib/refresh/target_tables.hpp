@@ -25,6 +25,7 @@ struct target_table {
   std::vector<oid> members{};
   bool is_owned = false;
   bool can_be_seen_whole = false;
+  bool has_row_security = false;
   bool has_indexes = false;
   /// The user's own, which a load would fire.
   bool has_triggers = false;

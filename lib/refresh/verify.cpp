@@ -56,6 +56,14 @@ class target_side {
 
   connection& db() noexcept { return team_.leader().db(); }
 
+  /// A load refreshes a materialized view, so its rows are not the source's if those are stale.
+  bool passes_over(std::size_t at) const {
+    const target_table& table = (*targets_)[at];
+    if (!table.is_materialized_view()) return false;
+    job_.note("passed over the materialized view " + table.name.identity);
+    return true;
+  }
+
   /// `of_source` is called once the target's own digest is there.
   table_comparison compare(std::size_t at, const std::function<rows_digest()>& of_source) {
     job_.check();
@@ -85,8 +93,7 @@ class target_side {
     try {
       found = fetch_digest(db(), digest_query(at));
     } catch (const server_error& cause) {
-      // A column is missing, or a materialized view has never been filled.
-      if (cause.sqlstate() != "42703" && cause.sqlstate() != "55000") throw;
+      if (cause.sqlstate() != "42703") throw;  // A column is missing.
       obstacle = cause.fields().message;
     }
     db().execute_script("rollback to pgflume_digest; release pgflume_digest");
@@ -126,6 +133,7 @@ std::vector<table_comparison> compare_with_files(const connector& target, table_
   const std::string copy = "pg_temp.pgflume_verify";
   std::vector<table_comparison> found;
   for (std::size_t at = 0; at < source.tables().size(); ++at) {
+    if (ours.passes_over(at)) continue;
     const source_table& table = source.tables()[at];
     found.push_back(ours.compare(at, [&] {
       db.execute("savepoint pgflume_verify");
@@ -149,6 +157,7 @@ std::vector<table_comparison> compare_with_server(const connector& target, serve
       theirs.fetch_value<std::string>("select pg_catalog.current_setting('search_path')");
   std::vector<table_comparison> found;
   for (std::size_t at = 0; at < source.tables().size(); ++at) {
+    if (ours.passes_over(at)) continue;
     const table_source& table = reading.sources()[at];
     const table_selection& selection = table.selection();
     // The user's SQL must choose the rows that it chose for the copy.

@@ -103,6 +103,9 @@ TEST_CASE("a query or one table fills a table of another name", "[from]") {
                                            "--on-conflict", "update", "--delete-missing"})),
       0);
   CHECK(both.target.sql("table one order by id") == "1|red\n2|blue\n");
+  check_ends(both.target.load(both.way("server", {"-c", "select 1 as id where false", "-t", "one",
+                                                  "--on-conflict", "skip", "--delete-missing"})),
+             1, "--allow-empty");
   check_ends(both.target.load(both.way("server", {"-c", "select 1"})), 1, "-t");
   check_ends(
       both.target.load(both.way("server", {"-c", "delete from note returning *", "-t", "note"})), 1,
@@ -112,6 +115,27 @@ TEST_CASE("a query or one table fills a table of another name", "[from]") {
                                                   "from generate_series(1, 5) i"})),
              1, "division by zero");
   CHECK(both.target.sql("select count(*) from one") == "2\n");
+}
+
+TEST_CASE("the bytes of a SQL_ASCII source are UTF-8, or what --encoding says", "[from]") {
+  const server& cluster = shared_server();
+  cluster.psql(
+      "create database raw encoding sql_ascii template template0;"
+      "create database latin encoding latin1 template template0");
+  const auto copy = [&](const std::string& bytes, const arguments& flags) {
+    cluster.psql("drop table if exists t; create table t as select E'" + bytes + "' as v",
+                 "dbname=raw");
+    return run(load_command(
+        arguments{"--create", "--truncate", "--from", cluster.conninfo(route::unix_socket, "raw")} +
+            flags,
+        "dbname=latin"));
+  };
+  const auto stored = [&] { return cluster.psql("table t", "dbname=latin client_encoding=UTF8"); };
+  check_ends(copy(R"(caf\xc3\xa9)", {}), 0);
+  CHECK(stored() == "café\n");
+  check_ends(copy(R"(th\xe9)", {}), 1, "--encoding");
+  check_ends(copy(R"(th\xe9)", {"--encoding", "LATIN1"}), 0);
+  CHECK(stored() == "thé\n");
 }
 
 TEST_CASE("all tables are read as of one moment", "[from]") {

@@ -1,8 +1,11 @@
 // Several tables over several connections.
 
+#include <csignal>
+
 #include <pgflume/connection.hpp>
 
 #include "refresh/two_databases.hpp"
+#include "support/pgbouncer.hpp"
 
 namespace pgflume::test {
 namespace {
@@ -115,6 +118,36 @@ TEST_CASE("a failed share is undone, and a new load puts all keys back", "[jobs]
   check_ends(both.target.load(both.way("server", {"-t", "big", "--truncate"})), 1,
              "also public.kind");
   check_ends(both.target.load(flags + again), 0);
+  CHECK(both.are_the_same());
+}
+
+TEST_CASE("undoing a share never takes the rows of others", "[jobs]") {
+  two_databases both{one_big_table, big_rows};
+  connection holder{both.source.conninfo()};
+  holder.execute("select pg_advisory_lock(1)");
+  const arguments flags = both.way(
+      "server", {"-j", "2", "--where", "big: id <> 60000 or pg_advisory_xact_lock(1) is not null"});
+  process loading{both.target.load_command(flags)};
+  REQUIRE(eventually([&] { return both.target.sql("select count(*) > 0 from big") == "t\n"; }));
+  loading.signal(SIGKILL);
+  loading.wait();
+  holder.close();
+  both.target.sql("insert into big values (-1)");
+  check_ends(both.target.load(flags + arguments{"--resume"}), 1, "others have changed its rows");
+  write_file(both.folder / "kind.csv", "id\n7\n");
+  check_ends(both.target.load({"-t", "kind", both.folder / "kind.csv"}), 0, "is unfinished");
+  both.target.sql("delete from big where id = -1; delete from kind where id = 7");
+  check_ends(both.target.load(both.way("server", {"--resume"})), 1, "other rows or columns");
+  check_ends(both.target.load(flags + arguments{"--resume"}), 0);
+  CHECK(both.are_the_same());
+}
+
+TEST_CASE("-j goes on with the connections that a pooler has", "[jobs]") {
+  two_databases both{one_big_table, big_rows};
+  const pgbouncer pooler{shared_server(), 2};
+  check_ends(run({PGFLUME_ROWLOAD, "-d", pooler.conninfo() + " dbname=target", "--from",
+                  pooler.conninfo() + " dbname=source", "--truncate", "-j", "6"}),
+             0);
   CHECK(both.are_the_same());
 }
 

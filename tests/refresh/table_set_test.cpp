@@ -129,6 +129,40 @@ TEST_CASE("a sequence goes back only if no row that stays drew on it", "[refresh
   CHECK(both.target.sql(positions) == "50|1\n");
 }
 
+TEST_CASE("a sequence is found behind a domain, a function or a trigger", "[refresh]") {
+  const std::string drawing = GENERATE(
+      "create table keep (id number)",
+      "create function n() returns int8 return nextval('s'); create table keep (id int default "
+      "n())",
+      "create table keep (id int); create function n() returns trigger language plpgsql as "
+      "$$ begin new.id := nextval('s'); return new; end $$;"
+      "create trigger n before insert on keep for each row execute function n()");
+  two_databases both{
+      "create sequence s; create domain number as int default nextval('s');"
+      "create table a (id number);" +
+          drawing,
+      "insert into a select from generate_series(1, 3)"};
+  check_ends(both.target.load(both.way("server", {"-t", "a"})), 0);
+  CHECK(both.target.sql("insert into keep default values returning id") == "4\n");
+  check_ends(both.target.load(both.way("server", {"-t", "a", "-t", "s", "--truncate"})), 0);
+  CHECK(both.target.sql("select nextval('s')") == "5\n");
+}
+
+TEST_CASE("what is made from a column that is left out is left out too", "[refresh]") {
+  two_databases both{
+      "create table p (id int, password text, hint text generated always as (left(password, 3)) "
+      "stored);"
+      "create view v as select hint from p; create materialized view hints as table v;"
+      "create materialized view ids as select id from p",
+      "insert into p values (1, 'HUNTER2'); refresh materialized view hints;"
+      "refresh materialized view ids"};
+  const arguments way = both.way("csv", {"-n", "public", "--exclude-column", "p.password"});
+  CHECK(run({"grep", "-r", "HUN", way.front()}).status == 1);
+  check_ends(both.target.load(way), 0, "refreshed the materialized view public.ids");
+  check_ends(both.target.load(both.way("server", {"--verify", "--where", "p: id = 1"})), 4,
+             "left out the materialized view public.ids");
+}
+
 TEST_CASE("a released directory loads with no table named, and its sequence catches up",
           "[refresh]") {
   two_databases both{"", ""};

@@ -10,8 +10,9 @@ TEST_CASE("--verify names each table that differs, and changes nothing", "[verif
   two_databases both;
   const arguments way = both.way(kind);
   check_ends(both.target.load(way), 0);
-  both.target.sql("update sale set who = who where id % 7 = 0");
-  check_ends(both.target.load(way + arguments{"--verify"}), 0, "7 tables");
+  both.target.sql(
+      "refresh materialized view best with no data; update sale set who = who where id % 7 = 0");
+  check_ends(both.target.load(way + arguments{"--verify"}), 0, "5 tables");
 
   both.target.sql(
       "update only note set body = '' where body is null; delete from sale where id = 5;"

@@ -33,6 +33,7 @@ std::string flag_for(const remedy& advised) {
     return advised.value == "absent" ? "--no-header" : "--header";
   std::string name = respelled(advised.option, {{"casts", "cast"},
                                                 {"computed", "set"},
+                                                {"excluded_columns", "exclude-column"},
                                                 {"exported_table", "from-table"},
                                                 {"input.dates", "date-order"},
                                                 {"input.decimals", "decimal"},

@@ -161,7 +161,7 @@ job_stats dump_to_directory(const dump_options& options, job_monitor& monitor) {
     std::optional<progress_bar> bar;
     if (!options.report.quiet) bar.emplace(monitor);
     connection db = source.take();
-    auto [tables, sequences] = what_to_dump(options, sql, db);
+    auto [tables, sequences, withheld] = what_to_dump(options, sql, db);
     const connector connect = starting_with(db, source);
     table_export_options job = job_options(options, source);
     job.sequences = std::move(sequences);

@@ -3,7 +3,7 @@
 #include "arrow_loader/loader.hpp"
 #include "common/console.hpp"
 #include "common/progress_bar.hpp"
-#include "common/table_parameters.hpp"
+#include "common/table_choice.hpp"
 #include "common/time_limit.hpp"
 
 namespace pgflume::tools {
@@ -19,6 +19,7 @@ table_choice tables_of(const server_input& from, connection_source& source) {
   if (!from.sql.empty()) return {{{.name = {}, .parameters = from.parameters, .sql = from.sql}}};
   connection db = source.take();
   table_choice chosen = choose_tables(db, from.filter);
+  warn_of_withheld(program_name, chosen);
   give_parameters(chosen, from.parameters);
   source.give_back(std::move(db));
   return chosen;

@@ -53,11 +53,11 @@ inline void refuse_any(const CLI::App& app, std::initializer_list<const char*> f
 
 inline void settle_server_input(const CLI::App& app, table_set_flags given, load_request& request) {
   if (!request.files.empty()) throw mistake{"give either --from or files"};
-  refuse_any(app,
-             {"-F", "--compress", "--header", "--no-header", "--delimiter", "--null", "--quote",
-              "--escape", "--encoding", "--backslashes", "--null-also", "--force-null",
-              "--date-order", "--decimal"},
-             " describes a file, and --from reads none");
+  refuse_any(
+      app,
+      {"-F", "--compress", "--header", "--no-header", "--delimiter", "--null", "--quote",
+       "--escape", "--backslashes", "--null-also", "--force-null", "--date-order", "--decimal"},
+      " describes a file, and --from reads none");
   server_input& from = request.from.emplace(std::move(given.from));
   std::string& renamed = request.job.each.exported_table;
   if (from.sql.empty() && renamed.empty()) {

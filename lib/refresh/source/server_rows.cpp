@@ -124,14 +124,22 @@ class server_rows final : public record_source {
                     detail::job_state& job) override {
     const file_format format = may_be_binary(target) ? file_format::binary : file_format::text;
     pulled_dump dump{db_, reading_, share_, format};
-    return as_file(format, &dump, job)->read(0, target, out, job);
+    input_ending ending = as_file(format, &dump, job)->read(0, target, out, job);
+    // The rows are all there, but a condition that matches none must not delete a whole table.
+    ending.is_proven_whole = !options_.delete_missing;
+    return ending;
   }
 
  private:
   std::string name() const { return "the source's " + table_.name; }
 
+  // Such a database does not say what its bytes mean, so they are read as a file's would be.
+  bool has_no_encoding() const { return reading_.settings().client_encoding == "SQL_ASCII"; }
+
   bool may_be_binary(const load_target& target) const {
     const input_options& input = options_.input;
+    if (has_no_encoding() && (target.client_encoding != "SQL_ASCII" || !input.encoding.empty()))
+      return false;
     return options_.wire == wire_mode::automatic && options_.computed.empty() &&
            input.columns.empty() && input.renames.empty() &&
            agree_in_binary(reading_.samples().each[share_.table], reading_.samples().types, target);
@@ -139,10 +147,12 @@ class server_rows final : public record_source {
 
   std::unique_ptr<file_source> as_file(file_format format, byte_source* bytes,
                                        detail::job_state& job) const {
+    if (!has_no_encoding() && !options_.input.encoding.empty())
+      throw usage_error{"`input.encoding` is only for a source whose database is SQL_ASCII"};
     const manifest dumped{.snapshot = {},
                           .share = {},
                           .format = {.format = format},
-                          .encoding = reading_.settings().client_encoding,
+                          .encoding = has_no_encoding() ? "" : reading_.settings().client_encoding,
                           .tables = {}};
     planned_input input = plan_export_part(name(), dumped, table_.columns, options_.input);
     input.source = bytes;

@@ -4,6 +4,7 @@
 
 #include "export/sequence_positions.hpp"
 #include "export/text/plan.hpp"
+#include "files/checksum.hpp"
 #include "refresh/source/server_rows.hpp"
 
 namespace pgflume::transfer {
@@ -79,7 +80,7 @@ server_source::server_source(const connector& connect, const table_choice& chose
   std::tie(identity_, process_id_, server_mark_) =
       reading_.leader().fetch_one<std::string, std::int32_t, double>(std::string{session_sql} +
                                                                      lock_watch::server_mark_sql);
-  identity_.insert(0, "database ");
+  std::string choice;
   for (std::size_t at = 0; at < reading_.sources().size(); ++at) {
     const table_source& each = reading_.sources()[at];
     const table_selection& selection = each.selection();
@@ -90,10 +91,14 @@ server_source::server_source(const connector& connect, const table_choice& chose
                                                             selection.without_children,
                                                             each.pages() * usual_page_size,
                                                             each.pieces()});
+    choice += each.identity();
+    for (const std::string& column : selection.columns) choice += '\0' + column;
     const described_query& sample = reading_.samples().each[at];
     for (std::size_t place = 0; place < sample.columns.size(); ++place)
       table.columns.push_back({sample.columns[place].name(), 0, sample.type_names[place]});
   }
+  // A condition's text is not for those who can read the journal.
+  identity_ = "database " + identity_ + ' ' + std::to_string(extend_crc32(0, choice));
   if (options.each.jobs > 1) reading_.admit_workers();
 }
 

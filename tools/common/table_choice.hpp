@@ -6,6 +6,8 @@
 
 #include <pgflume/table.hpp>
 
+#include "common/report.hpp"
+
 namespace pgflume::tools {
 
 /// Gives the values of --param to the conditions that have a use for them. If none has, all get
@@ -17,6 +19,13 @@ inline void give_parameters(table_choice& choice, const std::vector<std::string>
   const bool some_do = std::ranges::any_of(choice.tables, takes_them);
   for (table_selection& table : choice.tables) {
     if (!some_do || takes_them(table)) table.parameters = parameters;
+  }
+}
+
+inline void warn_of_withheld(std::string_view program, const table_choice& choice) {
+  for (const std::string& view : choice.withheld) {
+    warning_printer(program)("left out the materialized view " + view +
+                             ", which holds rows or columns that are left out: -t can name it");
   }
 }
 
