@@ -39,7 +39,7 @@ from pg_catalog.pg_attribute a
       join pg_catalog.pg_depend on classid = class and objid = id and refclassid = a_class
     where text ~ '^[(]?"?nextval"?[(]''.*''::"?regclass"?[)]([)]::[a-z]+)?$') as used (id)
   join pg_catalog.pg_sequence on seqrelid = used.id
-where attrelid in (table family))";
+where attrelid = any (array(table family)))";
 
 // A schema may have been renamed since the load locked the table.
 constexpr const char* present_names_sql = R"(

@@ -22,6 +22,7 @@ constexpr const char* named_class_sql =
     " as server_mark from pg_catalog.pg_class where oid = $1::pg_catalog.text::pg_catalog.regclass";
 
 // `tree` is where rows may land, and `family` adds the tables of which this is a partition.
+// They are searched as arrays, or the planner would expect many and scan whole catalogs.
 constexpr const char* tree_sql = R"(
 with root (id) as (select $1::pg_catalog.int8::pg_catalog.oid),
 tree (id) as (
@@ -34,13 +35,13 @@ family (id) as (
 constexpr const char* traits_sql = R"(,
 triggers as (
   select * from pg_catalog.pg_trigger
-  where tgrelid in (table tree) and tgenabled <> 'D' and tgtype & $2::pg_catalog.int2 <> 0),
+  where tgrelid = any (array(table tree)) and tgenabled <> 'D' and tgtype & $2::pg_catalog.int2 <> 0),
 expressions (class, id, text) as (
   select tableoid, oid, pg_catalog.pg_get_expr(adbin, adrelid) from pg_catalog.pg_attrdef
-  where adrelid in (table tree)
+  where adrelid = any (array(table tree))
   union all
   select tableoid, oid, pg_catalog.pg_get_expr(conbin, conrelid) from pg_catalog.pg_constraint
-  where conrelid in (table tree) and contype = 'c'
+  where conrelid = any (array(table tree)) and contype = 'c'
   union all
   select $3::pg_catalog.oid, * from rows from (
     pg_catalog.unnest($4::pg_catalog.oid[]), pg_catalog.unnest($5::pg_catalog.text[])))
@@ -49,7 +50,7 @@ select exists (select from triggers where tgtype & 1 = 0) as has_statement_trigg
     as has_after_row_triggers,
   exists (select from triggers where not tgisinternal) as has_user_triggers,
   exists (select from triggers) as has_any_triggers,
-  exists (select from pg_catalog.pg_class where oid in (table tree) and relkind = 'f')
+  exists (select from pg_catalog.pg_class where oid = any (array(table tree)) and relkind = 'f')
     as has_foreign_rows,
   exists (select from expressions e where text like '%statement_timestamp(%' or exists (
     select from pg_catalog.pg_depend join pg_catalog.pg_proc p
@@ -57,8 +58,8 @@ select exists (select from triggers where tgtype & 1 = 0) as has_statement_trigg
     where classid = e.class and objid = e.id and provolatile <> 'i'
       and prolang not in (select oid from pg_catalog.pg_language where lanname in ('c', 'internal'))))
     as tells_statements_apart,
-  exists (select from pg_catalog.pg_inherits where inhparent in (table root)) as has_children,
-  (select relhasindex or relhastriggers from pg_catalog.pg_class where oid in (table root))
+  exists (select from pg_catalog.pg_inherits where inhparent = (table root)) as has_children,
+  (select relhasindex or relhastriggers from pg_catalog.pg_class where oid = (table root))
     as has_indexes_or_keys,
   pg_catalog.current_setting('transaction_isolation') = 'read committed' as is_read_committed,
   pg_catalog.current_setting('TimeZone') as time_zone,
@@ -71,11 +72,11 @@ select exists (select from triggers where tgtype & 1 = 0) as has_statement_trigg
 constexpr const char* constraints_sql = R"(
 select distinct on (name, place) name::pg_catalog.text, attname::pg_catalog.text, is_own
 from (select conname, conrelid, conkey, confrelid in (table family) from pg_catalog.pg_constraint
-      where conrelid in (table tree)
+      where conrelid = any (array(table tree))
       union all
       select relname, indrelid, (indkey::pg_catalog.int2[])[:indnkeyatts - 1], false
       from pg_catalog.pg_index join pg_catalog.pg_class c on c.oid = indexrelid
-      where indrelid in (table tree) and indisunique) as keys (name, owner, numbers, is_own),
+      where indrelid = any (array(table tree)) and indisunique) as keys (name, owner, numbers, is_own),
   pg_catalog.unnest(numbers) with ordinality as places (number, place), pg_catalog.pg_attribute
 where attrelid = owner and attnum = number
 order by name, place, is_own desc)";
