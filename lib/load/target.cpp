@@ -56,7 +56,8 @@ select exists (select from triggers where tgtype & 1 = 0) as has_statement_trigg
     select from pg_catalog.pg_depend join pg_catalog.pg_proc p
       on refclassid = p.tableoid and refobjid = p.oid
     where classid = e.class and objid = e.id and provolatile <> 'i'
-      and prolang not in (select oid from pg_catalog.pg_language where lanname in ('c', 'internal'))))
+      and prolang not in (select oid from pg_catalog.pg_language where lanname in ('c', 'internal'))
+    offset 0))
     as tells_statements_apart,
   exists (select from pg_catalog.pg_inherits where inhparent = (table root)) as has_children,
   (select relhasindex or relhastriggers from pg_catalog.pg_class where oid = (table root))
