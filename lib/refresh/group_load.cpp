@@ -113,8 +113,10 @@ class group_loader {
     for (const std::size_t at : tables) {
       tools_.check();
       const bool builds_late = targets_[at].starts_empty && !options_.keep_indexes;
-      loaded_.push_back({at, fill_table(tools_, {at}, targets_[at].name.identity, options_,
-                                        builds_late ? late_ : late_building::nothing)});
+      loaded_.push_back(
+          {at, fill_table(tools_, {.table = at, .bytes = context_.source.tables()[at].bytes},
+                          targets_[at].name.identity, options_,
+                          builds_late ? late_ : late_building::nothing)});
     }
   }
 

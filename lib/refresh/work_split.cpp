@@ -38,9 +38,10 @@ std::vector<load_task> split_work(const refresh_context& context, const table_gr
                           !context.targets[first].has_triggers && can_split(first);
     const std::size_t count = is_split ? std::min(jobs, sources[first].pieces) : 1;
     for (std::size_t number = 0; number < count; ++number)
-      tasks.push_back({group, {first, number, count}, bytes / count});
+      tasks.push_back({group, {first, number, count, bytes / count}});
   }
-  std::ranges::stable_sort(tasks, std::greater{}, &load_task::bytes);
+  std::ranges::stable_sort(tasks, std::greater{},
+                           [](const load_task& each) { return each.share.bytes; });
   return tasks;
 }
 

@@ -17,7 +17,6 @@ struct load_task {
 
   table_group tables;
   table_share share{};
-  std::uint64_t bytes = 0;
 };
 
 /// The largest first. Tables stay together that `keys` join, or of which one is under the other.

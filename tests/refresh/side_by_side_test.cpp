@@ -76,6 +76,17 @@ TEST_CASE("a large table's ranges are loaded side by side, also with --truncate"
   CHECK(std::ranges::count(writers_of(both.target, "big"), ' ') >= 2);
 }
 
+TEST_CASE("a large table is frozen only if it has never had a row", "[jobs]") {
+  const bool is_used = GENERATE(false, true);
+  two_databases both{one_big_table, big_rows};
+  if (is_used) both.target.sql("insert into big values (-1); delete from big");
+  const std::string file = "select pg_relation_filenode('big')";
+  const std::string before = both.target.sql(file);
+  check_ends(both.target.load(both.way("server")), 0);
+  CHECK(both.are_the_same());
+  CHECK((both.target.sql(file) == before) == is_used);
+}
+
 TEST_CASE("--resume loads only what is missing", "[jobs]") {
   const std::string kind = GENERATE("server", "binary");
   const arguments mode = GENERATE(arguments{}, arguments{"--truncate"});

@@ -84,6 +84,9 @@ class binary_reader final : public block_reader {
     layout_.encoding = input_.encoding;
     fields_ = binding.fields;
     cells_.resize(binding.file_width);
+    takes_all_in_order_ =
+        fields_.size() == cells_.size() &&
+        std::ranges::adjacent_find(fields_, std::greater_equal{}) == fields_.end();
   }
 
  private:
@@ -136,31 +139,41 @@ class binary_reader final : public block_reader {
         rest.remove_prefix(binary_trailer.size());
         continue;
       }
-      const std::size_t size = read_tuple(rest);
+      // A copy of fields that were just written would wait for those writes.
+      const std::size_t start = batch.fields.size();
+      batch.fields.resize(start + fields_.size());
+      const std::span taken = std::span{batch.fields}.subspan(start);
+      const std::size_t size = read_tuple(rest, takes_all_in_order_ ? taken : std::span{cells_});
       if (size == 0 && from.is_last) fail("the binary file is cut short");
-      if (size == 0) break;
+      if (size == 0) {
+        batch.fields.resize(start);
+        break;
+      }
       batch.records.push_back({line_++, rest.substr(0, size)});
-      for (const std::size_t field : fields_) batch.fields.push_back(cells_[field]);
+      for (std::size_t at = 0; !takes_all_in_order_ && at < taken.size(); ++at)
+        taken[at] = cells_[fields_[at]];
       rest.remove_prefix(size);
     }
     return from.bytes.size() - rest.size();
   }
 
   // Returns its size, or 0 if it is not all there.
-  std::size_t read_tuple(std::string_view bytes) {
+  std::size_t read_tuple(std::string_view bytes, std::span<input_field> fields) {
     std::size_t at = sizeof(std::int16_t);
     if (bytes.size() < at) return 0;
     if (const auto count = load_big_endian<std::uint16_t>(bytes.data()); count != cells_.size()) {
       fail("the record has " + std::to_string(count) + " fields instead of " +
            std::to_string(cells_.size()));
     }
-    for (input_field& field : cells_) {
+    for (input_field& field : fields) {
       check_size(at + sizeof(std::int32_t));
       if (bytes.size() < at + sizeof(std::int32_t)) return 0;
       const auto length = load_big_endian<std::int32_t>(bytes.data() + at);
       if (length < -1) fail("a field has the impossible length " + std::to_string(length));
       at += sizeof length;
-      field = {bytes.data() + at, static_cast<std::uint32_t>(std::max(length, 0)), length == -1};
+      field.data = bytes.data() + at;
+      field.size = static_cast<std::uint32_t>(std::max(length, 0));
+      field.is_null = length == -1;
       at += field.size;
     }
     check_size(at);
@@ -174,6 +187,7 @@ class binary_reader final : public block_reader {
 
   std::vector<std::size_t> fields_;
   std::vector<input_field> cells_;
+  bool takes_all_in_order_ = false;
   bool has_ended_ = false;
 };
 

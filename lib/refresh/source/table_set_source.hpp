@@ -36,6 +36,8 @@ struct table_share {
   std::size_t table = 0;
   std::size_t number = 0;
   std::size_t count = 1;
+  /// Its part of the table's, if that is known.
+  std::uint64_t bytes = 0;
 };
 
 /// Reads one share at a time.
