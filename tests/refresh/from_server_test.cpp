@@ -110,10 +110,11 @@ TEST_CASE("a query or one table fills a table of another name", "[from]") {
   check_ends(
       both.target.load(both.way("server", {"-c", "delete from note returning *", "-t", "note"})), 1,
       "writes nothing");
-  check_ends(both.target.load(both.way("server", {"-t", "one", "--truncate", "-c",
-                                                  "select 100 / (3 - i) as id, '' as name "
-                                                  "from generate_series(1, 5) i"})),
-             1, "division by zero");
+  check_ends(
+      both.target.load(both.way("server", {"-t", "one", "--truncate", "-c",
+                                           "select i + 10 + 0 / (90000 - i) as id, '' as name "
+                                           "from generate_series(1, 90001) i"})),
+      1, "division by zero");
   CHECK(both.target.sql("select count(*) from one") == "2\n");
 }
 

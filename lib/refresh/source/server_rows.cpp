@@ -51,6 +51,9 @@ class pulled_dump final : public byte_source, private byte_sink {
   // Most bytes go straight to the reader. Those that it has no room for are held.
   void write(std::string_view bytes) override { held_.append(bytes.substr(pass(bytes))); }
 
+  // The exception has told the reader, whose room may be gone by now.
+  void abandon(std::string_view /*ending*/) noexcept override {}
+
   void make_more() {
     try {
       if (running_ && running_->read_batch()) return;
