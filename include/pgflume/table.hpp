@@ -52,8 +52,8 @@ struct table_filter {
   std::vector<std::string> excluded_tables{};
   /// A row must meet all of its table's, and of the tables above that.
   std::vector<table_condition> conditions{};
-  /// Each is `[[SCHEMA.]TABLE.]COLUMN`, and holds for the tables under that one too, and for
-  /// the generated columns that are made from it.
+  /// Each is COLUMN, TABLE.COLUMN or SCHEMA.TABLE.COLUMN, and holds for the tables under that one
+  /// too, and for the generated columns that are made from it.
   std::vector<std::string> excluded_columns{};
 };
 

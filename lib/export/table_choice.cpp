@@ -144,7 +144,8 @@ class table_chooser {
     }
     std::vector<transfer::derivation> all = all_.derivations();
     // Columns first, since a view may read them.
-    std::ranges::stable_partition(all, [](const auto& each) { return !each.made.column.empty(); });
+    std::stable_partition(all.begin(), all.end(),
+                          [](const auto& each) { return !each.made.column.empty(); });
     for (const transfer::derivation& each : all) {
       if (!is_limited(each.from, each.made.column.empty())) continue;
       relation_marks& its = marks_[each.made.relation];

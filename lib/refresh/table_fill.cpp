@@ -53,8 +53,8 @@ class fill_plan final : public load_plan {
 }  // namespace
 
 load_summary fill_table(const fill_tools& tools, table_share share, const std::string& table,
-                        const load_options& given, late_building late) {
-  load_options options = given;
+                        const load_options& asked, late_building late) {
+  load_options options = asked;
   options.truncate = options.create = options.dry_run = false;
   options.jobs = 1;
   const std::unique_ptr<record_source> source = tools.reader.open(share, options);

@@ -25,6 +25,6 @@ enum class late_building { nothing, indexes, indexes_and_keys };
 
 /// Loads a share into a table, which it neither makes nor empties. It leaves sequences alone.
 load_summary fill_table(const fill_tools& tools, table_share share, const std::string& table,
-                        const load_options& options, late_building late);
+                        const load_options& asked, late_building late);
 
 }  // namespace pgflume::transfer

@@ -122,7 +122,7 @@ void target_tables::check_all_exist() const {
   }
   if (missing.empty()) return;
   throw usage_error{"the target has no table " + some_of(missing) +
-                    ": restore the definitions first, as with pg_dump --schema-only, or make plain "
+                    ": restore the definitions first, as with pg_dump, or make plain "
                     "tables with `create = true`"};
 }
 

@@ -10,7 +10,7 @@ from support import ROOT, ROWDUMP, DumpTest, environment, psql
 
 
 class RecipeTest(DumpTest):
-    def test_a_lake_is_filled_read_and_loaded_back(self):
+    def test_a_lake_is_filled_read_and_loaded_back(self) -> None:
         psql("create database prod; create database warehouse")
         psql(
             "create table item (id serial primary key, price numeric(8, 2), tags text[]);"

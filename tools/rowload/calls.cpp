@@ -71,7 +71,8 @@ refresh_summary library_calls::load() {
   if (request_.from) return copy_tables(source(), tables_, target(), job_);
   if (request_.is_table_set) return load_directory(target(), request_.files.front(), job_);
   // Made first, since nothing may fail once the load has committed.
-  refresh_summary done{{}, {{job_.table}}};
+  refresh_summary done;
+  done.tables.emplace_back().name = job_.table;
   done.total = load_files(target(), job_.table, request_.files, job_.each);
   std::string create_sql = std::exchange(done.total.create_sql, {});
   done.tables.front().rows = done.total;

@@ -127,8 +127,9 @@ const manifest_table& choose_table(const manifest& whole, const fs::path& direct
 planned_input plan_export_part(std::string name, const manifest& whole,
                                std::vector<format::stored_column> columns,
                                const input_options& given) {
+  input_options options = options_for(whole, columns, given);
   return {.name = std::move(name),
-          .options = options_for(whole, columns, given),
+          .options = std::move(options),
           .packing = whole.packing,
           .settings = whole.settings,
           .recorded_columns = std::move(columns),

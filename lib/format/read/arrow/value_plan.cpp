@@ -113,6 +113,7 @@ bool text_plan::append_binary(const source_value& value, types::string_tail& out
 owned_plan make_plan(const source_type& source, const plan_target& target) {
   if (source.kind == unknown)
     throw type_error{"which cannot be loaded: leave it out with `input.omitted`"};
+  // NOLINTNEXTLINE(*.NewDeleteLeaks): the analyzer loses a plan that is passed by value
   if (owned_plan plan = plan_if_any(source.plain(), target)) return plan;
   throw type_error{""};
 }
