@@ -2,6 +2,8 @@
 
 // Rows as Arrow's C stream interface. This needs no Arrow library.
 
+#include <exception>
+
 #include <pgflume/arrow_abi.hpp>
 #include <pgflume/arrow_options.hpp>
 #include <pgflume/connection.hpp>
@@ -32,5 +34,8 @@ namespace pgflume {
 [[nodiscard]] PGFLUME_API ArrowArrayStream
 arrow_table_stream(const connector& connect, const table_selection& table,
                    const table_export_options& reading = {}, const arrow_options& options = {});
+
+/// The exception that made one of these streams fail. Null if it has not, or is another's.
+PGFLUME_API std::exception_ptr failure_of(const ArrowArrayStream& stream) noexcept;
 
 }  // namespace pgflume

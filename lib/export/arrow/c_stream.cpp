@@ -4,6 +4,8 @@
 #include <exception>
 #include <utility>
 
+#include <pgflume/arrow.hpp>
+
 namespace pgflume::transfer {
 namespace {
 
@@ -81,3 +83,8 @@ ArrowArrayStream make_stream(std::unique_ptr<batch_source> source) {
 }
 
 }  // namespace pgflume::transfer
+
+std::exception_ptr pgflume::failure_of(const ArrowArrayStream& stream) noexcept {
+  if (stream.release != transfer::release) return nullptr;
+  return static_cast<const transfer::stream_state*>(stream.private_data)->failure;
+}

@@ -1,6 +1,7 @@
 library_sources += files(
   'c_stream.cpp',
   'file.cpp',
+  'parameters.cpp',
   'plan.cpp',
   'streams.cpp',
 )

@@ -2,6 +2,7 @@ library_sources += files(
   'arrow/arrow_reader.cpp',
   'arrow/nested_plans.cpp',
   'arrow/number_plans.cpp',
+  'arrow/parameter_rows.cpp',
   'arrow/source_text.cpp',
   'arrow/source_type.cpp',
   'arrow/source_value.cpp',
