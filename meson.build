@@ -13,6 +13,12 @@ install_subdir('include/pgflume', install_dir: get_option('includedir'))
 if get_option('tools')
   subdir('tools')
 endif
+if not get_option('adbc').disabled()
+  subdir('adbc')
+endif
+if get_option('python')
+  subdir('python')
+endif
 # The tests run the examples.
 if get_option('examples') or get_option('tests')
   subdir('examples')

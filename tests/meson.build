@@ -32,4 +32,5 @@ endforeach
 subdir('faults')
 subdir('fuzz')
 subdir('arrow')
+subdir('adbc')
 subdir('checks')

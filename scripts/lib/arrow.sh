@@ -3,6 +3,9 @@
 
 # shellcheck disable=SC2034  # The scripts that source this file use it.
 arrow_test_packages=(pyarrow python-duckdb pandas polars)
+# What builds and runs the Python package.
+# shellcheck disable=SC2034
+python_packages=(libadbc-driver-manager adbc-driver-manager meson-python pip)
 
 # create_arrow_prefix DIRECTORY [PACKAGE...]: Arrow's C++ libraries and those packages, unless they
 # are already there. Prints only to standard error.

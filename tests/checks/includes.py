@@ -54,6 +54,7 @@ RULES = {
     "lib": library_fault,
     "tools": program_fault,
     "examples": program_fault,
+    "adbc": program_fault,
 }
 
 

@@ -1,0 +1,130 @@
+#include "ingest.hpp"
+
+#include <algorithm>
+
+#include <pgflume/arrow_load.hpp>
+#include <pgflume/identifier.hpp>
+
+#include "catalog.hpp"
+
+namespace pgflume::adbc {
+namespace {
+
+// With no schema, it is the first on the search path that has the table, but never the temporary
+// one.
+constexpr const char* ingest_target_sql = R"(
+select coalesce($1, nspname::pg_catalog.text, (
+    select name from pg_catalog.unnest(pg_catalog.current_schemas(false)::pg_catalog.text[]) as name
+    where name !~ '^pg_temp_' limit 1)),
+  id is not null,
+  array(select attname::pg_catalog.text from pg_catalog.pg_attribute where attrelid = id and attnum > 0)
+from (select) as one left join (
+  select c.oid, nspname from pg_catalog.pg_class c join pg_catalog.pg_namespace n on n.oid = relnamespace
+  where relname = $2::pg_catalog.text::pg_catalog.name and case
+    when $1::pg_catalog.text = 'pg_temp' then n.oid = pg_catalog.pg_my_temp_schema()
+    when $1 is not null then nspname = $1::pg_catalog.name
+    else nspname = any (pg_catalog.current_schemas(false)) and relpersistence <> 't' end
+  order by pg_catalog.array_position(pg_catalog.current_schemas(false), nspname) limit 1
+) as found (id, nspname) on true)";
+
+struct ingest_target {
+  /// Quoted, with its schema.
+  std::string name;
+  bool exists = false;
+  std::vector<std::string> columns;
+};
+
+ingest_target find_ingest_target(connection& db, const ingest_request& request) {
+  if (request.is_temporary && (request.schema || request.catalog))
+    throw failure{ADBC_STATUS_INVALID_STATE, "a temporary table takes no schema or catalog"};
+  check_catalog(db, request.catalog);
+  auto [schema, exists, columns] =
+      db.fetch_one<std::optional<std::string>, bool, std::vector<std::string>>(
+          {ingest_target_sql, request.is_temporary ? "pg_temp" : request.schema, request.table});
+  if (!schema) throw failure{ADBC_STATUS_NOT_FOUND, "the search path has no schema for the table"};
+  return {quote_identifier(*schema) + '.' + quote_identifier(request.table.value()), exists,
+          std::move(columns)};
+}
+
+load_options options_for(held_stream& rows, const ingest_target& target, bool creates) {
+  load_options options{.create = creates};
+  held_schema schema = schema_of(rows);
+  for (std::int64_t at = 0; at < schema->n_children; ++at) {
+    const char* const given = schema->children[at]->name;
+    const std::string name = given != nullptr ? given : "";
+    if (creates) {
+      // Or they would be made easy to type, and then no longer be the caller's.
+      options.input.columns.push_back(name);
+    } else if (name.starts_with("__index_level_") &&
+               std::ranges::count(target.columns, name) == 0) {
+      // pandas sends a frame's row numbers unless it is told not to.
+      options.input.omitted.push_back(name);
+    }
+  }
+  return options;
+}
+
+/// Undoes a DROP TABLE unless the load that follows it succeeds.
+class replacement {
+ public:
+  explicit replacement(connection& db) : db_(db), is_nested_(db.state() != connection_state::idle) {
+    db.execute(is_nested_ ? "savepoint pgflume_replace" : "begin");
+  }
+  replacement(const replacement&) = delete;
+  replacement& operator=(const replacement&) = delete;
+  ~replacement() {
+    try {
+      if (is_kept_ || db_.state() == connection_state::idle) return;
+      db_.execute_script(is_nested_ ? "rollback to pgflume_replace; release pgflume_replace"
+                                    : "rollback");
+    } catch (...) {
+      db_.close();
+    }
+  }
+
+  void keep() {
+    db_.execute(is_nested_ ? "release pgflume_replace" : "commit");
+    is_kept_ = true;
+  }
+
+ private:
+  connection& db_;
+  bool is_nested_;
+  bool is_kept_ = false;
+};
+
+}  // namespace
+
+std::int64_t ingest(session& owner, const ingest_request& request, held_stream rows) {
+  if (!rows) throw failure{ADBC_STATUS_INVALID_STATE, "there are no rows to ingest: bind some"};
+  connection& db = owner.db_for_statement();
+  const ingest_target target = find_ingest_target(db, request);
+  if (target.exists && request.mode == ADBC_INGEST_OPTION_MODE_CREATE)
+    throw failure{ADBC_STATUS_ALREADY_EXISTS, "the table " + target.name + " exists already"};
+  if (!target.exists && request.mode == ADBC_INGEST_OPTION_MODE_APPEND)
+    throw failure{ADBC_STATUS_NOT_FOUND, "there is no table " + target.name};
+
+  std::optional<replacement> replacing;
+  if (target.exists && request.mode == ADBC_INGEST_OPTION_MODE_REPLACE) {
+    replacing.emplace(db);
+    const session::operation dropping{owner};
+    db.execute("drop table " + target.name);
+  }
+  const bool creates = !target.exists || replacing;
+  load_options options = options_for(rows, target, creates);
+  const auto monitor = std::make_shared<job_monitor>();
+  options.monitor = monitor.get();
+  const session::operation loading{owner, monitor};
+  try {
+    const load_summary done = load_arrow(db, target.name, *rows.get(), options);
+    if (replacing) replacing->keep();
+    return static_cast<std::int64_t>(done.loaded);
+  } catch (const error& cause) {
+    const bool is_mismatch = dynamic_cast<const type_error*>(&cause) != nullptr ||
+                             dynamic_cast<const usage_error*>(&cause) != nullptr;
+    if (creates || !is_mismatch) throw;
+    throw failure{ADBC_STATUS_ALREADY_EXISTS, cause.what()};
+  }
+}
+
+}  // namespace pgflume::adbc

@@ -1,0 +1,110 @@
+#include "partitions.hpp"
+
+#include <pgflume/arrow.hpp>
+
+#include "descriptor.hpp"
+#include "result_set.hpp"
+#include "sql_words.hpp"
+
+namespace pgflume::adbc {
+namespace {
+
+// What gives the statement its meaning in the session that it came from. The role comes last, since
+// it may have fewer rights.
+constexpr const char* shaping_settings_sql = R"(
+select array(select pg_catalog.current_setting(name) from pg_catalog.unnest(
+  '{search_path, TimeZone, role}'::pg_catalog.text[]) with ordinality as s (name, place) order by place))";
+
+constexpr const char* adopt_settings_sql = R"(
+select pg_catalog.set_config(name, value, false) from rows from (
+  pg_catalog.unnest('{search_path, TimeZone, role}'::pg_catalog.text[]),
+  pg_catalog.unnest($1::pg_catalog.text[])) as s (name, value)
+where pg_catalog.current_setting(name) <> value)";
+
+connection connect_under(const connector& connect, const std::vector<std::string>& settings) {
+  connection db = connect();
+  db.execute({adopt_settings_sql, settings});
+  return db;
+}
+
+table_selection without_rows(table_selection rows) {
+  rows.where = rows.where.empty() ? "false" : "false and (" + rows.where + "\n)";
+  return rows;
+}
+
+query with_parameters(const std::string& sql, const std::vector<std::string>& values) {
+  query bound{sql};
+  for (const std::string& value : values) bound.bind(value);
+  return bound;
+}
+
+}  // namespace
+
+partitioned_read::partitioned_read(session& owner, const std::string& sql,
+                                   std::vector<std::string> parameters,
+                                   const partition_request& request, const arrow_options& options)
+    : settings_(owner.db().fetch_value<std::vector<std::string>>(shaping_settings_sql)),
+      db_(connect_under(owner.connect(), settings_)) {
+  partition_descriptor each{.rows = {.name = whole_table_of(sql),
+                                     .where = request.where,
+                                     .parameters = std::move(parameters),
+                                     .split_by = request.split_by},
+                            .settings = settings_,
+                            .casts = options.casts};
+  const bool is_table = !each.rows.name.empty();
+  if (!is_table) each.rows.sql = sql;
+  const auto job = std::make_shared<job_monitor>();
+  const session::operation locking{owner, job};
+  holder_.emplace(db_, is_table ? std::vector{each.rows.name} : std::vector<std::string>{},
+                  job.get());
+  each.snapshot = holder_->id();
+
+  // Each reader would find the same faults, but only after the job has started.
+  held_stream trial{arrow_table_stream(
+      [&] { return connect_under(owner.connect(), settings_); }, without_rows(each.rows),
+      {.each = {.snapshot = each.snapshot, .monitor = job.get()}, .enable_row_security = true},
+      options)};
+  schema_ = schema_of(trial);
+  if (!is_table)
+    db_.describe(with_parameters(sql, each.rows.parameters));  // That locks its tables.
+
+  each.part.count = is_table || !request.split_by.empty() ? request.count : 1;
+  for (; each.part.number <= each.part.count; ++each.part.number)
+    descriptors_.push_back(print_descriptor(each));
+}
+
+AdbcPartitions partitioned_read::descriptors() const {
+  struct owned_descriptors {
+    std::vector<std::string> bytes;
+    std::vector<const std::uint8_t*> starts{};
+    std::vector<std::size_t> sizes{};
+  };
+  auto own = std::make_unique<owned_descriptors>(owned_descriptors{descriptors_});
+  for (const std::string& each : own->bytes) {
+    own->starts.push_back(reinterpret_cast<const std::uint8_t*>(each.data()));
+    own->sizes.push_back(each.size());
+  }
+  return {own->bytes.size(), own->starts.data(), own->sizes.data(), own.release(),
+          [](AdbcPartitions* released) {
+            delete static_cast<owned_descriptors*>(released->private_data);
+            released->release = nullptr;
+          }};
+}
+
+ArrowArrayStream read_partition(const std::shared_ptr<session>& owner,
+                                std::string_view descriptor) {
+  const partition_descriptor given = parse_descriptor(descriptor);
+  const auto job = std::make_shared<job_monitor>();
+  const session::operation starting{*owner, job};
+  held_stream rows{
+      arrow_table_stream([connect = owner->connect(),
+                          settings = given.settings] { return connect_under(connect, settings); },
+                         given.rows,
+                         {.each = {.snapshot = given.snapshot, .monitor = job.get()},
+                          .part = given.part,
+                          .enable_row_security = true},
+                         {.casts = given.casts, .common_types = true})};
+  return result_set::as_stream(std::make_shared<result_set>(owner, job, std::move(rows)));
+}
+
+}  // namespace pgflume::adbc

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <pgflume/arrow_options.hpp>
+#include <pgflume/table_export.hpp>
+
+#include "arrow_data.hpp"
+#include "failure.hpp"
+#include "session.hpp"
+
+namespace pgflume::adbc {
+
+struct partition_request {
+  std::uint32_t count = 8;
+  /// The exact name of the column whose values split a query.
+  std::string split_by;
+  /// For a table.
+  std::string where;
+};
+
+/// Holds the snapshot of a statement's partitions, on a connection of its own.
+class partitioned_read {
+ public:
+  partitioned_read(session& owner, const std::string& sql, std::vector<std::string> parameters,
+                   const partition_request& request, const arrow_options& options);
+  partitioned_read(const partitioned_read&) = delete;
+  partitioned_read& operator=(const partitioned_read&) = delete;
+  ~partitioned_read() { db_.close(); }
+
+  /// Once.
+  held_schema take_schema() noexcept { return std::move(schema_); }
+  AdbcPartitions descriptors() const;
+
+ private:
+  std::vector<std::string> settings_;
+  connection db_;
+  std::optional<snapshot_holder> holder_;
+  held_schema schema_;
+  std::vector<std::string> descriptors_;
+};
+
+/// The session gives the login, and the descriptor all else.
+ArrowArrayStream read_partition(const std::shared_ptr<session>& owner, std::string_view descriptor);
+
+}  // namespace pgflume::adbc

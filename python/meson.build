@@ -1,0 +1,13 @@
+assert(is_variable('adbc_driver') and get_option('default_library') == 'static',
+  'The Python package carries the driver: it needs -Dadbc=enabled and -Ddefault_library=static')
+
+python.install_sources(
+  'pgflume/__init__.py',
+  'pgflume/py.typed',
+  'pgflume/spark/__init__.py',
+  'pgflume/spark/driver_view.py',
+  'pgflume/spark/keeper.py',
+  'pgflume/spark/link.py',
+  'pgflume/spark/pushdown.py',
+  'pgflume/spark/scan.py',
+  preserve_path: true)

@@ -1,0 +1,116 @@
+"""A data source for Spark 4, which reads a table or a query in parallel, as of one moment.
+
+Spark plans in a short-lived process, and keeps the plan for all actions on a DataFrame. So neither
+a snapshot nor a query's filters can be part of it. A task gets both when it starts, from the
+`keeper` in the process that registered this source.
+"""
+
+from __future__ import annotations
+
+import copyreg
+from abc import ABCMeta
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+from pyspark import SparkContext, TaskContext
+from pyspark.sql import datasource
+from pyspark.sql.pandas.types import from_arrow_schema
+from pyspark.sql.types import StructType
+
+from .. import connect
+from . import keeper
+from .link import KeeperLink
+from .scan import Scan
+
+__all__ = ["DataSource"]
+
+
+class _Linking(ABCMeta):
+    """Has the class take the keeper's address along when Spark sends it to a worker."""
+
+    link: KeeperLink | None = None
+
+
+class DataSource(datasource.DataSource, metaclass=_Linking):
+    """Its options are `uri`, `table` or `query`, `split_by`, `partitions` and `text_columns`."""
+
+    def __init__(self, options: dict[str, str]) -> None:
+        super().__init__(options)
+        self._scan = Scan.from_options(options)
+        self._link = _Linking.link
+
+    @classmethod
+    def name(cls) -> str:
+        return "pgflume"
+
+    def schema(self) -> StructType:
+        return _spark_schema(self._scan.describe().schema)
+
+    def reader(self, schema: StructType) -> datasource.DataSourceReader:
+        if self._link is None:
+            raise RuntimeError(
+                "pgflume must be registered from the Python process that runs Spark's driver, "
+                "so not through Spark Connect"
+            )
+        shape = self._scan.describe().schema
+        if schema.simpleString() != _spark_schema(shape).simpleString():
+            raise ValueError("pgflume takes its schema from the server: give none, and cast afterwards")
+        token = self._link.ask("register", options=dict(self.options))
+        return _Reader(self._scan, shape, self._link, token)
+
+
+def _spark_schema(shape: pa.Schema) -> StructType:
+    return from_arrow_schema(shape, prefer_timestamp_ntz=True)
+
+
+def _source_linked_to(link: KeeperLink | None) -> type[DataSource]:
+    _Linking.link = link
+    return DataSource
+
+
+def _reduce_source(source: type) -> tuple[Callable[..., type], tuple[Any, ...]]:
+    context = SparkContext._active_spark_context
+    return _source_linked_to, (keeper.link_for(context) if context else _Linking.link,)
+
+
+copyreg.pickle(_Linking, _reduce_source)
+
+
+@dataclass
+class _Reader(datasource.DataSourceReader):
+    scan: Scan
+    shape: pa.Schema
+    link: KeeperLink
+    token: str
+
+    def partitions(self) -> list[datasource.InputPartition]:
+        return [datasource.InputPartition(number) for number in range(self.scan.partitions)]
+
+    def read(self, partition: datasource.InputPartition) -> Iterator[pa.RecordBatch]:
+        task = TaskContext.get()
+        assert task is not None
+        descriptor = self.link.ask(
+            "partition",
+            token=self.token,
+            number=partition.value,
+            stage=task.stageId(),
+            execution=task.getLocalProperty("spark.sql.execution.id"),
+        )
+        with connect(self.scan.uri) as db:
+            handle = db.adbc_connection.read_partition(bytes.fromhex(descriptor))
+            with pa.RecordBatchReader._import_from_c(handle.address) as batches:
+                if batches.schema.names != self.shape.names:
+                    raise RuntimeError("the columns have changed since load(): load the table again")
+                for batch in batches:
+                    yield _as_planned(batch, self.shape)
+
+
+def _as_planned(batch: pa.RecordBatch, shape: pa.Schema) -> pa.RecordBatch:
+    """Only Spark's own types for the same values are cast to, as an integer for an OID."""
+    for sent, planned in zip(batch.schema, shape, strict=True):
+        if sent.metadata[b"pgflume.sql_type"] != planned.metadata[b"pgflume.sql_type"]:
+            raise RuntimeError(f"the type of {sent.name} has changed since load(): load the table again")
+    columns = [column.cast(field.type) for column, field in zip(batch.columns, shape, strict=True)]
+    return pa.RecordBatch.from_arrays(columns, schema=shape)

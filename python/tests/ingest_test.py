@@ -1,0 +1,60 @@
+import adbc_driver_manager as adbc
+import pyarrow as pa
+
+from support import ROOT, DriverTest, psql
+
+ROWS = pa.table({"Id": [1, 2], 'odd "name"': ["a", None]})
+
+
+class IngestTest(DriverTest):
+    def test_the_four_modes(self) -> None:
+        def ingest(mode: str, rows: pa.Table = ROWS) -> int:
+            self.assertEqual(self.cursor.adbc_ingest("My table", rows, mode), rows.num_rows)
+            return self.rows('select count("Id") from "My table"')[0][0]
+
+        with self.assertRaisesRegex(adbc.Error, "NOT_FOUND"):
+            ingest("append")
+        self.assertEqual(ingest("create_append"), 2)
+        with self.assertRaisesRegex(adbc.Error, "ALREADY_EXISTS"):
+            ingest("create")
+        self.assertEqual([ingest("append"), ingest("create_append"), ingest("replace")], [4, 6, 2])
+        with self.assertRaisesRegex(adbc.Error, "ALREADY_EXISTS.*other"):
+            ingest("append", pa.table({"other": [1]}))
+        with self.assertRaisesRegex(adbc.DataError, "row 2"):
+            ingest("replace", pa.table({"Id": ["a", "\0"]}))
+        self.db.commit()
+        self.assertEqual(psql('table "My table"'), "1|a\n2|")
+        self.assertEqual(self.db.adbc_get_table_schema("My table").names, ROWS.schema.names)
+
+    def test_a_temporary_table_and_its_namesakes_stay_apart(self) -> None:
+        self.cursor.execute('create schema "Other"')
+        self.cursor.adbc_ingest("t", ROWS.to_batches()[0], temporary=True)
+        self.cursor.adbc_ingest("t", ROWS.slice(0, 1))
+        self.cursor.adbc_ingest("t", ROWS, "append", temporary=True)
+        self.cursor.adbc_ingest("t", ROWS.slice(0, 0), db_schema_name="Other", catalog_name="postgres")
+        counts = [self.rows(f"select count(*) from {schema}.t") for schema in ("pg_temp", "public", '"Other"')]
+        self.assertEqual(counts, [[(4,)], [(1,)], [(0,)]])
+
+    def test_the_servers_refusal_names_its_row(self) -> None:
+        psql('create table t ("Id" int primary key, "odd ""name""" text); insert into t values (2)')
+        with self.assertRaisesRegex(adbc.IntegrityError, "row 2") as caught:
+            self.cursor.adbc_ingest("t", ROWS, "append")
+        self.assertEqual(caught.exception.sqlstate, "23505")
+        self.assertEqual(self.rows("select count(*) from t"), [(1,)])
+
+    def test_edge_values_come_back_the_same(self) -> None:
+        psql((ROOT / "tests/support/edge-values.sql").read_text())
+        for name in ("ints", "floats"):
+            self.cursor.execute(f"table edge.{name}")
+            self.cursor.adbc_ingest(name, self.cursor.fetch_record_batch())
+            self.db.commit()
+            self.assertEqual(psql(f"table {name}"), psql(f"table edge.{name}"))
+
+    def test_a_failing_producer_loads_nothing(self) -> None:
+        def batches():  # noqa: ANN202
+            yield ROWS.to_batches()[0]
+            raise ValueError("out of luck")
+
+        with self.assertRaisesRegex(adbc.DataError, "out of luck"):
+            self.cursor.adbc_ingest("t", pa.RecordBatchReader.from_batches(ROWS.schema, batches()))
+        self.assertEqual(self.rows("select to_regclass('t')::text"), [(None,)])
