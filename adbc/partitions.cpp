@@ -32,12 +32,6 @@ table_selection without_rows(table_selection rows) {
   return rows;
 }
 
-query with_parameters(const std::string& sql, const std::vector<std::string>& values) {
-  query bound{sql};
-  for (const std::string& value : values) bound.bind(value);
-  return bound;
-}
-
 }  // namespace
 
 partitioned_read::partitioned_read(session& owner, const std::string& sql,
@@ -66,7 +60,7 @@ partitioned_read::partitioned_read(session& owner, const std::string& sql,
       options)};
   schema_ = schema_of(trial);
   if (!is_table)
-    db_.describe(with_parameters(sql, each.rows.parameters));  // That locks its tables.
+    db_.describe(sql);  // That locks its tables.
 
   each.part.count = is_table || !request.split_by.empty() ? request.count : 1;
   for (; each.part.number <= each.part.count; ++each.part.number)

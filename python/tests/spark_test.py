@@ -110,13 +110,20 @@ class SparkTest(unittest.TestCase):
         self.assertEqual([row[0] for row in rows], [1] * (ROWS - 1))
 
     def test_a_lost_snapshot_fails_the_job(self) -> None:
+        self.addCleanup(setattr, pgflume.spark.keeper, "IDLE_SECONDS", 300)
         rows = self.load().toLocalIterator()
         next(rows)
         psql("select pg_terminate_backend(pid) from pg_stat_activity where state = 'idle in transaction'")
         with self.assertRaisesRegex(Exception, "snapshot"):
             list(rows)
+
+        # One that has stood idle for too long is not replaced by a later one.
+        rows = self.load().toLocalIterator()
+        next(rows)
         pgflume.spark.keeper.IDLE_SECONDS = 0
-        self.addCleanup(setattr, pgflume.spark.keeper, "IDLE_SECONDS", 300)
+        self.assertTrue(eventually(lambda: open_transactions() == 0))
+        with self.assertRaisesRegex(Exception, r"call load\(\) again"):
+            list(rows)
 
     def test_filters_reach_the_server_and_no_other_query(self) -> None:
         log = cluster() / "log"

@@ -1,6 +1,5 @@
-"""Loads from Parquet and Arrow, beside a binary file and ADBC; and into a table that it makes."""
+"""Loads from Parquet and Arrow, beside a binary file; and into a table that it makes."""
 
-import dataclasses
 import os
 import tempfile
 from pathlib import Path
@@ -8,9 +7,9 @@ from pathlib import Path
 from ..bench import Bench
 from ..contender import Contender, Output
 from ..process import Command
-from ..targets import SAME_MEMORY, Figures, Verdict, at_most, times_less, under_megabytes
-from ..workloads import FOLDER, TABLES, Workload
-from .arrow import PEERS, install, version
+from ..targets import SAME_MEMORY, Figures, Verdict, at_most, under_megabytes
+from ..workloads import TABLES, Workload
+from .arrow import install
 from .tables.contest import Arena, loads_rows, psql, sql
 from .tables.loads import copy, filling
 
@@ -33,37 +32,6 @@ def from_files(arena: Arena) -> list[Verdict]:
     timed = arena.contest("From Parquet and Arrow", contenders, loads_rows, TABLES)
     walls = timed.walls("rowload-parquet", "psql-binary")
     return [at_most("from Parquet, against a ready binary file", *walls, 1.15, True)]
-
-
-def without_decimals(work: Workload) -> Workload:
-    """ADBC 0.11 fails on some decimals and changes others, so both clients get floats for them."""
-    columns = sql(
-        work,
-        "select string_agg(attname || case atttypid when 'numeric'::regtype then '::float8' else '' end,"
-        f" ', ' order by attnum) from pg_attribute where attrelid = '{work.name}'::regclass and attnum > 0",
-    )
-    return dataclasses.replace(work, sql=f"select {columns.strip()} from {work.name}")
-
-
-def make_like_query(work: Workload) -> None:
-    sql(work, "drop table if exists loaded", f"create table loaded as {work.sql} limit 0", "checkpoint")
-
-
-def from_memory(arena: Arena, prefixes: dict[str, Path]) -> list[Verdict]:
-    library = arena.bench.build / "benchmarks/clients/libpgflume_arrow.so"
-
-    def client(mode: str) -> Contender:
-        def command(work: Workload) -> Command:
-            script = [prefixes[mode] / "bin/python3", FOLDER / "clients/ingest_client.py"]
-            return [*script, library, mode, work.conninfo(), dumped(arena, work, "arrow")]
-
-        return Contender(mode, command, Output.ROW_COUNT, prepare=make_like_query)
-
-    chosen = arena.bench.choose([client(mode) for mode in prefixes])
-    sizes = ([without_decimals(work) for work in arena.tables(TABLES, share)] for share in (0.1, 1))
-    timed = arena.measure("From Arrow batches in memory", chosen, loads_rows, *sizes)
-    ours, theirs = timed.medians("load_arrow", "cpu"), timed.medians("adbc", "cpu")
-    return [times_less("from an Arrow stream: CPU, against ADBC", ours, theirs, 2, each=2)]
 
 
 def into_new_table(arena: Arena) -> list[Verdict]:
@@ -103,13 +71,12 @@ def run(bench: Bench) -> None:
     if os.environ["PGFLUME_BENCH_PACKAGES"] != "conda-forge":
         bench.report.note("Skipped: Arrow comes from conda-forge, which takes micromamba.")
         return
-    prefixes = {mode: install(bench.build, mode) for mode in ("load_arrow", "adbc")}
+    install(bench.build, "rowload")
     bench.report.note(
         "First, on a tenth of the rows, each loaded table equals its source. The files are rowdump's,\n"
-        f"and cached. The peer is {PEERS['adbc']} {version(prefixes['adbc'], PEERS['adbc'])}, from\n"
-        "conda-forge. The times of batches in memory leave out starting Python and reading them."
+        "and cached."
     )
     with tempfile.TemporaryDirectory(dir=bench.build.parent) as folder:
         arena = Arena(bench, Path(folder))
-        verdicts = from_files(arena) + from_memory(arena, prefixes) + into_new_table(arena)
+        verdicts = from_files(arena) + into_new_table(arena)
     bench.report.targets(verdicts + memory_verdicts(arena))

@@ -9,6 +9,7 @@ import time
 from collections import deque
 from dataclasses import dataclass, field
 
+from py4j.protocol import Py4JJavaError
 from pyspark import SparkContext
 
 from .. import connect
@@ -70,6 +71,7 @@ class _Keeper:
         scan = self._scans[token]
         running = self._spark.running_stage(stage)
         query = self._spark.running_query(execution)
+        self._look()  # An action that has just ended must not lend this one its snapshot.
         with self._lock:
             reading = self._reading_for(scan, running, execution if query else None)
             reading.rdds |= running.rdds
@@ -138,7 +140,8 @@ class _Keeper:
         # Whatever ends this, as the JVM's death does, must not leave a snapshot behind.
         with contextlib.suppress(Exception):
             while not self._spark.has_stopped():
-                self._look()
+                with contextlib.suppress(Py4JJavaError):  # Spark forgets a job as it is asked of it.
+                    self._look()
                 time.sleep(_LOOK_SECONDS)
         self.server.shutdown()
         self.server.server_close()
