@@ -1,6 +1,7 @@
 #include "format/copy_encoder.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "types/type_table.hpp"
 
@@ -11,6 +12,10 @@ using types::put_big_endian;
 using types::string_tail;
 
 static_assert(field_padding >= detail::row_padding);
+
+// A copy of a fixed size takes no call.
+constexpr std::size_t short_field = 16;
+static_assert(short_field <= field_padding && short_field <= types::conversion_room);
 
 std::size_t total_size(std::span<const input_field> fields) noexcept {
   std::size_t size = 0;
@@ -83,6 +88,10 @@ std::size_t copy_encoder::append_binary(const record_batch& batch, std::size_t f
       const types::conversion& column = *next++;
       if (field.is_null) {
         out = put_big_endian<std::int32_t>(-1, out);
+      } else if (field.is_binary && field.size <= short_field) {
+        out = put_big_endian(field.size, out);
+        std::memcpy(out, field.data, short_field);
+        out += field.size;
       } else if (field.is_binary) {
         out = std::copy_n(field.data, field.size, put_big_endian(field.size, out));
       } else if (column.convert != nullptr) {

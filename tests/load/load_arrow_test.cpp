@@ -40,6 +40,16 @@ TEST_CASE("an Arrow stream brings the edge values back", "[load]") {
   }
 }
 
+TEST_CASE("flat Arrow columns arrive whole, between rows that need more care", "[load]") {
+  const scratch_table table{"", R"(drop table t; create table o as select n,
+    nullif(n % 7, 3)::int2 a, md5(n::text)::uuid b, date '2000-01-01' + nullif(n % 90, 0) c,
+    case n when 9000 then 1e25 else n / -8.0 end::numeric(30, 3) d, n * interval '1 day 1 s' e,
+    case when n % 5 > 0 then repeat('é', case n when 20000 then 600000 else n % 4 end) end f,
+    n % 2 = 0 g, n::text h from generate_series(1, 30000) n)"};
+  load_as_arrow("table o", {.create = true}, {});
+  CHECK(answer("table t") == answer("table o"));
+}
+
 TEST_CASE("Arrow's columns meet a table's by name", "[load]") {
   const scratch_table table{"a numeric, zip_code text, c int default 9"};
   CHECK(load_as_arrow("select 'x' \"Zip Code\", 5::int8 a").loaded == 1);

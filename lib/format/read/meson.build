@@ -1,5 +1,6 @@
 library_sources += files(
   'arrow/arrow_reader.cpp',
+  'arrow/flat_columns.cpp',
   'arrow/nested_plans.cpp',
   'arrow/number_plans.cpp',
   'arrow/parameter_rows.cpp',

@@ -6,7 +6,7 @@
 
 #include "base/foreign_text.hpp"
 #include "format/arrow/c_data.hpp"
-#include "format/read/arrow/value_plan.hpp"
+#include "format/read/arrow/flat_columns.hpp"
 #include "format/read/new_columns.hpp"
 #include "format/read/text_encoding.hpp"
 #include "format/spelling/column_rule.hpp"
@@ -14,16 +14,9 @@
 namespace pgflume::format {
 namespace {
 
+using arrow::planned_column;
 using arrow::source_type;
 using arrow::source_value;
-
-struct planned_column {
-  std::size_t field = 0;
-  arrow::owned_plan plan;
-  bool is_text = false;
-  /// Its text is its bytes.
-  bool is_string = false;
-};
 
 /// What all of a stream's batches share.
 struct stream_plan {
@@ -52,6 +45,9 @@ class held_batch final : public typed_rows {
   const ArrowArray& array() const noexcept { return array_; }
   std::uint64_t end_line() const noexcept {
     return first_line_ + static_cast<std::uint64_t>(array_.length);
+  }
+  arrow::source_column rows_from(std::uint64_t line, std::size_t count) const noexcept {
+    return {plan_->row, array_, static_cast<std::int64_t>(line - first_line_), count};
   }
   source_value row_at(std::uint64_t line) const {
     return {plan_->row, array_, static_cast<std::int64_t>(line - first_line_)};
@@ -125,13 +121,20 @@ class arrow_reader final : public record_reader {
   bool ends_mid_line() const noexcept override { return false; }
 
   bool next(record_batch& batch) override {
-    batch.records.clear();
-    batch.fields.clear();
     batch.faults.clear();
     batch.width = layout_.columns.size();
-    if (!has_rows_left()) return false;
+    const std::size_t most = has_rows_left() ? most_rows(batch.width) : 0;
+    batch.records.resize(most);
+    batch.fields.resize(most * batch.width);
+    if (most == 0) return false;
     batch.typed = held_;
-    convert_rows(batch);
+    if (std::ranges::all_of(plan_->columns, &planned_column::is_flat) &&
+        convert_flat_columns(plan_->columns, held_->rows_from(line_, most), 2 * input_.block_size,
+                             batch)) {
+      for (input_record& each : batch.records) each.line = line_++;
+    } else {
+      convert_rows(batch);
+    }
     batch.typed_bytes = batch.records.size() * bytes_a_row_;
     return true;
   }
@@ -202,9 +205,8 @@ class arrow_reader final : public record_reader {
 
   // A field's place is only known once the bytes have stopped moving.
   void convert_rows(record_batch& batch) {
-    const std::size_t most = most_rows(batch.width);
-    batch.records.resize(most);
-    batch.fields.resize(most * batch.width);
+    const std::size_t most = batch.records.size();
+    std::ranges::fill(batch.fields, input_field{});
     starts_.resize(most * batch.width);
     ends_.resize(most);
     std::size_t rows = 0;

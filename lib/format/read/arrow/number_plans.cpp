@@ -91,6 +91,14 @@ owned_plan float_plan(oid type) {
   });
 }
 
+char* put_units(const source_value& value, char* out) {
+  const int128 units = value.integer();
+  if (units < INT64_MIN || units > INT64_MAX) return nullptr;
+  std::array<char, types::numeric::units_room> room;
+  const auto small = static_cast<std::int64_t>(units);
+  return std::ranges::copy(types::numeric::put_units(small, value.type().scale, room), out).out;
+}
+
 // The server would round to the column's scale. It refuses too many digits before the point itself.
 class numeric_plan final : public text_plan {
  public:
@@ -102,12 +110,10 @@ class numeric_plan final : public text_plan {
                      source.scale >= 0 && source.scale <= std::min(scale, 18)) {}
 
   bool append_binary(const source_value& value, types::string_tail& out) const override {
-    const int128 units = takes_units_ ? value.integer() : 0;
-    if (!takes_units_ || units < INT64_MIN || units > INT64_MAX)
-      return text_plan::append_binary(value, out);
     std::array<char, types::numeric::units_room> room;
-    const std::string_view binary =
-        types::numeric::put_units(static_cast<std::int64_t>(units), value.type().scale, room);
+    const char* const end = takes_units_ ? put_units(value, room.data()) : nullptr;
+    if (end == nullptr) return text_plan::append_binary(value, out);
+    const std::string_view binary{room.data(), end};
     out.append_word(binary.size());
     out.append(binary);
     return true;
@@ -124,6 +130,13 @@ class numeric_plan final : public text_plan {
   }
 
   bool prefers_text() const noexcept override { return !takes_units_; }
+
+  std::size_t widest() const noexcept override {
+    return takes_units_ ? types::numeric::units_room : 0;
+  }
+  char* put_column(source_column values, column_fields fields, char* out) const override {
+    return put_each(values, fields, out, put_units);
+  }
 
  private:
   int scale_;

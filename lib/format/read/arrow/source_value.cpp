@@ -6,17 +6,6 @@
 #include <pgflume/error.hpp>
 
 namespace pgflume::format::arrow {
-namespace {
-
-span_of_time from_units(int128 count, std::int64_t unit) noexcept {
-  if (unit != 1) return {.microseconds = count * (unit / 1000)};
-  const auto nanoseconds = static_cast<std::int64_t>(count);
-  const auto rest = static_cast<int>(nanoseconds % 1000);
-  return {.microseconds = nanoseconds / 1000 - (rest < 0 ? 1 : 0),
-          .nanoseconds = rest < 0 ? rest + 1000 : rest};
-}
-
-}  // namespace
 
 void source_value::refuse_index() {
   throw value_error{"the Arrow batch is damaged: an index points past its values"};
@@ -53,25 +42,6 @@ double source_value::half_float() const noexcept {
   return bits >> 15 != 0 ? -size : size;
 }
 
-std::string_view source_value::bytes() const noexcept {
-  const auto part = [&](std::int64_t buffer, std::int64_t start, std::int64_t size) {
-    if (size <= 0) return std::string_view{""};
-    return std::string_view{static_cast<const char*>(array_->buffers[buffer]) + start,
-                            static_cast<std::size_t>(size)};
-  };
-  const void* const places = array_->buffers[1];
-  if (type_->layout == source_type::fixed) return part(1, at_ * type_->width, type_->width);
-  if (type_->layout == source_type::offsets) {
-    const std::int64_t start = load_signed(places, at_, type_->width);
-    return part(2, start, load_signed(places, at_ + 1, type_->width) - start);
-  }
-  // A view is its length, and then up to 12 bytes, or else 4 of them, a buffer and an offset.
-  const auto word = [&](std::int64_t number) {
-    return std::int64_t{load<std::int32_t>(places, 4 * at_ + number)};
-  };
-  return word(0) <= 12 ? part(1, 16 * at_ + 4, word(0)) : part(2 + word(2), word(3), word(0));
-}
-
 span_of_time source_value::interval() const {
   if (type_->kind == source_type::record) {
     const auto part = [&](std::size_t index) {
@@ -91,19 +61,6 @@ span_of_time source_value::interval() const {
             int128{load<std::uint32_t>(own, 2)} * 1000};
   const span_of_time rest = from_units(load<std::int64_t>(own, 1), 1);
   return {word(0), word(1), rest.microseconds, rest.nanoseconds};
-}
-
-span_of_time source_value::time() const {
-  return type_->unit != 0 ? from_units(integer(), type_->unit) : interval();
-}
-
-int source_value::infinity() const noexcept {
-  if (type_->is_exported ||
-      (type_->kind != source_type::date && type_->kind != source_type::timestamp))
-    return 0;
-  // In nanoseconds those are ordinary moments, at which pandas has its first and last.
-  const int128 largest = type_->width == 4 ? INT32_MAX : INT64_MAX;
-  return type_->unit == 1 ? 0 : integer() == largest ? 1 : integer() == -largest ? -1 : 0;
 }
 
 element_range source_value::elements() const noexcept {

@@ -67,7 +67,8 @@ owned_plan make_bytes_plan(const source_type& source, const plan_target& target)
   if (type == oids::uuid) {
     return make_fixed_plan(type, [](const source_value& value, char* out) {
       if (value.bytes().size() != 16) throw value_error{"does not have the 16 bytes of a uuid"};
-      return out + value.bytes().copy(out, 16);
+      std::memcpy(out, value.bytes().data(), 16);
+      return out + 16;
     });
   }
   const bool is_text = types::family_of(type) == types::family::string;

@@ -19,6 +19,32 @@ inline constexpr const char* out_of_range = "is out of the column's range";
 inline constexpr const char* would_round = "would be rounded in this column";
 inline constexpr const char* would_drop_time = "has a time of day, which the column would drop";
 
+/// One column's fields, among those of a batch.
+struct column_fields {
+  input_field& operator[](std::size_t row) const noexcept { return first[row * width]; }
+
+  input_field* first = nullptr;
+  std::size_t width = 0;
+};
+
+/// `put` writes a value that is not NULL, and gives its end, or null to give up.
+template <class Put>
+[[gnu::flatten]] char* put_each(source_column values, column_fields fields, char* out, Put put) {
+  for (std::size_t row = 0; row < values.rows; ++row) {
+    const source_value value = values[row];
+    char* const end = value.is_null() ? out : put(value, out);
+    if (end == nullptr) return nullptr;
+    input_field& field = fields[row];
+    field.data = out;
+    field.size = static_cast<std::uint32_t>(end - out);
+    field.is_null = value.is_null();
+    field.is_absent = false;
+    field.is_binary = !value.is_null();
+    out = end;
+  }
+  return out;
+}
+
 /// How the values of one Arrow type become those of one SQL type. Both calls take a value that is
 /// not NULL. They throw `value_error`, with words that follow the value, if it would be changed.
 class value_plan {
@@ -31,6 +57,14 @@ class value_plan {
   virtual void append_text(const source_value& value, std::string& out) const = 0;
   /// Whether a column's values are best left as text, like those of any other file.
   virtual bool prefers_text() const noexcept { return false; }
+
+  /// The most bytes that `put_column` writes for a value, or 0 if the plan has no such call.
+  virtual std::size_t widest() const noexcept { return 0; }
+  /// Writes the values' bytes and gives their end, or null if one must travel as text.
+  virtual char* put_column(source_column /*values*/, column_fields /*fields*/,
+                           char* /*out*/) const {
+    return nullptr;
+  }
 };
 
 using owned_plan = std::unique_ptr<const value_plan>;
@@ -82,20 +116,24 @@ class fixed_plan final : public value_plan {
   fixed_plan(oid type, Put put) : type_(type), put_(put) {}
 
   bool append_binary(const source_value& value, types::string_tail& out) const override {
-    char* const start = out.room(4 + widest) + 4;
+    char* const start = out.room(4 + widest()) + 4;
     char* const end = put_(value, start);
     types::put_big_endian(static_cast<std::int32_t>(end - start), start - 4);
     out.commit(end);
     return true;
   }
   void append_text(const source_value& value, std::string& out) const override {
-    std::array<char, widest> bytes;
+    std::array<char, 16> bytes;
     print_binary(type_, {bytes.data(), put_(value, bytes.data())}, out);
+  }
+  std::size_t widest() const noexcept override {
+    return type_ == detail::oids::uuid || type_ == detail::oids::interval ? 16 : 8;
+  }
+  char* put_column(source_column values, column_fields fields, char* out) const override {
+    return put_each(values, fields, out, put_);
   }
 
  private:
-  static constexpr std::size_t widest = 16;
-
   oid type_;
   Put put_;
 };

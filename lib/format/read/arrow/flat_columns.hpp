@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+
+#include "format/read/arrow/value_plan.hpp"
+
+namespace pgflume::format::arrow {
+
+struct planned_column {
+  bool is_flat() const noexcept { return is_string || plan->widest() != 0; }
+
+  /// Among the stream's.
+  std::size_t field = 0;
+  owned_plan plan;
+  bool is_text = false;
+  /// Its text is its bytes.
+  bool is_string = false;
+};
+
+/// Fills the batch's fields, storage and records' sizes a column at a time, which is about three
+/// times as fast as by rows. Every column must be flat. False if the rows need to go one by one:
+/// for a bad value, one that must travel as text, or strings of more than `most_bytes` in all.
+bool convert_flat_columns(std::span<const planned_column> columns, source_column rows,
+                          std::size_t most_bytes, record_batch& batch);
+
+}  // namespace pgflume::format::arrow
