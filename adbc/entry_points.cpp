@@ -91,6 +91,7 @@ AdbcStatusCode AdbcConnectionRelease(AdbcConnection* connection, AdbcError* erro
     release_state<std::shared_ptr<session>>(connection);
     const session::lock_type lock = own->lock();
     own->close();
+    own->report();
   });
 }
 
@@ -186,7 +187,12 @@ AdbcStatusCode AdbcStatementNew(AdbcConnection* connection, AdbcStatement* state
 }
 
 AdbcStatusCode AdbcStatementRelease(AdbcStatement* statement, AdbcError* error) {
-  return guarded(error, [&] { release_state<pgflume::adbc::statement>(statement); });
+  return guarded(error, [&] {
+    const std::shared_ptr<session> owner =
+        pgflume::adbc::state_of<pgflume::adbc::statement>(statement).shared_owner();
+    release_state<pgflume::adbc::statement>(statement);
+    owner->report();
+  });
 }
 
 AdbcStatusCode AdbcStatementSetSqlQuery(AdbcStatement* statement, const char* query,

@@ -27,6 +27,9 @@ from (select) as one left join (
   order by pg_catalog.array_position(pg_catalog.current_schemas(false), nspname) limit 1
 ) as found (id, nspname) on true)";
 
+constexpr const char* is_too_long_sql =
+    "select $1::pg_catalog.text <> $1::pg_catalog.text::pg_catalog.name::pg_catalog.text";
+
 struct ingest_target {
   /// Quoted, with its schema.
   std::string name;
@@ -38,6 +41,9 @@ ingest_target find_ingest_target(connection& db, const ingest_request& request) 
   if (request.is_temporary && (request.schema || request.catalog))
     throw failure{ADBC_STATUS_INVALID_STATE, "a temporary table takes no schema or catalog"};
   check_catalog(db, request.catalog);
+  // The server would cut it short, to what may be another table's name.
+  if (db.fetch_value<bool>({is_too_long_sql, request.table}))
+    throw failure{ADBC_STATUS_INVALID_ARGUMENT, "a table's name has at most 63 bytes"};
   auto [schema, exists, columns] =
       db.fetch_one<std::optional<std::string>, bool, std::vector<std::string>>(
           {ingest_target_sql, request.is_temporary ? "pg_temp" : request.schema, request.table});

@@ -4,26 +4,15 @@
 
 #include "descriptor.hpp"
 #include "result_set.hpp"
+#include "session_settings.hpp"
 #include "sql_words.hpp"
 
 namespace pgflume::adbc {
 namespace {
 
-// What gives the statement its meaning in the session that it came from. The role comes last, since
-// it may have fewer rights.
-constexpr const char* shaping_settings_sql = R"(
-select array(select pg_catalog.current_setting(name) from pg_catalog.unnest(
-  '{search_path, TimeZone, role}'::pg_catalog.text[]) with ordinality as s (name, place) order by place))";
-
-constexpr const char* adopt_settings_sql = R"(
-select pg_catalog.set_config(name, value, false) from rows from (
-  pg_catalog.unnest('{search_path, TimeZone, role}'::pg_catalog.text[]),
-  pg_catalog.unnest($1::pg_catalog.text[])) as s (name, value)
-where pg_catalog.current_setting(name) <> value)";
-
-connection connect_under(const connector& connect, const std::vector<std::string>& settings) {
+connection connect_under(const connector& connect, const session_settings& settings) {
   connection db = connect();
-  db.execute({adopt_settings_sql, settings});
+  adopt(db, settings);
   return db;
 }
 
@@ -37,13 +26,16 @@ table_selection without_rows(table_selection rows) {
 partitioned_read::partitioned_read(session& owner, const std::string& sql,
                                    std::vector<std::string> parameters,
                                    const partition_request& request, const arrow_options& options)
-    : settings_(owner.db().fetch_value<std::vector<std::string>>(shaping_settings_sql)),
-      db_(connect_under(owner.connect(), settings_)) {
+    : db_(owner.connect()()) {
+  const std::string all_sql = sql + '\n' + request.where;
+  check_is_shared(owner.db(), all_sql);
+  const session_settings settings = settings_for(all_sql, owner.db(), db_);
+  adopt(db_, settings);
   partition_descriptor each{.rows = {.name = whole_table_of(sql),
                                      .where = request.where,
                                      .parameters = std::move(parameters),
                                      .split_by = request.split_by},
-                            .settings = settings_,
+                            .settings = settings,
                             .casts = options.casts};
   const bool is_table = !each.rows.name.empty();
   if (!is_table) each.rows.sql = sql;
@@ -55,12 +47,11 @@ partitioned_read::partitioned_read(session& owner, const std::string& sql,
 
   // Each reader would find the same faults, but only after the job has started.
   held_stream trial{arrow_table_stream(
-      [&] { return connect_under(owner.connect(), settings_); }, without_rows(each.rows),
+      [&] { return connect_under(owner.connect(), settings); }, without_rows(each.rows),
       {.each = {.snapshot = each.snapshot, .monitor = job.get()}, .enable_row_security = true},
       options)};
   schema_ = schema_of(trial);
-  if (!is_table)
-    db_.describe(sql);  // That locks its tables.
+  if (!is_table) db_.describe(sql);  // That locks its tables.
 
   each.part.count = is_table || !request.split_by.empty() ? request.count : 1;
   for (; each.part.number <= each.part.count; ++each.part.number)

@@ -35,7 +35,6 @@ class partitioned_read {
   AdbcPartitions descriptors() const;
 
  private:
-  std::vector<std::string> settings_;
   connection db_;
   std::optional<snapshot_holder> holder_;
   held_schema schema_;

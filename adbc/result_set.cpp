@@ -70,15 +70,24 @@ void result_set::end(bool undoes) noexcept {
 
 void result_set::stop(const char* why) noexcept {
   ready_.clear();
+  std::exception_ptr unread_failure;
   failure_.status = guarded(&failure_.error, [&] {
-    for (held_array batch; may_write_; batch = {}) {
-      if (rows_->get_next(rows_.get(), batch.get()) != 0) throw_failure_of(rows_);
-      if (!batch) break;
+    try {
+      for (held_array batch; may_write_; batch = {}) {
+        if (rows_->get_next(rows_.get(), batch.get()) != 0) throw_failure_of(rows_);
+        if (!batch) break;
+      }
+    } catch (...) {
+      unread_failure = std::current_exception();
+      throw;
     }
     throw failure{ADBC_STATUS_INVALID_STATE,
                   std::string{"the result was closed before its end, as "} + why};
   });
   end(!may_write_);
+  // In a transaction that is still sound, only the rows' conversion has failed.
+  if (unread_failure && db_->state() != connection_state::in_transaction)
+    owner_->report_later(unread_failure);
 }
 
 void result_set::abandon(const char* why) noexcept {

@@ -112,8 +112,23 @@ void session::init(const database& server) {
   db_ = std::move(made);
 }
 
+void session::stop_user(const char* why, bool is_rolled_back) noexcept {
+  if (user_ != nullptr && is_rolled_back && db_) db_->cancel();
+  if (user_ != nullptr) user_->stop(why);
+  if (is_rolled_back) exchange_unreported(nullptr);
+}
+
+std::exception_ptr session::exchange_unreported(std::exception_ptr next) noexcept {
+  const std::lock_guard lock{report_mutex_};
+  return std::exchange(unreported_, std::move(next));
+}
+
+void session::report() {
+  if (const std::exception_ptr cause = exchange_unreported(nullptr)) std::rethrow_exception(cause);
+}
+
 void session::close() noexcept {
-  if (user_ != nullptr) user_->stop("its connection was released");
+  stop_user("its connection was released", !commits_by_itself_);
   is_released_ = true;
   const std::lock_guard lock{cancel_mutex_};
   db_.reset();
@@ -127,6 +142,7 @@ void session::check_is_open() const {
 
 connection& session::db() {
   check_is_open();
+  report();
   if (user_ == nullptr) return *db_;
   throw failure{
       ADBC_STATUS_INVALID_STATE,
@@ -164,12 +180,14 @@ void session::end_transaction(const char* sql) {
     throw failure{ADBC_STATUS_INVALID_STATE,
                   "the connection commits each statement by itself, so it has no transaction"};
   }
-  if (user_ != nullptr) user_->stop("its transaction ended");
-  if (db_->state() == connection_state::idle) return;
   const bool commits = sql == std::string_view{"commit"};
+  stop_user("its transaction ended", !commits);
+  const std::exception_ptr unreported = exchange_unreported(nullptr);
+  if (db_->state() == connection_state::idle) return;
   const bool was_open = db_->is_open();
   try {
     if (db_->execute(sql).command == "ROLLBACK" && commits) {
+      if (unreported) std::rethrow_exception(unreported);
       throw failure{ADBC_STATUS_INVALID_STATE,
                     "an earlier error had failed the transaction, so it was rolled back"};
     }

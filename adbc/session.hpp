@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <exception>
 #include <functional>
 #include <map>
 #include <memory>
@@ -82,11 +83,17 @@ class session {
 
   /// Null frees the connection again.
   void lend_to(connection_user* user) noexcept { user_ = user; }
+  /// For a write that failed when nobody was reading it any more.
+  void report_later(std::exception_ptr cause) noexcept { exchange_unreported(std::move(cause)); }
+  /// Throws that failure, once, as the next use of the connection would. Safe on any thread.
+  void report();
   /// Safe on any thread. Throws if nothing runs.
   void cancel();
 
  private:
   void check_is_open() const;
+  std::exception_ptr exchange_unreported(std::exception_ptr next) noexcept;
+  void stop_user(const char* why, bool is_rolled_back) noexcept;
   void end_transaction(const char* sql);
   std::string transaction_modes() const;
 
@@ -104,6 +111,9 @@ class session {
 
   std::mutex cancel_mutex_;
   std::vector<operation*> operations_;
+
+  std::mutex report_mutex_;
+  std::exception_ptr unreported_;
 };
 
 /// "true" or "false".

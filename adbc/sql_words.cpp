@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 namespace pgflume::adbc {
 namespace {
@@ -44,7 +45,24 @@ std::string take_name(std::string_view& rest) {
 
 }  // namespace
 
-bool may_write(std::string_view sql) {
+std::vector<std::string> names_in(std::string_view sql) {
+  constexpr std::size_t longest_quoted = 256;
+  std::set<std::string> names;
+  for (std::string_view word; !(word = take_word(sql)).empty();) {
+    if (is_in_word(word.front())) names.insert(in_lower_case(word));
+    if (word != "\"") continue;
+    // Each quote is tried as an opening one, since a string or a comment may hold an odd number.
+    std::string_view ahead{word.data(), 1 + std::min(sql.size(), longest_quoted)};
+    const std::string quoted = take_name(ahead);
+    std::string name;
+    for (std::size_t at = 1; at + 1 < quoted.size(); at += quoted[at] == '"' ? 2U : 1U)
+      name += quoted[at];
+    names.insert(std::move(name));
+  }
+  return {names.begin(), names.end()};
+}
+
+bool has_writing_word(std::string_view sql) {
   constexpr std::array<std::string_view, 8> writing{
       "insert", "update", "delete", "merge", "call", "fetch", "execute", "pg_export_snapshot"};
   // FETCH is a command only at the start.

@@ -4,11 +4,15 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace pgflume::adbc {
 
-/// Whether the statement may have an effect that a cancel or a savepoint would get in the way of.
-bool may_write(std::string_view sql);
+/// All that may be names, as the catalog would hold them.
+std::vector<std::string> names_in(std::string_view sql);
+
+/// Whether a word speaks of an effect that a cancel or a savepoint would get in the way of.
+bool has_writing_word(std::string_view sql);
 
 /// The NAME of `table NAME` or `select * from NAME`. Else empty.
 std::string whole_table_of(std::string_view sql);

@@ -43,6 +43,24 @@ std::string parse_ingest_mode(const std::string& given) {
   throw failure{ADBC_STATUS_INVALID_ARGUMENT, "unknown mode of ingestion " + given};
 }
 
+// A function that writes must be volatile. A view may call one too.
+constexpr const char* calls_volatile_sql = R"(
+with recursive used (source, id) as (
+  select tableoid, oid from pg_catalog.pg_proc
+    where proname = any ($1::pg_catalog.text[]::pg_catalog.name[])
+  union select tableoid, oid from pg_catalog.pg_class
+    where relname = any ($1::pg_catalog.text[]::pg_catalog.name[]) and relkind = 'v'
+  union select refclassid, refobjid from used
+    join pg_catalog.pg_rewrite r on ev_class = id and ev_type = '1'
+    join pg_catalog.pg_depend on classid = r.tableoid and objid = r.oid)
+select exists (select from used join pg_catalog.pg_proc p on p.oid = id and p.tableoid = source
+  where provolatile = 'v' and not (pronamespace = 11
+    and proname ~ '^(random|gen_random_uuid|uuidv|clock_timestamp|timeofday|pg_sleep)')))";
+
+bool may_write(connection& db, const std::string& sql) {
+  return has_writing_word(sql) || db.fetch_value<bool>({calls_volatile_sql, names_in(sql)});
+}
+
 held_stream no_columns() { return nested_column{"", "+s"}.into_stream(); }
 
 // Commands such as CREATE TABLE count nothing.
@@ -159,7 +177,9 @@ std::int64_t statement::execute(ArrowArrayStream* out) {
     *out = nothing.hand_over();
     return count;
   }
-  const auto rows = std::make_shared<result_set>(owner_, may_write(sql()), [&](connection& db) {
+  const bool has_effect = may_write(owner_->db(), sql());
+  running.check();
+  const auto rows = std::make_shared<result_set>(owner_, has_effect, [&](connection& db) {
     return sets ? arrow_stream(db, text, std::move(*sets), result_options())
                 : arrow_stream(db, text, result_options());
   });

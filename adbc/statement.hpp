@@ -22,6 +22,7 @@ class statement {
   ~statement() { forget_results("its statement was released"); }
 
   session& owner() const noexcept { return *owner_; }
+  std::shared_ptr<session> shared_owner() const noexcept { return owner_; }
 
   void set_sql(const char* sql);
   void set_option(std::string_view key, const char* value);

@@ -68,7 +68,9 @@ def print_cost(work: Callable[[], int]) -> None:
     rows = work()
     wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF)
     user = after.ru_utime - before.ru_utime
-    print(json.dumps({"rows": rows, "user": user, "cpu": user + after.ru_stime - before.ru_stime, "wall": wall}))
+    print(
+        json.dumps({"rows": rows, "user": user, "cpu": user + after.ru_stime - before.ru_stime, "wall": wall})
+    )
 
 
 def main(driver: str, mode: str, conninfo: str, subject: str, flag: str = "", path: str = "") -> None:

@@ -18,7 +18,8 @@ select pg_catalog.to_regclass($1) is not null,
    from pg_catalog.unnest(pg_catalog.parse_ident($1)) with ordinality as parts (part, place)))";
 
 constexpr const char* columns_sql = R"(
-select pg_catalog.quote_ident(name), pg_catalog.to_regtype(type) is not null
+select pg_catalog.quote_ident(name), pg_catalog.to_regtype(type) is not null,
+  name::pg_catalog.name::pg_catalog.text = name
 from rows from (pg_catalog.unnest($1::pg_catalog.text[]), pg_catalog.unnest($2::pg_catalog.text[]))
   with ordinality as given (name, type, place)
 order by place)";
@@ -97,10 +98,15 @@ std::string create_table_sql(connection& db, const std::string& name,
   }
   std::string list;
   auto column = columns.begin();
-  db.for_each({columns_sql, names, types}, [&](const std::string& quoted, bool is_known) {
-    if (!is_known) refuse_type(*column);
-    append_item(list, "\n  " + quoted + ' ' + (column++)->type_name, ",");
-  });
+  db.for_each({columns_sql, names, types},
+              [&](const std::string& quoted, bool is_known, bool fits) {
+                if (!fits) {
+                  throw usage_error{"the column's name " + format::shown(column->name) +
+                                    " is longer than the server's limit of 63 bytes"};
+                }
+                if (!is_known) refuse_type(*column);
+                append_item(list, "\n  " + quoted + ' ' + (column++)->type_name, ",");
+              });
   return "CREATE TABLE " + name + " (" + list + "\n)";
 }
 

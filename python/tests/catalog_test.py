@@ -17,7 +17,9 @@ class CatalogTest(DriverTest):
         self.assertEqual(info["vendor_version"], psql("show server_version"))
         self.assertEqual(info["driver_adbc_version"], 1_001_000)
         self.assertIn("view", self.db.adbc_get_table_types())
-        self.assertEqual((self.db.adbc_current_catalog, self.db.adbc_current_db_schema), ("postgres", "public"))
+        self.assertEqual(
+            (self.db.adbc_current_catalog, self.db.adbc_current_db_schema), ("postgres", "public")
+        )
 
     def test_objects_at_each_depth(self) -> None:
         psql(
@@ -27,14 +29,22 @@ class CatalogTest(DriverTest):
         )
         a, b, v = self.tables()
         self.assertEqual([each["table_type"] for each in (a, b, v)], ["table", "table", "view"])
-        facts = ("column_name", "ordinal_position", "xdbc_nullable", "xdbc_is_autoincrement", "xdbc_data_type")
+        facts = (
+            "column_name",
+            "ordinal_position",
+            "xdbc_nullable",
+            "xdbc_is_autoincrement",
+            "xdbc_data_type",
+        )
         self.assertEqual(
             [tuple(column[name] for name in facts) for column in a["table_columns"]],
             [("y", 1, 0, False, None), ("x", 2, 0, True, None)],
         )
         self.assertEqual(b["table_columns"][0]["remarks"], "a note")
         (key,) = b["table_constraints"]
-        self.assertEqual((key["constraint_type"], key["constraint_column_names"]), ("FOREIGN KEY", ["q", "p"]))
+        self.assertEqual(
+            (key["constraint_type"], key["constraint_column_names"]), ("FOREIGN KEY", ["q", "p"])
+        )
         self.assertEqual([each["fk_column_name"] for each in key["constraint_column_usage"]], ["x", "y"])
 
         (only,) = self.tables(table_name_filter="b%", column_name_filter="q")

@@ -15,7 +15,8 @@ from support import ROOT, DriverTest, cluster, port, psql
 ITEM = """
 create table item (id bigint primary key, name text, price numeric(8, 2), added timestamptz, tags text[],
   key uuid, extra jsonb, took interval, due date);
-insert into item values (1, 'bolt', 0.25, '2024-01-15 10:00+00', '{a,NULL}', gen_random_uuid(), '{}', '1 day'),
+insert into item values (1, 'bolt', 0.25, '2024-01-15 10:00+00', '{a,NULL}',
+  gen_random_uuid(), '{}', '1 day'),
   (2, null, null, null, null, null, null, null)
 """
 
@@ -30,10 +31,20 @@ class FrameTest(DriverTest):
         self.assertEqual((frame.shape, str(frame.price[0])), ((2, 9), "0.25"))
         added = frame[["id", "name", "price", "added"]].assign(id=frame.id + 2)
         self.assertEqual(added.to_sql("item", self.db, if_exists="append"), 2)
-        self.assertEqual(psql("select name, price, added from item where id = 3"), "bolt|0.25|2024-01-15 10:00:00+00")
+        self.assertEqual(
+            psql("select name, price, added from item where id = 3"), "bolt|0.25|2024-01-15 10:00:00+00"
+        )
         for how in ("fail", "replace"):
             added.to_sql("copy", self.db, if_exists=how, index=False)
         self.assertEqual(pandas.read_sql_table("copy", self.db).shape, (2, 4))
+
+    def test_pandas_spans_of_time(self) -> None:
+        pandas.read_sql("select interval '1 mon 2 days 3 s' as span", self.db).to_sql("spans", self.db)
+        self.assertEqual(self.rows("select span::text from spans"), [("1 mon 2 days 00:00:03",)])
+        months = pandas.DataFrame({"month": pandas.period_range("2020-01", periods=1, freq="M")})
+        with self.assertRaises(Exception) as refusal:
+            months.to_sql("months", self.db)
+        self.assertIn("pandas.period", f"{refusal.exception} {refusal.exception.__cause__}")
 
     def test_polars(self) -> None:
         frame = polars.read_database("select * from item order by id", self.db)
@@ -45,7 +56,9 @@ class FrameTest(DriverTest):
     def test_duckdb(self) -> None:
         self.cursor.execute("select * from item")
         batches = self.cursor.fetch_record_batch()
-        self.assertEqual(duckdb.from_arrow(batches).aggregate("sum(price)::text, count(key)").fetchall(), [("0.25", 1)])
+        self.assertEqual(
+            duckdb.from_arrow(batches).aggregate("sum(price)::text, count(key)").fetchall(), [("0.25", 1)]
+        )
         self.cursor.adbc_ingest("copy", duckdb.sql("select range as n from range(5000)").to_arrow_reader())
         self.assertEqual(self.rows("select count(distinct n) from copy"), [(5000,)])
 
@@ -55,7 +68,8 @@ class FrameTest(DriverTest):
             "import ctypes, sys; [ctypes.CDLL(each, ctypes.RTLD_GLOBAL) for each in sys.argv[2:]]\n"
             "import pyarrow, ssl, pgflume\n"
             "with pgflume.connect(sys.argv[1]) as db, db.cursor() as cursor:\n"
-            " cursor.execute('select ssl from pg_stat_ssl, generate_series(1, 1e6) where pid = pg_backend_pid()')\n"
+            " cursor.execute('select ssl from pg_stat_ssl, generate_series(1, 1e6)"
+            " where pid = pg_backend_pid()')\n"
             " print(sum(cursor.fetch_arrow_table()['ssl'].to_pylist()))"
         )
         uri = f"postgresql://postgres@127.0.0.1:{port()}/?sslmode=verify-full&sslrootcert={cluster()}/server.crt"

@@ -32,8 +32,18 @@ class IngestTest(DriverTest):
         self.cursor.adbc_ingest("t", ROWS.slice(0, 1))
         self.cursor.adbc_ingest("t", ROWS, "append", temporary=True)
         self.cursor.adbc_ingest("t", ROWS.slice(0, 0), db_schema_name="Other", catalog_name="postgres")
-        counts = [self.rows(f"select count(*) from {schema}.t") for schema in ("pg_temp", "public", '"Other"')]
+        self.cursor.adbc_ingest("t", ROWS.slice(0, 1), "replace")
+        counts = [
+            self.rows(f"select count(*) from {schema}.t") for schema in ("pg_temp", "public", '"Other"')
+        ]
         self.assertEqual(counts, [[(4,)], [(1,)], [(0,)]])
+
+    def test_a_name_that_the_server_would_cut_is_refused(self) -> None:
+        self.cursor.adbc_ingest("t" * 63, pa.table({"c" * 63: [1]}))
+        for table, column in (("t" * 64, "c"), ("t", "é" * 32)):
+            with self.assertRaisesRegex(adbc.ProgrammingError, "63 bytes"):
+                self.cursor.adbc_ingest(table, pa.table({column: [2]}), "replace")
+        self.assertEqual(self.rows("table " + "t" * 63), [(1,)])
 
     def test_the_servers_refusal_names_its_row(self) -> None:
         psql('create table t ("Id" int primary key, "odd ""name""" text); insert into t values (2)')

@@ -53,6 +53,20 @@ class PartitionTest(DriverTest):
         self.assertEqual([bool(each) for each in parts], [True] * 8)
         self.assertEqual(sorted(sum(parts, [])), list(range(10, 50001, 10)))
 
+    def test_the_sessions_settings_hold_for_the_readers(self) -> None:
+        psql("""create view own as select n from "T" where n = current_setting('app.tenant', true)::int""")
+        self.cursor.executescript("set app.tenant = 7; set datestyle = 'ISO, DMY'; set app.more = 100")
+        query = "select n + current_setting('app.more')::int + extract(day from '01/02/2020'::date)::int"
+        descriptors = self.cursor.adbc_execute_partitions(f"{query} as n from own")[0]
+        self.assertEqual(self.read_elsewhere(descriptors), [[108]])
+
+    def test_a_table_that_others_cannot_read_is_refused(self) -> None:
+        for change, reason in (('create temp table "T" ()', "temporary"), ('truncate "T"', "commit first")):
+            self.cursor.execute(change)
+            with self.assertRaisesRegex(adbc.ProgrammingError, reason):
+                self.cursor.adbc_execute_partitions('table "T"')
+            self.db.rollback()
+
     def test_what_is_no_partition_is_refused(self) -> None:
         with self.assertRaisesRegex(adbc.ProgrammingError, "writes nothing"):
             self.cursor.adbc_execute_partitions('delete from "T" returning n')

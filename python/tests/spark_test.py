@@ -60,7 +60,11 @@ class SparkTest(unittest.TestCase):
 
     def load(self, **options: object) -> DataFrame:
         source = {} if "query" in options else {"table": "sale"}
-        return self.spark.read.format("pgflume").options(**{"uri": uri(), "partitions": 4} | source | options).load()
+        return (
+            self.spark.read.format("pgflume")
+            .options(**{"uri": uri(), "partitions": 4} | source | options)
+            .load()
+        )
 
     def test_every_row_comes_once_despite_writes_and_retries(self) -> None:
         def fail_at_first(batches: Iterator) -> Iterator:
@@ -136,7 +140,10 @@ class SparkTest(unittest.TestCase):
             ("id in (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12) and id <> 3", r'"id" <> '),
         ]:
             start = log.stat().st_size
-            expected = psql(f"select count(*) from sale where {condition.replace('float(0.14285715)', 'real $$0.14285715$$')}")
+            expected = psql(
+                "select count(*) from sale where "
+                + condition.replace("float(0.14285715)", "real '0.14285715'")
+            )
             self.assertEqual(sale.where(condition).count(), int(expected), condition)
             self.assertRegex(log.read_bytes()[start:].decode(), sent)
         self.assertEqual(sale.count(), ROWS)
@@ -170,11 +177,17 @@ class SparkTest(unittest.TestCase):
         path = str(Path(self.scratch.name) / "out")
         joined.where("id > 100").write.parquet(path)
         self.assertEqual(self.spark.read.parquet(path).distinct().count(), ROWS - 100)
+        twins = self.load(query="select id, -id as id from sale", partitions=1)
+        self.assertEqual(twins.where("id < 9 and id_2 < -3").count(), 5)
         with self.assertRaisesRegex(Exception, "only with split_by"):
             self.load(query="select 1")
 
     def test_the_manuals_code_runs(self) -> None:
-        (block,) = (each for each in re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S) if "spark" in each)
+        (block,) = (
+            each
+            for each in re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)
+            if "spark" in each
+        )
         names = {"spark": self.spark, "pgflume": pgflume}
         exec(block.replace("dbname=shop", uri()).replace("partitions=64", "partitions=2"), names)
         self.assertEqual(names["sale"].count(), ROWS)

@@ -38,7 +38,9 @@ class StatementTest(DriverTest):
             self.assertEqual(self.rows("select $1", (value,)), [(value,)])
         exact = decimal.Decimal("12345678901234567890.000000001")
         self.assertEqual(self.rows("select $1::text", (exact,)), [(str(exact),)])
-        self.assertEqual(self.rows("select $1 = interval '-1 s'", (-datetime.timedelta(seconds=1),)), [(True,)])
+        self.assertEqual(
+            self.rows("select $1 = interval '-1 s'", (-datetime.timedelta(seconds=1),)), [(True,)]
+        )
 
     def test_strings_and_structs_take_the_type_of_their_place(self) -> None:
         key = str(uuid.uuid4())
@@ -97,10 +99,42 @@ class StatementTest(DriverTest):
         for autocommit in (False, True):
             with pgflume.connect(uri(), autocommit=autocommit) as db:
                 with db.cursor() as cursor:
-                    cursor.execute("insert into t select repeat('x', 999) from generate_series(1, 20000) returning s")
+                    cursor.execute(
+                        "insert into t select repeat('x', 999) from generate_series(1, 20000) returning s"
+                    )
                 if not autocommit:
                     db.commit()
         self.assertEqual(psql("select count(*) from t"), "40000")
+
+    def test_a_function_has_its_effect_though_nobody_reads_its_rows(self) -> None:
+        psql("""create table t (n int);
+            create function "Keep"(int) returns text language sql
+              as $$insert into t values ($1) returning repeat('x', 999)$$;
+            create view v as select "Keep"(n) from generate_series(1, 20000) n""")
+        for sql in ("""select '"', "Keep"(n) from generate_series(1, 20000) n""", "table V"):
+            self.cursor.execute(sql)
+            self.db.commit()
+            with pgflume.connect(uri(), autocommit=True) as db, db.cursor() as cursor:
+                cursor.execute(sql)
+        self.assertEqual(psql("select count(*) from t"), "80000")
+
+    def test_a_write_that_fails_after_its_reader_has_left_is_reported(self) -> None:
+        psql("create table t (n int unique initially deferred, s text)")
+        sql = "insert into t select n % 19999, repeat('x', 999) from generate_series(1, 20000) n returning s"
+        alone = self.enter(pgflume.connect(uri(), autocommit=True))
+        again = self.enter(alone.cursor())
+        closed = alone.cursor()
+        for cursor, leave in (
+            (self.cursor, self.db.commit),
+            (again, lambda: again.execute("select 1")),
+            (closed, closed.close),
+        ):
+            cursor.execute(sql)
+            with self.assertRaisesRegex(adbc.IntegrityError, "23505"):
+                leave()
+        self.cursor.execute(sql)
+        self.db.rollback()
+        self.assertEqual(self.rows("select count(*) from t"), [(0,)])
 
     def test_transactions_and_their_modes(self) -> None:
         self.cursor.execute("create table t (n int)")
@@ -113,15 +147,23 @@ class StatementTest(DriverTest):
             self.db.commit()
 
         level = "adbc.connection.transaction.isolation_level"
-        modes = {level: "adbc.connection.transaction.isolation.serializable", "adbc.connection.readonly": "true"}
+        modes = {
+            level: "adbc.connection.transaction.isolation.serializable",
+            "adbc.connection.readonly": "true",
+        }
         for autocommit in (False, True):
-            with pgflume.connect(uri(), conn_kwargs=modes, autocommit=autocommit) as db, db.cursor() as cursor:
+            with (
+                pgflume.connect(uri(), conn_kwargs=modes, autocommit=autocommit) as db,
+                db.cursor() as cursor,
+            ):
                 cursor.execute("show transaction_isolation")
                 self.assertEqual(cursor.fetchall(), [("serializable",)])
                 with self.assertRaisesRegex(adbc.Error, "read-only"):
                     cursor.execute("create table t (n int)")
         with self.assertRaises(adbc.NotSupportedError):
-            self.db.adbc_connection.set_options(**{level: "adbc.connection.transaction.isolation.linearizable"})
+            self.db.adbc_connection.set_options(
+                **{level: "adbc.connection.transaction.isolation.linearizable"}
+            )
 
     def test_errors_carry_their_sqlstate(self) -> None:
         self.cursor.execute("create table t (n int constraint positive check (n > 0))")
@@ -129,7 +171,7 @@ class StatementTest(DriverTest):
             self.cursor.execute("insert into t values (0)")
         self.assertEqual(caught.exception.sqlstate, "23514")
         self.assertIn((b"PG_DIAG_CONSTRAINT_NAME", b"positive"), [
-            (key if isinstance(key, bytes) else key.encode(), value) for key, value in caught.exception.details
+            (key if isinstance(key, bytes) else key.encode(), text) for key, text in caught.exception.details
         ])  # fmt: skip
         self.db.rollback()
         self.cursor.execute("select 1 / (5000000 - generate_series(1, 5000000))")

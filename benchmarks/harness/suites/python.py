@@ -27,7 +27,9 @@ class Drivers:
             create = ["micromamba", "create", "-y", "-q", "-p", str(self.prefix), "--override-channels"]
             process.run([*create, "-c", "conda-forge", PEER, "libadbc-driver-manager", "pyarrow"], sys.stderr)
         ours = "adbc/libadbc_driver_pgflume.so"
-        process.run(["meson", "configure", build, "-Dadbc=enabled", f"-Dadbc_prefix={self.prefix}"], sys.stderr)
+        process.run(
+            ["meson", "configure", build, "-Dadbc=enabled", f"-Dadbc_prefix={self.prefix}"], sys.stderr
+        )
         process.run(["ninja", "-C", build, ours], sys.stderr)
         self.files = {"pgflume": build / ours, "apache": self.prefix / "lib/libadbc_driver_postgresql.so"}
 

@@ -143,12 +143,16 @@ def run(bench: Bench) -> None:
         many = contest(bench, "Small tables", [copiers.rowload()], [small_tables(n) for n in (100, 1000)])
     workloads.psql(f"drop database if exists {TARGET} with (force)")
     memory = alone.medians("rowload", "memory") | many.medians("rowload", "memory")
-    memory |= {"each of two jobs": size / 2 for size in two.medians("rowload-j2", "memory").values()}
+    memory |= {
+        f"{name}, each of two jobs": size / 2 for name, size in two.medians("rowload-j2", "memory").items()
+    }
     peers = two.best(["pg_restore-j2", "pgcopydb"], "wall")
     bench.report.targets(
         [
             times_faster("`--from`, against pg_dump and psql", *alone.walls("rowload", "pg_dump-psql"), 2.5),
-            times_faster("`--from -j 2`, against the faster peer", two.medians("rowload-j2", "wall"), peers, 1.5),
+            times_faster(
+                "`--from -j 2`, against the faster peer", two.medians("rowload-j2", "wall"), peers, 1.5
+            ),
             under_megabytes("peak memory", memory, 64),
             growth(many),
         ]

@@ -70,7 +70,7 @@ def _source_linked_to(link: KeeperLink | None) -> type[DataSource]:
     return DataSource
 
 
-def _reduce_source(source: type) -> tuple[Callable[..., type], tuple[Any, ...]]:
+def _reduce_source(source: type) -> tuple[Callable[..., Any], tuple[Any, ...]]:
     context = SparkContext._active_spark_context
     return _source_linked_to, (keeper.link_for(context) if context else _Linking.link,)
 

@@ -64,6 +64,12 @@ class _Translator:
     def __init__(self, scan: Scan) -> None:
         schema = scan.describe().schema
         self._types = {each.name: each.metadata[b"pgflume.sql_type"].decode() for each in schema}
+        # A query's second `id` is `id_2` here, and the server can tell neither by its name.
+        for name in schema.names if scan.query else ():
+            stem, _, number = name.rpartition("_")
+            if number.isdecimal() and stem in schema.names:
+                self._types.pop(name, None)
+                self._types.pop(stem, None)
 
     def conjuncts(self, node: JavaObject) -> Iterator[_Pieces]:
         if _kind(node) == "And":

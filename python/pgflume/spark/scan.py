@@ -44,7 +44,9 @@ class Scan:
         if not count.isdecimal() or int(count) < 1:
             raise ValueError(f"partitions is a number from 1 up, not {count!r}")
         if int(count) > 1 and not can_split:
-            raise ValueError("a query has several partitions only with split_by, a column of numbers or dates")
+            raise ValueError(
+                "a query has several partitions only with split_by, a column of numbers or dates"
+            )
         texts = tuple(name.strip() for name in given.get("text_columns", "").split(",") if name.strip())
         return Scan(given.get("uri", ""), table, query, split_by, int(count), texts)
 

@@ -170,9 +170,10 @@ class arrow_reader final : public record_reader {
           source, {column.tree, column.shape, input_.options, input_.purpose.money_scale});
     } catch (const type_error& cause) {
       const std::string_view why = cause.what();
-      const std::string held = source.kind == source_type::unknown
-                                   ? "Arrow's " + shown(source.format)
-                                   : shown(sql_type_for(source.plain()));
+      const std::string held =
+          source.kind == source_type::unknown
+              ? "Arrow's " + shown(source.extension.empty() ? source.format : source.extension)
+              : shown(sql_type_for(source.plain()));
       const std::string_view example =
           source.plain().kind == source_type::integer ? "1700000000" : "";
       throw type_error{"the column " + shown(column.name) + " is " + column.type_name +

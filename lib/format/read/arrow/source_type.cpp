@@ -117,6 +117,8 @@ source_type read_nested(const ArrowSchema& schema, bool is_exported, int depth) 
   }
   // A column that cannot be loaded may yet be left out.
   if (depth > 0 && !has_its_children(type)) type.kind = unknown;
+  // Its integers count steps of a length that only pandas knows.
+  if (type.extension == "pandas.period") type.kind = unknown;
   // Parquet's own interval, which Arrow leaves as its bytes.
   if (type.format == "w:12" && type.sql_type == "interval") type.kind = interval;
   return type;
@@ -157,9 +159,11 @@ std::string number_type_for(const source_type& type) {
 }  // namespace
 
 bool source_type::is_interval_parts() const noexcept {
-  constexpr std::array<std::string_view, 3> names{"months", "days", "microseconds"};
-  return kind == record && std::ranges::equal(children, names, {}, &source_type::name) &&
-         std::ranges::count(children, integer, &source_type::kind) == 3;
+  const auto has = [&](std::string_view part) {
+    return std::ranges::count(children, part, &source_type::name) == 1;
+  };
+  return kind == record && children.size() == 3 && has("months") && has("days") &&
+         has("microseconds") && std::ranges::count(children, integer, &source_type::kind) == 3;
 }
 
 source_type read_type(const ArrowSchema& schema) { return read_nested(schema, false, 0); }

@@ -41,7 +41,7 @@ struct source_type {
   }
   bool is_number() const noexcept { return kind >= integer && kind <= decimal; }
   bool is_nested() const noexcept { return kind >= list; }
-  /// A struct of months, days and microseconds, as an export writes an interval.
+  /// A struct of months, days and microseconds in any order, as an export writes an interval.
   bool is_interval_parts() const noexcept;
 
   kind_type kind = unknown;

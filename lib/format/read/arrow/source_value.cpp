@@ -1,5 +1,6 @@
 #include "format/read/arrow/source_value.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -44,13 +45,14 @@ double source_value::half_float() const noexcept {
 
 span_of_time source_value::interval() const {
   if (type_->kind == source_type::record) {
-    const auto part = [&](std::size_t index) {
-      const source_value value = member(index);
+    const auto part = [&](std::string_view name) {
+      const auto found = std::ranges::find(type_->children, name, &source_type::name);
+      const source_value value = member(static_cast<std::size_t>(found - type_->children.begin()));
       if (value.is_null() || value.integer() > INT64_MAX)
         throw value_error{"has a part that is NULL or too large"};
       return static_cast<std::int64_t>(value.integer());
     };
-    return {part(0), part(1), part(2)};
+    return {part("months"), part("days"), part("microseconds")};
   }
   const char* const own = bytes().data();
   const auto word = [&](std::int64_t number) { return load<std::int32_t>(own, number); };
