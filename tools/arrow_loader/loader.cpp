@@ -1,9 +1,12 @@
 #include "arrow_loader/loader.hpp"
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <filesystem>
+#include <future>
 #include <string>
+#include <thread>
 
 #include <pgflume/version.hpp>
 
@@ -28,9 +31,7 @@ fs::path find_module(const fs::path& program) {
                 " was built without Arrow and Parquet: " + remedy};
 }
 
-}  // namespace
-
-const arrow_module& load_arrow_module() {
+const arrow_module* open_module() {
   const fs::path path = find_module(fs::read_symlink("/proc/self/exe"));
   void* const library = ::dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) {
@@ -41,7 +42,24 @@ const arrow_module& load_arrow_module() {
   if (module == nullptr || version() != std::string_view{module->version}) {
     throw refusal{path.string() + " is of another version of pgflume: " + remedy};
   }
-  return *module;
+  return module;
+}
+
+}  // namespace
+
+// Arrow's allocator takes the thread that loads it for the main one, and crashes once that has
+// ended. The caller may be a worker, so the loading gets a thread that stays.
+const arrow_module& load_arrow_module() {
+  static const std::shared_future<const arrow_module*> loaded = [] {
+    std::packaged_task opening{open_module};
+    std::future<const arrow_module*> result = opening.get_future();
+    std::thread{[opening = std::move(opening)]() mutable {
+      opening();
+      while (true) ::pause();
+    }}.detach();
+    return result.share();
+  }();
+  return *loaded.get();
 }
 
 }  // namespace pgflume::tools
