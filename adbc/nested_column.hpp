@@ -20,7 +20,6 @@ class nested_column {
   /// A child by its name, or a list's only one.
   nested_column& operator[](std::string_view name);
   nested_column& item() { return children_.front(); }
-  std::int32_t length() const noexcept { return length_; }
 
   void add_null();
   void add_text(std::optional<std::string_view> text);

@@ -24,10 +24,8 @@ manifest describe(table_job& reading, const table_export_options& options, compr
                      set.client_encoding,
                      {}};
   described.settings = settings_by_name(set);
-  std::vector<std::string> stored_tables;
   for (std::size_t at = 0; at < reading.sources().size(); ++at) {
     const table_selection& selection = reading.sources()[at].selection();
-    if (selection.sql.empty()) stored_tables.push_back(selection.name);
     manifest_table& table = described.tables.emplace_back();
     table.name = selection.name;
     table.without_children = selection.without_children;
@@ -37,7 +35,7 @@ manifest describe(table_job& reading, const table_export_options& options, compr
     }
   }
   described.sequences =
-      read_sequence_positions(reading.leader(), stored_tables, options.sequences, job);
+      read_sequence_positions(reading.leader(), reading.table_names(), options.sequences, job);
   return described;
 }
 

@@ -15,11 +15,7 @@ void message_spool::append(std::string_view messages) {
 void message_spool::fill_room(std::uint64_t position, std::size_t size) {
   room_.resize(size + detail::row_padding);
   file_.seek(position);
-  for (std::size_t filled = 0; filled < size;) {
-    const std::size_t got = file_.read({room_.data() + filled, size - filled});
-    if (got == 0) throw error{"a temporary file has lost rows"};
-    filled += got;
-  }
+  file_.read_exactly({room_.data(), size});
 }
 
 row_batch message_spool::read(std::uint64_t offset, std::size_t most, std::uint64_t first_row) {

@@ -129,6 +129,14 @@ void table_job::run(const consumer_maker& make_consumer) {
   ending.commit(snapshot_.held());
 }
 
+std::vector<std::string> table_job::table_names() const {
+  std::vector<std::string> names;
+  for (const table_source& each : sources_) {
+    if (each.selection().sql.empty()) names.push_back(each.selection().name);
+  }
+  return names;
+}
+
 void table_job::admit_workers() {
   snapshot_id();
   session_ = session_identity(leader_);

@@ -41,6 +41,8 @@ class table_job {
   /// In the snapshot's transaction. For its thread, before `run()`.
   connection& leader() noexcept { return leader_; }
   const std::vector<table_source>& sources() const noexcept { return sources_; }
+  /// The names of the sources that are no queries.
+  std::vector<std::string> table_names() const;
   const export_plan& plan(std::size_t table) const { return *plans_[table]; }
   const types::session_settings& settings() const noexcept { return settings_; }
   /// The snapshot as the leader exports it. For the leader's thread, before `run()` ends.

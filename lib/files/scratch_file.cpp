@@ -61,4 +61,12 @@ std::size_t scratch_file::read(std::span<char> room) {
   return static_cast<std::size_t>(got);
 }
 
+void scratch_file::read_exactly(std::span<char> room) {
+  while (!room.empty()) {
+    const std::size_t got = read(room);
+    if (got == 0) throw error{"a temporary file has lost rows"};
+    room = room.subspan(got);
+  }
+}
+
 }  // namespace pgflume::transfer

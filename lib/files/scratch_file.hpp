@@ -24,6 +24,8 @@ class scratch_file final : public byte_source {
   void rewind() { seek(0); }
   void seek(std::uint64_t position);
   std::size_t read(std::span<char> room) override;
+  /// Fills `room`, or throws.
+  void read_exactly(std::span<char> room);
 
   int descriptor() const noexcept { return file_.number(); }
 

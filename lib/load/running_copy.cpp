@@ -10,8 +10,9 @@ constexpr const char* set_encoding = "select pg_catalog.set_config('client_encod
 constexpr std::size_t most_table_columns = 1600;
 
 void check_unshielded_columns(const open_input& input, const load_target& target) {
+  if (target.unshielded.empty()) return;
+  const std::vector<format::table_column> given = stored_columns(input.layout, target);
   for (const unshielded_default& each : target.unshielded) {
-    const std::vector<format::table_column> given = stored_columns(input.layout, target);
     if (std::ranges::count(given, each.column, &format::table_column::name) == 0) each.refuse();
   }
 }

@@ -190,8 +190,7 @@ void lock_target(load_transaction& within, const target_name& name, target_lock 
     within.db().describe("insert into " + name.identity + " default values");
     return;
   }
-  within.defer(std::string{"lock table "} + (name.kind == 'p' ? "" : "only ") + name.identity +
-               " in " + lock_mode_for(purpose) + " mode");
+  within.defer("lock table " + name.own_rows_sql() + " in " + lock_mode_for(purpose) + " mode");
 }
 
 load_target inspect_target(load_transaction& within, const target_name& name,

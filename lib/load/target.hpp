@@ -18,6 +18,9 @@ namespace pgflume::transfer {
 
 /// The table that a load fills, as found before its transaction.
 struct target_name {
+  /// As TRUNCATE, LOCK and FROM name its own rows, without an inheritance child's.
+  std::string own_rows_sql() const { return (kind == 'p' ? "" : "only ") + identity; }
+
   /// Quoted, with its schema.
   std::string identity;
   /// As the server's messages give it.

@@ -71,7 +71,7 @@ class group_loader {
   void lock() {
     std::string list;
     for (const std::size_t at : tables_) {
-      if (targets_[at].is_stored_here()) append_item(list, targets_[at].own_rows_sql());
+      if (targets_[at].is_stored_here()) append_item(list, targets_[at].name.own_rows_sql());
     }
     if (!list.empty()) db_.execute("lock table " + list + " in access exclusive mode");
   }
@@ -197,7 +197,7 @@ void empty_tables(connection& db, const refresh_context& context, const table_gr
   for (const std::size_t at : tables) {
     const target_table& each = context.targets[at];
     const bool takes_all = takes_children && !other_children(context, at).empty();
-    append_item(list, takes_all ? each.name.identity : each.own_rows_sql());
+    append_item(list, takes_all ? each.name.identity : each.name.own_rows_sql());
   }
   if (!list.empty()) db.execute("truncate " + list);
 }

@@ -159,7 +159,7 @@ std::vector<key_definition> load_journal::keys(connection& db) const {
 
 void load_journal::begin_shares(connection& db, const target_table& table,
                                 const std::vector<std::string>& building) const {
-  fact_list facts{table.own_rows_sql(),
+  fact_list facts{table.name.own_rows_sql(),
                   db.fetch_value<std::string>("select pg_catalog.current_setting('search_path')")};
   facts.insert(facts.end(), building.begin(), building.end());
   db.execute(adding_entry(name_, "shares", table.name.identity, facts));

@@ -131,7 +131,7 @@ void target_tables::look_for_rows(connection& db) {
   for (target_table& each : tables_) {
     if (!each.is_stored_here() || !each.can_be_seen_whole) continue;
     looks.push_back(
-        client::on_result("select from " + each.own_rows_sql() + " limit 1",
+        client::on_result("select from " + each.name.own_rows_sql() + " limit 1",
                           [&each](const result& found) { each.starts_empty = found.size() == 0; }));
   }
   if (!looks.empty()) client::fetch_together(db, std::move(looks));

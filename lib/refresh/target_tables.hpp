@@ -14,8 +14,6 @@ namespace pgflume::transfer {
 struct target_table {
   bool is_materialized_view() const noexcept { return name.kind == 'm'; }
   bool is_stored_here() const noexcept { return name.kind == 'r' || name.kind == 'p'; }
-  /// As TRUNCATE, LOCK and FROM name its own rows.
-  std::string own_rows_sql() const { return (name.kind == 'p' ? "" : "only ") + name.identity; }
 
   /// Its `id` is 0 if there is no such table.
   target_name name;

@@ -107,8 +107,9 @@ class target_side {
     std::vector<oid> ceded = table.descendants;
     std::erase_if(ceded,
                   [&](oid below) { return targets_->position_of(below).value_or(at) == at; });
-    const std::string sql = "select " + digest_sql(theirs) + " from " +
-                            (theirs.without_children ? table.own_rows_sql() : table.name.identity);
+    const std::string sql =
+        "select " + digest_sql(theirs) + " from " +
+        (theirs.without_children ? table.name.own_rows_sql() : table.name.identity);
     return ceded.empty() ? query{sql} : query{sql + " where tableoid <> all ($1)", ceded};
   }
 

@@ -2,9 +2,7 @@
 
 #include <unistd.h>
 
-#include <atomic>
 #include <csignal>
-#include <memory>
 
 #include <pgflume/output_file.hpp>
 
@@ -57,16 +55,12 @@ std::optional<std::string> read_sql(const dump_options& options) {
 }
 
 table_choice what_to_dump(const dump_options& options, const std::optional<std::string>& sql,
-                          connection& db) {
-  if (!sql) return chosen_tables(db, options);
-  return {{{"query", {}, {}, options.parameters, options.split_by, *sql}}};
-}
-
-// The connection that has chosen the tables goes on to lead the export.
-connector starting_with(connection& first, connection_source& source) {
-  return [unused = std::make_shared<std::atomic<bool>>(true), &first, &source] {
-    return unused->exchange(false) ? std::move(first) : source.take();
-  };
+                          connection_source& source) {
+  if (sql) return {{{"query", {}, {}, options.parameters, options.split_by, *sql}}};
+  connection db = source.take();
+  table_choice chosen = chosen_tables(db, options);
+  source.give_back(std::move(db));  // It goes on to lead the export.
+  return chosen;
 }
 
 table_export_options job_options(const dump_options& options, const connection_source& source) {
@@ -79,10 +73,9 @@ job_stats export_rows(const dump_options& options, const std::optional<std::stri
                       connection_source& source, byte_sink& sink) {
   const table_export_options job = job_options(options, source);
   const arrow_output& arrow = options.arrow;
-  connection db = source.take();
   if (!sql || !options.split_by.empty()) {
-    const table_selection table = what_to_dump(options, sql, db).tables.front();
-    const connector connect = starting_with(db, source);
+    const table_selection table = what_to_dump(options, sql, source).tables.front();
+    const auto connect = [&] { return source.take(); };
     return arrow.make_encoder ? export_table_as_arrow(connect, table, sink, arrow, job)
                               : export_table(connect, table, sink, job);
   }
@@ -92,6 +85,7 @@ job_stats export_rows(const dump_options& options, const std::optional<std::stri
   }
   query statement{*sql};
   for (const std::string& value : options.parameters) statement.bind(value);
+  connection db = source.take();
   return arrow.make_encoder ? export_query_as_arrow(db, statement, sink, arrow, job.each)
                             : export_query(db, statement, sink, job.each);
 }
@@ -160,9 +154,8 @@ job_stats dump_to_directory(const dump_options& options, job_monitor& monitor) {
   try {
     std::optional<progress_bar> bar;
     if (!options.report.quiet) bar.emplace(monitor);
-    connection db = source.take();
-    auto [tables, sequences, withheld] = what_to_dump(options, sql, db);
-    const connector connect = starting_with(db, source);
+    auto [tables, sequences, withheld] = what_to_dump(options, sql, source);
+    const auto connect = [&] { return source.take(); };
     table_export_options job = job_options(options, source);
     job.sequences = std::move(sequences);
     if (options.arrow.make_encoder) {

@@ -98,11 +98,8 @@ class pipeline_source final : public transfer::batch_source {
 
 }  // namespace
 
-arrow_parameters::arrow_parameters(ArrowArrayStream& sets) {
-  if (sets.release == nullptr) throw usage_error{"the Arrow stream has been released"};
-  format::arrow::owned<ArrowArrayStream> taken{std::exchange(sets, {})};
-  state_ = std::make_unique<detail::arrow_parameter_rows>(std::move(taken));
-}
+arrow_parameters::arrow_parameters(ArrowArrayStream& sets)
+    : state_(std::make_unique<detail::arrow_parameter_rows>(format::arrow::take_stream(sets))) {}
 
 arrow_parameters::arrow_parameters(arrow_parameters&&) noexcept = default;
 arrow_parameters& arrow_parameters::operator=(arrow_parameters&&) noexcept = default;

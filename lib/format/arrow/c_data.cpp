@@ -1,9 +1,15 @@
 #include "format/arrow/c_data.hpp"
 
 #include <array>
+#include <cerrno>
 #include <iterator>
 #include <string>
 #include <string_view>
+#include <system_error>
+
+#include <pgflume/error.hpp>
+
+#include "base/foreign_text.hpp"
 
 namespace pgflume::format::arrow {
 namespace {
@@ -122,6 +128,17 @@ owned_schema make_schema(const std::vector<field>& fields) {
   schema_contents row{.format = "+s", .name = "", .flags = 0};
   for (const field& column : fields) row.children.push_back(describe(column));
   return make_node(std::move(row));
+}
+
+owned<ArrowArrayStream> take_stream(ArrowArrayStream& stream) {
+  if (stream.release == nullptr) throw usage_error{"the Arrow stream has been released"};
+  return owned<ArrowArrayStream>{std::exchange(stream, {})};
+}
+
+std::string cause_of_failure(ArrowArrayStream& stream, int code) {
+  if (code == ENOMEM) throw std::bad_alloc{};
+  const char* const words = stream.get_last_error(&stream);
+  return without_remedies(words != nullptr ? words : std::generic_category().message(code));
 }
 
 }  // namespace pgflume::format::arrow

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -47,5 +48,11 @@ owned_array make_array(array_contents contents);
 
 /// A struct of the fields, as a record batch has.
 owned_schema make_schema(const std::vector<field>& fields);
+
+/// Takes a caller's stream over. Throws `usage_error` if it has been released.
+owned<ArrowArrayStream> take_stream(ArrowArrayStream& stream);
+
+/// Why a call of it gave this code, in words for a message. Throws `std::bad_alloc` if that is why.
+std::string cause_of_failure(ArrowArrayStream& stream, int code);
 
 }  // namespace pgflume::format::arrow

@@ -26,9 +26,8 @@ bool starts_as_columnar(int descriptor) {
 }  // namespace
 
 format::shared_batches take_batches(ArrowArrayStream& stream) {
-  if (stream.release == nullptr) throw usage_error{"the Arrow stream has been released"};
-  format::arrow::owned<ArrowArrayStream> taken{std::exchange(stream, {})};
-  const auto owner = std::make_shared<format::arrow::owned<ArrowArrayStream>>(std::move(taken));
+  const auto owner =
+      std::make_shared<format::arrow::owned<ArrowArrayStream>>(format::arrow::take_stream(stream));
   return {owner, &**owner};
 }
 

@@ -116,6 +116,10 @@ std::vector<std::string> unique_key::columns() const {
   return names;
 }
 
+bool unique_key::has(const std::string& column) const {
+  return std::ranges::count(parts, column, &key_part::column) != 0;
+}
+
 merge_facts read_merge_facts(connection& db, const load_target& target, conflict_action action) {
   const std::int64_t table = target.name.id;
   std::vector<std::int64_t> types;

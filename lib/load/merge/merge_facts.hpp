@@ -25,6 +25,7 @@ struct key_part {
 /// An index that ON CONFLICT can name by its columns.
 struct unique_key {
   std::vector<std::string> columns() const;
+  bool has(const std::string& column) const;
 
   /// In the table's order.
   std::vector<key_part> parts;

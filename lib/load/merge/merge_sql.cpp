@@ -13,9 +13,7 @@ std::string as_listed(const unique_key& key) {
 
 }  // namespace
 
-std::string stored_rows(const target_name& name) {
-  return (name.kind == 'p' ? "" : "only ") + name.identity + " as t";
-}
+std::string stored_rows(const target_name& name) { return name.own_rows_sql() + " as t"; }
 
 // A type with no binary form is text, as it is in a binary dump. A domain might refuse the NULL
 // that stands in for an absent value.
@@ -89,7 +87,7 @@ const unique_key& merge_sql::update_key() const {
 std::vector<std::size_t> merge_sql::changed_by(const unique_key& key) const {
   std::vector<std::size_t> places;
   for (std::size_t place = 0; place < columns.size(); ++place) {
-    const bool is_key = std::ranges::count(key.parts, columns[place].name, &key_part::column) > 0;
+    const bool is_key = key.has(columns[place].name);
     if (!is_key && !facts_at(place).is_fixed_identity) places.push_back(place);
   }
   return places;

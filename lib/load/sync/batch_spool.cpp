@@ -1,7 +1,5 @@
 #include "load/sync/batch_spool.hpp"
 
-#include <pgflume/error.hpp>
-
 namespace pgflume::transfer {
 namespace {
 
@@ -77,21 +75,13 @@ void batch_spool::add(const input_batch& more) {
   ++added_;
 }
 
-void batch_spool::read_exactly(void* room, std::size_t size) {
-  for (std::span rest{static_cast<char*>(room), size}; !rest.empty();) {
-    const std::size_t got = file_.read(rest);
-    if (got == 0) throw error{"the temporary file of the records was cut short"};
-    rest = rest.subspan(got);
-  }
-}
-
 std::shared_ptr<input_batch> batch_spool::take(const std::function<void()>& /*while_idle*/) {
   if (taken_ == added_) return nullptr;
   if (taken_ == 0) file_.rewind();
   spooled_header header;
-  read_exactly(&header, sizeof header);
+  file_.read_exactly({static_cast<char*>(static_cast<void*>(&header)), sizeof header});
   numbers_.resize(header.numbers_size);
-  read_exactly(numbers_.data(), numbers_.size());
+  file_.read_exactly(numbers_);
 
   auto made = std::make_shared<input_batch>();
   made->input = inputs_[header.input];
@@ -101,7 +91,7 @@ std::shared_ptr<input_batch> batch_spool::take(const std::function<void()>& /*wh
   batch.records.resize(header.records);
   batch.fields.reserve(header.records * header.width);
   char* text = batch.storage.emplace_back(header.text_size + format::field_padding).data();
-  read_exactly(text, header.text_size);
+  file_.read_exactly({text, header.text_size});
   const char* next = numbers_.data();
   for (format::input_record& record : batch.records) {
     record.line = unspool_number(next);

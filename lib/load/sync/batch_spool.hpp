@@ -19,7 +19,6 @@ class batch_spool final : public batch_supply {
 
  private:
   void add_record(const format::record_batch& batch, std::size_t index);
-  void read_exactly(void* room, std::size_t size);
 
   scratch_file file_;
   std::vector<std::shared_ptr<const open_input>> inputs_;

@@ -11,10 +11,6 @@ namespace {
 constexpr const char* needs_every_key =
     "\n`delete_missing` needs every record's key, to spare its row: mend or remove this record.";
 
-bool is_in(const unique_key& key, const std::string& column) {
-  return std::ranges::count(key.parts, column, &key_part::column) != 0;
-}
-
 /// The input's batches, cut down to the fields that give the key. The whole ones go to a spool.
 class key_fields final : public batch_supply {
  public:
@@ -63,13 +59,13 @@ class key_fields final : public batch_supply {
   void adopt(const std::shared_ptr<const open_input>& input) {
     choose_key(*input);
     const bool is_computed = std::ranges::any_of(
-        context_.target.computed, [&](const auto& each) { return is_in(*key_, each.column); });
+        context_.target.computed, [&](const auto& each) { return key_->has(each.column); });
     format::input_layout layout = input->layout;
     layout.columns.clear();
     places_.clear();
     for (std::size_t place = 0; place < input->layout.columns.size(); ++place) {
       const format::table_column& column = input->layout.columns[place];
-      if (column.is_operand ? !is_computed : !is_in(*key_, column.name)) continue;
+      if (column.is_operand ? !is_computed : !key_->has(column.name)) continue;
       layout.columns.push_back(column);
       places_.push_back(place);
     }
@@ -81,7 +77,7 @@ class key_fields final : public batch_supply {
   // Such a record would get a default, which is not known beforehand.
   void check_absence(const input_batch& whole, std::size_t index, std::size_t place) const {
     const std::string& name = whole.input->layout.columns[place].name;
-    if (!is_in(*key_, name) || facts_.columns.at(name).default_value.empty()) return;
+    if (!key_->has(name) || facts_.columns.at(name).default_value.empty()) return;
     refuse(*whole.input, whole.batch.records[index].line,
            "the object lacks " + quote_identifier(name));
   }
@@ -133,7 +129,7 @@ load_target make_keys_table(connection& db, const load_target& target, const mer
   load_target keys{{}, {}, target.process_id, target.settings, target.client_encoding};
   std::string definition;
   for (const format::table_column& column : target.columns) {
-    if (!is_in(key, column.name)) continue;
+    if (!key.has(column.name)) continue;
     keys.columns.push_back(column);
     append_item(definition, quote_identifier(column.name) + ' ' +
                                 facts.columns.at(column.name).sized_type +
@@ -145,7 +141,7 @@ load_target make_keys_table(connection& db, const load_target& target, const mer
   keys.identity = keys.name.identity;
   keys.takes_binary = std::ranges::all_of(keys.columns, &format::table_column::has_binary_input);
   for (const computed_column& each : target.computed) {
-    if (is_in(key, each.column)) keys.computed.push_back(each);
+    if (key.has(each.column)) keys.computed.push_back(each);
   }
   return keys;
 }

@@ -58,9 +58,8 @@ void table_sync::check_limit(const delete_limit& limit, std::uint64_t stored) co
 
 bool table_sync::may_change_keys() const {
   return facts_.has_before_insert_triggers || facts_.has_before_update_triggers ||
-         std::ranges::any_of(context_.target.computed, [&](const computed_column& each) {
-           return std::ranges::count(key_->parts, each.column, &key_part::column) != 0;
-         });
+         std::ranges::any_of(context_.target.computed,
+                             [&](const computed_column& each) { return key_->has(each.column); });
 }
 
 // Rows were judged by the keys as the input has them, which is wrong if they are stored otherwise.

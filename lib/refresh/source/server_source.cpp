@@ -103,11 +103,7 @@ server_source::server_source(const connector& connect, const table_choice& chose
 }
 
 void server_source::read_sequences(const std::vector<std::string>& named) {
-  std::vector<std::string> names;
-  for (const table_source& each : reading_.sources()) {
-    if (each.selection().sql.empty()) names.push_back(each.selection().name);
-  }
-  sequences_ = read_sequence_positions(reading_.leader(), names, named, job_);
+  sequences_ = read_sequence_positions(reading_.leader(), reading_.table_names(), named, job_);
 }
 
 std::unique_ptr<share_reader> server_source::add_reader(worker_group& group) {

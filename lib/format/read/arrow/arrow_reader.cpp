@@ -1,10 +1,7 @@
 #include <algorithm>
-#include <cerrno>
-#include <system_error>
 
 #include <pgflume/error.hpp>
 
-#include "base/foreign_text.hpp"
 #include "format/arrow/c_data.hpp"
 #include "format/read/arrow/flat_columns.hpp"
 #include "format/read/new_columns.hpp"
@@ -142,11 +139,8 @@ class arrow_reader final : public record_reader {
  private:
   void check(int code) const {
     if (code == 0) return;
-    if (code == ENOMEM) throw std::bad_alloc{};
-    const char* const words = stream_->get_last_error(stream_.get());
-    throw value_error{
-        "the Arrow stream failed after " + std::to_string(line_ - 1) + " rows: " +
-        without_remedies(words != nullptr ? words : std::generic_category().message(code))};
+    throw value_error{"the Arrow stream failed after " + std::to_string(line_ - 1) +
+                      " rows: " + arrow::cause_of_failure(*stream_, code)};
   }
 
   void bind(const std::vector<stored_column>& fields) {

@@ -17,8 +17,8 @@ struct planned_column {
   bool is_string = false;
 };
 
-/// Fills the batch's fields, storage and records' sizes a column at a time, which is about three
-/// times as fast as by rows. Every column must be flat. False if the rows need to go one by one:
+/// Fills the batch's fields, storage and records' sizes a column at a time, which spares a call
+/// and a copy for each value. Every column must be flat. False if the rows need to go one by one:
 /// for a bad value, one that must travel as text, or strings of more than `most_bytes` in all.
 bool convert_flat_columns(std::span<const planned_column> columns, source_column rows,
                           std::size_t most_bytes, record_batch& batch);

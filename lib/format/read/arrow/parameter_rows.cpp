@@ -1,8 +1,5 @@
 #include "format/read/arrow/parameter_rows.hpp"
 
-#include <cerrno>
-#include <system_error>
-
 #include <pgflume/detail/oids.hpp>
 
 #include "base/foreign_text.hpp"
@@ -88,11 +85,8 @@ arrow_parameter_rows::arrow_parameter_rows(format::arrow::owned<ArrowArrayStream
 
 void arrow_parameter_rows::check(int code) {
   if (code == 0) return;
-  if (code == ENOMEM) throw std::bad_alloc{};
-  const char* const words = (*stream_).get_last_error(&*stream_);
-  throw value_error{
-      "the stream of parameters failed: " +
-      without_remedies(words != nullptr ? words : std::generic_category().message(code))};
+  throw value_error{"the stream of parameters failed: " +
+                    format::arrow::cause_of_failure(*stream_, code)};
 }
 
 bool arrow_parameter_rows::has_row() {
