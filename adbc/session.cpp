@@ -87,7 +87,7 @@ void session::operation::check() const {
   diagnostic fields;
   fields.sqlstate = "57014";
   fields.message = "the statement was cancelled";
-  throw server_error{std::move(fields)};
+  throw server_error{fields};
 }
 
 void session::cancel() {

@@ -52,6 +52,9 @@ class PGFLUME_API row_count_error : public error {
   using error::error;
 };
 
+/// Whether a statement had its effect.
+enum class statement_outcome { aborted, completed };
+
 namespace detail {
 struct failed_statement {
   std::string sql;
@@ -59,11 +62,9 @@ struct failed_statement {
 };
 }  // namespace detail
 
-/// The server refused a statement. An open transaction is now failed.
-class PGFLUME_API server_error : public error {
+/// What `server_error` and `timeout_error` both tell. Catch one of those.
+class PGFLUME_API statement_error : public error {
  public:
-  explicit server_error(diagnostic fields);
-
   /// The five-character code, such as "22012". Valid as long as this error.
   std::string_view sqlstate() const noexcept { return fields_->sqlstate; }
   const diagnostic& fields() const noexcept { return *fields_; }
@@ -76,35 +77,53 @@ class PGFLUME_API server_error : public error {
     return state_ ? state_->parameters : std::span<const std::optional<std::string>>{};
   }
 
+  /// `completed` if a cancel or a timeout came after the server had finished, outside a
+  /// transaction: a write is then committed, though not all of its rows may have been delivered.
+  statement_outcome outcome() const noexcept { return outcome_; }
+
+ protected:
+  statement_error(const diagnostic& fields, statement_outcome outcome);
+
  private:
   friend detail::access;
   std::shared_ptr<const diagnostic> fields_;
   std::shared_ptr<const detail::failed_statement> state_;
+  statement_outcome outcome_;
 };
 
-/// Whether a statement had its effect.
-enum class statement_outcome { aborted, completed };
+/// The server refused a statement. An open transaction is now failed.
+class PGFLUME_API server_error : public virtual statement_error {
+ public:
+  explicit server_error(const diagnostic& fields)
+      : statement_error(fields, statement_outcome::aborted) {}
+};
 
 /// `connection::cancel()` stopped the query. The SQLSTATE is 57014.
 class PGFLUME_API cancelled_error : public server_error {
  public:
-  cancelled_error(diagnostic fields, statement_outcome outcome);
-
-  /// `completed` if the server finished first, outside a transaction: a write is then committed,
-  /// though not all of its rows may have been delivered.
-  statement_outcome outcome() const noexcept { return outcome_; }
-
- private:
-  statement_outcome outcome_;
+  cancelled_error(const diagnostic& fields, statement_outcome outcome)
+      : statement_error(fields, outcome), server_error(fields) {}
 };
 
-/// The query's own timeout cancelled it, or a pool had no connection in time.
-class PGFLUME_API timeout_error : public cancelled_error {
+/// A time limit has passed. That of a query, a load or an export is a `query_timeout_error`. That
+/// of a pool is no `server_error`, and has no SQLSTATE.
+class PGFLUME_API timeout_error : public virtual statement_error {
  public:
-  using cancelled_error::cancelled_error;
+  timeout_error(const diagnostic& fields, statement_outcome outcome)
+      : statement_error(fields, outcome) {}
 };
 
-/// A commit found its transaction failed by an earlier error, and rolled it back.
+/// A statement was cancelled at its time limit.
+class PGFLUME_API query_timeout_error : public cancelled_error, public timeout_error {
+ public:
+  query_timeout_error(const diagnostic& fields, statement_outcome outcome)
+      : statement_error(fields, outcome),
+        cancelled_error(fields, outcome),
+        timeout_error(fields, outcome) {}
+};
+
+/// Work was undone that the caller may take for done: a commit found its transaction failed by an
+/// earlier error, or a statement that wrote was dropped before its last row.
 class PGFLUME_API rolled_back_error : public error {
  public:
   using error::error;
@@ -167,6 +186,7 @@ namespace detail {
 /// For an operation that has sent the server nothing.
 [[noreturn]] PGFLUME_API void throw_cancelled(const char* message);
 [[noreturn]] PGFLUME_API void throw_timeout(const char* message);
+[[noreturn]] PGFLUME_API void throw_pool_timeout();
 }  // namespace detail
 
 }  // namespace pgflume

@@ -8,6 +8,7 @@ namespace pgflume {
 namespace {
 
 std::string describe(const diagnostic& fields) {
+  if (fields.sqlstate.empty()) return without_remedies(fields.message);
   std::string text = without_remedies(fields.message) + " (SQLSTATE " + fields.sqlstate;
   if (fields.position > 0) text += ", at character " + std::to_string(fields.position);
   text += ')';
@@ -27,11 +28,8 @@ diagnostic interruption(const char* message) {
 
 }  // namespace
 
-server_error::server_error(diagnostic fields)
-    : error(describe(fields)), fields_(std::make_shared<diagnostic>(std::move(fields))) {}
-
-cancelled_error::cancelled_error(diagnostic fields, statement_outcome outcome)
-    : server_error(std::move(fields)), outcome_(outcome) {}
+statement_error::statement_error(const diagnostic& fields, statement_outcome outcome)
+    : error(describe(fields)), fields_(std::make_shared<diagnostic>(fields)), outcome_(outcome) {}
 
 connection_error::connection_error(diagnostic last_words)
     : error("the server closed the connection: " + describe(last_words)),
@@ -53,7 +51,13 @@ void detail::throw_cancelled(const char* message) {
 }
 
 void detail::throw_timeout(const char* message) {
-  throw timeout_error{interruption(message), statement_outcome::aborted};
+  throw query_timeout_error{interruption(message), statement_outcome::aborted};
+}
+
+void detail::throw_pool_timeout() {
+  diagnostic fields;
+  fields.message = "the pool had no connection within the time limit";
+  throw timeout_error{fields, statement_outcome::aborted};
 }
 
 }  // namespace pgflume

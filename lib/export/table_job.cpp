@@ -98,7 +98,7 @@ table_job::table_job(const connector& connect, const std::vector<table_selection
   // It counts the characters of a statement that the caller never saw.
   diagnostic fields = cause.fields();
   fields.position = 0;
-  throw server_error{std::move(fields)};
+  throw server_error{fields};
 }
 
 void table_job::look(const std::vector<found_table>& tables, std::vector<query> statements) {

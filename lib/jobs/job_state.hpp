@@ -89,7 +89,7 @@ class job_handle {
       if (!has_timed_out_) throw;
       diagnostic fields = cause.fields();
       fields.message = "the job reached its timeout";
-      throw timeout_error{std::move(fields), cause.outcome()};
+      throw query_timeout_error{fields, cause.outcome()};
     }
   }
 

@@ -25,7 +25,7 @@ void build_indexes(late_indexes& indexes, const recent_records& recent, const lo
       diagnostic fields = cause.fields();
       if (!fields.hint.empty() || !fields.sqlstate.starts_with("42")) throw;
       fields.hint = "A load with `keep_indexes = true` builds no index anew.";
-      throw server_error{std::move(fields)};
+      throw server_error{fields};
     }
     const std::vector<std::uint64_t> found =
         records_with_key(recent, recent.begin(), recent.end(), cause.fields(), target);
@@ -183,7 +183,7 @@ void load_worker::find_bad_record(record_sender& out, recent_records& recent, co
   if (error.hint.empty() && (!holds_all || patience == 0)) {
     error.hint = "A load with `rejects.file` finds the line.";
   }
-  throw server_error{std::move(error)};
+  throw server_error{error};
 }
 
 void load_worker::load_in_pieces(record_sender& out, recent_records& recent,

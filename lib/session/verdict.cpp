@@ -17,8 +17,8 @@ constexpr std::string_view query_canceled = "57014";
   if (outcome == statement_outcome::completed) {
     fields.detail = "The statement had already completed on the server.";
   }
-  if (stop == stop_reason::timed_out) throw timeout_error{std::move(fields), outcome};
-  throw cancelled_error{std::move(fields), outcome};
+  if (stop == stop_reason::timed_out) throw query_timeout_error{fields, outcome};
+  throw cancelled_error{fields, outcome};
 }
 
 }  // namespace

@@ -129,7 +129,7 @@ class pool_policy {
     const std::lock_guard lock{mutex_};
     ++counters_.timeouts;
     if (login_failure_ && login_failed_at_ >= asked_at) std::rethrow_exception(login_failure_);
-    throw_timeout("the pool had no connection within the time limit");
+    throw_pool_timeout();
   }
 
   /// How long a reset may take. Even with no time left, an idle connection gets its chance.

@@ -95,7 +95,7 @@ row_tally run_steps(connection& db, const upsert_plan& plan, std::uint64_t rows)
     if (ours == std::string::npos) throw;
     const std::size_t line_end = fields.context.rfind('\n', ours);
     fields.context.resize(line_end == std::string::npos ? 0 : line_end);
-    throw server_error{std::move(fields)};
+    throw server_error{fields};
   }
   const row_tally done = tally_of(db, "fetch pgflume_counts", rows);
   db.execute("close pgflume_counts");
