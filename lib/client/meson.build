@@ -29,3 +29,4 @@ library_sources += files(
   'user_type_lookup.cpp',
   'zone_lookup.cpp',
 )
+subdir('copy_in')

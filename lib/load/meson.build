@@ -1,9 +1,6 @@
 library_sources += files(
   'commit.cpp',
   'computed_columns.cpp',
-  'copy_in/blocking_load.cpp',
-  'copy_in/field_plans.cpp',
-  'copy_in/load_buffer.cpp',
   'dropped_lines.cpp',
   'from_files/data_folder.cpp',
   'from_files/file_source.cpp',
@@ -33,8 +30,6 @@ library_sources += files(
   'running_copy.cpp',
   'sequence_shield.cpp',
   'sequences.cpp',
-  'table_columns.cpp',
-  'table_copy.cpp',
   'target.cpp',
   'two_phase.cpp',
   'zone_for_load.cpp',

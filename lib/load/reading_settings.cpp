@@ -17,7 +17,7 @@ select pg_catalog.bool_and(
 from pg_catalog.unnest('{2024-01-15 12:00, 2024-07-15 12:00}'::pg_catalog.timestamptz[]) as noon)";
 
 // With `only_as_text`, those in the columns whose text even a binary file holds.
-std::set<oid> types_in(const table_description& table, bool only_as_text) {
+std::set<oid> types_in(const client::table_description& table, bool only_as_text) {
   std::set<oid> all;
   for (const format::table_column& column : table.columns) {
     if (!only_as_text || !column.has_binary_input) all.merge(table.catalog.all_in(column.type));
@@ -27,7 +27,8 @@ std::set<oid> types_in(const table_description& table, bool only_as_text) {
 
 // ISO dates, offsets in digits and all intervals but the SQL standard's read the same under any
 // settings. No other name in a manifest reaches the server.
-setting_values needed_for_part(const input_description& part, const table_description& table) {
+setting_values needed_for_part(const input_description& part,
+                               const client::table_description& table) {
   if (part.settings.empty()) return {};
   const std::set<oid> types = types_in(table, part.is_binary);
   const auto recorded = [&](const std::string& name, const std::string& otherwise = "") {
@@ -80,7 +81,7 @@ bool should_load_as_utf8(connection& db) {
 
 setting_values adopt_settings(load_transaction& within,
                               const std::vector<input_description>& inputs,
-                              const table_description& table) {
+                              const client::table_description& table) {
   connection& db = within.db();
   // Whatever these two are, the server prints what only their usual values read back.
   setting_values usual;

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
+#include "client/copy_in/table_columns.hpp"
 #include "load/load_transaction.hpp"
 #include "load/record_source.hpp"
-#include "load/table_columns.hpp"
 
 // The settings under which the server reads a load's values as they were meant.
 namespace pgflume::transfer {
@@ -19,6 +19,6 @@ inline constexpr const char* use_utf8_locally = "set local client_encoding = 'UT
 /// triggers see them too. Says which. Throws `usage_error` if the inputs need different ones.
 setting_values adopt_settings(load_transaction& within,
                               const std::vector<input_description>& inputs,
-                              const table_description& table);
+                              const client::table_description& table);
 
 }  // namespace pgflume::transfer

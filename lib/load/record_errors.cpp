@@ -4,8 +4,8 @@
 
 #include "base/ascii.hpp"
 #include "base/foreign_text.hpp"
+#include "base/sql_text.hpp"
 #include "format/read/type_guess.hpp"
-#include "load/sql_text.hpp"
 #include "types/type_table.hpp"
 
 namespace pgflume::transfer {

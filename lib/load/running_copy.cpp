@@ -58,12 +58,12 @@ running_copy::running_copy(copy_destination& to, const open_input& input, wire_f
   const std::string& encoding = input.layout.encoding;
   const bool is_foreign = !encoding.empty() && encoding != to.target.client_encoding;
 
-  command_ = to.is_staged ? table_copy{.table = to.staging->identity(), .format = format}
-                          : table_copy{.table = to.target.identity,
-                                       .columns = names_of(input.layout.columns),
-                                       .format = format,
-                                       .freezes = to.route == copy_route::frozen,
-                                       .condition = is_same_table(to.target.name)};
+  command_ = to.is_staged ? client::table_copy{.table = to.staging->identity(), .format = format}
+                          : client::table_copy{.table = to.target.identity,
+                                               .columns = names_of(input.layout.columns),
+                                               .format = format,
+                                               .freezes = to.route == copy_route::frozen,
+                                               .condition = is_same_table(to.target.name)};
   if (is_foreign && format == wire_format::text) command_.encoding = encoding;
   std::string sql = command_.sql();
   // Binary text is always read in the session's encoding.

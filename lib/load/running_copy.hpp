@@ -3,10 +3,10 @@
 #include <optional>
 #include <string_view>
 
+#include "client/copy_in/table_copy.hpp"
 #include "load/input_batch.hpp"
 #include "load/load_plan.hpp"
 #include "load/merge/merge.hpp"
-#include "load/table_copy.hpp"
 
 namespace pgflume::transfer {
 
@@ -51,7 +51,7 @@ class running_copy {
 
   copy_destination& to_;
   const open_input& input_;
-  table_copy command_;
+  client::table_copy command_;
   bool has_switched_encoding_ = false;
   std::optional<detail::blocking_exchange> sending_;
 };

@@ -4,9 +4,9 @@
 
 #include <pgflume/transaction.hpp>
 
+#include "base/sql_text.hpp"
 #include "jobs/lock_watch.hpp"
 #include "load/computed_columns.hpp"
-#include "load/sql_text.hpp"
 #include "load/zone_for_load.hpp"
 
 namespace pgflume::transfer {
@@ -198,10 +198,10 @@ load_target inspect_target(load_transaction& within, const target_name& name,
                            const std::vector<input_description>& inputs, const query& last) {
   // The estimates for partition trees and for an upsert's pieces would set off JIT.
   const std::vector<result> first =
-      within.run({"set local jit = off", target_check(name), columns_lookup(name.id),
+      within.run({"set local jit = off", target_check(name), client::columns_lookup(name.id),
                   query{std::string{tree_sql} + constraints_sql, std::int64_t{name.id}}});
   const std::int32_t process = check_target(first[1], name);
-  load_target target{read_columns(first[2], options.input.assume_types), name};
+  load_target target{client::read_columns(first[2], options.input.assume_types), name};
   target.process_id = process;
   target.computed = match_computed(options.computed, target.columns);
   target.key = options.key;

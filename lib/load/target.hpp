@@ -8,11 +8,11 @@
 
 #include <pgflume/load.hpp>
 
+#include "client/copy_in/table_columns.hpp"
 #include "format/copy_encoder.hpp"
 #include "load/reading_settings.hpp"
 #include "load/sequence_shield.hpp"
 #include "load/sequences.hpp"
-#include "load/table_columns.hpp"
 
 namespace pgflume::transfer {
 
@@ -32,7 +32,7 @@ struct target_name {
 };
 
 /// What a load must know of its table and of the table's partitions.
-struct load_target : table_description {
+struct load_target : client::table_description {
   target_name name{};
   /// Of the session that was asked.
   std::int32_t process_id = 0;

@@ -7,7 +7,7 @@
 namespace pgflume::transfer {
 
 std::shared_ptr<const types::zone_offsets> zone_for_load(
-    connection& db, const table_description& table, std::string_view zone,
+    connection& db, const client::table_description& table, std::string_view zone,
     const std::vector<input_description>& inputs) {
   constexpr std::uint64_t bytes_worth_a_zone = std::uint64_t{32} << 20;
   std::uint64_t bytes = 0;

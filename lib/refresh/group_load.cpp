@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <set>
 
+#include "base/sql_text.hpp"
 #include "client/together.hpp"
 #include "load/load_plan.hpp"
-#include "load/sql_text.hpp"
 #include "refresh/foreign_keys.hpp"
 
 namespace pgflume::transfer {
@@ -148,7 +148,8 @@ class group_loader {
     const std::vector<format::stored_column>& brought = context_.source.tables()[table].columns;
     std::string definitions;
     std::string filled;
-    for (const auto& column : read_columns(db_.fetch(columns_lookup(name.id)), false).columns) {
+    for (const auto& column :
+         client::read_columns(db_.fetch(client::columns_lookup(name.id)), false).columns) {
       if (std::ranges::count(brought, column.name, &format::stored_column::name) == 0) continue;
       append_item(definitions, quote_identifier(column.name) + ' ' + column.type_name);
       if (!column.is_generated) append_item(filled, quote_identifier(column.name));

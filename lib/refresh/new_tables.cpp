@@ -1,7 +1,7 @@
 #include "refresh/new_tables.hpp"
 
+#include "base/sql_text.hpp"
 #include "load/new_table.hpp"
-#include "load/sql_text.hpp"
 
 namespace pgflume::transfer {
 namespace {

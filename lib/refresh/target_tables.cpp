@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "base/sql_text.hpp"
 #include "client/together.hpp"
-#include "load/sql_text.hpp"
 
 namespace pgflume::transfer {
 namespace {

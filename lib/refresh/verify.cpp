@@ -2,9 +2,9 @@
 
 #include <future>
 
+#include "base/sql_text.hpp"
 #include "export/selection_sql.hpp"
 #include "load/new_table.hpp"
-#include "load/sql_text.hpp"
 #include "refresh/load_team.hpp"
 #include "refresh/target_tables.hpp"
 

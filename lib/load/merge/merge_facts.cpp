@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "load/sql_text.hpp"
+#include "base/sql_text.hpp"
 #include "types/type_table.hpp"
 
 namespace pgflume::transfer {

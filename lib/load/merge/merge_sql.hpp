@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "base/sql_text.hpp"
 #include "load/merge/merge_facts.hpp"
-#include "load/sql_text.hpp"
 
 namespace pgflume::transfer {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "load/sql_text.hpp"
+#include "base/sql_text.hpp"
 #include "load/sync/input_keys.hpp"
 
 namespace pgflume::transfer {

@@ -7,8 +7,8 @@
 
 #include <pgflume/pgflume.hpp>
 
+#include "client/copy_in/table_columns.hpp"
 #include "format/copy_encoder.hpp"
-#include "load/table_columns.hpp"
 #include "support/catch.hpp"
 #include "support/files.hpp"
 #include "support/server.hpp"
@@ -48,8 +48,8 @@ class trial {
                         .type = static_cast<oid>(number),
                         .modifier = modifier,
                         .category = category.at(0)}};
-    const result described = db.fetch(transfer::columns_lookup("t"));
-    layout_.columns[0].tree = transfer::read_columns(described, false).columns[0].tree;
+    const result described = db.fetch(client::columns_lookup("t"));
+    layout_.columns[0].tree = client::read_columns(described, false).columns[0].tree;
     encoder_.emplace(layout_, input_settings{show("TimeZone"), show("server_encoding"),
                                              std::stoi(show("server_version_num")), "",
                                              show("array_nulls") == "on", std::move(zone)});

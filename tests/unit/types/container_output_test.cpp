@@ -42,7 +42,7 @@ TEST_CASE("a container that is cut short or runs on is refused", "[containers]")
   make_seeds(db);
   const oid type = db.fetch_value<oid>("select 'visit[]'::regtype::oid");
   db.execute("create table holder (v visit[])");
-  const auto table = transfer::read_columns(db.fetch(transfer::columns_lookup("holder")), false);
+  const auto table = client::read_columns(db.fetch(client::columns_lookup("holder")), false);
   const types::printer printer{
       table.catalog.tree_of(type), {"ISO", "UTC", "postgres", "hex", 1, 150'000, "UTF8"}, nullptr};
   const result sent = db.fetch(

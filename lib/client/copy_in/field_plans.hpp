@@ -5,10 +5,10 @@
 
 #include <pgflume/detail/load_buffer.hpp>
 
-#include "load/table_columns.hpp"
+#include "client/copy_in/table_columns.hpp"
 
 // How the values given to `copy_in` travel, column by column.
-namespace pgflume::transfer {
+namespace pgflume::client {
 
 /// The columns that are `wanted`, or else all that are not generated. Throws `usage_error` for one
 /// that the table lacks.
@@ -20,4 +20,4 @@ std::vector<detail::field_plan> plan_values(const table_description& table,
 std::vector<detail::field_plan> plan_views(const table_description& table,
                                            const column_list& source);
 
-}  // namespace pgflume::transfer
+}  // namespace pgflume::client

@@ -11,8 +11,8 @@
 
 #include "base/copy_format.hpp"
 #include "base/encodings.hpp"
-#include "load/copy_in/field_plans.hpp"
-#include "load/table_copy.hpp"
+#include "client/copy_in/field_plans.hpp"
+#include "client/copy_in/table_copy.hpp"
 
 namespace pgflume::detail {
 namespace {
@@ -72,8 +72,8 @@ struct load_buffer::state {
   /// The columns of the last view, which are like `source`.
   std::shared_ptr<const column_list> checked{};
   bool copies_whole_rows = false;
-  transfer::table_description table{};
-  transfer::table_copy command{};
+  client::table_description table{};
+  client::table_copy command{};
 
   query timed(const query& statement) const {
     return options.timeout ? statement.with_timeout(*options.timeout) : statement;
@@ -98,14 +98,13 @@ load_buffer::load_buffer(load_buffer&&) noexcept = default;
 load_buffer& load_buffer::operator=(load_buffer&&) noexcept = default;
 load_buffer::~load_buffer() = default;
 
-query load_buffer::lookup() const { return state_->timed(transfer::columns_lookup(state_->name)); }
+query load_buffer::lookup() const { return state_->timed(client::columns_lookup(state_->name)); }
 
 query load_buffer::plan(const result& found) {
-  const transfer::table_description& table = state_->table =
-      transfer::read_table(found, state_->wanted);
+  const client::table_description& table = state_->table =
+      client::read_table(found, state_->wanted);
   const std::optional<column_list>& source = state_->source;
-  fields_ =
-      source ? transfer::plan_views(table, *source) : transfer::plan_values(table, state_->types);
+  fields_ = source ? client::plan_views(table, *source) : client::plan_values(table, state_->types);
   is_binary_ = fields_.front().route != field_route::escaped;
   state_->copies_whole_rows = std::all_of(fields_.begin(), fields_.end(), [](field_plan field) {
     return field.route == field_route::binary || field.route == field_route::string;
@@ -120,7 +119,7 @@ query load_buffer::plan(const result& found) {
     throw usage_error{"this load needs COPY text, which cannot be escaped in the client encoding " +
                       encoding + ": connect with client_encoding=UTF8"};
   }
-  state_->command = {table.identity, transfer::names_of(table.columns),
+  state_->command = {table.identity, client::names_of(table.columns),
                      is_binary_ ? wire_format::binary : wire_format::text};
   query copy{state_->command.sql()};
   access::state(copy).column_probe = table.probe_sql();

@@ -6,7 +6,7 @@
 
 #include <pgflume/identifier.hpp>
 
-namespace pgflume::transfer {
+namespace pgflume {
 
 inline void append_item(std::string& list, std::string_view item,
                         std::string_view separator = ", ") {
@@ -27,4 +27,4 @@ inline std::string dollar_quoted(const std::string& text) {
   return tag + '$' + text + tag + '$';
 }
 
-}  // namespace pgflume::transfer
+}  // namespace pgflume

@@ -6,7 +6,7 @@
 
 #include <pgflume/detail/exchange.hpp>
 
-namespace pgflume::transfer {
+namespace pgflume::client {
 
 /// The COPY FROM STDIN by which every load's rows travel. It never waits, so either driver can
 /// run it.
@@ -29,4 +29,4 @@ struct table_copy {
   bool has_begun = false;
 };
 
-}  // namespace pgflume::transfer
+}  // namespace pgflume::client

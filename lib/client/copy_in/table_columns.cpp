@@ -1,18 +1,14 @@
-#include "load/table_columns.hpp"
+#include "client/copy_in/table_columns.hpp"
 
 #include <algorithm>
 
 #include <pgflume/detail/row_reader.hpp>
 #include <pgflume/types.hpp>
 
-#include "load/sql_text.hpp"
+#include "base/sql_text.hpp"
 
-namespace pgflume::transfer {
+namespace pgflume::client {
 namespace {
-
-using client::catalog_type;
-using client::type_catalog;
-using format::type_shape;
 
 // A table without columns gives one row, for its name.
 std::string columns_of(const std::string& table_sql) {
@@ -58,26 +54,26 @@ bool holds_empty(const catalog_type& type, row_view row) {
   return !is_fixed && type.shape != catalog_type::kind::array;
 }
 
-format::table_column read_column(row_view row, bool takes_oids, const type_catalog& catalog) {
+table_column read_column(row_view row, bool takes_oids, const type_catalog& catalog) {
   const catalog_type& declared = catalog[row["type"].as<oid>()];
   const catalog_type& base = catalog.base_of(declared.id);
   const auto is_only_text = [&](const catalog_type& each) {
     return !each.can_receive || (!takes_oids && each.row->forms.kind == types::family::object_name);
   };
-  format::table_column column{.name = row["name"].as<std::string>(),
-                              .type = base.id,
-                              .modifier = row["modifier"].as<std::int32_t>(),
-                              .type_name = row["type_name"].as<std::string>(),
-                              .base_type_name = base.name,
-                              .category = base.category,
-                              .is_domain = declared.id != base.id,
-                              .is_generated = row["is_generated"].as<bool>(),
-                              .has_binary_input = !catalog.holds(declared.id, is_only_text),
-                              .shape = shape_of(catalog, base.id),
-                              .is_not_null = row["is_not_null"].as<bool>(),
-                              .declared_type = declared.id,
-                              .type_default = declared.default_sql,
-                              .built_in_type = catalog.built_in_base_of(declared.id)};
+  table_column column{.name = row["name"].as<std::string>(),
+                      .type = base.id,
+                      .modifier = row["modifier"].as<std::int32_t>(),
+                      .type_name = row["type_name"].as<std::string>(),
+                      .base_type_name = base.name,
+                      .category = base.category,
+                      .is_domain = declared.id != base.id,
+                      .is_generated = row["is_generated"].as<bool>(),
+                      .has_binary_input = !catalog.holds(declared.id, is_only_text),
+                      .shape = shape_of(catalog, base.id),
+                      .is_not_null = row["is_not_null"].as<bool>(),
+                      .declared_type = declared.id,
+                      .type_default = declared.default_sql,
+                      .built_in_type = catalog.built_in_base_of(declared.id)};
   for (const auto* domain = &declared; domain != &base; domain = &catalog[domain->parts[0].type]) {
     if (column.modifier == -1) column.modifier = domain->modifier;
     column.is_not_null |= domain->is_not_null;
@@ -111,9 +107,9 @@ table_description read_columns(const result& found, bool takes_oids) {
   return table;
 }
 
-std::vector<std::string> names_of(const std::vector<format::table_column>& columns) {
+std::vector<std::string> names_of(const std::vector<table_column>& columns) {
   std::vector<std::string> names(columns.size());
-  std::ranges::transform(columns, names.begin(), &format::table_column::name);
+  std::ranges::transform(columns, names.begin(), &table_column::name);
   return names;
 }
 
@@ -122,9 +118,8 @@ std::string table_description::probe_sql() const {
 }
 
 void table_description::confirm(const column_list& probed) const {
-  if (std::ranges::equal(columns, probed, {}, &format::table_column::type, &column::type_oid))
-    return;
+  if (std::ranges::equal(columns, probed, {}, &table_column::type, &column::type_oid)) return;
   throw type_error{"the columns of " + identity + " were altered as the load started"};
 }
 
-}  // namespace pgflume::transfer
+}  // namespace pgflume::client

@@ -1,4 +1,4 @@
-#include "load/copy_in/field_plans.hpp"
+#include "client/copy_in/field_plans.hpp"
 
 #include <algorithm>
 
@@ -9,7 +9,7 @@
 
 #include "types/type_table.hpp"
 
-namespace pgflume::transfer {
+namespace pgflume::client {
 namespace {
 
 namespace oids = detail::oids;
@@ -27,7 +27,7 @@ oid scalar_of(oid type) noexcept {
 }
 
 // The type that reads a column's text: its own, or for an array of a domain that of the base.
-oid text_type_of(const format::table_column& column) noexcept {
+oid text_type_of(const table_column& column) noexcept {
   return column.built_in_type != 0 ? column.built_in_type : column.type;
 }
 
@@ -44,8 +44,8 @@ bool is_same_everywhere(oid type) noexcept {
          types::family_of(scalar_of(type)) != types::family::object_name;
 }
 
-[[noreturn]] void refuse(const table_description& table, const format::table_column& column,
-                         oid sent, std::string_view advice) {
+[[noreturn]] void refuse(const table_description& table, const table_column& column, oid sent,
+                         std::string_view advice) {
   throw type_error{"column " + quote_identifier(column.name) + " of " + table.identity + " is " +
                    column.type_name + ", and cannot be loaded from " +
                    detail::sql_type_name(sent == 0 ? oids::array_of(oids::text) : sent) +
@@ -58,7 +58,7 @@ void check_count(const table_description& table, std::size_t given) {
                    table.identity + ", but its rows have " + std::to_string(given)};
 }
 
-field_route route_of(const sent_type& sent, const format::table_column& column) noexcept {
+field_route route_of(const sent_type& sent, const table_column& column) noexcept {
   if (!column.has_binary_input) return field_route::escaped;
   if (sent.is_always_null) return field_route::string;
   if (sent.has_binary && sent.type == column.type) return field_route::binary;
@@ -74,7 +74,7 @@ field_route route_of(const sent_type& sent, const format::table_column& column) 
   return is_string ? field_route::string : field_route::escaped;
 }
 
-field_plan plan_field(const table_description& table, const format::table_column& column,
+field_plan plan_field(const table_description& table, const table_column& column,
                       const sent_type& sent) {
   const oid base = text_type_of(column);
   if (sent.type != base && (!types::keeps_value(sent.type, sent.dimensions, base) ||
@@ -93,8 +93,7 @@ std::vector<field_plan> in_one_format(std::vector<field_plan> fields) {
   return fields;
 }
 
-field_plan plan_binary_view(const table_description& table, const format::table_column& column,
-                            oid sent) {
+field_plan plan_binary_view(const table_description& table, const table_column& column, oid sent) {
   const auto is_text = [](oid type) { return is_among(type, {oids::text, oids::varchar}); };
   if (!is_same_everywhere(sent)) {
     refuse(table, column, sent, " in binary, which differs between servers: fetch it as text");
@@ -110,11 +109,11 @@ field_plan plan_binary_view(const table_description& table, const format::table_
 table_description read_table(const result& found, const std::vector<std::string>& wanted) {
   const table_description whole = read_columns(found, /*takes_oids=*/true);
   table_description table{whole.identity};
-  for (const format::table_column& column : whole.columns) {
+  for (const table_column& column : whole.columns) {
     if (wanted.empty() && !column.is_generated) table.columns.push_back(column);
   }
   for (const std::string& name : wanted) {
-    const auto named = std::ranges::find(whole.columns, name, &format::table_column::name);
+    const auto named = std::ranges::find(whole.columns, name, &table_column::name);
     if (named == whole.columns.end()) {
       throw usage_error{table.identity + " has no column named " + quote_identifier(name)};
     }
@@ -137,7 +136,7 @@ std::vector<field_plan> plan_views(const table_description& table, const column_
   check_count(table, source.size());
   std::vector<field_plan> fields;
   for (const column& sent : source) {
-    const format::table_column& column = table.columns[fields.size()];
+    const table_column& column = table.columns[fields.size()];
     const oid type = sent.type_oid();
     if (sent.format() == wire_format::binary) {
       fields.push_back(plan_binary_view(table, column, type));
@@ -162,4 +161,4 @@ std::vector<field_plan> plan_views(const table_description& table, const column_
   return in_one_format(std::move(fields));
 }
 
-}  // namespace pgflume::transfer
+}  // namespace pgflume::client

@@ -7,11 +7,11 @@
 #include <pgflume/query.hpp>
 #include <pgflume/result.hpp>
 
+#include "client/copy_in/table_column.hpp"
 #include "client/type_catalog.hpp"
-#include "format/records.hpp"
 
 // A table's columns and their types, in one statement. Nothing here waits for the server.
-namespace pgflume::transfer {
+namespace pgflume::client {
 
 struct table_description {
   /// A query whose description gives the columns' present types. A look-up may be out of date, if
@@ -22,11 +22,11 @@ struct table_description {
 
   /// Quoted, with its schema.
   std::string identity;
-  std::vector<format::table_column> columns{};
-  client::type_catalog catalog{};
+  std::vector<table_column> columns{};
+  type_catalog catalog{};
 };
 
-std::vector<std::string> names_of(const std::vector<format::table_column>& columns);
+std::vector<std::string> names_of(const std::vector<table_column>& columns);
 
 query columns_lookup(oid table);
 /// Leaves out the names and defaults of types, which only files need.
@@ -36,4 +36,4 @@ query columns_lookup(std::string_view table);
 /// with `takes_oids`.
 table_description read_columns(const result& found, bool takes_oids);
 
-}  // namespace pgflume::transfer
+}  // namespace pgflume::client

@@ -1,9 +1,9 @@
-#include "load/table_copy.hpp"
+#include "client/copy_in/table_copy.hpp"
 
 #include "base/copy_format.hpp"
-#include "load/sql_text.hpp"
+#include "base/sql_text.hpp"
 
-namespace pgflume::transfer {
+namespace pgflume::client {
 
 std::string table_copy::sql() const {
   std::string text = "copy " + table;
@@ -28,4 +28,4 @@ void table_copy::end(detail::exchange& running) {
   running.end_data();
 }
 
-}  // namespace pgflume::transfer
+}  // namespace pgflume::client
