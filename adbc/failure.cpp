@@ -73,19 +73,6 @@ std::string_view sqlstate_of(const std::exception& cause) {
   return as<connection_error>(cause) != nullptr ? "08006" : "";
 }
 
-// The library's advice names its own options, of which the driver has only the casts.
-std::string message_of(const std::exception& cause) {
-  std::string words = cause.what();
-  const std::vector<remedy> advice = remedies_in(words);
-  if (advice.empty() || as<server_error>(cause) != nullptr) return words;
-  const remedy& first = advice.front();
-  if (first.option == "casts") {
-    return words.replace(first.position, first.size,
-                         "the statement option pgflume.cast." + first.value);
-  }
-  return words.substr(0, words.find_last_of(":\n", first.position));
-}
-
 error_details details_of(const diagnostic* fields) {
   constexpr std::pair<const char*, std::string diagnostic::*> known[] = {
       {"PG_DIAG_MESSAGE_PRIMARY", &diagnostic::message},
@@ -121,7 +108,7 @@ void fill(AdbcError& out, const std::exception& cause) {
   std::ranges::fill(out.sqlstate, '\0');
   sqlstate_of(cause).copy(out.sqlstate, sizeof out.sqlstate);
   out.vendor_code = takes_details ? ADBC_ERROR_VENDOR_CODE_PRIVATE_DATA : 0;
-  const std::string words = message_of(cause);
+  const std::string words = driver_message(cause);
   auto message = std::make_unique<char[]>(words.size() + 1);
   words.copy(message.get(), words.size());
   if (takes_details) out.private_data = new error_details(details_of(fields_of(cause)));
@@ -135,6 +122,22 @@ const error_details* details_in(const AdbcError* error) noexcept {
 }
 
 }  // namespace
+
+std::string driver_message(const std::exception& cause) {
+  const message_text message = message_of(cause);
+  std::string words = message.text();
+  if (message.remedies().empty()) return words;
+  const remedy& first = message.remedies().front();
+  if (first.option == "casts") {
+    return words.replace(first.position, first.size,
+                         "the statement option pgflume.cast." + first.value);
+  }
+  if (as<server_error>(cause) == nullptr)
+    return words.substr(0, words.find_last_of(":\n", first.position));
+  // The advice is the loader's hint, which is one line among the server's.
+  const std::size_t start = words.rfind('\n', first.position);
+  return words.erase(start, words.find('\n', first.position) - start);
+}
 
 AdbcStatusCode report_failure(AdbcError* out) noexcept {
   try {

@@ -129,7 +129,7 @@ std::int64_t ingest(session& owner, const ingest_request& request, held_stream r
     const bool is_mismatch = dynamic_cast<const type_error*>(&cause) != nullptr ||
                              dynamic_cast<const usage_error*>(&cause) != nullptr;
     if (creates || !is_mismatch) throw;
-    throw failure{ADBC_STATUS_ALREADY_EXISTS, cause.what()};
+    throw failure{ADBC_STATUS_ALREADY_EXISTS, driver_message(cause)};
   }
 }
 

@@ -22,10 +22,17 @@ namespace pgflume {
 class PGFLUME_API error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+  explicit error(const message_text& message);
 
   /// The options that the message advises, in its order. Two values of one are alternatives.
-  std::vector<remedy> remedies() const { return remedies_in(what()); }
+  std::vector<remedy> remedies() const;
+
+ private:
+  std::shared_ptr<const std::vector<remedy>> remedies_;
 };
+
+/// The text of `what()`, with the remedies of an `error`. An error that is made from it keeps them.
+PGFLUME_API message_text message_of(const std::exception& cause);
 
 /// The program asked for something that cannot be done, such as a query on a busy connection.
 class PGFLUME_API usage_error : public error {
@@ -83,6 +90,7 @@ class PGFLUME_API statement_error : public error {
 
  protected:
   statement_error(const diagnostic& fields, statement_outcome outcome);
+  statement_error(diagnostic fields, const message_text& hint);
 
  private:
   friend detail::access;
@@ -96,6 +104,9 @@ class PGFLUME_API server_error : public virtual statement_error {
  public:
   explicit server_error(const diagnostic& fields)
       : statement_error(fields, statement_outcome::aborted) {}
+  /// With a hint of the client's own in place of the server's.
+  server_error(const diagnostic& fields, const message_text& hint)
+      : statement_error(fields, hint) {}
 };
 
 /// `connection::cancel()` stopped the query. The SQLSTATE is 57014.

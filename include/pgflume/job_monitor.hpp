@@ -6,9 +6,14 @@
 #include <memory>
 #include <optional>
 #include <string_view>
+#include <version>
+#ifdef __cpp_lib_format
+#include <format>
+#endif
 
 #include <pgflume/detail/api.hpp>
 #include <pgflume/detail/layout.hpp>
+#include <pgflume/remedy.hpp>
 
 namespace pgflume {
 namespace detail {
@@ -33,8 +38,8 @@ struct job_stats {
 class PGFLUME_API job_monitor {
  public:
   /// Gets what the user should know, such as why a table was not split. Calls come from the job's
-  /// threads, one at a time.
-  using warning_handler = std::function<void(std::string_view)>;
+  /// threads, one at a time. A handler that needs no remedies may take a `std::string_view`.
+  using warning_handler = std::function<void(message_view)>;
 
   /// `on_note` takes the routine messages, such as what a load detected. Without it, they go to
   /// `on_warning` too.
@@ -55,3 +60,9 @@ class PGFLUME_API job_monitor {
 };
 
 }  // namespace pgflume
+
+#ifdef __cpp_lib_format
+/// A message is formatted as its text. This is not in remedy.hpp, which must stay quick to compile.
+template <>
+struct std::formatter<pgflume::message_view> : std::formatter<std::string_view> {};
+#endif

@@ -37,7 +37,7 @@ struct rejected_record {
   /// As it was read. A row of Arrow is given as CSV.
   std::string_view bytes;
   /// The place, the column, the value and the cause.
-  std::string_view message;
+  message_view message;
 };
 
 /// With a file or a handler, bad records are left out and the others load.
@@ -137,7 +137,7 @@ struct load_summary {
 /// A record failed a load. The message names the place, the column and the value.
 class PGFLUME_API record_error : public value_error {
  public:
-  record_error(const std::string& message, std::uint64_t line, std::optional<diagnostic> fields);
+  record_error(const message_text& message, std::uint64_t line, std::optional<diagnostic> fields);
 
   /// As in `rejected_record`, or 0 where an index that was built last names only the value.
   std::uint64_t line() const noexcept { return line_; }

@@ -46,7 +46,7 @@ struct refresh_summary {
 /// A load that commits table by table has stopped. `refresh_options::resume` finishes it.
 class PGFLUME_API unfinished_load_error : public partial_commit_error {
  public:
-  unfinished_load_error(const std::string& message, refresh_summary committed);
+  unfinished_load_error(const message_text& message, refresh_summary committed);
 
   /// What this run committed. Valid as long as this error.
   const refresh_summary& committed() const noexcept { return *committed_; }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,7 +10,8 @@
 
 namespace pgflume {
 
-/// An option that a message advises setting, or finds at fault.
+/// An option that a message advises setting, or finds at fault. Only pgflume's own words give one,
+/// never a name, a value or the server's text that the message quotes.
 struct remedy {
   /// The field's path in the call's options, such as "input.header".
   std::string option;
@@ -21,8 +23,56 @@ struct remedy {
   std::size_t size = 0;
 };
 
-/// Those of any message of pgflume's, in order: an error's, a warning, a note or a rejected
-/// record's.
-PGFLUME_API std::vector<remedy> remedies_in(std::string_view message);
+/// A warning, a note or a rejected record's message: a `std::string_view` that also borrows the
+/// text's remedies.
+class message_view : public std::string_view {
+ public:
+  message_view() = default;
+  /// Plain text has no remedies, whatever it holds.
+  message_view(const char* text) noexcept : std::string_view(text) {}
+  message_view(const std::string& text) noexcept : std::string_view(text) {}
+  message_view(std::string_view text, std::span<const remedy> remedies = {}) noexcept
+      : std::string_view(text), remedies_(remedies) {}
+
+ private:
+  friend PGFLUME_API std::vector<remedy> remedies_in(message_view message);
+  std::span<const remedy> remedies_;
+};
+
+/// The options that the message advises, in its order. Two values of one are alternatives.
+PGFLUME_API std::vector<remedy> remedies_in(message_view message);
+/// A string has lost them. Take the message as a `message_view`, or call `error::remedies()`.
+std::vector<remedy> remedies_in(std::string_view text) = delete;
+
+/// A message that owns its text and its remedies. `+` joins it with strings and other messages, and
+/// moves the remedies' positions along. It converts to no string, since that would lose them.
+class PGFLUME_API message_text {
+ public:
+  message_text() = default;
+  message_text(const char* text);
+  message_text(std::string text) noexcept;
+  message_text(std::string_view text);
+  message_text(message_view message);
+
+  const std::string& text() const noexcept { return text_; }
+  bool empty() const noexcept { return text_.empty(); }
+  std::span<const remedy> remedies() const noexcept { return remedies_; }
+  /// Valid until this message changes or ends.
+  message_view view() const noexcept { return {text_, remedies_}; }
+
+  message_text& operator+=(const message_text& more);
+  friend message_text operator+(message_text start, const message_text& more) {
+    start += more;
+    return start;
+  }
+  friend message_text operator+(message_text start, char more) {
+    start.text_ += more;
+    return start;
+  }
+
+ private:
+  std::string text_;
+  std::vector<remedy> remedies_;
+};
 
 }  // namespace pgflume

@@ -2,19 +2,17 @@
 
 #include <utility>
 
-#include "base/foreign_text.hpp"
-
 namespace pgflume {
 namespace {
 
-std::string describe(const diagnostic& fields) {
-  if (fields.sqlstate.empty()) return without_remedies(fields.message);
-  std::string text = without_remedies(fields.message) + " (SQLSTATE " + fields.sqlstate;
+message_text describe(const diagnostic& fields, const message_text& hint) {
+  if (fields.sqlstate.empty()) return fields.message;
+  message_text text = fields.message + " (SQLSTATE " + fields.sqlstate;
   if (fields.position > 0) text += ", at character " + std::to_string(fields.position);
-  text += ')';
-  if (!fields.detail.empty()) text += "\nDETAIL: " + without_remedies(fields.detail);
-  if (!fields.hint.empty()) text += "\nHINT: " + fields.hint;
-  if (!fields.context.empty()) text += "\nCONTEXT: " + without_remedies(fields.context);
+  text += ")";
+  if (!fields.detail.empty()) text += "\nDETAIL: " + fields.detail;
+  if (!hint.empty()) text += "\nHINT: " + hint;
+  if (!fields.context.empty()) text += "\nCONTEXT: " + fields.context;
   return text;
 }
 
@@ -28,11 +26,40 @@ diagnostic interruption(const char* message) {
 
 }  // namespace
 
+error::error(const message_text& message) : runtime_error(message.text()) {
+  if (message.remedies().empty()) return;
+  // A NUL byte ends what(), and no remedy may point past that end.
+  const std::size_t end = message.text().find('\0');
+  std::vector<remedy> shown;
+  for (const remedy& each : message.remedies()) {
+    if (each.position + each.size <= end) shown.push_back(each);
+  }
+  remedies_ = std::make_shared<std::vector<remedy>>(std::move(shown));
+}
+
+std::vector<remedy> error::remedies() const {
+  return remedies_ ? *remedies_ : std::vector<remedy>{};
+}
+
+message_text message_of(const std::exception& cause) {
+  const auto* const own = dynamic_cast<const error*>(&cause);
+  if (own == nullptr) return cause.what();
+  return message_view{own->what(), own->remedies()};
+}
+
 statement_error::statement_error(const diagnostic& fields, statement_outcome outcome)
-    : error(describe(fields)), fields_(std::make_shared<diagnostic>(fields)), outcome_(outcome) {}
+    : error(describe(fields, fields.hint)),
+      fields_(std::make_shared<diagnostic>(fields)),
+      outcome_(outcome) {}
+
+statement_error::statement_error(diagnostic fields, const message_text& hint)
+    : error(describe(fields, hint)), outcome_(statement_outcome::aborted) {
+  fields.hint = hint.text();
+  fields_ = std::make_shared<diagnostic>(std::move(fields));
+}
 
 connection_error::connection_error(diagnostic last_words)
-    : error("the server closed the connection: " + describe(last_words)),
+    : error("the server closed the connection: " + describe(last_words, last_words.hint)),
       fields_(std::make_shared<diagnostic>(std::move(last_words))) {}
 
 void detail::throw_row_count(std::size_t rows) {

@@ -4,14 +4,15 @@
 
 #include <pgflume/identifier.hpp>
 
+#include "base/remedy_text.hpp"
 #include "session/sql_shape.hpp"
 
 namespace pgflume::transfer {
 namespace {
 
 [[noreturn]] void refuse(const std::string& what) {
-  throw usage_error{"the server's COPY cannot " + what +
-                    ": use `wire = automatic` or `wire = text`"};
+  throw usage_error{"the server's COPY cannot " + what + ": use " +
+                    remedy_text("wire", "automatic") + " or " + remedy_text("wire", "text")};
 }
 
 }  // namespace

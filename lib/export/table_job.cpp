@@ -5,6 +5,7 @@
 #include <system_error>
 #include <utility>
 
+#include "base/remedy_text.hpp"
 #include "client/together.hpp"
 #include "export/catalog.hpp"
 #include "export/query_reader.hpp"
@@ -19,9 +20,8 @@ const std::vector<table_selection>& check_queries(const std::vector<table_select
   for (const table_selection& each : tables) {
     if (each.sql.empty()) continue;
     if (session::is_subquery(each.sql) && session::size_of_writing_with(each.sql) == 0) continue;
-    throw usage_error{
-        "only a SELECT, VALUES or TABLE that writes nothing can be read by `split_by` or as a "
-        "table"};
+    throw usage_error{"only a SELECT, VALUES or TABLE that writes nothing can be read by " +
+                      remedy_text("split_by") + " or as a table"};
   }
   return tables;
 }
@@ -152,7 +152,7 @@ void table_job::start_workers(worker_group& group, const consumer_maker& make_co
       group.start([this, &group, &make_consumer] { work(group, make_consumer); });
     }
   } catch (const std::system_error& cause) {
-    job_.warn(std::string{"going on with fewer workers, for want of threads: "} + cause.what());
+    job_.warn("going on with fewer workers, for want of threads: " + message_of(cause));
   }
 }
 
@@ -167,8 +167,7 @@ void table_job::work(worker_group& group, const consumer_maker& make_consumer) n
     } catch (const std::exception& cause) {
       // One that is cut off at the end has no fault to report, unless it never connected.
       if (db && group.is_finishing()) return;
-      return job_.warn(std::string{"going on without a worker that could not start: "} +
-                       cause.what());
+      return job_.warn("going on without a worker that could not start: " + message_of(cause));
     }
     waiting.reset();
     const detail::job_state::enrolment enrolled{job_, *db};
@@ -251,7 +250,7 @@ void table_job::serve(worker_group& group, connection& db, export_ending& ending
                      [&] { group.check(); }}
             .read_all();
       } catch (const value_error& cause) {
-        throw value_error{source.describe_piece(number) + ": " + cause.what()};
+        throw value_error{source.describe_piece(number) + ": " + message_of(cause)};
       } catch (const server_error& cause) {
         source.explain_rename(cause);
         throw;

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "base/remedy_text.hpp"
 #include "export/copy_statement.hpp"
 
 namespace pgflume::transfer {
@@ -37,7 +38,8 @@ table_source::table_source(connection& db, table_selection selection, table_fact
   if (facts_.is_filtered_by_row_security && !options.enable_row_security) {
     throw usage_error{"row-level security filters " + selection_.name +
                       ", so rows may be missing: use a role that bypasses it, or export only what "
-                      "this role may see with `enable_row_security = true`"};
+                      "this role may see with " +
+                      remedy_text("enable_row_security", "true")};
   }
   const bool wants_pieces = options.jobs > 1 || options.part.count > 1;
   if (wants_pieces && selection_.split_by.empty()) split_by_pages(options, job);
@@ -63,7 +65,9 @@ void table_source::split_by_pages(const table_export_options& options, detail::j
   if (!facts_.obstacle.empty()) {
     job.note(selection_.name + " cannot be split, because " + facts_.obstacle + ": " +
              (is_shared ? "share 1 holds all of it" : "one connection reads it") +
-             (facts_.is_temporary ? "" : ", unless `split_by` names a column to split it by"));
+             (facts_.is_temporary
+                  ? ""
+                  : ", unless " + remedy_text("split_by") + " names a column to split it by"));
     is_empty_share_ = options.part.number > 1;
     return;
   }

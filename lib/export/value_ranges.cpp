@@ -9,6 +9,7 @@
 
 #include <pgflume/identifier.hpp>
 
+#include "base/remedy_text.hpp"
 #include "export/catalog.hpp"
 
 namespace pgflume::transfer {
@@ -142,8 +143,8 @@ value_ranges split_by_values(connection& db, const table_selection& selection,
   const column_list described = describe_result(db, select_list(name, selection));
   const std::optional<value_line> line = line_of_type(described[0].type_oid());
   if (!line) {
-    throw usage_error{"`split_by` takes a column of numbers, dates or times, and " + name +
-                      " is none"};
+    throw usage_error{remedy_text("split_by") + " takes a column of numbers, dates or times, and " +
+                      name + " is none"};
   }
   const table_part part = options.part;
   if (options.jobs == 1 && part.count == 1) return {};
@@ -152,7 +153,8 @@ value_ranges split_by_values(connection& db, const table_selection& selection,
   if (may_vary(db, selection) && differs_between_runs(db, selection)) {
     throw usage_error{selection.name + " gives other values of " + name +
                       " each time that it is read, so ranges would lose or repeat rows: store its "
-                      "rows in a table first, or leave `split_by` out"};
+                      "rows in a table first, or leave " +
+                      remedy_text("split_by") + " out"};
   }
   const auto [low, high] = find_extent(db, selection, scope, *line);
   const double first = step_between(low, high, part.number - 1, part.count);

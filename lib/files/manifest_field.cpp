@@ -18,7 +18,7 @@ void manifest_field::scan(Read read) const {
     json_scanner scanner{json_};
     read(scanner);
   } catch (const format::json_fault& cause) {
-    refuse(std::string{"is not JSON: "} + cause.what());
+    refuse("is not JSON: " + cause.why());
   }
 }
 
@@ -35,7 +35,7 @@ manifest_field manifest_field::whole(std::string_view text) {
   return root;
 }
 
-void manifest_field::refuse(const std::string& fault) const {
+void manifest_field::refuse(const message_text& fault) const {
   throw value_error{"the manifest" + (place_.empty() ? "" : "'s " + place_) + ' ' + fault};
 }
 

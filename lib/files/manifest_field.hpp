@@ -19,7 +19,7 @@ class manifest_field {
   /// Checks the syntax of all of `text`, which must outlive every field.
   static manifest_field whole(std::string_view text);
 
-  [[noreturn]] void refuse(const std::string& fault) const;
+  [[noreturn]] void refuse(const message_text& fault) const;
 
   manifest_field operator[](std::string_view key) const;
   /// For a key that may be missing.

@@ -37,7 +37,7 @@ manifest read_manifest(const fs::path& path) {
     }
     return described;
   } catch (const value_error& cause) {
-    throw value_error{in_quotes(path) + ": " + cause.what()};
+    throw value_error{in_quotes(path) + ": " + message_of(cause)};
   }
 }
 

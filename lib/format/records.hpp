@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <pgflume/column.hpp>
+#include <pgflume/remedy.hpp>
 
 #include "client/copy_in/table_column.hpp"
 
@@ -43,7 +44,7 @@ inline table_column operand_column(std::string name) {
 }
 
 /// Gets what was detected or skipped, in words for the user.
-using note_handler = std::function<void(std::string_view)>;
+using note_handler = std::function<void(const message_text&)>;
 
 /// This many bytes after any field may be read.
 inline constexpr std::size_t field_padding = 64;
@@ -73,7 +74,7 @@ struct record_fault {
   /// In its batch.
   std::size_t index = 0;
   /// The cause, the column and the value, and the option that settles it. Not the line.
-  std::string reason;
+  message_text reason;
 };
 
 /// What lies behind a batch of Arrow's rows, which have no text until it is asked for.

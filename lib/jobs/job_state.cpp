@@ -58,15 +58,15 @@ void job_state::expect_rows(std::uint64_t estimate) {
   stats_.expected_rows = estimate;
 }
 
-void job_state::warn(std::string_view message) {
+void job_state::warn(const message_text& message) {
   const std::lock_guard lock{warning_mutex_};
-  if (on_warning_) on_warning_(message);
+  if (on_warning_) on_warning_(message.view());
 }
 
-void job_state::note(std::string_view message) {
+void job_state::note(const message_text& message) {
   if (!on_note_) return warn(message);
   const std::lock_guard lock{warning_mutex_};
-  on_note_(message);
+  on_note_(message.view());
 }
 
 void job_state::cancel() noexcept {

@@ -48,9 +48,9 @@ class job_state {
   void add(const job_stats& more);
   void expect_rows(std::uint64_t estimate);
   /// For what the user may have to act on.
-  void warn(std::string_view message);
+  void warn(const message_text& message);
   /// For what is routine.
-  void note(std::string_view message);
+  void note(const message_text& message);
 
   void cancel() noexcept;
   bool is_cancelled() const noexcept { return cancelled_; }

@@ -27,19 +27,19 @@ using worker_list = std::vector<std::unique_ptr<load_worker>>;
 
 constexpr const char* partly_loaded = "only a part of the load may be in the table";
 
-std::string fate_of(const load_worker& worker, const std::exception_ptr& failure) {
+message_text fate_of(const load_worker& worker, const std::exception_ptr& failure) {
   try {
     if (failure) std::rethrow_exception(failure);
     return "committed";
   } catch (const commit_unknown_error& cause) {
-    return std::string{"is in doubt: "} + cause.what() + lines_of(worker);
+    return "is in doubt: " + message_of(cause) + lines_of(worker);
   } catch (const std::exception& cause) {
-    return std::string{"did not commit: "} + cause.what() + lines_of(worker);
+    return "did not commit: " + message_of(cause) + lines_of(worker);
   }
 }
 
-std::string report(const worker_list& workers, const std::vector<std::exception_ptr>& failures) {
-  std::string text = partly_loaded;
+message_text report(const worker_list& workers, const std::vector<std::exception_ptr>& failures) {
+  message_text text = partly_loaded;
   for (std::size_t at = 0; at < workers.size(); ++at) {
     text += "\nshare " + std::to_string(at + 1) + " of " + std::to_string(workers.size()) + " (" +
             std::to_string(workers[at]->stored().total()) + " rows) " +

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "base/foreign_text.hpp"
+#include "base/remedy_text.hpp"
 #include "format/read/column_names.hpp"
 #include "session/sql_shape.hpp"
 
@@ -26,7 +26,7 @@ std::vector<computed_column> match_computed(std::vector<computed_column> given,
   std::set<std::string> seen;
   for (computed_column& each : given) {
     const format::table_column& column =
-        table[names.column_for(each.column, "`computed = " + each.column + "=...`")];
+        table[names.column_for(each.column, remedy_text("computed", each.column + "=..."))];
     each.column = column.name;
     if (column.is_generated)
       throw usage_error{"the column " + quote_identifier(column.name) +
@@ -67,8 +67,7 @@ void refuse_expression(const server_error& cause) {
         "cannot set a column: an expression sees one record, so it takes no aggregate or window "
         "function"};
   }
-  throw usage_error{"cannot set a column: " + without_remedies(fields.message) +
-                    (hint.empty() ? "" : '\n' + hint)};
+  throw usage_error{"cannot set a column: " + fields.message + (hint.empty() ? "" : '\n' + hint)};
 }
 
 std::vector<format::table_column> stored_columns(const format::input_layout& layout,

@@ -45,7 +45,7 @@ struct faulty_record {
   /// The index of the next good one.
   std::size_t before = 0;
   format::input_record record;
-  std::string reason;
+  message_text reason;
 };
 
 /// A batch on its way to a connection, with the faulty records set apart.
@@ -59,7 +59,7 @@ struct input_batch {
                         batch.records.capacity() * sizeof(format::input_record) +
                         batch.fields.capacity() * sizeof(format::input_field);
     for (const std::vector<char>& block : batch.storage) bytes += block.capacity();
-    for (const faulty_record& each : faults) bytes += sizeof each + each.reason.size();
+    for (const faulty_record& each : faults) bytes += sizeof each + each.reason.text().size();
     return batch.typed ? 4 * bytes : bytes;
   }
 

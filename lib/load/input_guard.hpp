@@ -5,6 +5,7 @@
 
 #include <pgflume/load.hpp>
 
+#include "base/remedy_text.hpp"
 #include "load/record_source.hpp"
 
 namespace pgflume::transfer {
@@ -14,7 +15,7 @@ class input_guard {
  public:
   /// `deed` is what the load would do, such as "truncate the table". `job` must outlive it.
   input_guard(const std::string& deed, bool allows_empty, detail::job_state& job)
-      : remedy_(": to " + deed + " all the same, give `allow_empty = true`"),
+      : remedy_(": to " + deed + " all the same, give " + remedy_text("allow_empty", "true")),
         allows_empty_(allows_empty),
         job_(job) {}
 
@@ -24,7 +25,7 @@ class input_guard {
   void check_totals(std::uint64_t read, std::uint64_t rejected) const;
 
  private:
-  std::string remedy_;
+  message_text remedy_;
   bool allows_empty_;
   detail::job_state& job_;
   // The inputs that have no record, and no proof that they should have none.

@@ -27,7 +27,7 @@ void go_on_without_worker(worker_group& group, detail::job_state& job) noexcept 
     try {
       throw;
     } catch (const error& cause) {
-      if (!group.is_finishing()) job.warn(std::string{fewer_connections} + cause.what());
+      if (!group.is_finishing()) job.warn(fewer_connections + message_of(cause));
     }
   } catch (...) {
     group.fail();
@@ -45,7 +45,7 @@ void commit_barrier::pass(connection& db, std::int32_t process, const std::funct
   } catch (const server_error& cause) {
     lock.lock();
     if (arrived_ == 1 || cause.sqlstate() != "40P01") throw;
-    throw error{std::string{collision_} + '\n' + cause.what()};
+    throw error{collision_ + '\n' + message_of(cause)};
   }
   lock.lock();
   working_.erase(mine);

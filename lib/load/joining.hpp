@@ -8,6 +8,7 @@
 #include <list>
 #include <mutex>
 #include <string>
+#include <utility>
 
 #include "jobs/job_state.hpp"
 #include "jobs/worker_group.hpp"
@@ -27,14 +28,14 @@ void go_on_without_worker(worker_group& group, detail::job_state& job) noexcept;
 class commit_barrier {
  public:
   /// What to say when two of the connections wait for each other.
-  explicit commit_barrier(const char* collision) : collision_(collision) {}
+  explicit commit_barrier(message_text collision) : collision_(std::move(collision)) {}
 
   /// Calls `work`, and returns when no other connection is at work. `check` throws to end the wait.
   void pass(connection& db, std::int32_t process, const std::function<void()>& work,
             const std::function<void()>& check);
 
  private:
-  const char* collision_;
+  message_text collision_;
   std::mutex mutex_;
   std::condition_variable worker_ended_;
   std::list<std::int32_t> working_;

@@ -39,7 +39,7 @@ load_summary load_paths(Server& server, std::string_view table,
 
 }  // namespace
 
-record_error::record_error(const std::string& message, std::uint64_t line,
+record_error::record_error(const message_text& message, std::uint64_t line,
                            std::optional<diagnostic> fields)
     : value_error(message),
       line_(line),

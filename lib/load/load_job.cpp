@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "base/remedy_text.hpp"
 #include "jobs/client_settings.hpp"
 #include "jobs/lock_watch.hpp"
 #include "jobs/worker_group.hpp"
@@ -24,7 +25,8 @@ std::unique_ptr<load_plan> checked_plan(const load_options& options, bool has_co
   if (options.jobs > 1 && !has_connector)
     throw usage_error{"a load with more than one job needs a connector"};
   if (options.create && (options.truncate || options.on_conflict != conflict_action::fail)) {
-    throw usage_error{"a new table has no rows to replace or update: leave out `create = true`"};
+    throw usage_error{"a new table has no rows to replace or update: leave out " +
+                      remedy_text("create", "true")};
   }
   std::unique_ptr<load_plan> plan = choose_load_plan(options, job);
   if (options.jobs == 1 || plan->can_be_split()) return plan;
@@ -195,7 +197,7 @@ class load_job {
     try {
       for (std::uint32_t started = 1; started < jobs; ++started) group.start([&] { join(group); });
     } catch (const std::system_error& cause) {
-      job_.warn(std::string{fewer_connections} + cause.what());
+      job_.warn(fewer_connections + message_of(cause));
     }
     work(group, first);
     group.finish();

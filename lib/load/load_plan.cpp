@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/remedy_text.hpp"
 #include "client/together.hpp"
 #include "load/input_guard.hpp"
 
@@ -108,19 +109,22 @@ void replace_plan::prepare_table(connection& db, const load_target& target) cons
 void check_plan_options(const load_options& options) {
   const delete_limit& limit = options.max_delete;
   if (options.delete_missing && options.truncate) {
-    throw usage_error{"a load that truncates leaves no row for `delete_missing`: give only one"};
+    throw usage_error{"a load that truncates leaves no row for " + remedy_text("delete_missing") +
+                      ": give only one"};
   }
   if ((options.delete_missing || !options.key.empty()) &&
       options.on_conflict == conflict_action::fail) {
-    throw usage_error{std::string{options.delete_missing ? "`delete_missing`" : "a key"} +
-                      " needs `on_conflict = update`, or `on_conflict = skip`"};
+    throw usage_error{(options.delete_missing ? remedy_text("delete_missing") : "a key") +
+                      " needs " + remedy_text("on_conflict", "update") + ", or " +
+                      remedy_text("on_conflict", "skip")};
   }
   if ((limit.rows || limit.percent) && !options.delete_missing) {
-    throw usage_error{"`max_delete` needs `delete_missing = true`"};
+    throw usage_error{remedy_text("max_delete") + " needs " +
+                      remedy_text("delete_missing", "true")};
   }
   if (const double share = limit.percent.value_or(0);
       share < 0 || share > 100 || std::isnan(share)) {
-    throw usage_error{"the share of `max_delete` is from 0 to 100 percent"};
+    throw usage_error{"the share of " + remedy_text("max_delete") + " is from 0 to 100 percent"};
   }
 }
 
@@ -128,8 +132,9 @@ void check_plan_options(const load_options& options) {
 
 void refuse_children(const std::string& table) {
   throw usage_error{"the tables that inherit from " + table +
-                    " would keep their rows, which it shows as its own: give `children = "
-                    "truncate` to empty them too, or `children = keep`"};
+                    " would keep their rows, which it shows as its own: give " +
+                    remedy_text("children", "truncate") + " to empty them too, or " +
+                    remedy_text("children", "keep")};
 }
 
 std::unique_ptr<load_plan> choose_load_plan(const load_options& options, detail::job_state& job) {

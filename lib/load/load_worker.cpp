@@ -1,5 +1,6 @@
 #include "load/load_worker.hpp"
 
+#include "base/remedy_text.hpp"
 #include "client/engine.hpp"
 #include "io/transport.hpp"
 #include "load/late_indexes.hpp"
@@ -22,10 +23,10 @@ void build_indexes(late_indexes& indexes, const recent_records& recent, const lo
     indexes.build();
   } catch (const server_error& cause) {
     if (!is_about_data(cause.fields(), {})) {
-      diagnostic fields = cause.fields();
+      const diagnostic& fields = cause.fields();
       if (!fields.hint.empty() || !fields.sqlstate.starts_with("42")) throw;
-      fields.hint = "A load with `keep_indexes = true` builds no index anew.";
-      throw server_error{fields};
+      throw server_error{
+          fields, "A load with " + remedy_text("keep_indexes", "true") + " builds no index anew."};
     }
     const std::vector<std::uint64_t> found =
         records_with_key(recent, recent.begin(), recent.end(), cause.fields(), target);
@@ -34,9 +35,9 @@ void build_indexes(late_indexes& indexes, const recent_records& recent, const lo
       throw error_for_record(recent[is_repeat ? found.back() : found[0]], {cause.fields(), {}},
                              target);
     }
-    throw record_error{
-        cause.what() + std::string{"\nA load with `keep_indexes = true` finds the line."}, 0,
-        cause.fields()};
+    throw record_error{message_of(cause) + "\nA load with " + remedy_text("keep_indexes", "true") +
+                           " finds the line.",
+                       0, cause.fields()};
   }
 }
 
@@ -179,11 +180,11 @@ void load_worker::find_bad_record(record_sender& out, recent_records& recent, co
     throw error_for_record(place, alone, context.target);
   };
   piecewise_loader{out, {.on_bad = compare}}.load(recent);
-  diagnostic error = why.error;
-  if (error.hint.empty() && (!holds_all || patience == 0)) {
-    error.hint = "A load with `rejects.file` finds the line.";
+  if (why.error.hint.empty() && (!holds_all || patience == 0)) {
+    throw server_error{why.error,
+                       "A load with " + remedy_text("rejects.file") + " finds the line."};
   }
-  throw server_error{error};
+  throw server_error{why.error};
 }
 
 void load_worker::load_in_pieces(record_sender& out, recent_records& recent,

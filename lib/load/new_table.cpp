@@ -4,6 +4,7 @@
 
 #include <pgflume/types.hpp>
 
+#include "base/remedy_text.hpp"
 #include "format/read/text_encoding.hpp"
 #include "load/computed_columns.hpp"
 
@@ -71,8 +72,8 @@ void add_computed(connection& db, const std::vector<computed_column>& computed,
 std::string name_new_table(connection& db, std::string_view table) {
   auto [is_taken, name] = db.fetch_one<bool, std::string>({name_sql, table});
   if (!is_taken) return std::move(name);
-  throw usage_error{"the table " + name +
-                    " exists already: to load into it, leave out `create = true`"};
+  throw usage_error{"the table " + name + " exists already: to load into it, leave out " +
+                    remedy_text("create", "true")};
 }
 
 std::string plan_new_table(connection& db, const std::string& name, record_source& source,

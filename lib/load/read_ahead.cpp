@@ -15,7 +15,7 @@ void rethrow_naming(const std::string& name) {
   const auto named = [&](const error& cause) {
     const std::string_view words = cause.what();
     return name + (words.starts_with("line ") || words.starts_with("record ") ? ", " : ": ") +
-           cause.what();
+           message_of(cause);
   };
   try {
     throw;

@@ -3,7 +3,7 @@
 #include <charconv>
 
 #include "base/ascii.hpp"
-#include "base/foreign_text.hpp"
+#include "base/remedy_text.hpp"
 #include "base/sql_text.hpp"
 #include "format/read/type_guess.hpp"
 #include "types/type_table.hpp"
@@ -73,7 +73,7 @@ std::string shown(std::string_view bytes, bool is_readable) {
       text += {'\\', 'x', digits[byte >> 4], digits[byte & 15]};
     }
   }
-  return without_remedies(text) + (size < bytes.size() ? "\"..." : "\"");
+  return text + (size < bytes.size() ? "\"..." : "\"");
 }
 
 std::string shown_binary(std::string_view bytes, const format::table_column& column) {
@@ -102,7 +102,7 @@ std::string value_of(record_place place, const std::string& column, bool is_read
 }
 
 // For a value that a type has refused.
-std::string advice_on_value(record_place place, const diagnostic& error, const std::string& name) {
+message_text advice_on_value(record_place place, const diagnostic& error, const std::string& name) {
   const format::input_layout& layout = place.input().layout;
   const auto column = std::ranges::find(layout.columns, name, &format::table_column::name);
   if (place.input().is_binary() || column == layout.columns.end() ||
@@ -117,8 +117,8 @@ std::string advice_on_value(record_place place, const diagnostic& error, const s
     return format::computing_advice(*column, value);
   }
   const bool is_quoted = place.record().raw.find('"' + value + '"') != absent;
-  return "\nIf it stands for NULL, give `input.more_nulls = " + value + ':' + name + '`' +
-         (is_quoted ? " and `input.force_null = " + name + '`' : "");
+  return "\nIf it stands for NULL, give " + remedy_text("input.more_nulls", value + ':' + name) +
+         (is_quoted ? " and " + remedy_text("input.force_null", name) : "");
 }
 
 std::vector<std::string> columns_at_fault(const diagnostic& error, const copy_position& position,
@@ -201,8 +201,9 @@ record_error error_for_line(const open_input& input, std::uint64_t line, const r
   reworded.context.resize(std::min(error.context.size(), position.frame_start));
   if (reworded.context.ends_with('\n')) reworded.context.pop_back();
   append_item(subject, server_error{reworded}.what(), ": ");
-  if (place) subject += advice_on_value(*place, error, position.column);
-  return {input.place_of(line) + ": " + subject, line, error};
+  message_text message = input.place_of(line) + ": " + subject;
+  if (place) message += advice_on_value(*place, error, position.column);
+  return {message, line, error};
 }
 
 std::vector<std::uint64_t> records_with_key(const recent_records& recent, std::uint64_t first,

@@ -1,5 +1,6 @@
 #include "load/running_copy.hpp"
 
+#include "base/remedy_text.hpp"
 #include "load/computed_columns.hpp"
 #include "load/merge/absences.hpp"
 
@@ -32,9 +33,9 @@ bool copy_destination::takes_marks(const open_input& input) {
     return has_met_absence || route == copy_route::staged;
   }
   if (!has_met_absence) return false;
-  throw usage_error{
-      input.name + ": an object lacks a key, and with 1,600 columns there is no " +
-      "room to say which: give every object all keys, or leave one out with `input.omitted`"};
+  throw usage_error{input.name + ": an object lacks a key, and with 1,600 columns there is no " +
+                    "room to say which: give every object all keys, or leave one out with " +
+                    remedy_text("input.omitted")};
 }
 
 template <class Work>

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/remedy_text.hpp"
 #include "client/together.hpp"
 
 namespace pgflume::transfer {
@@ -35,13 +36,29 @@ where oid = $1::pg_catalog.text::pg_catalog.regclass and grantee <> relowner
 
 using fact_list = std::vector<std::string>;
 
-std::string mode_in_words(const load_options& options) {
-  const std::string merge = options.on_conflict == conflict_action::update
-                                ? "`on_conflict = update`"
-                            : options.on_conflict == conflict_action::skip ? "`on_conflict = skip`"
-                                                                           : "";
-  if (!options.truncate) return merge.empty() ? "no option for the rows that are there" : merge;
-  return "`truncate = true`" + (merge.empty() ? "" : " and " + merge);
+message_text mode_in_words(bool truncates, conflict_action on_conflict) {
+  const message_text merge =
+      on_conflict == conflict_action::update ? remedy_text("on_conflict", "update")
+      : on_conflict == conflict_action::skip ? remedy_text("on_conflict", "skip")
+                                             : "";
+  if (!truncates) return merge.empty() ? "no option for the rows that are there" : merge;
+  return remedy_text("truncate", "true") + (merge.empty() ? "" : " and " + merge);
+}
+
+std::string mode_to_record(const load_options& options) {
+  return mode_in_words(options.truncate, options.on_conflict).text();
+}
+
+// The journal holds only a mode's text, so its remedies come from the mode that has this text.
+message_text recorded_mode(const std::string& recorded) {
+  using enum conflict_action;
+  for (const bool truncates : {false, true}) {
+    for (const conflict_action on_conflict : {fail, skip, update}) {
+      message_text mode = mode_in_words(truncates, on_conflict);
+      if (mode.text() == recorded) return mode;
+    }
+  }
+  return recorded;
 }
 
 query adding_entry(const std::string& journal, const char* kind, const std::string& name,
@@ -65,7 +82,8 @@ std::optional<load_journal> load_journal::find(connection& db, const target_tabl
     if (!overlaps) continue;
     if (found || !others.empty()) {
       throw usage_error{"some of these tables are part of an unfinished load, which " + name +
-                        " records: finish that with `resume = true`, or load all its tables anew" +
+                        " records: finish that with " + remedy_text("resume", "true") +
+                        ", or load all its tables anew" +
                         (others.empty() ? "" : ", also " + some_of(others))};
     }
     found = load_journal{name};
@@ -86,7 +104,7 @@ load_journal load_journal::create(connection& db, const std::string& schema,
       db.fetch_value<std::string>("select pg_catalog.pg_current_xact_id()::pg_catalog.text");
   db.execute("create table " + name + journal_columns_sql);
   std::vector<query> steps{adding_entry(
-      name, "load", "1", {context.source.identity(), mode_in_words(context.options.each)})};
+      name, "load", "1", {context.source.identity(), mode_to_record(context.options.each)})};
   for (const auto& role : db.fetch<std::string>({grantees_sql, name}))
     steps.emplace_back("revoke insert, update, delete, truncate, trigger on " + name + " from " +
                        role);
@@ -106,11 +124,12 @@ table_group load_journal::resume(connection& db, const refresh_options& options,
   if (load.at(0) != source.identity()) {
     throw usage_error{
         "the unfinished load of these tables had another source, or other rows or columns of it: "
-        "resume it as it was, or start "
-        "anew with `truncate = true` in place of `resume = true`"};
+        "resume it as it was, or start anew with " +
+        remedy_text("truncate", "true") + " in place of " + remedy_text("resume", "true")};
   }
-  if (load.at(1) != mode_in_words(options.each))
-    throw usage_error{"the unfinished load had " + load.at(1) + ": resume it with the same"};
+  if (load.at(1) != mode_to_record(options.each))
+    throw usage_error{"the unfinished load had " + recorded_mode(load.at(1)) +
+                      ": resume it with the same"};
   std::map<std::string, std::pair<bool, bool>> entries;
   db.for_each("select name, facts[1] = 'empty', is_loaded from " + name_ + " where kind = 'table'",
               [&](const std::string& name, bool was_empty, bool is_loaded) {
@@ -189,7 +208,8 @@ void load_journal::undo_shares(connection& db, bool may_lose_other_rows) const {
     if (!may_lose_other_rows && !db.fetch_value<bool>(has_only_ours)) {
       throw usage_error{table +
                         " holds a part of the unfinished load, and others have changed its rows "
-                        "since: save theirs, and start anew with `truncate = true`"};
+                        "since: save theirs, and start anew with " +
+                        remedy_text("truncate", "true")};
     }
     db.execute("truncate " + rows);
     end_shares(db, table);

@@ -44,7 +44,7 @@ void load_team::run(std::size_t jobs, table_set_source& source, const work& each
     for (std::size_t started = 1; started < jobs; ++started)
       group.start([&] { join(group, source, each); });
   } catch (const std::system_error& cause) {
-    job_.warn(std::string{fewer_connections} + cause.what());
+    job_.warn(fewer_connections + message_of(cause));
   }
   serve(group, leader_, source.first_reader(), each);
   group.finish();

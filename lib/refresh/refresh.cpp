@@ -2,6 +2,7 @@
 
 #include <pgflume/refresh.hpp>
 
+#include "base/remedy_text.hpp"
 #include "load/load_job.hpp"
 #include "refresh/refresh_job.hpp"
 #include "refresh/source/server_source.hpp"
@@ -19,16 +20,16 @@ bool sets_records_aside_or_deletes(const load_options& each) {
 }
 
 // One of the given options that mean nothing for several tables.
-const char* option_of_one_table(const refresh_options& options) {
+message_text option_of_one_table(const refresh_options& options) {
   const load_options& each = options.each;
-  if (!each.rejects.file.empty() || each.rejects.handler) return "`rejects.file`";
-  if (each.delete_missing) return "`delete_missing = true`";
-  if (!each.key.empty()) return "`key = COLUMNS`";
-  if (!each.computed.empty()) return "`computed = COLUMN=SQL`";
-  if (!each.input.columns.empty()) return "`input.columns`";
-  if (!each.input.renames.empty()) return "`input.renames`";
-  if (!each.input.omitted.empty()) return "`input.omitted`";
-  return nullptr;
+  if (!each.rejects.file.empty() || each.rejects.handler) return remedy_text("rejects.file");
+  if (each.delete_missing) return remedy_text("delete_missing", "true");
+  if (!each.key.empty()) return remedy_text("key", "COLUMNS");
+  if (!each.computed.empty()) return remedy_text("computed", "COLUMN=SQL");
+  if (!each.input.columns.empty()) return remedy_text("input.columns");
+  if (!each.input.renames.empty()) return remedy_text("input.renames");
+  if (!each.input.omitted.empty()) return remedy_text("input.omitted");
+  return {};
 }
 
 void check_refresh_options(const connector& target, const refresh_options& options) {
@@ -37,31 +38,34 @@ void check_refresh_options(const connector& target, const refresh_options& optio
   if (each.wire == wire_mode::copy) throw usage_error{"a load's wire mode is automatic or text"};
   if (each.jobs == 0) throw usage_error{"a load needs at least one job"};
   if (!each.exported_table.empty() && options.table.empty())
-    throw usage_error{"`exported_table` needs the table to fill: give `table = NAME`"};
+    throw usage_error{remedy_text("exported_table") + " needs the table to fill: give " +
+                      remedy_text("table", "NAME")};
 }
 
 void check_suits_source(const table_set_source& source, const refresh_options& options) {
   const std::size_t count = source.tables().size();
-  const char* const option =
-      !options.table.empty() ? "`table = NAME`" : option_of_one_table(options);
-  if (count == 1 || option == nullptr) return;
-  const bool omits = option == std::string_view{"`input.omitted`"};
-  throw usage_error{option + (" is for one table, and the source has " + std::to_string(count)) +
-                    (omits ? ": leave a column out of it with `excluded_columns`" : "")};
+  const message_text option =
+      !options.table.empty() ? remedy_text("table", "NAME") : option_of_one_table(options);
+  if (count == 1 || option.empty()) return;
+  const bool omits = option.remedies().front().option == "input.omitted";
+  throw usage_error{
+      option + (" is for one table, and the source has " + std::to_string(count)) +
+      (omits ? ": leave a column out of it with " + remedy_text("excluded_columns") : "")};
 }
 
 // Rejects, deletes and a table that is made from computed or renamed columns are the single load's.
 bool is_single_load(const refresh_options& options) {
   const load_options& each = options.each;
   return sets_records_aside_or_deletes(each) ||
-         (each.create && option_of_one_table(options) != nullptr);
+         (each.create && !option_of_one_table(options).empty());
 }
 
 refresh_summary load_single(const connector& target, table_set_source& source,
                             const refresh_options& options) {
   if (options.disable_triggers || options.resume) {
-    throw usage_error{std::string{option_of_one_table(options)} + " does not go with " +
-                      (options.resume ? "`resume = true`" : "`disable_triggers = true`")};
+    throw usage_error{
+        option_of_one_table(options) + " does not go with " +
+        (options.resume ? remedy_text("resume", "true") : remedy_text("disable_triggers", "true"))};
   }
   const std::string table = transfer::target_names(source, options).front();
   const auto rows = source.first_reader().open({}, options.each);
@@ -97,7 +101,7 @@ refresh_summary load_from(table_set_source& source, const connector& target,
 
 }  // namespace
 
-unfinished_load_error::unfinished_load_error(const std::string& message, refresh_summary committed)
+unfinished_load_error::unfinished_load_error(const message_text& message, refresh_summary committed)
     : partial_commit_error(message),
       committed_(std::make_shared<const refresh_summary>(std::move(committed))) {}
 

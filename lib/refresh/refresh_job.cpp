@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/remedy_text.hpp"
 #include "load/two_phase.hpp"
 #include "refresh/group_load.hpp"
 #include "refresh/materialized_views.hpp"
@@ -54,9 +55,9 @@ class refresh_job {
     unfinished_ = load_journal::find(db_, *targets_);
     if (!unfinished_) return;
     if (!options_.resume && !each_.truncate) {
-      throw usage_error{
-          "an earlier load of these tables is unfinished: finish it with "
-          "`resume = true`, or start anew with `truncate = true`"};
+      throw usage_error{"an earlier load of these tables is unfinished: finish it with " +
+                        remedy_text("resume", "true") + ", or start anew with " +
+                        remedy_text("truncate", "true")};
     }
     owed_keys_ = unfinished_->keys(db_);
     lift_keys(db_, owed_keys_);
@@ -79,7 +80,8 @@ class refresh_job {
       if (each.has_row_security && each_.on_conflict == conflict_action::fail) {
         throw usage_error{"row-level security applies to " + each.name.identity +
                           ", so the server refuses COPY: use a role that bypasses it, or go by its "
-                          "policies with `on_conflict = skip`"};
+                          "policies with " +
+                          remedy_text("on_conflict", "skip")};
       }
       each.starts_empty = !is_read && (each_.truncate || each.starts_empty);
     }
@@ -165,8 +167,8 @@ class refresh_job {
       leader_.commit();
     } catch (const std::exception& cause) {
       throw partial_commit_error{
-          std::string{"the tables are loaded, but the materialized views are not refreshed: "} +
-          cause.what()};
+          "the tables are loaded, but the materialized views are not refreshed: " +
+          message_of(cause)};
     }
   }
 
@@ -184,7 +186,8 @@ class refresh_job {
                : each_.on_conflict == conflict_action::fail
                    ? "the server has no room for prepared transactions (max_prepared_transactions)"
                    : "an upsert cannot commit in two phases") +
-              ": it commits table by table, and after a failure `resume = true` loads the rest");
+              ": it commits table by table, and after a failure " + remedy_text("resume", "true") +
+              " loads the rest");
     run.prepare(db_, resumes ? *unfinished_ : start_journal(schema.value()));
     job_.check();
     enrolled_.reset();
@@ -213,7 +216,7 @@ class refresh_job {
 
   [[noreturn]] void fail_unfinished(stepwise_run& run, const std::exception& cause) {
     try {
-      throw unfinished_load_error{cause.what() + ('\n' + run.recover(team_)),
+      throw unfinished_load_error{message_of(cause) + '\n' + run.recover(team_),
                                   summary_of(run.loaded())};
     } catch (const std::bad_alloc&) {
       throw partial_commit_error{out_of_memory_};

@@ -170,8 +170,7 @@ void sequence_setter::after_commit(connection& db, bool as_utf8) noexcept {
       }
       for (const std::size_t table : unmatched_) catch_up(db, table, as_utf8);
     } catch (const error& cause) {
-      context_.job.warn(std::string{"the rows are loaded, but a sequence may not be set: "} +
-                        cause.what());
+      context_.job.warn("the rows are loaded, but a sequence may not be set: " + message_of(cause));
     }
   } catch (...) {
   }

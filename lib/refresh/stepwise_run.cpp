@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/remedy_text.hpp"
 #include "load/late_indexes.hpp"
 #include "refresh/group_load.hpp"
 
@@ -131,7 +132,7 @@ void stepwise_run::load_share(target_session& session, const fill_tools& tools,
   loaded_.insert(loaded_.end(), shares.begin(), shares.end());
 }
 
-std::string stepwise_run::recover(load_team& team) {
+message_text stepwise_run::recover(load_team& team) {
   team.others().clear();
   target_session& leader = team.leader();
   const std::size_t done = summarize(loaded_, context_.targets).tables.size();
@@ -139,7 +140,7 @@ std::string stepwise_run::recover(load_team& team) {
                       std::to_string(table_count_) + " tables are loaded";
   const bool is_whole = attempt(leader, [&](connection& db) { journal_->undo_shares(db, false); });
   state += is_whole ? put_keys_back(leader) : ", and foreign keys and indexes may be off";
-  return state + ". To load the rest, run it again with `resume = true`";
+  return state + ". To load the rest, run it again with " + remedy_text("resume", "true");
 }
 
 // The journal keeps them, since they must come off again for the rest.

@@ -23,7 +23,7 @@ class stepwise_run {
   /// Leaves the leader in a last transaction, which has put the keys back and dropped the journal.
   void load(load_team& team);
   /// After a failure, puts back what it can, and says how things stand.
-  std::string recover(load_team& team);
+  message_text recover(load_team& team);
 
   /// Those that are committed.
   const loaded_tables& loaded() const noexcept { return loaded_; }

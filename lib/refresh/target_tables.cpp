@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/remedy_text.hpp"
 #include "base/sql_text.hpp"
 #include "client/together.hpp"
 
@@ -122,8 +123,8 @@ void target_tables::check_all_exist() const {
   }
   if (missing.empty()) return;
   throw usage_error{"the target has no table " + some_of(missing) +
-                    ": restore the definitions first, as with pg_dump, or make plain "
-                    "tables with `create = true`"};
+                    ": restore the definitions first, as with pg_dump, or make plain tables with " +
+                    remedy_text("create", "true")};
 }
 
 void target_tables::look_for_rows(connection& db) {

@@ -2,15 +2,18 @@
 
 #include <algorithm>
 
+#include "base/remedy_text.hpp"
 #include "load/joining.hpp"
 #include "refresh/group_load.hpp"
 
 namespace pgflume::transfer {
 namespace {
 
-constexpr const char* tables_collision =
-    "two of the load's connections wait for each other, as when the rows repeat a key or a trigger "
-    "uses another of the tables: load over one connection, or with `disable_triggers = true`";
+message_text tables_collision() {
+  return "two of the load's connections wait for each other, as when the rows repeat a key or a "
+         "trigger uses another of the tables: load over one connection, or with " +
+         remedy_text("disable_triggers", "true");
+}
 
 }  // namespace
 
@@ -45,7 +48,7 @@ two_phase_run::two_phase_run(connection& db, const refresh_context& context, std
 
 loaded_tables two_phase_run::load(load_team& team) {
   task_queue shared{std::move(shared_)};
-  commit_barrier barrier{tables_collision};
+  commit_barrier barrier{tables_collision()};
   std::mutex mutex;
   loaded_tables loaded;
   const auto carry_out = [&](const load_task& task, const fill_tools& tools) {

@@ -177,5 +177,15 @@ TEST_CASE("an error of ADBC 1.0 gets no field of 1.1, and a stream has its own",
   CHECK(AdbcErrorGetDetailCount(late) == 1);
 }
 
+TEST_CASE("only the library's own advice becomes the driver's option", "[adbc]") {
+  open_handles all;
+  reported why;
+  CHECK(all.run(R"(select 'infinity'::date as "`wire = text`")", &why.error) ==
+        ADBC_STATUS_INVALID_DATA);
+  REQUIRE(why.error.message != nullptr);
+  CHECK(std::string{why.error.message}.ends_with(
+      "as with the statement option pgflume.cast.`wire = text`=text"));
+}
+
 }  // namespace
 }  // namespace pgflume::test

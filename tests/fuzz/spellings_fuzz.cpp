@@ -137,7 +137,7 @@ void check_values(std::string_view input) {
 
   format::record_batch batch = batch_of_lines(input);
   try {
-    format::respeller{layout, options, settings, [](std::string_view) {}}.respell(batch);
+    format::respeller{layout, options, settings, [](const message_text&) {}}.respell(batch);
   } catch (const value_error&) {
     return;
   }

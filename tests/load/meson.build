@@ -7,6 +7,7 @@ load_suites += {'load': files(
   'load_locks_test.cpp',
   'load_modes_test.cpp',
   'load_parallel_test.cpp',
+  'load_remedies_test.cpp',
   'load_report_test.cpp',
   'load_round_trip_test.cpp',
   'load_sequences_test.cpp',

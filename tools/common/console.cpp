@@ -7,8 +7,6 @@
 #include <mutex>
 #include <utility>
 
-#include "common/flag_names.hpp"
-
 namespace pgflume::tools {
 namespace {
 
@@ -26,7 +24,7 @@ void print(const std::string& text) {
 
 void print_lines(std::string_view lines) {
   const std::lock_guard lock{console_mutex};
-  print(erase_status().append(with_flags(lines)).append(status_line));
+  print(erase_status().append(lines).append(status_line));
 }
 
 void print_last_words(std::string_view lines) noexcept {

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <initializer_list>
 
-#include <pgflume/remedy.hpp>
-
 namespace pgflume::tools {
 namespace {
 
@@ -18,7 +16,6 @@ std::string respelled(std::string_view word, respellings known) {
 std::string shell_word(const std::string& text, bool must_quote) {
   constexpr std::string_view plain =
       "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_=.-";
-  if (text == "\"\"") return "''";
   if (!must_quote && text.find_first_not_of(plain) == std::string::npos) return text;
   // SQL's own quotes are easier to read in the other kind.
   if (text.find('\'') != std::string::npos && text.find_first_of("$`\"\\!") == std::string::npos)
@@ -44,7 +41,12 @@ std::string flag_for(const remedy& advised) {
   if (name.starts_with("input.")) name.erase(0, name.find('.') + 1);
   std::ranges::replace(name, '_', '-');
   std::string flag = name == "format" ? "-F" : "--" + name;
-  if (advised.value.empty() || advised.value == "true") return flag;
+  if (advised.value.empty()) return flag;
+  // A column or a table may be called "true" or "to_utc", and must keep its name.
+  if (name == "force-null" || name == "from-table" || name == "key")
+    return flag + ' ' + shell_word(advised.value, false);
+  if (advised.value == "true") return flag;
+  if (advised.value == "\"\"") return flag + " ''";
   return flag + ' ' +
          shell_word(respelled(advised.value, {{"automatic", "auto"},
                                               {"day_month_year", "dmy"},
@@ -57,7 +59,7 @@ std::string flag_for(const remedy& advised) {
 
 }  // namespace
 
-std::string with_flags(std::string_view message) {
+std::string with_flags(message_view message) {
   std::string text;
   std::size_t copied = 0;
   for (const remedy& each : remedies_in(message)) {

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <string>
-#include <string_view>
+
+#include <pgflume/remedy.hpp>
 
 namespace pgflume::tools {
 
 /// A message of the library's, with the programs' flags in place of its options.
-std::string with_flags(std::string_view message);
+std::string with_flags(message_view message);
 
 }  // namespace pgflume::tools

@@ -49,7 +49,7 @@ int status_of(std::string_view name, const std::function<int()>& work) {
   } catch (const std::exception& cause) {
     set_result_error(cause);
     try {
-      report(name, with_flags(cause.what()));
+      report(name, with_flags(message_of(cause).view()));
     } catch (const std::bad_alloc&) {
       report(name, cause.what());
     }

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "common/console.hpp"
+#include "common/flag_names.hpp"
 #include "common/units.hpp"
 
 namespace pgflume::tools {
@@ -48,8 +49,8 @@ std::string split_of(const job_stats& done, const stats_wording& wording) {
 }  // namespace
 
 job_monitor::warning_handler warning_printer(std::string_view program) {
-  return [prefix = std::string{program} + ": warning: "](std::string_view warning) {
-    print_lines(prefix + std::string{warning} + '\n');
+  return [prefix = std::string{program} + ": warning: "](message_view warning) {
+    print_lines(prefix + with_flags(warning) + '\n');
   };
 }
 

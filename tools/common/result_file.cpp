@@ -122,7 +122,7 @@ void set_result_error(const std::exception& cause) noexcept {
   run_result.error = R"("error": "out of memory", "sqlstate": null)";
   if (dynamic_cast<const std::bad_alloc*>(&cause) != nullptr) return;
   try {
-    std::string message = with_flags(cause.what());
+    std::string message = with_flags(message_of(cause).view());
     while (message.ends_with('\n')) message.pop_back();
     json_object error;
     error.add_text("error", message).add_text("sqlstate", sqlstate_of(cause));

@@ -126,7 +126,7 @@ int hold(const dump_options& options) {
   try {
     holder.release();
   } catch (const error& cause) {
-    throw error{std::string{"the snapshot and its locks did not last: "} + cause.what()};
+    throw error{"the snapshot and its locks did not last: " + message_of(cause)};
   }
   if (ended.signal_number != 0) throw stopped_by_signal{ended.signal_number};
   return ended.status;

@@ -2,6 +2,7 @@
 
 #include "arrow_loader/loader.hpp"
 #include "common/console.hpp"
+#include "common/flag_names.hpp"
 #include "common/progress_bar.hpp"
 #include "common/table_choice.hpp"
 #include "common/time_limit.hpp"
@@ -27,13 +28,15 @@ table_choice tables_of(const server_input& from, connection_source& source) {
 
 }  // namespace
 
-void say(std::string_view words) { print_lines(program_name + (": " + std::string{words}) + '\n'); }
+void say(const message_text& words) {
+  print_lines(program_name + (": " + with_flags(words.view())) + '\n');
+}
 
 library_calls::library_calls(const load_request& request, const std::string& if_killed)
     : request_(request),
       monitor_(warning_printer(program_name),
-               [&request](std::string_view note) {
-                 if (!request.report.quiet) say("note: " + std::string{note});
+               [&request](message_view note) {
+                 if (!request.report.quiet) say("note: " + message_text{note});
                }),
       job_(request.job) {
   load_options& each = job_.each;
@@ -43,7 +46,7 @@ library_calls::library_calls(const load_request& request, const std::string& if_
   };
   if (!each.rejects.file.empty()) {
     each.rejects.handler = [](const rejected_record& bad) {
-      say("rejected " + std::string{bad.message});
+      say("rejected " + message_text{bad.message});
     };
   }
   if (request.timeout) start_time_limit(program_name, *request.timeout);

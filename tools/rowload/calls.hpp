@@ -13,7 +13,7 @@ namespace pgflume::tools {
 inline constexpr const char* program_name = "rowload";
 
 /// Prints "rowload: words".
-void say(std::string_view words);
+void say(const message_text& words);
 
 /// Makes a request's call of the library, with its logins, messages and progress. While it lives,
 /// a signal or the time limit cancels that call.

@@ -65,7 +65,7 @@ refresh_summary run(const load_request& request) {
   } catch (const unfinished_load_error& cause) {
     report_tables(cause.committed(), false);
     if (stop_watcher::reason() == 0) throw;
-    say(cause.what());
+    say(message_of(cause));
     throw stopped_by_signal{stop_watcher::reason()};
   } catch (const partial_commit_error&) {
     throw;
@@ -81,7 +81,7 @@ refresh_summary run(const load_request& request) {
       throw stopped_by_signal{signal_number};
     }
     set_result_error(cause);
-    say(cause.what());
+    say(message_of(cause));
     throw refusal{"nothing was loaded"};
   }
 }

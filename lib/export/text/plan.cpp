@@ -5,6 +5,7 @@
 #include <pgflume/detail/oids.hpp>
 #include <pgflume/identifier.hpp>
 
+#include "base/remedy_text.hpp"
 #include "export/catalog.hpp"
 #include "export/column_sql.hpp"
 #include "export/copy_statement.hpp"
@@ -185,9 +186,9 @@ void text_plan::check_settings(connection& db, const types::session_settings& no
   }
   for (const output_column& column : layout_.columns) {
     if (!is_rendered(column) || renders_alike(column, layout_.settings, now)) continue;
-    throw error{
-        "a setting that shapes the column \"" + column.name +
-        "\" changed during the export: have the server print the values with `wire = text`"};
+    throw error{"a setting that shapes the column \"" + column.name +
+                "\" changed during the export: have the server print the values with " +
+                remedy_text("wire", "text")};
   }
 }
 

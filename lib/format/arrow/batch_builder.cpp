@@ -3,6 +3,8 @@
 #include <array>
 #include <string>
 
+#include "base/remedy_text.hpp"
+
 namespace pgflume::format::arrow {
 namespace {
 
@@ -16,13 +18,13 @@ std::size_t widest_value(const field& column) {
   return column.values == kind::decimal && column.precision > decimal128_digits ? 32 : 16;
 }
 
-std::string way_out(const field& column, std::string_view reason) {
+message_text way_out(const field& column, std::string_view reason) {
   if (reason == not_utf8) return "select it as a bytea, with convert_to(), or repair it";
   std::string advice = "cast the column to text";
   if (reason.starts_with("a decimal")) {
     advice += reason.ends_with("the point") ? ", a double or a wider decimal" : " or a double";
   }
-  return advice + ", as with `casts = " + column.source.name + "=text`";
+  return advice + ", as with " + remedy_text("casts", column.source.name + "=text");
 }
 
 }  // namespace

@@ -9,8 +9,6 @@
 
 #include <pgflume/error.hpp>
 
-#include "base/foreign_text.hpp"
-
 namespace pgflume::format::arrow {
 namespace {
 
@@ -138,7 +136,7 @@ owned<ArrowArrayStream> take_stream(ArrowArrayStream& stream) {
 std::string cause_of_failure(ArrowArrayStream& stream, int code) {
   if (code == ENOMEM) throw std::bad_alloc{};
   const char* const words = stream.get_last_error(&stream);
-  return without_remedies(words != nullptr ? words : std::generic_category().message(code));
+  return words != nullptr ? words : std::generic_category().message(code);
 }
 
 }  // namespace pgflume::format::arrow

@@ -6,6 +6,7 @@
 #include <pgflume/error.hpp>
 
 #include "base/copy_format.hpp"
+#include "base/remedy_text.hpp"
 #include "format/binary_header.hpp"
 #include "format/read/block_reader.hpp"
 #include "format/read/column_names.hpp"
@@ -42,13 +43,15 @@ void check_type(const stored_column& stored, const table_column& column, bool as
     if (column.has_binary_input) return;
     throw type_error{start +
                      ", and the binary file holds OIDs for it, which stand for other objects in "
-                     "another database: if it is from this one, give `input.assume_types = true`"};
+                     "another database: if it is from this one, give " +
+                     remedy_text("input.assume_types", "true")};
   }
   if (stored.type_name.empty() && std::min(stored.type, column.type) >= oids::first_user_oid) {
     if (assume_types) return;
     throw type_error{start +
                      ", but the binary file does not name the type that it holds there: if it is "
-                     "the same, give `input.assume_types = true`"};
+                     "the same, give " +
+                     remedy_text("input.assume_types", "true")};
   }
   throw type_error{
       start + ", but the binary file holds " +
@@ -117,7 +120,8 @@ class binary_reader final : public block_reader {
     if (!input_.options.assume_types) {
       throw type_error{
           "the binary file records no types, and the server would misread any that differ from the "
-          "table's: if they are the same, give `input.assume_types = true`"};
+          "table's: if they are the same, give " +
+          remedy_text("input.assume_types", "true")};
     }
     const std::string_view count = input_.window->peek(2);
     const std::size_t width = count.size() == 2 ? load_big_endian<std::uint16_t>(count.data()) : 0;

@@ -6,6 +6,7 @@
 #include <pgflume/error.hpp>
 
 #include "base/copy_format.hpp"
+#include "base/remedy_text.hpp"
 
 namespace pgflume::format {
 namespace {
@@ -64,7 +65,7 @@ std::size_t block_reader::split_unless_failed_dump(block from, record_batch& bat
   }
 }
 
-void block_reader::reject_last(record_batch& batch, std::string reason) {
+void block_reader::reject_last(record_batch& batch, message_text reason) {
   check_is_no_failed_dump(batch.records.back().raw);
   const std::size_t index = batch.records.size() - 1;
   batch.fields.resize(index * batch.width);
@@ -72,7 +73,7 @@ void block_reader::reject_last(record_batch& batch, std::string reason) {
   batch.faults.push_back({index, std::move(reason)});
 }
 
-void block_reader::fail(const std::string& reason) const {
+void block_reader::fail(const message_text& reason) const {
   const char* const unit = layout_.format == file_format::binary ? "record " : "line ";
   throw value_error{unit + std::to_string(line_) + ": " + reason};
 }
@@ -82,7 +83,7 @@ void block_reader::refuse_size() const {
                               : layout_.format == file_format::binary ? "the file is damaged, or "
                                                                       : "";
   fail("the record is over the limit of " + std::to_string(input_.options.max_record_size) +
-       " bytes: " + suspect + "raise `input.max_record_size`");
+       " bytes: " + suspect + "raise " + remedy_text("input.max_record_size"));
 }
 
 void block_reader::skip_line(std::string_view kind) {

@@ -81,14 +81,14 @@ class block_reader : public record_reader {
            batch.faults.size() >= 1024;
   }
   /// Makes the batch's last record a faulty one.
-  static void reject_last(record_batch& batch, std::string reason);
+  static void reject_last(record_batch& batch, message_text reason);
   void check_size(std::size_t record_size) const {
     if (record_size > input_.options.max_record_size) [[unlikely]] {
       refuse_size();
     }
   }
   /// Throws `value_error` for the record at `line_`.
-  [[noreturn]] void fail(const std::string& reason) const;
+  [[noreturn]] void fail(const message_text& reason) const;
   /// Notes the first few of each `kind`, such as "blank", and at the end their number.
   void skip_line(std::string_view kind);
   void skip_blank_line() { skip_line("blank"); }

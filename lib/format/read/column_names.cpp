@@ -6,6 +6,7 @@
 
 #include <pgflume/error.hpp>
 
+#include "base/remedy_text.hpp"
 #include "format/read/text_encoding.hpp"
 
 namespace pgflume::format {
@@ -53,7 +54,7 @@ column_names::column_names(const opened_input& input) : input_(input) {
   }
   for (const column_rename& rename : input.options.renames) {
     redirected_.push_back(spellings_of(rename.in_file, input.client_encoding));
-    rename_targets_.push_back(column_for(rename.in_table, "`input.renames`"));
+    rename_targets_.push_back(column_for(rename.in_table, remedy_text("input.renames")));
   }
   for (const std::string& name : input.options.omitted) {
     redirected_.push_back(spellings_of(name, input.client_encoding));
@@ -102,11 +103,10 @@ name_match column_names::match(std::string_view name, std::string_view encoding)
   return {name_match::column, rename_targets_[redirect.index], 0, true};
 }
 
-std::size_t column_names::column_for(const std::string& name, std::string_view option) const {
+std::size_t column_names::column_for(const std::string& name, const message_text& option) const {
   const name_match found = find(columns_, spellings_of(name, input_.client_encoding));
   if (found.kind == name_match::column) return found.index;
-  throw usage_error{std::string{option} + " names " + shown(name) +
-                    ", which is not one column of the table"};
+  throw usage_error{option + " names " + shown(name) + ", which is not one column of the table"};
 }
 
 const table_column* column_names::column_of(std::string_view name,
@@ -139,21 +139,21 @@ void column_names::bind_operands(const std::vector<std::string>& names, std::str
     if (best->size() > 1) {
       throw usage_error{"an expression names " + shown(operand) + ", which could be " +
                         shown(names[best->front()]) + " or " + shown(names[best->back()]) +
-                        ": name the fields apart with `input.columns`"};
+                        ": name the fields apart with " + remedy_text("input.columns")};
     }
     binding.fields.push_back(best->front());
     binding.columns.push_back(operand_column(operand));
   }
 }
 
-std::string column_names::fault_of(std::string_view name, const name_match& found) const {
+message_text column_names::fault_of(std::string_view name, const name_match& found) const {
   if (found.kind == name_match::ambiguous) {
     return shown(name) + " could be the column " + shown(input_.table[found.index].name) + " or " +
-           shown(input_.table[found.rival].name) + ": choose with `input.renames`";
+           shown(input_.table[found.rival].name) + ": choose with " + remedy_text("input.renames");
   }
-  if (std::string fault = text_fault(name, input_.encoding); !fault.empty()) return fault;
-  return "the table has no column " + shown(name) +
-         ": match it with `input.renames`, or leave it out with `input.omitted`";
+  if (message_text fault = text_fault(name, input_.encoding); !fault.empty()) return fault;
+  return "the table has no column " + shown(name) + ": match it with " +
+         remedy_text("input.renames") + ", or leave it out with " + remedy_text("input.omitted");
 }
 
 column_binding column_names::bind(const std::vector<std::string>& names,
@@ -175,8 +175,9 @@ column_binding column_names::bind(const std::vector<std::string>& names,
     const table_column& column = input_.table[found.index];
     if (sources[found.index] != nullptr) {
       throw usage_error{"both " + shown(*sources[found.index]) + " and " + shown(names[at]) +
-                        " stand for the column " + shown(column.name) +
-                        ": settle it with `input.renames`, `input.omitted` or `input.columns`"};
+                        " stand for the column " + shown(column.name) + ": settle it with " +
+                        remedy_text("input.renames") + ", " + remedy_text("input.omitted") +
+                        " or " + remedy_text("input.columns")};
     }
     sources[found.index] = &names[at];
     if (column.is_generated) note_skipped(column, input_.note);
@@ -220,7 +221,7 @@ column_binding column_names::bind_recorded(const std::vector<stored_column>& rec
   column_binding binding = is_by_name ? bind(names, encoding) : bind_by_position(0);
   if (binding.file_width != names.size() || !binding.unnamed.empty()) {
     throw usage_error{file + " has " + std::to_string(names.size()) +
-                      " columns: `input.columns` must name each of them"};
+                      " columns: " + remedy_text("input.columns") + " must name each of them"};
   }
   return binding;
 }
@@ -249,12 +250,13 @@ void column_names::check_options_apply(const std::vector<std::string>& names,
 }
 
 void check_names_were_met(const input_options& options, const std::set<std::string>& met) {
-  const auto check = [&](const std::string& option, const std::string& name) {
+  const auto check = [&](const message_text& option, const std::string& name) {
     if (met.contains(name)) return;
     throw usage_error{option + " names " + shown(name) + ", which is not a column of the file"};
   };
-  for (const column_rename& each : options.renames) check("`input.renames`", each.in_file);
-  for (const std::string& name : options.omitted) check("`input.omitted`", name);
+  for (const column_rename& each : options.renames)
+    check(remedy_text("input.renames"), each.in_file);
+  for (const std::string& name : options.omitted) check(remedy_text("input.omitted"), name);
 }
 
 // Like a generated column, one that no expression names need not have a field.

@@ -45,7 +45,7 @@ class column_names {
 
   name_match match(std::string_view name, std::string_view encoding) const;
   /// The column that an option names. Throws `usage_error`.
-  std::size_t column_for(const std::string& name, std::string_view option) const;
+  std::size_t column_for(const std::string& name, const message_text& option) const;
   /// Null unless the name stands for one column.
   const table_column* column_of(std::string_view name, std::string_view encoding) const;
 
@@ -55,7 +55,7 @@ class column_names {
                   const table_column* column) const;
 
   /// Why a name that is unknown or ambiguous cannot be loaded.
-  std::string fault_of(std::string_view name, const name_match& found) const;
+  message_text fault_of(std::string_view name, const name_match& found) const;
 
   /// Binds a file's own names, and notes what it leaves out. Throws `usage_error`.
   column_binding bind(const std::vector<std::string>& names, std::string_view encoding) const;

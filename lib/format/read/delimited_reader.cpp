@@ -2,6 +2,7 @@
 #include <optional>
 #include <utility>
 
+#include "base/remedy_text.hpp"
 #include "format/json_text.hpp"
 #include "format/read/block_reader.hpp"
 #include "format/read/dialect_watch.hpp"
@@ -14,19 +15,21 @@
 namespace pgflume::format {
 namespace {
 
-const char* explain(flaw found) noexcept {
+message_text explain(flaw found) {
   switch (found) {
     case flaw::stray_quote:
       return "has a quote inside an unquoted value: quote the value and double the quote, or name "
-             "another quote with `input.quote`";
+             "another quote with " +
+             remedy_text("input.quote");
     case flaw::text_after_quote:
-      return "goes on after its closing quote: double a quote inside quotes, or give "
-             "`input.escape`, or if MySQL wrote the file, `input.backslashes = escape`";
+      return "goes on after its closing quote: double a quote inside quotes, or give " +
+             remedy_text("input.escape") + ", or if MySQL wrote the file, " +
+             remedy_text("input.backslashes", "escape");
     case flaw::stray_return:
       return "holds a carriage return that is neither quoted nor escaped";
     case flaw::end_marker:
-      return "holds \\. which COPY text allows only as a last line: if the file is CSV, give "
-             "`input.format = csv`";
+      return "holds \\. which COPY text allows only as a last line: if the file is CSV, give " +
+             remedy_text("input.format", "csv");
     default:
       return "ends in a lone backslash";
   }
@@ -140,19 +143,20 @@ class delimited_reader final : public block_reader {
     }
     if (!odd.skipped_as.empty()) return skip_line(odd.skipped_as);
     if (odd.spoils_the_rest) fail(odd.fault);
-    std::string reason = fault_of(record);
+    message_text reason = fault_of(record);
     if (reason.empty()) reason = std::move(odd.fault);
     if (reason.empty()) return add_record(batch);
     batch.records.push_back({line_, record.raw});
     reject_last(batch, std::move(reason));
   }
 
-  std::string fault_of(const split_record& record) const {
+  message_text fault_of(const split_record& record) const {
     const cell* const cells = splitter_.cells();
     if (record.first_flaw == flaw::other_line_ending) {
       return "the line ends differently from the first, or holds a bare line break" +
-             std::string{
-                 !shape_.syntax.is_csv ? ": `input.format = csv` allows LF and CRLF together" : ""};
+             (!shape_.syntax.is_csv
+                  ? ": " + remedy_text("input.format", "csv") + " allows LF and CRLF together"
+                  : "");
     }
     if (record.first_flaw != flaw::none && record.flawed_cell < binding_.file_width) {
       return place_of(record.flawed_cell) + shown(cells[record.flawed_cell].bytes()) + ' ' +
@@ -160,7 +164,7 @@ class delimited_reader final : public block_reader {
     }
     for (const std::size_t field : binding_.fields) {
       if (field >= record.size || cells[field].is_null) continue;
-      const std::string fault =
+      const message_text fault =
           text_fault(cells[field].bytes(), layout_.encoding, input_.options.drop_nul);
       if (!fault.empty()) return place_of(field) + fault;
     }
@@ -168,8 +172,8 @@ class delimited_reader final : public block_reader {
     for (const std::size_t field : binding_.unnamed) {
       if (cells[field].is_null || cells[field].size == 0) continue;
       return place_of(field) + shown(cells[field].bytes()) +
-             " has no name in the header: leave it out with `input.omitted = \"\"`, or give "
-             "`input.columns`";
+             " has no name in the header: leave it out with " +
+             remedy_text("input.omitted", "\"\"") + ", or give " + remedy_text("input.columns");
     }
     if (record.has_odd_escape && layout_.encoding != "UTF8" && layout_.encoding != "SQL_ASCII") {
       return "an escape for a byte above 127 means a byte of the server's encoding, not of " +
@@ -178,25 +182,29 @@ class delimited_reader final : public block_reader {
     return {};
   }
 
-  std::string wrong_width(const split_record& record) const {
+  message_text wrong_width(const split_record& record) const {
     const std::string expected = std::to_string(binding_.file_width);
     if (is_blank(record) && binding_.file_width > 1) {
       return "the line is blank, where COPY text needs " + expected +
-             " fields: `input.format = csv` skips it";
+             " fields: " + remedy_text("input.format", "csv") + " skips it";
     }
     const std::string_view text = without_line_ending(record.raw);
     if (binding_.file_width != 1 && record.size == binding_.file_width + 1 &&
         text.ends_with(layout_.delimiter)) {
       return "the record has " + expected +
-             " fields and then a delimiter: if all are like it, add a name for the empty field to "
-             "`input.columns` and leave it out with `input.omitted`";
+             " fields and then a delimiter: if all are like it, add a name for the empty field "
+             "to " +
+             remedy_text("input.columns") + " and leave it out with " +
+             remedy_text("input.omitted");
     }
     return "the record has " + std::to_string(record.size) +
            (record.size == 1 ? " field" : " fields") + " instead of " + expected +
-           (record.size < binding_.file_width ? ": if it only leaves out its last, empty fields, "
-                                                "give `input.allow_short_rows = true`. If"
-                                              : ": if") +
-           " all are like it, see `input.delimiter` and `input.columns`";
+           (record.size < binding_.file_width
+                ? ": if it only leaves out its last, empty fields, give " +
+                      remedy_text("input.allow_short_rows", "true") + ". If"
+                : ": if") +
+           " all are like it, see " + remedy_text("input.delimiter") + " and " +
+           remedy_text("input.columns");
   }
 
   std::string place_of(std::size_t field) const {
@@ -222,7 +230,7 @@ class delimited_reader final : public block_reader {
 std::vector<extra_null> extra_nulls(const opened_input& input, const file_shape& shape) {
   const column_names names{input};
   const std::vector<table_column>& loaded = shape.binding.columns;
-  const auto columns_of = [&](const std::vector<std::string>& given, std::string_view option) {
+  const auto columns_of = [&](const std::vector<std::string>& given, const message_text& option) {
     std::set<std::string> named;
     for (const std::string& name : given) {
       const bool is_operand = std::ranges::count(input.purpose.operands, name) != 0;
@@ -231,7 +239,8 @@ std::vector<extra_null> extra_nulls(const opened_input& input, const file_shape&
     }
     return named;
   };
-  const std::set<std::string> forced = columns_of(input.options.force_null, "`input.force_null`");
+  const std::set<std::string> forced =
+      columns_of(input.options.force_null, remedy_text("input.force_null"));
   const auto is_forced = [&](std::size_t at) {
     return forced.contains("*") || forced.contains(loaded[at].name);
   };
@@ -240,7 +249,8 @@ std::vector<extra_null> extra_nulls(const opened_input& input, const file_shape&
     if (is_forced(at)) nulls.push_back({at, shape.syntax.null, true});
   }
   for (const null_spelling& spelling : input.options.more_nulls) {
-    const std::set<std::string> named = columns_of(spelling.columns, "`input.more_nulls`");
+    const std::set<std::string> named =
+        columns_of(spelling.columns, remedy_text("input.more_nulls"));
     for (std::size_t at = 0; at < loaded.size(); ++at) {
       if (!named.empty() && !named.contains(loaded[at].name)) continue;
       nulls.push_back({at, spelling.text, is_forced(at)});

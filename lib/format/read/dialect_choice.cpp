@@ -6,6 +6,7 @@
 
 #include <pgflume/error.hpp>
 
+#include "base/remedy_text.hpp"
 #include "format/read/backslash_signs.hpp"
 #include "format/read/text_encoding.hpp"
 #include "format/write/encoder.hpp"
@@ -46,15 +47,17 @@ dialect with_long_delimiter(dialect syntax, std::string whole) {
 
 void check_dialect_options(const input_options& options) {
   if (options.format == file_format::text && options.backslashes == backslash_handling::keep) {
-    throw usage_error{
-        "in COPY text a backslash is an escape: leave out `input.format = text` or "
-        "`input.backslashes`"};
+    throw usage_error{"in COPY text a backslash is an escape: leave out " +
+                      remedy_text("input.format", "text") + " or " +
+                      remedy_text("input.backslashes")};
   }
   if (options.escape && options.backslashes == backslash_handling::escape) {
-    throw usage_error{"give only one of `input.escape` and `input.backslashes = escape`"};
+    throw usage_error{"give only one of " + remedy_text("input.escape") + " and " +
+                      remedy_text("input.backslashes", "escape")};
   }
   if (options.format == file_format::text && !options.force_null.empty()) {
-    throw usage_error{"`input.force_null` is for CSV, since COPY text has no quotes"};
+    throw usage_error{remedy_text("input.force_null") +
+                      " is for CSV, since COPY text has no quotes"};
   }
   const std::string& whole = options.long_delimiter;
   if (whole.empty()) return;
@@ -62,8 +65,8 @@ void check_dialect_options(const input_options& options) {
   if (options.delimiter || options.format == file_format::text || whole.size() < 2 ||
       whole.find_first_of(special) != std::string::npos) {
     throw usage_error{
-        "a `input.delimiter` of several characters is for CSV, and holds no quote, backslash or "
-        "line break"};
+        "a " + remedy_text("input.delimiter") +
+        " of several characters is for CSV, and holds no quote, backslash or line break"};
   }
 }
 
@@ -227,7 +230,7 @@ class dialect_chooser {
 
   [[noreturn]] static void refuse(const dialect& one, const std::string& other) {
     throw usage_error{"the fields could be separated by " + delimiter_name(one) + " or by " +
-                      other + ": give `input.delimiter`"};
+                      other + ": give " + remedy_text("input.delimiter")};
   }
 
   dialect_reading with_padding(dialect_reading plain) const {
@@ -295,7 +298,8 @@ std::vector<dialect> possible_dialects(const input_options& options) {
     dialects.push_back(dialect_of(options, file_format::csv, delimiter));
   }
   if (dialects.empty())
-    throw usage_error{"`input.null` holds every usual delimiter: give `input.delimiter`"};
+    throw usage_error{remedy_text("input.null") + " holds every usual delimiter: give " +
+                      remedy_text("input.delimiter")};
   return dialects;
 }
 

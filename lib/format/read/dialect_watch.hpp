@@ -6,6 +6,7 @@
 
 #include <pgflume/error.hpp>
 
+#include "base/remedy_text.hpp"
 #include "format/read/backslash_signs.hpp"
 #include "format/read/file_sample.hpp"
 #include "format/read/file_shape.hpp"
@@ -57,29 +58,32 @@ class dialect_watch {
   }
 
  private:
-  static constexpr std::string_view copy_or_literal =
-      "has backslashes that could be the escapes of COPY text or part of the values: give "
-      "`input.format = text` or `input.backslashes = keep`";
-  static constexpr std::string_view mysql_or_literal =
-      "has backslashes that could be MySQL's escapes or part of the values: give "
-      "`input.backslashes = escape` or `input.backslashes = keep`";
-
-  static std::string about_record(std::uint64_t line, std::string_view raw,
-                                  std::string_view words) {
-    return "line " + std::to_string(line) + ": " + shown(without_line_ending(raw)) + ' ' +
-           std::string{words};
+  static message_text copy_or_literal() {
+    return "has backslashes that could be the escapes of COPY text or part of the values: give " +
+           remedy_text("input.format", "text") + " or " + remedy_text("input.backslashes", "keep");
+  }
+  static message_text mysql_or_literal() {
+    return "has backslashes that could be MySQL's escapes or part of the values: give " +
+           remedy_text("input.backslashes", "escape") + " or " +
+           remedy_text("input.backslashes", "keep");
   }
 
-  static std::string text_or_csv(std::string_view what) {
+  static message_text about_record(std::uint64_t line, std::string_view raw,
+                                   const message_text& words) {
+    return "line " + std::to_string(line) + ": " + shown(without_line_ending(raw)) + ' ' + words;
+  }
+
+  static message_text text_or_csv(std::string_view what) {
     return "could be COPY text or CSV, which read its " + std::string{what} +
-           " differently: give `input.format = text` or `input.format = csv`";
+           " differently: give " + remedy_text("input.format", "text") + " or " +
+           remedy_text("input.format", "csv");
   }
 
   verdict see_text(const splitter& split, const backslash_signs& signs, std::uint64_t line) {
     const std::string_view raw = split.record().raw;
     if (is_settled_ ? signs.has_foreign_letter : signs.has_foreign_escape) {
       if (!is_settled_ && can_turn_to_csv_ && !signs.has_copy_null) return verdict::reread_as_csv;
-      throw value_error{about_record(line, raw, copy_or_literal)};
+      throw value_error{about_record(line, raw, copy_or_literal())};
     }
     if (is_settled_) return verdict::go_on;
     // CSV of one column has no delimiter to show it.
@@ -111,12 +115,13 @@ class dialect_watch {
       const std::string_view text = value.bytes();
       if (text.empty()) {
         const bool is_empty_row = without_line_ending(record.raw).size() < record.size;
-        if (is_suspect && is_empty_row) doubt(line, record.raw, text_or_csv("empty fields"));
+        if (is_suspect && is_empty_row)
+          doubt(line, record.raw, [] { return text_or_csv("empty fields"); });
       } else if (is_lone ||
                  (is_in_quotes(text) && binding.columns[at].shape.kind != type_shape::json &&
                   (is_suspect || !shape_.header.empty() ||
                    text.substr(1, text.size() - 2).find("\"\"") != text.npos))) {
-        doubt(line, record.raw, text_or_csv("quotes"));
+        doubt(line, record.raw, [] { return text_or_csv("quotes"); });
       }
     }
   }
@@ -138,19 +143,22 @@ class dialect_watch {
     has_quoted_field_ |= std::any_of(split.cells(), split.cells() + size,
                                      [](const cell& value) { return !value.is_bare; });
     if (!has_bare_quote_ || !has_quoted_field_) return;
-    throw value_error{about_record(
-        line, split.record().raw,
-        "shows that quotes stand both around the file's values and bare within them: if they are "
-        "all part of the values, give `input.quote` with a character that the file lacks")};
+    throw value_error{about_record(line, split.record().raw,
+                                   "shows that quotes stand both around the file's values and bare "
+                                   "within them: if they are all part of the values, give " +
+                                       remedy_text("input.quote") +
+                                       " with a character that the file lacks")};
   }
 
-  void doubt(std::uint64_t line, std::string_view raw, std::string_view words) {
-    if (doubt_.empty()) doubt_ = about_record(line, raw, words);
+  // `words` gives the reason. It is called only for the first, since every record may be in doubt.
+  template <class Words>
+  void doubt(std::uint64_t line, std::string_view raw, Words words) {
+    if (doubt_.empty()) doubt_ = about_record(line, raw, words());
   }
 
   void settle() noexcept {
     is_settled_ = true;
-    doubt_.clear();
+    doubt_ = {};
   }
 
   const opened_input& input_;
@@ -162,7 +170,7 @@ class dialect_watch {
   bool sees_all_ = true;
   bool has_backslashes_ = true;
   /// The refusal for the first record with two readings.
-  std::string doubt_;
+  message_text doubt_;
   /// No record so far reads differently as CSV.
   bool can_turn_to_csv_ = true;
   bool has_bare_quote_ = false;

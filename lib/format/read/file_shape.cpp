@@ -7,6 +7,7 @@
 
 #include <pgflume/error.hpp>
 
+#include "base/remedy_text.hpp"
 #include "format/read/backslash_signs.hpp"
 #include "format/read/dialect_choice.hpp"
 #include "format/read/new_columns.hpp"
@@ -49,9 +50,9 @@ std::string read_sep_line(opened_input& input) {
     const bool has_header =
         names.names_by_position(0).size() > 1 && names.match(name, input.encoding).is_exact;
     if (!has_header)
-      throw usage_error{
-          "line 1 could name the delimiter or be a row of data: give `input.header = present` to "
-          "skip it, or `input.header = absent`"};
+      throw usage_error{"line 1 could name the delimiter or be a row of data: give " +
+                        remedy_text("input.header", "present") + " to skip it, or " +
+                        remedy_text("input.header", "absent")};
   }
   input.note("skipped line 1, which names the delimiter: " + shown(start.substr(0, end)));
   input.options.format = file_format::csv;
@@ -77,21 +78,21 @@ column_binding bind_without_header(const opened_input& input, const column_names
   const std::vector<std::string> expected = names.names_by_position(width);
   const std::string line = "line " + std::to_string(first->line);
   if (chosen.fit == 0 && !input.options.format && !input.options.delimiter) {
-    const std::string fault = text_fault(first->cells.front(), input.encoding);
+    const message_text fault = text_fault(first->cells.front(), input.encoding);
     throw usage_error{
         line + ": " +
         (!fault.empty()
              ? fault
              : "this names no column of the table, and no usual delimiter splits it into " +
-                   std::to_string(expected.size()) +
-                   " fields: describe the file with `input.format`, `input.delimiter`, "
-                   "`input.columns` or `input.renames`")};
+                   std::to_string(expected.size()) + " fields: describe the file with " +
+                   remedy_text("input.format") + ", " + remedy_text("input.delimiter") + ", " +
+                   remedy_text("input.columns") + " or " + remedy_text("input.renames"))};
   }
   names.check_options_apply(expected, input.client_encoding);
   if (input.options.header == header_line::detect && first->types == type_evidence::misfits) {
-    input.note(line +
-               " names no column, so it is read as data: if it is a header, give `input.header = "
-               "present` with `input.columns` or `input.renames`");
+    input.note(line + " names no column, so it is read as data: if it is a header, give " +
+               remedy_text("input.header", "present") + " with " + remedy_text("input.columns") +
+               " or " + remedy_text("input.renames"));
   } else if (input.options.header == header_line::detect && chosen.sample.syntax.is_csv) {
     input.note("found no header, so " + line + " is data");
   }

@@ -5,6 +5,7 @@
 
 #include <pgflume/error.hpp>
 
+#include "base/remedy_text.hpp"
 #include "format/read/text_encoding.hpp"
 
 namespace pgflume::format {
@@ -64,17 +65,17 @@ void check_is_no_data(const opened_input& input, const column_names& names,
         });
     if (input.options.columns.empty() && unknown != record.cells.end()) {
       throw usage_error{line_of(record) + " looks like a header, but " +
-                        names.fault_of(*unknown, {}) +
-                        ". If it is data, give `input.header = absent`"};
+                        names.fault_of(*unknown, {}) + ". If it is data, give " +
+                        remedy_text("input.header", "absent")};
     }
   } else if (!record.has_table_width ||
              (record.filled == record.cells.size() && record.types != type_evidence::fits) ||
              record.types == type_evidence::misfits) {
     return;
   }
-  throw usage_error{line_of(record) +
-                    " could be a header or a row of data: give `input.header = present` or "
-                    "`input.header = absent`"};
+  throw usage_error{line_of(record) + " could be a header or a row of data: give " +
+                    remedy_text("input.header", "present") + " or " +
+                    remedy_text("input.header", "absent")};
 }
 
 bool is_on_every_value(char mark, bool is_start, std::span<const sampled_record> rows,
@@ -103,10 +104,10 @@ void check_has_no_wrapping(const opened_input& input, const column_names& names,
     for (const bool is_start : {true, false}) {
       const char mark = is_start ? cells[at].front() : cells[at].back();
       if (!is_on_every_value(mark, is_start, rows, at)) continue;
-      throw usage_error{
-          "the name " + shown(cells[at]) + " and the values under it all " +
-          (is_start ? "start" : "end") + " with " + shown({&mark, 1}) +
-          ", which could be no part of them: give `input.quote` or `input.delimiter`"};
+      throw usage_error{"the name " + shown(cells[at]) + " and the values under it all " +
+                        (is_start ? "start" : "end") + " with " + shown({&mark, 1}) +
+                        ", which could be no part of them: give " + remedy_text("input.quote") +
+                        " or " + remedy_text("input.delimiter")};
     }
   }
 }
@@ -144,10 +145,10 @@ void check_header(const opened_input& input, const column_names& names, const fi
     const auto rows =
         std::ranges::count_if(std::span{sample.records}.first(header.index), is_full_row);
     if (rows <= (input.is_described ? 0 : 1)) return;
-    throw usage_error{
-        line_of(record) +
-        " names the table's columns, but lines above it could be data: remove them if they are "
-        "titles, or if line 1 is the header, match its names with `input.columns`"};
+    throw usage_error{line_of(record) +
+                      " names the table's columns, but lines above it could be data: remove them "
+                      "if they are titles, or if line 1 is the header, match its names with " +
+                      remedy_text("input.columns")};
   }
   check_is_no_data(input, names, record, header);
   for (std::size_t at = 0; at < header.index; ++at) {
@@ -159,8 +160,9 @@ void check_header(const opened_input& input, const column_names& names, const fi
     const bool would_load = above.filled != 0 && above.could_be_record();
     if (!is_like_a_row && !is_among_rows && !would_load) continue;
     throw usage_error{line_of(record) + " names the table's columns, but " + line_of(above) +
-                      " above it could be data: give `input.header = present` to skip all above " +
-                      line_of(record) + ", or `input.header = absent` to load every line"};
+                      " above it could be data: give " + remedy_text("input.header", "present") +
+                      " to skip all above " + line_of(record) + ", or " +
+                      remedy_text("input.header", "absent") + " to load every line"};
   }
 }
 

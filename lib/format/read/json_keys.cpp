@@ -5,6 +5,7 @@
 
 #include <pgflume/error.hpp>
 
+#include "base/remedy_text.hpp"
 #include "format/read/json_scanner.hpp"
 #include "format/read/text_encoding.hpp"
 
@@ -72,7 +73,8 @@ void json_keys::bind_to_table(const json_shape& shape) {
 
 void json_keys::bind_to_new_table(const json_shape& shape) {
   if (!input_.options.columns.empty()) {
-    throw usage_error{"a new table takes its columns from JSON's keys: leave out `input.columns`"};
+    throw usage_error{"a new table takes its columns from JSON's keys: leave out " +
+                      remedy_text("input.columns")};
   }
   namer_.emplace(input_.options, input_);
   for (const table_column& each : as_read(input_.made_table, input_.purpose)) {
@@ -100,7 +102,7 @@ std::optional<table_column> json_keys::column_for(std::string_view key) {
   }
   auto named = new_names_.find(key);
   if (named == new_names_.end()) {
-    if (const std::string fault = text_fault(key, "UTF8"); !fault.empty()) throw json_fault{fault};
+    if (const message_text fault = text_fault(key, "UTF8"); !fault.empty()) throw json_fault{fault};
     named = new_names_.emplace(key, namer_->add(key, "UTF8")).first;
     if (!named->second.is_omitted) layout_.new_columns.push_back({named->second.name, 0, {}});
   }
@@ -127,9 +129,9 @@ std::optional<json_keys::places> json_keys::look_up(std::string_view key) {
   found.column = place_of(loaded, column->name);
   if (found.column < loaded.size()) return found;
   if (input_.options.columns.empty()) return std::nullopt;
-  throw json_fault{"the key " + shown(key) +
-                   " is for a column that is not being loaded: list every column in "
-                   "`input.columns`, or leave it out with `input.omitted`"};
+  throw json_fault{
+      "the key " + shown(key) + " is for a column that is not being loaded: list every column in " +
+      remedy_text("input.columns") + ", or leave it out with " + remedy_text("input.omitted")};
 }
 
 const json_keys::places* json_keys::find(std::string_view key, std::size_t position) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/ascii.hpp"
+#include "base/remedy_text.hpp"
 #include "format/json_text.hpp"
 #include "format/read/text_encoding.hpp"
 #include "types/codec/hex.hpp"
@@ -133,8 +134,8 @@ void json_scanner::read_character(std::string& out) {
     if (low >> 10 == 0xdc00 >> 10) code = 0x10000 + ((code & 0x3ff) << 10 | (low & 0x3ff));
   }
   if (code == 0 && !allows_nul_) {
-    throw json_fault{
-        "\\u0000 is a NUL, which text cannot hold: to drop it, give `input.drop_nul = true`"};
+    throw json_fault{"\\u0000 is a NUL, which text cannot hold: to drop it, give " +
+                     remedy_text("input.drop_nul", "true")};
   }
   if (code >> 11 == 0xd800 >> 11) {
     throw json_fault{std::string{escape, 6} + " is half of a surrogate pair, and no character"};

@@ -1,14 +1,25 @@
 #pragma once
 
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <utility>
+
+#include <pgflume/remedy.hpp>
 
 namespace pgflume::format {
 
 /// Why a piece of JSON cannot be read.
-struct json_fault : std::runtime_error {
-  using runtime_error::runtime_error;
+class json_fault : public std::runtime_error {
+ public:
+  explicit json_fault(message_text why)
+      : runtime_error(why.text()), why_(std::make_shared<message_text>(std::move(why))) {}
+
+  const message_text& why() const noexcept { return *why_; }
+
+ private:
+  std::shared_ptr<const message_text> why_;
 };
 
 /// Walks JSON without building a tree, so that numbers and nested values keep their

@@ -6,6 +6,7 @@
 #include <pgflume/error.hpp>
 
 #include "base/ascii.hpp"
+#include "base/remedy_text.hpp"
 #include "format/read/column_names.hpp"
 #include "format/read/json_scanner.hpp"
 #include "format/read/text_encoding.hpp"
@@ -180,19 +181,21 @@ bool starts_like_json(opened_input& input) {
   }
   const auto fields = static_cast<std::size_t>(std::ranges::count(around, '\t')) + 1;
   if (expected.size() > 1 && fields == expected.size()) {
-    throw usage_error{
-        "line 1 could be JSON Lines or COPY text: give `input.format = jsonl` or `input.format = "
-        "text`"};
+    throw usage_error{"line 1 could be JSON Lines or COPY text: give " +
+                      remedy_text("input.format", "jsonl") + " or " +
+                      remedy_text("input.format", "text")};
   }
   if (expected.size() != 1) return true;
   const bool names_a_column = std::any_of(keys->begin(), keys->end(), [&](const std::string& key) {
     return names.column_of(key, "UTF8") != nullptr;
   });
   if (!names_a_column) return false;
-  const table_column& only = input.table[names.column_for(expected.front(), "`input.columns`")];
+  const table_column& only =
+      input.table[names.column_for(expected.front(), remedy_text("input.columns"))];
   if (only.shape.kind != type_shape::json && only.category != 'S') return true;
   throw usage_error{"each line could be a record of JSON Lines, or the value of the column " +
-                    shown(only.name) + ": give `input.format = jsonl` or `input.format = text`"};
+                    shown(only.name) + ": give " + remedy_text("input.format", "jsonl") + " or " +
+                    remedy_text("input.format", "text")};
 }
 
 }  // namespace pgflume::format

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/copy_format.hpp"
+#include "base/remedy_text.hpp"
 #include "format/read/text_encoding.hpp"
 
 namespace pgflume::format {
@@ -94,7 +95,7 @@ class literal_writer {
   void check_size(const std::string& text) const {
     if (text.size() <= limit_) return;
     throw json_fault{"the value's text is over the limit of " + std::to_string(limit_) +
-                     " bytes: raise `input.max_record_size`"};
+                     " bytes: raise " + remedy_text("input.max_record_size")};
   }
 
   json_scanner& json_;

@@ -62,7 +62,7 @@ class jsonl_reader final : public block_reader {
     try {
       return work();
     } catch (const json_fault& fault) {
-      fail(fault.what());
+      fail(fault.why());
     }
   }
 
@@ -74,7 +74,7 @@ class jsonl_reader final : public block_reader {
       keys_.takes_documents() ? read_document(piece.text, batch) : read_object(piece.text, batch);
     } catch (const json_fault& fault) {
       made_fields_.resize(made_before);
-      reject_last(batch, fault.what());
+      reject_last(batch, fault.why());
     } catch (const new_key& met) {
       made_fields_.resize(made_before);
       batch.records.pop_back();
@@ -125,13 +125,13 @@ class jsonl_reader final : public block_reader {
       const auto value = read_json_value(json, layout_.columns[place].shape, limit_, room_);
       if (value) set_field(batch, first + place, *value, is_clean);
     } catch (const json_fault& fault) {
-      throw json_fault{"column " + shown(layout_.columns[place].name) + ": " + fault.what()};
+      throw json_fault{"column " + shown(layout_.columns[place].name) + ": " + fault.why()};
     }
   }
 
   void set_field(record_batch& batch, std::size_t index, std::string_view value, bool is_clean) {
     if (!is_clean) {
-      const std::string fault = text_fault(value, "UTF8", input_.options.drop_nul);
+      const message_text fault = text_fault(value, "UTF8", input_.options.drop_nul);
       if (!fault.empty()) throw json_fault{fault};
     }
     batch.fields[index] = {value.data(), static_cast<std::uint32_t>(value.size()), false};

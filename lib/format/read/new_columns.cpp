@@ -5,6 +5,7 @@
 #include <pgflume/error.hpp>
 
 #include "base/ascii.hpp"
+#include "base/remedy_text.hpp"
 #include "base/reserved_words.hpp"
 #include "format/json_text.hpp"
 #include "format/read/text_encoding.hpp"
@@ -103,7 +104,7 @@ void name_recorded_columns(opened_input& input, std::vector<stored_column> in_fi
   const bool is_named = !given.columns.empty() && input.origin != input_origin::export_part;
   if (is_named && given.columns.size() != in_file.size()) {
     throw usage_error{"the file has " + std::to_string(in_file.size()) +
-                      " columns: `input.columns` must name each of them"};
+                      " columns: " + remedy_text("input.columns") + " must name each of them"};
   }
   options.columns.clear();
   options.omitted.clear();

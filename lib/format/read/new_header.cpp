@@ -6,6 +6,7 @@
 #include <pgflume/error.hpp>
 
 #include "base/ascii.hpp"
+#include "base/remedy_text.hpp"
 #include "format/read/dialect_choice.hpp"
 #include "format/read/new_columns.hpp"
 #include "format/read/text_encoding.hpp"
@@ -115,8 +116,9 @@ bool starts_with_header(const opened_input& input, const table_like& found,
   const bool may_be_dump = !found.sample.syntax.is_csv && input.origin == input_origin::stream;
   if (!signs.has_value && signs.has_word && !signs.is_like_data && !may_be_dump) return true;
   throw usage_error{"line " + std::to_string(records.front().line) +
-                    " could be a header or a row of data: give `input.header = present` or "
-                    "`input.header = absent`"};
+                    " could be a header or a row of data: give " +
+                    remedy_text("input.header", "present") + " or " +
+                    remedy_text("input.header", "absent")};
 }
 
 }  // namespace
@@ -145,7 +147,7 @@ void name_delimited_columns(opened_input& input, std::size_t offset) {
     fields.resize(records.front().cells.size());
     for (std::size_t at = 0; at < fields.size(); ++at) {
       fields[at].name = records.front().cells[at];
-      const std::string fault = text_fault(fields[at].name, input.encoding);
+      const message_text fault = text_fault(fields[at].name, input.encoding);
       if (!fault.empty())
         throw usage_error{"line " + std::to_string(records.front().line) + ": " + fault};
     }

@@ -7,6 +7,7 @@
 
 #include "base/ascii.hpp"
 #include "base/encodings.hpp"
+#include "base/remedy_text.hpp"
 #include "format/read/file_sample.hpp"
 #include "format/read/file_shape.hpp"
 #include "format/read/text_encoding.hpp"
@@ -21,7 +22,7 @@ class odd_records {
     /// What the line is, if it is to be skipped.
     std::string_view skipped_as{};
     /// Why it cannot be loaded, if so.
-    std::string fault{};
+    message_text fault{};
     /// The fault casts doubt on the records after it.
     bool spoils_the_rest = false;
   };
@@ -126,10 +127,11 @@ class odd_records {
       return skipped;
     }
     if (shape_.is_read_as_copy) return {};
-    return {
-        .fault =
-            "the line has only delimiters, and could be a spreadsheet's empty row or a row with "
-            "no values: give `input.empty_rows = skip` or `input.empty_rows = load`"};
+    return {.fault =
+                "the line has only delimiters, and could be a spreadsheet's empty row or a row "
+                "with no values: give " +
+                remedy_text("input.empty_rows", "skip") + " or " +
+                remedy_text("input.empty_rows", "load")};
   }
 
   verdict judge_header(const splitter& split) const {
@@ -138,11 +140,10 @@ class odd_records {
     if (has_mark) raw.remove_prefix(utf8_mark.size());
     if (shape_.header.empty() || raw != shape_.raw_header) {
       if (has_mark && !input_.byte_order_mark.empty()) {
-        return {
-            .fault =
-                "the line starts with a byte order mark, as where files were joined: load each "
-                "file "
-                "by its name, or if it is part of the value, give `input.repeated_header = load`"};
+        return {.fault =
+                    "the line starts with a byte order mark, as where files were joined: load each "
+                    "file by its name, or if it is part of the value, give " +
+                    remedy_text("input.repeated_header", "load")};
       }
       std::vector<std::string> names;
       std::vector<std::string> fields;
@@ -155,7 +156,8 @@ class odd_records {
       if (names != fields) {
         return {.fault =
                     "the line names the columns in another order, as where files were joined: load "
-                    "each file by its name, or if it is data, give `input.repeated_header = load`",
+                    "each file by its name, or if it is data, give " +
+                    remedy_text("input.repeated_header", "load"),
                 .spoils_the_rest = true};
       }
     }
@@ -163,13 +165,12 @@ class odd_records {
         !shape_.header_could_be_record) {
       return {"the header again"};
     }
-    return {
-        .fault =
-            "the line could be the header again or a row of data: give `input.repeated_header = "
-            "skip` or `input.repeated_header = load`"};
+    return {.fault = "the line could be the header again or a row of data: give " +
+                     remedy_text("input.repeated_header", "skip") + " or " +
+                     remedy_text("input.repeated_header", "load")};
   }
 
-  std::string null_word_fault(const splitter& split) const {
+  message_text null_word_fault(const splitter& split) const {
     const column_binding& binding = shape_.binding;
     for (const std::size_t field : word_fields_) {
       const cell& value = split.cells()[field];
@@ -177,10 +178,13 @@ class odd_records {
       const auto at = std::ranges::find(binding.fields, field) - binding.fields.begin();
       const std::string word{value.bytes()};
       return "column " + shown(binding.columns[static_cast<std::size_t>(at)].name) + ": " + word +
-             " could stand for NULL or be those letters: give `input.more_nulls = " + word +
-             "`, or for the letters " +
-             (shape_.syntax.is_csv ? "`input.null = \"\"`" : "`input.format = text`") +
-             (word == "\\N" ? ". If MySQL wrote the file, give `input.backslashes = escape`" : "");
+             " could stand for NULL or be those letters: give " +
+             remedy_text("input.more_nulls", word) + ", or for the letters " +
+             (shape_.syntax.is_csv ? remedy_text("input.null", "\"\"")
+                                   : remedy_text("input.format", "text")) +
+             (word == "\\N"
+                  ? ". If MySQL wrote the file, give " + remedy_text("input.backslashes", "escape")
+                  : "");
     }
     return {};
   }

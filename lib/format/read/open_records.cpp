@@ -6,6 +6,7 @@
 
 #include "base/copy_format.hpp"
 #include "base/encodings.hpp"
+#include "base/remedy_text.hpp"
 #include "format/read/block_reader.hpp"
 #include "format/read/json_shape.hpp"
 #include "format/read/new_columns.hpp"
@@ -21,20 +22,20 @@ constexpr std::size_t largest_record = std::size_t{2} << 30;
 
 // One of the given options that only text and CSV take.
 const char* delimited_option(const input_options& options) noexcept {
-  if (options.delimiter || !options.long_delimiter.empty()) return "`input.delimiter`";
-  if (options.null) return "`input.null`";
-  if (options.quote) return "`input.quote`";
-  if (options.escape) return "`input.escape`";
-  if (options.backslashes) return "`input.backslashes`";
-  if (!options.force_null.empty()) return "`input.force_null`";
-  if (options.allow_short_rows) return "`input.allow_short_rows`";
-  return options.more_nulls.empty() ? nullptr : "`input.more_nulls`";
+  if (options.delimiter || !options.long_delimiter.empty()) return "input.delimiter";
+  if (options.null) return "input.null";
+  if (options.quote) return "input.quote";
+  if (options.escape) return "input.escape";
+  if (options.backslashes) return "input.backslashes";
+  if (!options.force_null.empty()) return "input.force_null";
+  if (options.allow_short_rows) return "input.allow_short_rows";
+  return options.more_nulls.empty() ? nullptr : "input.more_nulls";
 }
 
 void check_options_suit(const input_options& options, std::string_view format) {
   const char* const option = delimited_option(options);
   if (option == nullptr) return;
-  throw usage_error{std::string{option} + " is for text and CSV, not for " + std::string{format}};
+  throw usage_error{remedy_text(option) + " is for text and CSV, not for " + std::string{format}};
 }
 
 // Text may start with the same bytes, but it has no NUL.
@@ -57,7 +58,8 @@ std::string name_of(file_format columnar) {
 std::unique_ptr<record_reader> open_columnar(opened_input& input, const input_origin& origin,
                                              std::optional<file_format> given, file_format found) {
   if (given && !is_columnar(*given)) {
-    throw usage_error{"the file is " + name_of(found) + ": leave out `input.format`"};
+    throw usage_error{"the file is " + name_of(found) + ": leave out " +
+                      remedy_text("input.format")};
   }
   if (!origin.decode) {
     throw usage_error{"the file is " + name_of(found) + ", which takes `load_options::decoder`"};
@@ -102,9 +104,8 @@ void settle_encoding(opened_input& input) {
   const std::string_view start = input.window->peek(4);
   if (start.size() == 4 && std::count(start.begin(), start.end(), '\0') == 2 &&
       (start[0] == '\0') == (start[2] == '\0')) {
-    throw usage_error{
-        std::string{"line 1: every other byte is NUL, as in UTF-16: give `input.encoding = "} +
-        (start[0] == '\0' ? "UTF-16BE`" : "UTF-16LE`")};
+    throw usage_error{"line 1: every other byte is NUL, as in UTF-16: give " +
+                      remedy_text("input.encoding", start[0] == '\0' ? "UTF-16BE" : "UTF-16LE")};
   }
 }
 
@@ -112,7 +113,7 @@ std::unique_ptr<record_reader> open_reader(opened_input& input) {
   const input_options options = input.options;
   const bool is_binary = input.window->peek(binary_signature.size()) == binary_signature;
   if (is_binary && options.format.value_or(file_format::binary) != file_format::binary) {
-    throw usage_error{"the file is COPY binary: give `input.format = binary`"};
+    throw usage_error{"the file is COPY binary: give " + remedy_text("input.format", "binary")};
   }
   if (is_binary || options.format == file_format::binary) {
     check_options_suit(options, "COPY binary");
@@ -149,7 +150,7 @@ opened_input describe_input(const input_options& options, const std::vector<tabl
   input.client_encoding = client_encoding;
   input.encoding =
       options.encoding.empty() ? client_encoding : canonical_encoding(options.encoding);
-  input.note = note ? note : [](std::string_view) {};
+  input.note = note ? note : [](const message_text&) {};
   input.origin = origin.kind;
   input.is_named_json = origin.is_named_json;
   input.is_described = options.format && options.header != header_line::detect;
@@ -174,7 +175,8 @@ std::unique_ptr<record_reader> open_records(byte_source& source, const input_opt
     throw value_error{input.window->peek(1).empty()
                           ? "it is empty, so it is no " + name_of(*named) + " file"
                           : "it does not start as " + name_of(*named) +
-                                " does: if it is something else, give `input.format`"};
+                                " does: if it is something else, give " +
+                                remedy_text("input.format")};
   }
   try {
     return open_reader(input);

@@ -11,7 +11,7 @@
 #include <pgflume/error.hpp>
 
 #include "base/ascii.hpp"
-#include "base/foreign_text.hpp"
+#include "base/remedy_text.hpp"
 #include "format/json_text.hpp"
 #include "types/codec/hex.hpp"
 
@@ -64,7 +64,7 @@ const known_encoding& find_encoding(std::string_view name) {
     const bool is_alias = !each.alias.empty() && key == simplified(each.alias);
     if (is_alias || (key == simplified(each.iconv_name) && key != "ascii")) return each;
   }
-  throw usage_error{"`input.encoding` " + shown(name) +
+  throw usage_error{remedy_text("input.encoding") + " " + shown(name) +
                     " is unknown: give one of PostgreSQL's names, such as UTF8, WIN1252, LATIN1 or "
                     "SJIS, or UTF-16LE or UTF-16BE"};
 }
@@ -184,17 +184,18 @@ std::string shown(std::string_view text) {
       detail::hex::write_pair(byte, &out[out.size() - 2]);
     }
   }
-  return without_remedies(out).append(size < text.size() ? "...\"" : "\"");
+  return out + (size < text.size() ? "...\"" : "\"");
 }
 
-std::string text_fault(std::string_view text, std::string_view encoding, bool allows_nul) {
+message_text text_fault(std::string_view text, std::string_view encoding, bool allows_nul) {
   if (!allows_nul && text.find('\0') != std::string_view::npos) {
-    return shown(text) +
-           " holds a NUL byte, which text cannot: to drop it, give `input.drop_nul = true`, or if "
-           "the file is UTF-16, give `input.encoding = UTF-16LE` or UTF-16BE";
+    return shown(text) + " holds a NUL byte, which text cannot: to drop it, give " +
+           remedy_text("input.drop_nul", "true") + ", or if the file is UTF-16, give " +
+           remedy_text("input.encoding", "UTF-16LE") + " or UTF-16BE";
   }
   if (encoding != "UTF8" || find_invalid_utf8(text) == std::string_view::npos) return {};
-  return shown(text) + " is not UTF-8: name the file's encoding, as in `input.encoding = WIN1252`";
+  return shown(text) + " is not UTF-8: name the file's encoding, as in " +
+         remedy_text("input.encoding", "WIN1252");
 }
 
 }  // namespace pgflume::format

@@ -24,6 +24,6 @@ std::unique_ptr<byte_source> recode_as_utf8(input_window& window, std::string_vi
 std::string shown(std::string_view text);
 
 /// Why the server would refuse this text, or nothing.
-std::string text_fault(std::string_view text, std::string_view encoding, bool allows_nul = false);
+message_text text_fault(std::string_view text, std::string_view encoding, bool allows_nul = false);
 
 }  // namespace pgflume::format

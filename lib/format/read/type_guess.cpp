@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/ascii.hpp"
+#include "base/remedy_text.hpp"
 #include "format/read/text_encoding.hpp"
 #include "types/families/iso_reader.hpp"
 
@@ -69,17 +70,18 @@ bool is_nan(std::string_view written) noexcept {
 }
 
 // For what people write as a number or a date.
-const char* flag_that_may_type(std::string_view written) noexcept {
-  if (!std::ranges::any_of(written, ascii::is_digit) || written.size() > 30) return nullptr;
+message_text advice_that_may_type(std::string_view written) {
+  if (!std::ranges::any_of(written, ascii::is_digit) || written.size() > 30) return {};
   if (written.find_first_not_of("0123456789-.,") == written.npos &&
       written.find(',') != written.npos) {
-    return "if it is a number, give `input.decimals = comma` or `input.decimals = point`";
+    return "if it is a number, give " + remedy_text("input.decimals", "comma") + " or " +
+           remedy_text("input.decimals", "point");
   }
   const std::string_view day = written.substr(0, written.find(' '));
   const auto marks = std::ranges::count(day, '/') + std::ranges::count(day, '.');
-  if (marks != 2 || day.size() < 6 || day.find_first_not_of("0123456789/.") != day.npos)
-    return nullptr;
-  return "if it is a date, give `input.dates = day_month_year` or `input.dates = month_day_year`";
+  if (marks != 2 || day.size() < 6 || day.find_first_not_of("0123456789/.") != day.npos) return {};
+  return "if it is a date, give " + remedy_text("input.dates", "day_month_year") + " or " +
+         remedy_text("input.dates", "month_day_year");
 }
 
 }  // namespace
@@ -110,7 +112,7 @@ bool is_null_word(std::string_view written) noexcept {
 
 void type_guess::add(value_kind next, std::string_view written, std::uint64_t line) {
   if (next == kind_ || kind_ == json) return;
-  if (next == text) spelling_flag_ = flag_that_may_type(written);
+  if (next == text) spelling_advice_ = advice_that_may_type(written);
   if (kind_ == none && next == text) misfit_ = {shown(written), line};
   if (kind_ == none || next == json || (is_number(next) && is_number(kind_))) {
     kind_ = std::max(kind_, next);
@@ -166,17 +168,17 @@ std::string_view type_guess::type_name() const noexcept {
   return name_of(has_nan_ ? numeric : kind_);
 }
 
-std::string type_guess::remark(const std::string& column) const {
+message_text type_guess::remark(const std::string& column) const {
   const std::string start = "the column " + shown(column) + " is text";
-  if (kind_ == text && (earlier_kind_ != none || spelling_flag_ != nullptr)) {
+  if (kind_ == text && (earlier_kind_ != none || !spelling_advice_.empty())) {
     return start + (earlier_kind_ != none ? ", not " + std::string{name_of(earlier_kind_)} : "") +
            ", for " + misfit_.text + " on line " + std::to_string(misfit_.line) +
-           (spelling_flag_ != nullptr ? ": " + std::string{spelling_flag_} : "");
+           (!spelling_advice_.empty() ? ": " + spelling_advice_ : "");
   }
   if (!null_word_ || kind_ == none || kind_ >= text) return {};
   return start + ", not " + std::string{name_of(kind_)} + ", for " + null_word_->cited() +
-         ": if that stands for NULL, give `input.more_nulls = " + null_word_->text + ':' + column +
-         '`';
+         ": if that stands for NULL, give " +
+         remedy_text("input.more_nulls", null_word_->text + ':' + column);
 }
 
 }  // namespace pgflume::format

@@ -41,7 +41,7 @@ class type_guess {
 
   std::string_view type_name() const noexcept;
   /// Why a column with values of another type is text, or nothing.
-  std::string remark(const std::string& column) const;
+  message_text remark(const std::string& column) const;
 
  private:
   value_kind as_people_mean(std::string_view written, std::uint64_t line, file_spelling& file);
@@ -51,8 +51,8 @@ class type_guess {
   /// What it was before `misfit_` made it text.
   value_kind earlier_kind_ = value_kind::none;
   witness misfit_;
-  /// What may give `misfit_` a type, or null.
-  const char* spelling_flag_ = nullptr;
+  /// What may give `misfit_` a type, if anything.
+  message_text spelling_advice_;
   /// The first of each, which the other values may yet explain.
   std::optional<witness> null_word_;
   bool has_nan_ = false;

@@ -7,7 +7,6 @@
 #include <pgflume/error.hpp>
 
 #include "base/ascii.hpp"
-#include "base/foreign_text.hpp"
 #include "types/type_table.hpp"
 
 namespace pgflume::format {
@@ -30,11 +29,11 @@ class bytea_rule final : public column_rule {
     if (!is_hex && !is_read_as_hex_) return verdict::unchanged;
     if (is_hex && letters_ && file_.may_be_dump) return verdict::unchanged;
     if (hex_ && letters_) {
-      result = "column \"" + name_ + "\": " + hex_->cited() +
-               " could be hex digits, or letters as " + letters_->cited() +
-               " is: write \\x before hex digits";
+      file_.fault = "column \"" + name_ + "\": " + hex_->cited() +
+                    " could be hex digits, or letters as " + letters_->cited() +
+                    " is: write \\x before hex digits";
       // To reject only this record would leave the earlier one loaded on a guess.
-      if (is_read_as_hex_) throw value_error{"line " + std::to_string(line) + ": " + result};
+      if (is_read_as_hex_) throw value_error{"line " + std::to_string(line) + ": " + file_.fault};
       return verdict::faulty;
     }
     is_read_as_hex_ = true;
@@ -75,10 +74,8 @@ struct interval_rule final : column_rule {
     std::string_view rest = text.substr(comma + 1);
     const bool may_be_grouped = ascii::take_digits(rest).size() == 3;
     if (rest.find(',') != rest.npos || (may_be_grouped ? !mark : mark == decimal_mark::point)) {
-      return refuse(
-          text,
-          std::string{" has a comma that could start a fraction or group digits"} + decimal_remedy,
-          result);
+      return refuse(text,
+                    " has a comma that could start a fraction or group digits" + decimal_remedy());
     }
     std::string plain{text};
     plain[comma] = '.';
@@ -93,14 +90,14 @@ template <std::ptrdiff_t Longest>
 struct length_rule final : column_rule {
   using column_rule::column_rule;
 
-  verdict look(std::string_view text, std::uint64_t /*line*/, std::string& result) override {
+  verdict look(std::string_view text, std::uint64_t /*line*/, std::string& /*result*/) override {
     // A character that is recoded may shrink, so it counts for the least that it could.
     const auto size = is_recoded ? std::count_if(text.begin(), text.end(),
                                                  [](char byte) { return (byte & 0x80) == 0; })
                                  : std::ssize(text);
     const bool is_octal = text.size() == 4 && text.starts_with('\\');
     if (size <= Longest || is_octal) return verdict::unchanged;
-    return refuse(text, " is too long for its type, and would be cut short", result);
+    return refuse(text, " is too long for its type, and would be cut short");
   }
 
   bool is_recoded = file_.encoding != file_.settings.server_encoding;
@@ -111,7 +108,7 @@ struct length_rule final : column_rule {
 std::string naming(std::string_view column, std::string_view value) {
   constexpr std::size_t longest = 100;
   std::string text = "column \"" + std::string{column} + "\": \"";
-  text += without_remedies(value.substr(0, longest));
+  text += value.substr(0, longest);
   return text + (value.size() > longest ? "...\"" : "\"");
 }
 

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <utility>
 
+#include "base/remedy_text.hpp"
 #include "format/record_reader.hpp"
 
 // What one column's values mean, given the options and the values before them.
@@ -49,10 +50,14 @@ struct file_spelling {
   std::optional<witness> doubtful_point{};
   /// Shared with the load's other files.
   std::shared_ptr<currency_list> currencies = std::make_shared<currency_list>();
+  /// Why the latest faulty value is so.
+  message_text fault{};
 };
 
-inline constexpr const char* decimal_remedy =
-    ": give `input.decimals = point` or `input.decimals = comma`";
+inline message_text decimal_remedy() {
+  return ": give " + remedy_text("input.decimals", "point") + " or " +
+         remedy_text("input.decimals", "comma");
+}
 
 /// The start of a fault's reason.
 std::string naming(std::string_view column, std::string_view value);
@@ -65,13 +70,13 @@ class column_rule {
 
   /// The quick test that nearly every value of a clean file fails.
   virtual bool needs_look(input_field /*field*/) const noexcept { return true; }
-  /// Sets `result` to the new spelling or to the fault's reason. Throws `value_error` if the value
-  /// casts doubt on one that has already passed.
+  /// Sets `result` to the new spelling, or the file's `fault` to the reason. Throws `value_error`
+  /// if the value casts doubt on one that has already passed.
   virtual verdict look(std::string_view text, std::uint64_t line, std::string& result) = 0;
 
  protected:
-  verdict refuse(std::string_view text, std::string_view why, std::string& result) const {
-    result = naming(name_, text).append(why);
+  verdict refuse(std::string_view text, const message_text& why) const {
+    file_.fault = naming(name_, text) + why;
     return verdict::faulty;
   }
 
@@ -109,9 +114,9 @@ owned_rule make_json_array_rule(const table_column& column, owned_rule inner, fi
 bool read_whole_number(std::string_view text, std::string& plain);
 
 /// Advice to compute a column whose value was refused, with an expression that suits the value.
-std::string computing_advice(const table_column& column, std::string_view value);
+message_text computing_advice(const table_column& column, std::string_view value);
 /// The same for a value of Arrow's that the column would round.
-std::string rounding_advice(const table_column& column);
+message_text rounding_advice(const table_column& column);
 
 /// Whether the text is a number with this decimal mark and perhaps grouped digits. If so, `plain`
 /// becomes the server's spelling of it.

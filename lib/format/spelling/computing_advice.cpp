@@ -4,6 +4,7 @@
 #include <pgflume/identifier.hpp>
 
 #include "base/ascii.hpp"
+#include "base/remedy_text.hpp"
 #include "base/reserved_words.hpp"
 #include "format/spelling/column_rule.hpp"
 #include "types/binary_numeric.hpp"
@@ -77,9 +78,9 @@ usual_way way_for(const table_column& column, std::string_view value) {
           std::string{"string_to_array(@, '"} + (mark == value.npos ? ',' : value[mark]) + "')"};
 }
 
-std::string advise(const table_column& column, usual_way way) {
+message_text advise(const table_column& column, usual_way way) {
   const std::string& name = column.name;
-  if (column.is_operand || name.find_first_of("`=") != std::string::npos) return {};
+  if (column.is_operand || name.find('=') != std::string::npos) return {};
   const bool is_plain =
       name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos &&
       !ascii::is_digit(name.front()) && !is_reserved_word(name);
@@ -87,17 +88,17 @@ std::string advise(const table_column& column, usual_way way) {
   std::string sql;
   for (const char byte : way.sql)
     sql += byte != '@' ? std::string{byte} : is_plain ? name : quote_identifier(name);
-  return '\n' + way.condition + ", give `computed = " + name + '=' + sql + '`';
+  return '\n' + way.condition + ", give " + remedy_text("computed", name + '=' + sql);
 }
 
 }  // namespace
 
-std::string computing_advice(const table_column& column, std::string_view value) {
+message_text computing_advice(const table_column& column, std::string_view value) {
   return advise(column, way_for(column, value));
 }
 
 // The cast of its text to the column's type does the rounding.
-std::string rounding_advice(const table_column& column) {
+message_text rounding_advice(const table_column& column) {
   const bool is_integer = types::family_of(column.type) == types::family::integer;
   if (column.tree.shape == types::type_tree::kind::array)
     return advise(column, {"To round it", "translate(@, '[]', '{}')"});

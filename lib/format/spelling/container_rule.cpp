@@ -38,10 +38,7 @@ class container_rule final : public column_rule {
       }
       const verdict found = inner_->look(part_, line, spelling_);
       if (found == verdict::unchanged) continue;
-      if (found == verdict::faulty) {
-        result = spelling_;
-        return found;
-      }
+      if (found == verdict::faulty) return found;
       result += text.substr(copied, start - copied);
       append_quoted(spelling_, result);
       copied = at;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/ascii.hpp"
+#include "base/remedy_text.hpp"
 #include "format/spelling/column_rule.hpp"
 #include "format/spelling/moment_spelling.hpp"
 #include "types/codec/scanner.hpp"
@@ -180,18 +181,20 @@ class date_spelling {
   bool has_era_ = false;
 };
 
-std::string remedy_for(date_order order) {
-  if (order == date_order::year_month_day) return "`input.dates = year_month_day`";
-  return order == date_order::day_month_year ? "`input.dates = day_month_year`"
-                                             : "`input.dates = month_day_year`";
+message_text remedy_for(date_order order) {
+  if (order == date_order::year_month_day) return remedy_text("input.dates", "year_month_day");
+  return order == date_order::day_month_year ? remedy_text("input.dates", "day_month_year")
+                                             : remedy_text("input.dates", "month_day_year");
 }
 
 std::string first_part(date_order order) {
   return order == date_order::day_month_year ? "the day first" : "the month first";
 }
 
-constexpr const char* date_remedy =
-    ": give `input.dates = day_month_year` or `input.dates = month_day_year`";
+message_text date_remedy() {
+  return ": give " + remedy_text("input.dates", "day_month_year") + " or " +
+         remedy_text("input.dates", "month_day_year");
+}
 
 class date_rule final : public column_rule {
  public:
@@ -206,16 +209,16 @@ class date_rule final : public column_rule {
     }
     if (file_.dates) return read_in(*file_.dates, text, result);
     if (!spelling_.has_short_year()) return detect(text, line, result);
-    return refuse(text,
-                  " has a year of two digits: give `input.dates = day_month_year`, `input.dates = "
-                  "month_day_year` or `input.dates = year_month_day`",
-                  result);
+    return refuse(text, " has a year of two digits: give " +
+                            remedy_text("input.dates", "day_month_year") + ", " +
+                            remedy_text("input.dates", "month_day_year") + " or " +
+                            remedy_text("input.dates", "year_month_day"));
   }
 
  private:
   verdict read_in(date_order order, std::string_view text, std::string& result) {
     if (const auto day = spelling_.in_order(order)) return accept(*day, text, result);
-    return refuse(text, " is not a date under " + remedy_for(order), result);
+    return refuse(text, " is not a date under " + remedy_for(order));
   }
 
   verdict detect(std::string_view text, std::uint64_t line, std::string& result) {
@@ -225,8 +228,7 @@ class date_rule final : public column_rule {
       return day_first ? accept(*day_first, text, result) : verdict::unchanged;
     }
     if (day_first && month_first) {
-      return refuse(text, std::string{" could have the day or the month first"} + date_remedy,
-                    result);
+      return refuse(text, " could have the day or the month first" + date_remedy());
     }
     const date_order order = day_first ? date_order::day_month_year : date_order::month_day_year;
     if (!order_) {
@@ -234,10 +236,8 @@ class date_rule final : public column_rule {
       witness_ = {std::string{text}, line};
     }
     if (order_ == order) return read_in(order, text, result);
-    return refuse(text,
-                  " has " + first_part(order) + ", but " + witness_.cited() + " has " +
-                      first_part(*order_) + date_remedy,
-                  result);
+    return refuse(text, " has " + first_part(order) + ", but " + witness_.cited() + " has " +
+                            first_part(*order_) + date_remedy());
   }
 
   verdict accept(std::chrono::year_month_day day, std::string_view text, std::string& result) {

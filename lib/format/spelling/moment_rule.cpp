@@ -5,6 +5,7 @@
 #include <pgflume/detail/oids.hpp>
 
 #include "base/ascii.hpp"
+#include "base/remedy_text.hpp"
 #include "format/spelling/column_rule.hpp"
 #include "format/spelling/moment_spelling.hpp"
 #include "types/families/iso_reader.hpp"
@@ -133,10 +134,10 @@ class moment_rule final : public column_rule {
  private:
   verdict look_at_usual(std::string_view text, std::uint64_t line, std::string& result) {
     if (depends_on_the_day(text)) {
-      return refuse(text, " would depend on when the file is loaded: write the moment out", result);
+      return refuse(text, " would depend on when the file is loaded: write the moment out");
     }
     if (has_date_ && is_a_count(text)) {
-      return refuse(text, " is a number that could count seconds, milliseconds or days", result);
+      return refuse(text, " is a number that could count seconds, milliseconds or days");
     }
     const verdict day = has_date_ && !starts_with_year(text) ? dates_->look(text, line, dated_)
                                                              : verdict::unchanged;
@@ -145,15 +146,15 @@ class moment_rule final : public column_rule {
       const verdict zone = has_zone_ ? keep_zone(text, result) : drop_zone(text, result);
       if (zone != verdict::unchanged) return zone;
     }
-    if (day != verdict::unchanged) result = dated_;
+    if (day == verdict::respelled) result = dated_;
     return day;
   }
 
   verdict keep_zone(std::string_view text, std::string& result) {
     const std::string_view zone = moment_.zone_name();
     if (!zone.empty() && moment_.offset()) {
-      return refuse(text, " could be east or west of Greenwich: write its zone or its offset alone",
-                    result);
+      return refuse(text,
+                    " could be east or west of Greenwich: write its zone or its offset alone");
     }
     const bool is_settled = settle_abbreviation();
     if (!is_settled && std::ranges::any_of(zone_meanings, [&](const auto& each) {
@@ -164,8 +165,7 @@ class moment_rule final : public column_rule {
                         ? " could be in India, Israel or Ireland: set PGTZ to Asia/Kolkata, "
                           "Asia/Jerusalem or Europe/Dublin"
                         : " could be in North America, China or Cuba: set PGTZ to America/Chicago, "
-                          "Asia/Shanghai or America/Havana",
-                    result);
+                          "Asia/Shanghai or America/Havana");
     }
     if (!is_settled && !moment_.misleads()) return verdict::unchanged;
     moment_.write(result);
@@ -184,17 +184,16 @@ class moment_rule final : public column_rule {
     }
     // Only the server knows what a zone's name stands for.
     if (is_named || !moment_.write_in_utc(result)) {
-      return refuse(text,
-                    " has a time zone that the column would drop, and cannot be turned into UTC "
-                    "here: give `input.offsets = keep_clock` to keep the time as it is written",
-                    result);
+      return refuse(
+          text,
+          " has a time zone that the column would drop, and cannot be turned into UTC here: give " +
+              remedy_text("input.offsets", "keep_clock") + " to keep the time as it is written");
     }
     if (file_.offsets) return verdict::respelled;
-    return refuse(
-        text,
-        " has an offset that the column cannot hold: give `input.offsets = keep_clock` to "
-        "keep the time as it is written, or `input.offsets = to_utc`",
-        result);
+    return refuse(text, " has an offset that the column cannot hold: give " +
+                            remedy_text("input.offsets", "keep_clock") +
+                            " to keep the time as it is written, or " +
+                            remedy_text("input.offsets", "to_utc"));
   }
 
   // The session's own zone says what its abbreviation means.

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/ascii.hpp"
+#include "base/remedy_text.hpp"
 #include "format/spelling/column_rule.hpp"
 
 // The server skips its own separator of groups wherever it stands, so it reads 12,50 as 1250. Only
@@ -89,7 +90,7 @@ class money_rule final : public column_rule {
     if (parts.after.starts_with(",-") || parts.after.starts_with(".-"))
       parts.after.remove_prefix(2);
 
-    std::string* const plain = choose(parts, text, line, result);
+    std::string* const plain = choose(parts, text, line);
     if (plain == nullptr) return verdict::faulty;
     std::replace(plain->begin(), plain->end(), '.', style_.mark);
     result.assign(parts.before).append(*plain).append(parts.after);
@@ -103,13 +104,12 @@ class money_rule final : public column_rule {
            (parts.before.ends_with('.') && !(style_.sign_ends_in_point && parts.has_currency()));
   }
 
-  // The one reading, or else null with the reason in `fault`.
-  std::string* choose(const amount& parts, std::string_view text, std::uint64_t line,
-                      std::string& fault) {
+  // The one reading, or else null with the reason in the file's `fault`.
+  std::string* choose(const amount& parts, std::string_view text, std::uint64_t line) {
     const bool point = read_number(parts.number, decimal_mark::point, file_.encoding, with_point_);
     const bool comma = read_number(parts.number, decimal_mark::comma, file_.encoding, with_comma_);
-    const auto none = [&](const std::string& why) {
-      refuse(text, why, fault);
+    const auto none = [&](const message_text& why) {
+      refuse(text, why);
       return nullptr;
     };
     if (!point && !comma) return none(" is not an amount of money");
@@ -117,10 +117,12 @@ class money_rule final : public column_rule {
       return &with_point_;
     }
     if (file_.decimals == decimal_mark::point) {
-      return point ? &with_point_ : none(" is not a number under `input.decimals = point`");
+      return point ? &with_point_
+                   : none(" is not a number under " + remedy_text("input.decimals", "point"));
     }
     if (file_.decimals) {
-      return comma ? &with_comma_ : none(" is not a number under `input.decimals = comma`");
+      return comma ? &with_comma_
+                   : none(" is not a number under " + remedy_text("input.decimals", "comma"));
     }
     if (!point && !parts.has_currency()) file_.meet_comma(name_, text, line);
     if (!point || !comma || with_point_ == with_comma_) return point ? &with_point_ : &with_comma_;
@@ -128,7 +130,7 @@ class money_rule final : public column_rule {
     if (parts.has_currency() && !file_.comma) {
       return style_.mark == ',' ? &with_comma_ : &with_point_;
     }
-    return none(" could be " + with_point_ + " or " + with_comma_ + decimal_remedy);
+    return none(" could be " + with_point_ + " or " + with_comma_ + decimal_remedy());
   }
 
   money_style style_{file_.settings.money_sample};

@@ -5,6 +5,7 @@
 #include <pgflume/error.hpp>
 
 #include "base/ascii.hpp"
+#include "base/remedy_text.hpp"
 #include "format/spelling/amount_spelling.hpp"
 #include "format/spelling/column_rule.hpp"
 #include "types/binary_numeric.hpp"
@@ -121,7 +122,7 @@ class number_rule final : public column_rule {
     if (!parts.currency.empty()) {
       const std::string& first = file_.currencies->try_emplace(name_, parts.currency).first->second;
       if (parts.currency != first)
-        return refuse(text, " is in another currency than the column's earlier " + first, result);
+        return refuse(text, " is in another currency than the column's earlier " + first);
     }
     const verdict found = look_at_number(parts.number, line, result);
     if (found != verdict::unchanged) return found;
@@ -136,7 +137,7 @@ class number_rule final : public column_rule {
     if (!point && !comma) return verdict::unchanged;
     if (point && comma) {
       if (with_point_ == with_comma_) return accept(text, with_point_, result);
-      if (!file_.decimals) return settle_doubt(text, line, result);
+      if (!file_.decimals) return settle_doubt(text, line);
       return accept(text, mark_ == decimal_mark::point ? with_point_ : with_comma_, result);
     }
     // The server refuses it, so it shows nothing of the others.
@@ -147,26 +148,24 @@ class number_rule final : public column_rule {
   }
 
   // 1.234 is the server's own spelling, so it stands until the file shows a decimal comma.
-  verdict settle_doubt(std::string_view text, std::uint64_t line, std::string& result) {
+  verdict settle_doubt(std::string_view text, std::uint64_t line) {
     const bool has_point = text.find('.') != std::string_view::npos;
     if (has_point && !file_.comma && !is_integer_) {
       if (!file_.doubtful_point) file_.doubtful_point = {std::string{text}, line};
       return verdict::unchanged;
     }
     const std::string given = has_point && file_.comma ? ", given " + file_.comma->cited() : "";
-    return refuse(text, " could be " + with_point_ + " or " + with_comma_ + given + decimal_remedy,
-                  result);
+    return refuse(text,
+                  " could be " + with_point_ + " or " + with_comma_ + given + decimal_remedy());
   }
 
   verdict adopt(decimal_mark mark, std::string_view text, std::uint64_t line, std::string& result) {
     if (mark_ && mark_ != mark) {
       if (file_.decimals)
-        return refuse(text, " is not a number under `input.decimals = " + name_of(*mark_) + '`',
-                      result);
-      return refuse(text,
-                    " needs a decimal " + name_of(mark) + ", but " + witness_.cited() +
-                        " needs a decimal " + name_of(*mark_) + decimal_remedy,
-                    result);
+        return refuse(text,
+                      " is not a number under " + remedy_text("input.decimals", name_of(*mark_)));
+      return refuse(text, " needs a decimal " + name_of(mark) + ", but " + witness_.cited() +
+                              " needs a decimal " + name_of(*mark_) + decimal_remedy());
     }
     if (!mark_) {
       mark_ = mark;
@@ -248,7 +247,7 @@ void file_spelling::meet_comma(std::string_view column, std::string_view text, s
   // To reject only this record would leave the earlier one loaded on a guess.
   throw value_error{"line " + std::to_string(line) + ": " + naming(column, text) +
                     " needs a decimal comma, so " + doubtful_point->cited() + " has two readings" +
-                    decimal_remedy};
+                    decimal_remedy()};
 }
 
 owned_rule make_number_rule(const table_column& column, file_spelling& file) {

@@ -55,7 +55,8 @@ inline bool respeller::read_record(record_batch& batch, std::size_t index) {
     if (outcome == verdict::faulty) {
       // A number that a rule refuses is ambiguous, so no usual expression would be right.
       const std::string_view example = types::is_number(columns_[column].type) ? "" : field.bytes();
-      if (remedies_in(result_).empty()) result_ += computing_advice(columns_[column], example);
+      if (file_.fault.remedies().empty())
+        file_.fault += computing_advice(columns_[column], example);
       return false;
     }
     if (outcome == verdict::unchanged) continue;
@@ -76,7 +77,7 @@ void respeller::respell(record_batch& batch) {
     if (read_record(batch, index)) continue;
     edits_.resize(earlier_edits);
     std::fill_n(&batch.fields[index * batch.width], batch.width, input_field{.is_null = true});
-    batch.faults.push_back({index, result_});
+    batch.faults.push_back({index, file_.fault});
   }
   std::ranges::inplace_merge(batch.faults, batch.faults.begin() + earlier_faults, {},
                              &record_fault::index);

@@ -35,7 +35,7 @@ class respeller {
     std::size_t size = 0;
   };
 
-  /// False at a fault, whose reason is in `result_`.
+  /// False at a fault, whose reason is in `file_.fault`.
   bool read_record(record_batch& batch, std::size_t index);
 
   file_spelling file_;

@@ -4,6 +4,7 @@
 #include <pgflume/error.hpp>
 
 #include "base/ascii.hpp"
+#include "base/remedy_text.hpp"
 #include "files/directory_claim.hpp"
 #include "files/manifest.hpp"
 #include "files/paths.hpp"
@@ -93,9 +94,10 @@ std::optional<std::vector<fs::path>> data_files_in(const fs::path& directory,
     } else if (is_data(name) || options.input.format) {
       files.push_back(std::move(path));
     } else {
-      throw usage_error{shown + " holds \"" + name +
-                        "\", which may or may not be data: name the files to load, or to load it "
-                        "too, give `input.format`"};
+      throw usage_error{
+          shown + " holds \"" + name +
+          "\", which may or may not be data: name the files to load, or to load it too, give " +
+          remedy_text("input.format")};
     }
   }
   if (files.empty()) throw value_error{shown + " has no manifest and no data file"};

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/ascii.hpp"
+#include "base/remedy_text.hpp"
 #include "format/read/column_names.hpp"
 #include "format/spelling/respeller.hpp"
 #include "load/computed_columns.hpp"
@@ -58,9 +59,9 @@ void check_partition_columns(const planned_input& input, const format::input_lay
         (!options.create && !is_among(table, &format::table_column::name))) {
       continue;
     }
-    throw usage_error{"only its folder's name holds the column \"" + name +
-                      "\": to load that, give `computed = " + name +
-                      "=substring('/' || filename from '/" + key + "=([^/]*)')`"};
+    throw usage_error{
+        "only its folder's name holds the column \"" + name + "\": to load that, give " +
+        remedy_text("computed", name + "=substring('/' || filename from '/" + key + "=([^/]*)')")};
   }
 }
 
@@ -68,7 +69,7 @@ void check_partition_columns(const planned_input& input, const format::input_lay
 
 std::vector<input_description> file_source::list_inputs(const std::string& table,
                                                         detail::job_state& job) {
-  inputs_ = plan_(table, [&](std::string_view words) { job.note(words); });
+  inputs_ = plan_(table, [&](const message_text& words) { job.note(words); });
   std::vector<input_description> described;
   for (const planned_input& each : inputs_) {
     described.push_back({each.name, !each.size, each.options.format == file_format::binary,
@@ -121,7 +122,9 @@ input_ending file_source::read(std::size_t index, const load_target& target, rec
   using clock = detail::job_state::clock;
   const planned_input& input = inputs_[index];
   clock::time_point busy_since = clock::now();
-  const format::note_handler note = [&](std::string_view words) { notes_.add(input, words, job); };
+  const format::note_handler note = [&](const message_text& words) {
+    notes_.add(input, words, job);
+  };
   format::input_purpose wanted = purpose(names_of(target.computed));
   wanted.money_scale = format::money_scale_of(target.settings);
   input_reading reader{input,

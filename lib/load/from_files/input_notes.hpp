@@ -13,12 +13,12 @@ namespace pgflume::transfer {
 class input_notes {
  public:
   /// Each input must outlive it.
-  void add(const planned_input& input, std::string_view words, detail::job_state& job) {
+  void add(const planned_input& input, const message_text& words, detail::job_state& job) {
     // Notes that differ only in a line's number or a count are of one kind.
-    std::string kind{words};
+    std::string kind = words.text();
     std::erase_if(kind, [](char each) { return each >= '0' && each <= '9'; });
     if (first_with_.try_emplace(std::move(kind), &input).first->second == &input) {
-      job.note(input.name + ": " + std::string{words});
+      job.note(input.name + ": " + words);
     } else if (!input.is_export_part && std::exchange(latest_alike_, &input) != &input) {
       ++alike_;
     }

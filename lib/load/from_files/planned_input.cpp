@@ -5,6 +5,7 @@
 #include <pgflume/error.hpp>
 
 #include "base/ascii.hpp"
+#include "base/remedy_text.hpp"
 #include "files/manifest.hpp"
 #include "files/paths.hpp"
 
@@ -63,7 +64,8 @@ const manifest_table& find_table(const manifest& whole, const fs::path& director
   }
   if (namesakes.size() == 1) return *namesakes.front();
   throw usage_error{'"' + directory.string() + "\" holds " + names + ", and not " +
-                    (asked.empty() ? target : asked) + ": choose one with `exported_table`"};
+                    (asked.empty() ? target : asked) + ": choose one with " +
+                    remedy_text("exported_table")};
 }
 
 // The manifest knows all that could otherwise be detected.
@@ -71,7 +73,8 @@ input_options options_for(const manifest& whole, const std::vector<format::store
                           input_options given) {
   const format_options& written = whole.format;
   if (given.format.value_or(written.format) != written.format) {
-    throw usage_error{"the directory's manifest gives another format: leave out `input.format`"};
+    throw usage_error{"the directory's manifest gives another format: leave out " +
+                      remedy_text("input.format")};
   }
   if (written.spreadsheet) {
     throw usage_error{
@@ -120,8 +123,9 @@ const manifest_table& choose_table(const manifest& whole, const fs::path& direct
   const manifest_table& chosen = find_table(whole, directory, target, asked);
   if (!chosen.lacks_partitions || !asked.empty()) return chosen;
   throw usage_error{'"' + directory.string() + "\" lists some partitions of " + chosen.name +
-                    " apart from it: load the rest of its rows with `exported_table = " +
-                    chosen.name + "`, and then each of those partitions"};
+                    " apart from it: load the rest of its rows with " +
+                    remedy_text("exported_table", chosen.name) +
+                    ", and then each of those partitions"};
 }
 
 planned_input plan_export_part(std::string name, const manifest& whole,
@@ -175,7 +179,8 @@ std::vector<planned_input> plan_inputs(const std::vector<fs::path>& files, const
       inputs.push_back(std::move(part));
   }
   if (!has_directory && !options.exported_table.empty()) {
-    throw usage_error{"`exported_table` chooses among a directory's tables, and none is given"};
+    throw usage_error{remedy_text("exported_table") +
+                      " chooses among a directory's tables, and none is given"};
   }
   return inputs;
 }

@@ -96,14 +96,14 @@ void table_survey::add_values(const planned_input& input, input_reading& reader)
 
 std::vector<format::stored_column> table_survey::columns() const {
   std::vector<format::stored_column> all(columns_.size());
-  std::vector<std::string> remarks(columns_.size());
+  std::vector<message_text> remarks(columns_.size());
   for (const auto& [name, each] : columns_) {
     const bool is_recorded = !each.recorded_type.empty();
     all[each.place] = {name, 0,
                        is_recorded ? each.recorded_type : std::string{each.guess.type_name()}};
     if (!is_recorded) remarks[each.place] = each.guess.remark(name);
   }
-  for (const std::string& remark : remarks) {
+  for (const message_text& remark : remarks) {
     if (!remark.empty()) job_.note(remark);
   }
   return all;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/remedy_text.hpp"
+
 namespace pgflume::transfer {
 namespace {
 
@@ -77,11 +79,11 @@ const unique_key& merge_sql::update_key() const {
     chosen = &key;
   }
   if (chosen != nullptr && !has_rival) return *chosen;
-  throw usage_error{"to find a record's row, the input must hold the primary key of " +
-                    target.name.identity + " or exactly one of its unique keys, and it holds " +
-                    (has_rival
-                         ? "several of those: name one, as with `key = " + as_listed(*chosen) + '`'
-                         : std::string{"none"} + unusable_keys)};
+  throw usage_error{
+      "to find a record's row, the input must hold the primary key of " + target.name.identity +
+      " or exactly one of its unique keys, and it holds " +
+      (has_rival ? "several of those: name one, as with " + remedy_text("key", as_listed(*chosen))
+                 : std::string{"none"} + unusable_keys)};
 }
 
 std::vector<std::size_t> merge_sql::changed_by(const unique_key& key) const {

@@ -72,7 +72,7 @@ void reject_log::add(const input_batch& owner, const format::input_record& recor
   const std::lock_guard lock{mutex_};
   if (count_ == options_.limit) {
     throw record_error{"more records are bad than the reject limit of " + std::to_string(count_) +
-                           " allows: " + why.what(),
+                           " allows: " + message_of(why),
                        why.line(),
                        why.fields() != nullptr ? std::optional{*why.fields()} : std::nullopt};
   }
@@ -81,7 +81,8 @@ void reject_log::add(const input_batch& owner, const format::input_record& recor
   if (file_)
     save(owner.input,
          owner.input->layout.format == file_format::jsonl ? on_one_line(bytes) : bytes);
-  if (options_.handler) options_.handler({owner.input->name, record.line, bytes, why.what()});
+  if (options_.handler)
+    options_.handler({owner.input->name, record.line, bytes, message_of(why).view()});
 }
 
 void reject_log::save(const std::shared_ptr<const open_input>& input, std::string_view bytes) {

@@ -53,7 +53,7 @@ void retry_queue::add(record_place place, const refusal& why) {
       "the records that only later ones could make good take over " +
           std::to_string(most_megabytes) +
           " MiB: put parents before their children, or load without a reject file. The latest is " +
-          error_for_record(place, why, target_).what(),
+          message_of(error_for_record(place, why, target_)),
       place.record().line, why.error};
 }
 

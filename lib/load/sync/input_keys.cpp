@@ -2,14 +2,17 @@
 
 #include <algorithm>
 
+#include "base/remedy_text.hpp"
 #include "load/computed_columns.hpp"
 #include "load/piecewise_loader.hpp"
 
 namespace pgflume::transfer {
 namespace {
 
-constexpr const char* needs_every_key =
-    "\n`delete_missing` needs every record's key, to spare its row: mend or remove this record.";
+message_text needs_every_key() {
+  return "\n" + remedy_text("delete_missing") +
+         " needs every record's key, to spare its row: mend or remove this record.";
+}
 
 /// The input's batches, cut down to the fields that give the key. The whole ones go to a spool.
 class key_fields final : public batch_supply {
@@ -41,8 +44,9 @@ class key_fields final : public batch_supply {
 
  private:
   [[noreturn]] static void refuse(const open_input& input, std::uint64_t line,
-                                  const std::string& reason) {
-    throw record_error{input.place_of(line) + ": " + reason + needs_every_key, line, std::nullopt};
+                                  const message_text& reason) {
+    throw record_error{input.place_of(line) + ": " + reason + needs_every_key(), line,
+                       std::nullopt};
   }
 
   void choose_key(const open_input& input) {
@@ -51,7 +55,7 @@ class key_fields final : public batch_supply {
     if (key_ != nullptr && key_ != &chosen) {
       throw usage_error{input.name + " goes by the key (" + quoted_list(chosen.columns()) +
                         "), and earlier records by (" + quoted_list(key_->columns()) +
-                        "): `delete_missing` needs one key in all of them"};
+                        "): " + remedy_text("delete_missing") + " needs one key in all of them"};
     }
     key_ = &chosen;
   }
@@ -152,7 +156,7 @@ load_target make_keys_table(connection& db, const load_target& target, const mer
     why.error.message = "the key is NULL";
     why.error.detail.clear();
   }
-  throw record_error{error_for_record(place, why, keys).what() + std::string{needs_every_key},
+  throw record_error{message_of(error_for_record(place, why, keys)) + needs_every_key(),
                      place.record().line, why.error};
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/remedy_text.hpp"
 #include "base/sql_text.hpp"
 #include "load/sync/input_keys.hpp"
 
@@ -42,7 +43,8 @@ void table_sync::check_one_equality() const {
     if (each.columns() != key_->columns()) continue;
     if (each.parts == key_->parts && each.are_nulls_equal == key_->are_nulls_equal) continue;
     throw usage_error{"two unique indexes on (" + quoted_list(each.columns()) +
-                      ") differ on which keys are equal, so `delete_missing` cannot go by them"};
+                      ") differ on which keys are equal, so " + remedy_text("delete_missing") +
+                      " cannot go by them"};
   }
 }
 
@@ -53,7 +55,7 @@ void table_sync::check_limit(const delete_limit& limit, std::uint64_t stored) co
   }
   throw value_error{"the input lacks " + std::to_string(missing_) + " of the " +
                     std::to_string(stored) + " rows of " + context_.target.name.identity +
-                    ", which is more than `max_delete` allows"};
+                    ", which is more than " + remedy_text("max_delete") + " allows"};
 }
 
 bool table_sync::may_change_keys() const {
@@ -69,15 +71,16 @@ void table_sync::check_keys_as_read() const {
   if (now.only_stored > missing_ - deleted_) {
     throw usage_error{
         "a trigger or a volatile expression stored a key " + key +
-        " that the input does not have, so `delete_missing` cannot tell which rows are missing: "
-        "give each key as it is stored, as with `computed = " +
-        key_->parts[0].column + "=...`"};
+        " that the input does not have, so " + remedy_text("delete_missing") +
+        " cannot tell which rows are missing: give each key as it is stored, as with " +
+        remedy_text("computed", key_->parts[0].column + "=...")};
   }
   if (now.only_in_input == 0 || !facts_.has_before_insert_triggers) return;
   if (!has_second_round_ && (deleted_ == 0 || context_.rejects.count() == 0)) return;
-  throw value_error{"a record that was not stored has a key " + key +
-                    " that no row has, and a BEFORE INSERT trigger might have made another of it, "
-                    "so `delete_missing` could delete its row: mend or remove such records"};
+  throw value_error{
+      "a record that was not stored has a key " + key +
+      " that no row has, and a BEFORE INSERT trigger might have made another of it, so " +
+      remedy_text("delete_missing") + " could delete its row: mend or remove such records"};
 }
 
 std::uint64_t table_sync::finish() {

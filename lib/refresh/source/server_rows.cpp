@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/remedy_text.hpp"
 #include "export/query_reader.hpp"
 #include "export/selection_sql.hpp"
 #include "export/text/plan.hpp"
@@ -63,9 +64,10 @@ class pulled_dump final : public byte_source, private byte_sink {
       // The load would take a server's error for its target's.
       if (cause.sqlstate() == "57014") throw;
       source_.explain_rename(cause);
-      throw error{"the source failed to read " + source_.selection().name + ": " + cause.what()};
+      throw error{"the source failed to read " + source_.selection().name + ": " +
+                  message_of(cause)};
     } catch (const connection_error& cause) {
-      throw connection_error{std::string{"the connection to the source failed: "} + cause.what()};
+      throw connection_error{"the connection to the source failed: " + message_of(cause)};
     }
   }
 
@@ -151,7 +153,8 @@ class server_rows final : public record_source {
   std::unique_ptr<file_source> as_file(file_format format, byte_source* bytes,
                                        detail::job_state& job) const {
     if (!has_no_encoding() && !options_.input.encoding.empty())
-      throw usage_error{"`input.encoding` is only for a source whose database is SQL_ASCII"};
+      throw usage_error{remedy_text("input.encoding") +
+                        " is only for a source whose database is SQL_ASCII"};
     const manifest dumped{.snapshot = {},
                           .share = {},
                           .format = {.format = format},

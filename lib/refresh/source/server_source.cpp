@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/remedy_text.hpp"
 #include "export/sequence_positions.hpp"
 #include "export/text/plan.hpp"
 #include "files/checksum.hpp"
@@ -85,7 +86,8 @@ server_source::server_source(const connector& connect, const table_choice& chose
     const table_source& each = reading_.sources()[at];
     const table_selection& selection = each.selection();
     if (!selection.sql.empty() && options.table.empty())
-      throw usage_error{"a query has no namesake: name the table to fill with `table = NAME`"};
+      throw usage_error{"a query has no namesake: name the table to fill with " +
+                        remedy_text("table", "NAME")};
     source_table& table = tables_.emplace_back(source_table{selection.name,
                                                             {},
                                                             selection.without_children,

@@ -12,8 +12,9 @@ template <class Base, class... Derived>
 constexpr bool add_nothing = ((sizeof(Derived) == sizeof(Base)) && ...);
 
 TEST_CASE("the errors keep their soname's layouts", "[abi]") {
-  CHECK(add_nothing<std::runtime_error, error, usage_error, type_error, value_error,
-                    row_count_error, rolled_back_error, partial_commit_error>);
+  CHECK(sizeof(error) == sizeof(std::runtime_error) + sizeof(std::shared_ptr<void>));
+  CHECK(add_nothing<error, usage_error, type_error, value_error, row_count_error, rolled_back_error,
+                    partial_commit_error>);
   CHECK(add_nothing<connection_error, commit_unknown_error, connect_error, password_required_error,
                     protocol_error>);
   CHECK(add_nothing<cancelled_error, timeout_error>);

@@ -1,13 +1,44 @@
-#include <pgflume/error.hpp>
+#include <functional>
+#include <stdexcept>
+#include <string>
+#include <vector>
 
+#include <pgflume/error.hpp>
+#include <pgflume/job_monitor.hpp>
+
+#include "base/remedy_text.hpp"
 #include "support/catch.hpp"
+#include "support/errors.hpp"
 #include "unit/format/read/reading.hpp"
 
 namespace pgflume::test {
 namespace {
 
+// The parts of the message that its remedies point to, one after another.
+std::string spelled_in(const message_text& message) {
+  std::string parts;
+  for (const remedy& each : message.remedies())
+    parts += message.text().substr(each.position, each.size);
+  return parts;
+}
+
+template <class Text>
+constexpr bool has_remedies = requires(Text text) {
+  remedies_in(text);
+};
+
+static_assert(has_remedies<message_view> && !has_remedies<std::string_view> &&
+              !has_remedies<std::string> && !has_remedies<const char*>);
+static_assert(!std::is_convertible_v<message_text, std::string_view>);
+static_assert(std::is_nothrow_copy_constructible_v<usage_error>);
+static_assert(
+    std::is_convertible_v<std::function<void(std::string_view)>, job_monitor::warning_handler>);
+
 TEST_CASE("a refusal gives its remedies as options and values", "[remedy]") {
-  const usage_error refusal{read_all("a,\nx,y\n", {text_column("a"), text_column("b")}).failure};
+  dripping_source source{"a,\nx,y\n", SIZE_MAX};
+  const auto refusal = thrown_by<usage_error>([&] {
+    format::open_records(source, {}, {text_column("a"), text_column("b")}, "UTF8", {});
+  });
   const std::vector<remedy> remedies = refusal.remedies();
   REQUIRE(remedies.size() == 2);
   CHECK(remedies[0].option == "input.header");
@@ -17,23 +48,39 @@ TEST_CASE("a refusal gives its remedies as options and values", "[remedy]") {
         "`input.header = absent`");
 }
 
-TEST_CASE("neither a file nor the server can advise", "[remedy]") {
-  const std::string advice = "`allow_empty = true`";
-  diagnostic fields;
-  fields.message = fields.detail = advice;
-  CHECK(server_error{fields}.remedies().empty());
-  const reading read =
-      read_all("a," + advice + ",`children`\n", {text_column("a"), text_column("b")});
-  CHECK(read.failure.find("\\x60allow_empty") != std::string::npos);
-  for (const remedy& each : remedies_in(read.failure)) CHECK(each.option != "allow_empty");
-  CHECK(remedies_in("`children` and `wire`").empty());
+TEST_CASE("remedies keep their places as a message grows", "[remedy]") {
+  const value_error inner{"give " + remedy_text("input.quote") + " or " +
+                          remedy_text("key", "a`b")};
+  message_text outer = "`wire = text`.csv: " + message_of(inner) + '.';
+  CHECK(outer.text() == "`wire = text`.csv: give `input.quote` or `key = a`b`.");
+  CHECK(spelled_in(outer) == "`input.quote``key = a`b`");
+  CHECK(outer.remedies()[0].value.empty());
+  CHECK(outer.remedies()[1].value == "a`b");
+  outer += outer;
+  CHECK(spelled_in(message_of(error{outer})) == "`input.quote``key = a`b``input.quote``key = a`b`");
 }
 
-TEST_CASE("other backquotes in a message are no remedies", "[remedy]") {
-  const std::vector<remedy> remedies = remedies_in("\"a`b\" or `zstd -d`: give `input.quote`, `");
-  REQUIRE(remedies.size() == 1);
-  CHECK(remedies[0].option == "input.quote");
-  CHECK(remedies[0].value.empty());
+TEST_CASE("text that looks like a remedy is none, and is kept as it is", "[remedy]") {
+  const std::string advice = "`allow_empty = true`";
+  diagnostic fields;
+  fields.sqlstate = "P0001";
+  fields.message = fields.detail = fields.hint = fields.context = advice;
+  const server_error theirs{fields};
+  CHECK(theirs.what() == advice + " (SQLSTATE P0001)\nDETAIL: " + advice + "\nHINT: " + advice +
+                             "\nCONTEXT: " + advice);
+  CHECK(theirs.remedies().empty());
+  CHECK(connection_error{fields}.remedies().empty());
+  CHECK(usage_error{advice}.remedies().empty());
+  CHECK(message_of(std::runtime_error{advice}).remedies().empty());
+
+  const server_error ours{fields, "Try " + remedy_text("rejects.file")};
+  CHECK(ours.fields().hint == "Try `rejects.file`");
+  CHECK(spelled_in(message_of(ours)) == "`rejects.file`");
+}
+
+TEST_CASE("no remedy points past a NUL byte, which ends what()", "[remedy]") {
+  const error cut{remedy_text("split_by") + '\0' + remedy_text("max_delete")};
+  CHECK(spelled_in(message_of(cut)) == "`split_by`");
 }
 
 }  // namespace

@@ -49,7 +49,7 @@ outcome in_batches(const input_layout& layout, const texts& values, const input_
                    std::size_t batch_size, const input_settings& settings = {}) {
   outcome all;
   respeller speller{layout, options, settings,
-                    [&](std::string_view note) { all.notes.emplace_back(note); }};
+                    [&](const message_text& note) { all.notes.push_back(note.text()); }};
   const std::size_t width = layout.columns.size();
   for (std::size_t first = 0; first * width < values.size(); first += batch_size) {
     record_batch batch = batch_of(values, width, first, first + batch_size);
@@ -57,7 +57,7 @@ outcome in_batches(const input_layout& layout, const texts& values, const input_
     for (const input_field& field : batch.fields) all.values.emplace_back(field.bytes());
     for (const record_fault& fault : batch.faults) {
       CHECK(batch.fields_of(fault.index)[0].is_null);
-      all.values[(first + fault.index) * width] = "!" + fault.reason;
+      all.values[(first + fault.index) * width] = "!" + fault.reason.text();
     }
   }
   return all;

@@ -2,6 +2,7 @@
 
 #include <pgflume/error.hpp>
 
+#include "base/remedy_text.hpp"
 #include "format/arrow/c_data.hpp"
 #include "format/read/arrow/flat_columns.hpp"
 #include "format/read/new_columns.hpp"
@@ -163,7 +164,7 @@ class arrow_reader final : public record_reader {
       return arrow::make_plan(
           source, {column.tree, column.shape, input_.options, input_.purpose.money_scale});
     } catch (const type_error& cause) {
-      const std::string_view why = cause.what();
+      const message_text why = message_of(cause);
       const std::string held =
           source.kind == source_type::unknown
               ? "Arrow's " + shown(source.extension.empty() ? source.format : source.extension)
@@ -174,7 +175,7 @@ class arrow_reader final : public record_reader {
                        ", and the file holds " + held + " for it" +
                        (why.empty()
                             ? computing_advice(column, column.category == 'D' ? example : "")
-                            : ", " + std::string{why})};
+                            : ", " + why)};
     }
   }
 
@@ -231,7 +232,7 @@ class arrow_reader final : public record_reader {
     const std::span fields{batch.fields.data() + index * batch.width, batch.width};
     std::size_t* const starts = starts_.data() + index * batch.width;
     const std::size_t start = out.size();
-    const auto refuse = [&](std::string reason) {
+    const auto refuse = [&](message_text reason) {
       out.cut_to(start);
       std::ranges::fill(fields, input_field{.is_null = true});
       std::fill_n(starts, fields.size(), 0);
@@ -246,7 +247,7 @@ class arrow_reader final : public record_reader {
         ++at;
       }
     } catch (const value_error& why) {
-      refuse(fault_at(at, why.what()));
+      refuse(fault_at(at, message_of(why)));
     }
   }
 
@@ -267,20 +268,21 @@ class arrow_reader final : public record_reader {
     const std::string_view text = column.is_string ? value.bytes() : text_;
     arrow::check_value_size(text.size());
     if (!input_.options.drop_nul && text.find('\0') != text.npos) {
-      throw value_error{
-          "holds a NUL byte, which text cannot: to drop it, give `input.drop_nul = true`"};
+      throw value_error{"holds a NUL byte, which text cannot: to drop it, give " +
+                        remedy_text("input.drop_nul", "true")};
     }
     out.append(text);
     field.size = static_cast<std::uint32_t>(text.size());
     return start;
   }
 
-  std::string fault_at(std::size_t place, const std::string& why) const {
+  message_text fault_at(std::size_t place, const message_text& why) const {
     const table_column& column = layout_.columns[place];
     const std::string text = held_->field_at(line_, plan_->columns[place].field).value_or("");
     return "column " + shown(column.name) + ": " + shown(text) + ' ' + why +
-           (why == arrow::would_round || why == arrow::would_drop_time ? rounding_advice(column)
-                                                                       : "");
+           (why.text() == arrow::would_round || why.text() == arrow::would_drop_time
+                ? rounding_advice(column)
+                : "");
   }
 
   opened_input input_;

@@ -2,8 +2,6 @@
 
 #include <pgflume/detail/oids.hpp>
 
-#include "base/foreign_text.hpp"
-
 namespace pgflume::detail {
 namespace {
 
@@ -60,7 +58,7 @@ arrow_parameter_rows::parameter arrow_parameter_rows::plan_for(const source_type
             format::arrow::make_plan(source, {tree, shape, as_it_is})};
   } catch (const type_error&) {
     throw type_error{"parameter $" + std::to_string(place + 1) + " has Arrow's type " +
-                     without_remedies(source.format) + ", for which SQL has none"};
+                     source.format + ", for which SQL has none"};
   }
 }
 
@@ -126,7 +124,7 @@ void arrow_parameter_rows::convert(parameter_list& set,
               std::string_view{bytes_}.substr(is_binary ? sizeof(std::int32_t) : 0));
     } catch (const value_error& why) {
       throw value_error{"parameter $" + std::to_string(at + 1) + " of set " +
-                        std::to_string(converted_) + ' ' + why.what()};
+                        std::to_string(converted_) + ' ' + message_of(why)};
     }
   }
 }

@@ -126,7 +126,7 @@ void print_document(std::string_view document, std::string& out) {
     out += json.read_raw();
     json.expect_end();
   } catch (const json_fault& fault) {
-    throw value_error{std::string{"holds a document that is not valid: "} + fault.what()};
+    throw value_error{"holds a document that is not valid: " + fault.why()};
   }
 }
 

@@ -1,5 +1,6 @@
 #include <pgflume/detail/calendar.hpp>
 
+#include "base/remedy_text.hpp"
 #include "format/read/arrow/value_plan.hpp"
 
 namespace pgflume::format::arrow {
@@ -111,8 +112,8 @@ owned_plan make_time_plan(const source_type& source, const plan_target& target) 
     return std::make_unique<local_time_plan>(target.tree, step);
   const bool is_utc = zone.empty() || zone == "+00:00" || types::is_utc(zone);
   if (type != oids::timestamptz && !is_utc && target.options.offsets != offset_handling::to_utc) {
-    throw type_error{
-        "whose time zone the column would drop: to store UTC, give `input.offsets = to_utc`"};
+    throw type_error{"whose time zone the column would drop: to store UTC, give " +
+                     remedy_text("input.offsets", "to_utc")};
   }
   if (type == oids::date)
     return make_fixed_plan(

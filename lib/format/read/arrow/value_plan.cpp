@@ -1,5 +1,6 @@
 #include "format/read/arrow/value_plan.hpp"
 
+#include "base/remedy_text.hpp"
 #include "format/json_text.hpp"
 #include "format/read/json_values.hpp"
 
@@ -40,7 +41,7 @@ class literal_plan final : public text_plan {
       json_scanner json{written};
       out += read_json_value(json, shape_, std::size_t{1} << 30, room).value_or("");
     } catch (const json_fault& fault) {
-      throw value_error{std::string{"does not suit the column: "} + fault.what()};
+      throw value_error{"does not suit the column: " + fault.why()};
     }
   }
 
@@ -113,7 +114,7 @@ bool text_plan::append_binary(const source_value& value, types::string_tail& out
 
 owned_plan make_plan(const source_type& source, const plan_target& target) {
   if (source.kind == unknown)
-    throw type_error{"which cannot be loaded: leave it out with `input.omitted`"};
+    throw type_error{"which cannot be loaded: leave it out with " + remedy_text("input.omitted")};
   // NOLINTNEXTLINE(*.NewDeleteLeaks): the analyzer loses a plan that is passed by value
   if (owned_plan plan = plan_if_any(source.plain(), target)) return plan;
   throw type_error{""};

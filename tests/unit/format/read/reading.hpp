@@ -68,7 +68,7 @@ inline void add_batch(const format::record_batch& batch, reading& read) {
     read.raws.emplace_back(batch.records[at].raw);
   }
   read.faults.resize(read.rows.size());
-  for (const auto& fault : batch.faults) read.faults.at(first + fault.index) = fault.reason;
+  for (const auto& fault : batch.faults) read.faults.at(first + fault.index) = fault.reason.text();
 }
 
 // The rows so far lack the columns that a later key of JSON has brought.
@@ -85,7 +85,7 @@ inline reading read_all(std::string_view file, const table_columns& table,
                         std::size_t step = SIZE_MAX, const format::input_origin& origin = {}) {
   reading read;
   dripping_source source{file, step};
-  const auto note = [&](std::string_view words) { read.notes.append(words) += '\n'; };
+  const auto note = [&](const message_text& words) { read.notes.append(words.text()) += '\n'; };
   try {
     const auto reader =
         format::open_records(source, options, table, "UTF8", note, origin, block_size);
