@@ -13,6 +13,7 @@
 #include <pgflume/output_file.hpp>
 #include <pgflume/refresh.hpp>
 #include <pgflume/row_writer.hpp>
+#include <pgflume/sqlstate.hpp>
 #include <pgflume/table.hpp>
 #include <pgflume/table_export.hpp>
 #include <pgflume/transact.hpp>
