@@ -3,34 +3,22 @@
 //
 //     enum_codec "dbname=shop"
 
-#include <algorithm>
 #include <array>
-#include <cstddef>
 #include <exception>
 #include <iostream>
 #include <optional>
-#include <stdexcept>
-#include <string>
-#include <string_view>
+#include <utility>
 #include <vector>
 
 #include <pgflume/pgflume.hpp>
 
 enum class stage { ordered, shipped, delivered };
 
-constexpr std::array<std::string_view, 3> stage_labels{"ordered", "shipped", "delivered"};
-
-std::string_view label_of(stage value) { return stage_labels.at(static_cast<std::size_t>(value)); }
-
 template <>
-struct pgflume::codec<stage> {
-  static stage from_text(std::string_view text) {
-    const auto* found = std::find(stage_labels.begin(), stage_labels.end(), text);
-    // The caller gets a value_error that adds the row and the column.
-    if (found == stage_labels.end()) throw std::invalid_argument{"no such stage"};
-    return static_cast<stage>(found - stage_labels.begin());
-  }
-  static void to_text(stage value, std::string& out) { out += label_of(value); }
+struct pgflume::enum_labels<stage> {
+  static constexpr std::array labels{std::pair{stage::ordered, "ordered"},
+                                     std::pair{stage::shipped, "shipped"},
+                                     std::pair{stage::delivered, "delivered"}};
 };
 
 int main(int argc, char** argv) try {
@@ -45,8 +33,8 @@ int main(int argc, char** argv) try {
   db.for_each({"select id, stage from parcel where stage = any($1) or stage is null order by id",
                under_way},
               [](int id, std::optional<stage> reached) {
-                std::cout << "parcel " << id << ": " << (reached ? label_of(*reached) : "unknown")
-                          << '\n';
+                std::cout << "parcel " << id << ": "
+                          << (reached ? pgflume::label_of(*reached) : "unknown") << '\n';
               });
 } catch (const std::exception& failure) {
   std::cerr << failure.what() << '\n';

@@ -8,6 +8,7 @@
 #include <pgflume/codecs/composite.hpp>
 #include <pgflume/codecs/date.hpp>
 #include <pgflume/codecs/decimal.hpp>
+#include <pgflume/codecs/enums.hpp>
 #include <pgflume/codecs/floats.hpp>
 #include <pgflume/codecs/inet.hpp>
 #include <pgflume/codecs/integers.hpp>
