@@ -8,6 +8,7 @@
 #include <pgflume/column.hpp>
 #include <pgflume/detail/api.hpp>
 #include <pgflume/detail/layout.hpp>
+#include <pgflume/detail/lent_view.hpp>
 #include <pgflume/summary.hpp>
 
 namespace pgflume {
@@ -18,7 +19,7 @@ class blocking_exchange;
 /// A running query, as a single-pass range of batches. The connection is busy until the range ends,
 /// is closed or is destroyed. Advancing throws the query's error after the rows that preceded it.
 /// For one thread at a time.
-class PGFLUME_API batch_range {
+class PGFLUME_API batch_range : public detail::lends_views<batch_range> {
  public:
   class iterator {
    public:

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <pgflume/detail/unspecialized.hpp>
+
 namespace pgflume {
 
 /// Specialise it to have a struct's members meet columns by name, in any order. `names` has one
@@ -9,7 +11,9 @@ namespace pgflume {
 ///     struct pgflume::column_names<person> {
 ///       static constexpr std::array names{"first", "last"};
 ///     };
+///
+/// A specialization with no such member, public and static, does not compile where it is used.
 template <class T>
-struct column_names {};
+struct column_names : detail::unspecialized {};
 
 }  // namespace pgflume

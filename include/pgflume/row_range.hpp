@@ -7,6 +7,7 @@
 
 #include <pgflume/batch_range.hpp>
 #include <pgflume/detail/blocking_cursor.hpp>
+#include <pgflume/detail/lent_view.hpp>
 #include <pgflume/detail/row_reader.hpp>
 #include <pgflume/detail/view_check.hpp>
 #include <pgflume/error.hpp>
@@ -41,7 +42,7 @@ class row_iterator {
 /// A running query, as a single-pass range of `Row`. It behaves as `batch_range` does. Whatever a
 /// `Row` borrows is valid until the range advances.
 template <class Row, class Batches = batch_range>
-class row_range {
+class row_range : public detail::lends_views<row_range<Row, Batches>> {
  public:
   using iterator = detail::row_iterator<row_range, Row>;
 

@@ -27,6 +27,11 @@ concept reads_binary = requires(std::string_view bytes, oid type) {
   { codec<T>::from_binary(bytes, type) } -> std::convertible_to<T>;
 };
 
+template <class T>
+concept checks_type_on_object = requires(codec<T>& object, oid type) {
+  object.accepts(type);
+};
+
 /// Whether the type's binary form is its text, after a version byte in the case of jsonb.
 constexpr bool binary_holds_text(oid type) noexcept {
   return type == oids::text || type == oids::varchar || type == oids::bpchar ||
@@ -94,6 +99,8 @@ struct decoder<T> {
   }
 
   static bool accepts(const value_source& source) {
+    static_assert(checks_type || !checks_type_on_object<T>,
+                  "pgflume: a codec's `accepts` must be static, or it would never be asked");
     if constexpr (checks_type) {
       if (!codec<T>::accepts(source.type)) return false;
     }

@@ -39,8 +39,18 @@ concept record_like = requires {
 };
 
 template <class T>
-concept has_column_names = requires {
-  column_names<T>::names;
+using names_of = column_names<std::remove_cv_t<T>>;
+
+template <class T>
+concept has_column_names = is_specialized<names_of<T>> || requires {
+  names_of<T>::names;
+};
+
+/// The address of a member that is not static would be a pointer to a member.
+template <class T>
+concept lists_names = requires {
+  requires std::is_pointer_v<decltype(&names_of<T>::names)>;
+  std::size(names_of<T>::names);
 };
 
 /// Empty for a record that goes by position.
@@ -50,10 +60,14 @@ inline constexpr auto member_names = std::array<std::string_view, 0>{};
 template <has_column_names T>
 inline constexpr auto member_names<T> = [] {
   std::array<std::string_view, record_traits<T>::fields::size> names;
-  static_assert(std::size(column_names<T>::names) == record_traits<T>::fields::size,
-                "pgflume: column_names needs one name for each member");
-  for (std::size_t at = 0; at < names.size() && at < std::size(column_names<T>::names); ++at) {
-    names[at] = column_names<T>::names[at];
+  static_assert(lists_names<T>,
+                "pgflume: column_names needs a public member `static constexpr std::array names`");
+  if constexpr (lists_names<T>) {
+    static_assert(std::size(names_of<T>::names) == record_traits<T>::fields::size,
+                  "pgflume: column_names needs one name for each member");
+    for (std::size_t at = 0; at < names.size() && at < std::size(names_of<T>::names); ++at) {
+      names[at] = names_of<T>::names[at];
+    }
   }
   return names;
 }();
