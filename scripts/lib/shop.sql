@@ -15,3 +15,9 @@ insert into item values
 insert into item
 select i, 'part ' || i, i * 37 % 10000 / 100.0, date '2024-04-01' + i % 365, null
 from generate_series(7, 10000) i;
+
+create table sale (id bigserial primary key, item_id bigint, quantity int, total numeric(8, 2), sold date);
+
+insert into sale (item_id, quantity, total, sold)
+select i % 5 + 1, i % 3 + 1, i % 2000 / 100.0, date '2024-04-01' + i % 365
+from generate_series(1, 2000) i;

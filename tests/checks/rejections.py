@@ -117,7 +117,7 @@ REJECTED = [
     ("db.fetch<kind<3>>(q);", "enum_labels needs a public"),
     ("db.fetch<kind<4>>(q);", "enum_labels needs a public"),
     ("label_of(kind<5>::a);", "enum_labels needs a public"),
-    ("db.fetch<odd<8>>(q);", "`accepts` must be static"),
+    ("db.fetch<odd<8>>(q);", r"accepts\(\) must be static"),
 ]
 
 # A stream whose first column is a view, for the standard's range adaptors.

@@ -100,7 +100,7 @@ struct decoder<T> {
 
   static bool accepts(const value_source& source) {
     static_assert(checks_type || !checks_type_on_object<T>,
-                  "pgflume: a codec's `accepts` must be static, or it would never be asked");
+                  "pgflume: a codec's accepts() must be static, or it would never be asked");
     if constexpr (checks_type) {
       if (!codec<T>::accepts(source.type)) return false;
     }

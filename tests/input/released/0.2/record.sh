@@ -6,6 +6,7 @@
 set -euo pipefail
 
 here=$(dirname "$(realpath "$0")")
+# shellcheck source=scripts/lib/postgres.sh
 source "$here/../../../../scripts/lib/postgres.sh"
 PATH=$(realpath "$1"):$PATH
 cd "$2"
