@@ -23,6 +23,8 @@ struct remedy {
   std::size_t size = 0;
 };
 
+// NOLINTBEGIN(google-explicit-constructor): any text must pass for a message.
+
 /// A warning, a note or a rejected record's message: a `std::string_view` that also borrows the
 /// text's remedies.
 class message_view : public std::string_view {
@@ -74,5 +76,7 @@ class PGFLUME_API message_text {
   std::string text_;
   std::vector<remedy> remedies_;
 };
+
+// NOLINTEND(google-explicit-constructor)
 
 }  // namespace pgflume
