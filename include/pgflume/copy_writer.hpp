@@ -30,7 +30,12 @@ class copy_writer {
   void flush() { load_.flush(); }
 
   /// Waits until the server has taken every row, and commits them unless a transaction is open.
+  /// Then it moves the sequences of the columns that the load filled.
   summary finish() { return load_.finish(); }
+
+  /// After `finish()`: each sequence that could not be moved, why, and the SQL that moves it. The
+  /// connection's notice handler gets these too.
+  const std::vector<std::string>& warnings() const noexcept { return load_.buffer().warnings(); }
 
  private:
   friend connection;

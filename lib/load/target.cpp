@@ -153,17 +153,11 @@ found_target find_target(connection& db, std::string_view table, bool as_utf8) {
 }
 
 query target_check(const target_name& name) {
-  return {
-      "select pg_catalog.pg_backend_pid() as process where "
-      "pg_catalog.to_regclass($1)::pg_catalog.oid = $2::pg_catalog.int8::pg_catalog.oid",
-      name.identity, std::int64_t{name.id}};
+  return client::identity_check(name.identity, name.id);
 }
 
 std::int32_t check_target(const result& found, const target_name& name) {
-  if (found.size() != 0) return found[0]["process"].as<std::int32_t>();
-  throw error{"the name " + name.identity +
-              " no longer stands for the table that the load found: "
-              "it or its schema was renamed or replaced"};
+  return client::confirm_identity(found, name.identity);
 }
 
 std::string is_same_table(const target_name& name) {
@@ -216,10 +210,10 @@ load_target inspect_target(load_transaction& within, const target_name& name,
       std::ranges::all_of(target.columns, &format::table_column::has_binary_input);
   target.changed_settings = adopt_settings(within, inputs, target);
 
-  const std::vector<result> second = within.run({traits_lookup(target, options.on_conflict),
-                                                 sequences_lookup(name.id, target.columns), last});
+  const std::vector<result> second = within.run(
+      {traits_lookup(target, options.on_conflict), client::sequences_lookup(name.id), last});
   read_traits(within.db(), second[0][0], target);
-  target.sequences = read_sequences(second[1]);
+  target.sequences = client::read_sequences(second[1]).sequences;
   target.settings.zone = zone_for_load(within.db(), target, target.settings.time_zone, inputs);
   return target;
 }

@@ -180,10 +180,8 @@ void sequence_setter::catch_up(connection& db, std::size_t table, bool as_utf8) 
   const target_name& name = context_.targets[table].name;
   load_transaction looking{db, load_transaction::own};
   if (as_utf8) looking.run({use_utf8_locally});
-  const client::table_description found =
-      client::read_columns(looking.run({client::columns_lookup(name.id)})[0], false);
   const std::vector<column_sequence> sequences =
-      read_sequences(looking.run({sequences_lookup(name.id, found.columns)})[0]);
+      client::read_sequences(looking.run({client::sequences_lookup(name.id)})[0]).sequences;
   looking.commit();
   for (const column_sequence& each : sequences) {
     if (!goals_.contains(static_cast<oid>(each.id)))

@@ -2,6 +2,7 @@ integration_sources = files(
   '../support/allocations.cpp',
   'client/allocation_test.cpp',
   'client/building_test.cpp',
+  'client/copy_in_sequences_test.cpp',
   'client/copy_in_test.cpp',
   'client/error_test.cpp',
   'client/fetch_test.cpp',

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include <pgflume/detail/asio/load_jobs.hpp>
 #include <pgflume/detail/asio/operation.hpp>
@@ -35,7 +37,7 @@ class async_copy_writer {
   bool is_full() const { return buffer()->is_full(); }
 
   /// Completes with `(std::exception_ptr)` once the rows so far are sent. Cancelling it or
-  /// `async_finish` cancels the load.
+  /// `async_finish` cancels the load, unless the server has taken the last row.
   template <class Token>
   auto async_flush(Token&& token) {
     return detail::launch(core_, std::make_unique<detail::flush_job>(open_, buffer()),
@@ -48,6 +50,9 @@ class async_copy_writer {
     return detail::launch(core_, std::make_unique<detail::finish_load_job>(open_, buffer()),
                           std::forward<Token>(token));
   }
+
+  /// After `async_finish`, as `copy_writer::warnings()`.
+  const std::vector<std::string>& warnings() const { return buffer()->warnings(); }
 
  private:
   friend detail::access;

@@ -9,6 +9,9 @@
 
 namespace pgflume::detail {
 
+/// Runs the mover's next step to its end. What it throws is for `sequence_mover::fail()`.
+void run_blocking_step(sequence_mover& mover);
+
 /// Drives a `load_buffer` over a blocking connection.
 class PGFLUME_API blocking_load {
  public:
@@ -16,6 +19,7 @@ class PGFLUME_API blocking_load {
   blocking_load(connection& db, load_buffer buffer);
 
   load_buffer& buffer() noexcept { return buffer_; }
+  const load_buffer& buffer() const noexcept { return buffer_; }
   void flush();
   summary finish();
 

@@ -13,6 +13,7 @@
 #include <pgflume/copy_options.hpp>
 #include <pgflume/detail/api.hpp>
 #include <pgflume/detail/exchange.hpp>
+#include <pgflume/detail/sequence_mover.hpp>
 #include <pgflume/query.hpp>
 #include <pgflume/result.hpp>
 
@@ -42,7 +43,8 @@ struct field_plan {
 };
 
 /// A load's plan, and its rows until they are sent. It does no I/O: a driver runs `lookup()`, then
-/// the query from `plan()`, and passes that one's columns to `confirm()`.
+/// the query from `plan()`, and passes that one's columns to `confirm()`. Once the COPY has
+/// succeeded, it runs `mover()` and calls `conclude()`.
 class PGFLUME_API load_buffer {
  public:
   load_buffer(std::string_view table, std::vector<std::string> columns,
@@ -55,13 +57,18 @@ class PGFLUME_API load_buffer {
   ~load_buffer();
 
   query lookup() const;
-  query plan(const result& found);
+  query plan(const result& found, std::shared_ptr<engine> driven);
   void confirm(const column_list& described) const;
 
   bool is_full() const noexcept { return bytes_.size() >= std::size_t{64} << 10; }
   /// Hands over the rows so far. Call it only where the exchange wants data.
   void send(exchange& running);
   void send_last(exchange& running);
+
+  sequence_mover& mover() noexcept { return mover_; }
+  /// Gives the warnings to the notice handler. Throws if the rows are lost with their transaction.
+  void conclude();
+  const std::vector<std::string>& warnings() const noexcept { return mover_.warnings(); }
 
   void append(row_view row);
   /// Defined in load_row.hpp. A failure leaves the buffer as it was.
@@ -100,6 +107,7 @@ class PGFLUME_API load_buffer {
   std::vector<field_plan> fields_;
   std::uint64_t rows_ = 0;
   bool is_binary_ = false;
+  sequence_mover mover_;
 };
 
 }  // namespace pgflume::detail

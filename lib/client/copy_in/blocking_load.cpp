@@ -14,8 +14,15 @@ copy_writer<> connection::copy_in(std::string_view table, const column_list& sou
 
 namespace detail {
 
+void run_blocking_step(sequence_mover& mover) {
+  const query step = mover.next();
+  blocking_exchange running{mover.driven(), purpose::several, access::state(step)};
+  running.finish();
+  mover.take(running.preceding_results());
+}
+
 blocking_load::blocking_load(connection& db, load_buffer buffer) : buffer_(std::move(buffer)) {
-  const query copy = buffer_.plan(db.fetch(buffer_.lookup()));
+  const query copy = buffer_.plan(db.fetch(buffer_.lookup()), access::state(db));
   running_ =
       std::make_unique<blocking_exchange>(access::state(db), purpose::copy_in, access::state(copy));
   buffer_.confirm(running_->columns());
@@ -34,7 +41,16 @@ void blocking_load::flush() {
 
 summary blocking_load::finish() {
   buffer_.send_last(running());
-  return running_->finish();
+  summary ending = running_->finish();
+  for (sequence_mover& mover = buffer_.mover(); !mover.is_done();) {
+    try {
+      run_blocking_step(mover);
+    } catch (...) {
+      mover.fail(std::current_exception());
+    }
+  }
+  buffer_.conclude();
+  return ending;
 }
 
 }  // namespace detail

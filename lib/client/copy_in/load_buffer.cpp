@@ -11,8 +11,11 @@
 
 #include "base/copy_format.hpp"
 #include "base/encodings.hpp"
+#include "client/copy_in/column_sequences.hpp"
 #include "client/copy_in/field_plans.hpp"
 #include "client/copy_in/table_copy.hpp"
+#include "client/engine.hpp"
+#include "client/together.hpp"
 
 namespace pgflume::detail {
 namespace {
@@ -74,6 +77,19 @@ struct load_buffer::state {
   bool copies_whole_rows = false;
   client::table_description table{};
   client::table_copy command{};
+  /// The result of the look-up of sequences, which goes in the same round trip as that of columns.
+  std::optional<result> sequences{};
+  bool has_concluded = false;
+
+  sequence_moves moves_for_filled_columns() const {
+    sequence_moves moves = sequences ? client::read_sequences(*sequences) : sequence_moves{};
+    std::erase_if(moves.sequences, [&](const column_sequence& each) {
+      return std::ranges::count(command.columns, each.column) == 0;
+    });
+    moves.table = table.identity;
+    moves.timeout = options.timeout;
+    return moves;
+  }
 
   query timed(const query& statement) const {
     return options.timeout ? statement.with_timeout(*options.timeout) : statement;
@@ -98,9 +114,15 @@ load_buffer::load_buffer(load_buffer&&) noexcept = default;
 load_buffer& load_buffer::operator=(load_buffer&&) noexcept = default;
 load_buffer::~load_buffer() = default;
 
-query load_buffer::lookup() const { return state_->timed(client::columns_lookup(state_->name)); }
+query load_buffer::lookup() const {
+  const query columns = state_->timed(client::columns_lookup(state_->name));
+  if (!state_->options.move_sequences) return columns;
+  const auto keep = [kept = state_.get()](const result& found) { kept->sequences = found; };
+  return client::preceded_by({client::on_result(client::sequences_lookup(state_->name), keep)},
+                             columns);
+}
 
-query load_buffer::plan(const result& found) {
+query load_buffer::plan(const result& found, std::shared_ptr<engine> driven) {
   const client::table_description& table = state_->table =
       client::read_table(found, state_->wanted);
   const std::optional<column_list>& source = state_->source;
@@ -121,6 +143,7 @@ query load_buffer::plan(const result& found) {
   }
   state_->command = {table.identity, client::names_of(table.columns),
                      is_binary_ ? wire_format::binary : wire_format::text};
+  mover_ = {std::move(driven), state_->moves_for_filled_columns()};
   query copy{state_->command.sql()};
   access::state(copy).column_probe = table.probe_sql();
   return state_->timed(copy);
@@ -136,8 +159,24 @@ void load_buffer::send(exchange& running) {
 
 void load_buffer::send_last(exchange& running) {
   fields_.clear();
+  if (rows_ == 0) mover_ = {};
   send(running);
   state_->command.end(running);
+}
+
+void load_buffer::conclude() {
+  mover_.check_transaction();
+  if (std::exchange(state_->has_concluded, true)) return;
+  for (const std::string& warning : warnings()) {
+    try {
+      diagnostic notice;
+      notice.severity = notice.localized_severity = "WARNING";
+      notice.sqlstate = "01000";
+      notice.message = warning;
+      if (const notice_handler handler = mover_.driven()->current_notice_handler()) handler(notice);
+    } catch (...) {  // The rows are loaded, and an exception would say that they are not.
+    }
+  }
 }
 
 void load_buffer::check_source(const column_list& columns) {

@@ -86,14 +86,11 @@ table_column read_column(row_view row, bool takes_oids, const type_catalog& cata
 }  // namespace
 
 query columns_lookup(oid table) {
-  return {type_catalog::sql(columns_of("$1::pg_catalog.oid"), type_catalog::wording::with_names),
-          table};
+  return {type_catalog::sql(columns_of(table_by_id_sql), type_catalog::wording::with_names), table};
 }
 
-// Casting from text keeps a name made of digits from being taken for an OID.
 query columns_lookup(std::string_view table) {
-  return {type_catalog::sql(columns_of("$1::pg_catalog.text::pg_catalog.regclass"),
-                            type_catalog::wording::without_names),
+  return {type_catalog::sql(columns_of(table_by_name_sql), type_catalog::wording::without_names),
           table};
 }
 
@@ -105,6 +102,20 @@ table_description read_columns(const result& found, bool takes_oids) {
     table.columns.push_back(read_column(row, takes_oids, table.catalog));
   }
   return table;
+}
+
+query identity_check(const std::string& identity, oid table) {
+  return {
+      "select pg_catalog.pg_backend_pid() as process where "
+      "pg_catalog.to_regclass($1)::pg_catalog.oid = $2::pg_catalog.int8::pg_catalog.oid",
+      identity, std::int64_t{table}};
+}
+
+std::int32_t confirm_identity(const result& found, const std::string& identity) {
+  if (found.size() != 0) return found[0]["process"].as<std::int32_t>();
+  throw error{"the name " + identity +
+              " no longer stands for the table that the load found: "
+              "it or its schema was renamed or replaced"};
 }
 
 std::vector<std::string> names_of(const std::vector<table_column>& columns) {

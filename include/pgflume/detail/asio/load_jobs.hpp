@@ -46,7 +46,7 @@ class open_load_job final : public job {
         lookup_->fail(std::current_exception());
       }
     }
-    const query copy = buffer_->plan(lookup_->take_result());
+    const query copy = buffer_->plan(lookup_->take_result(), core().link.driven());
     open_->running.emplace(core().link.driven(), purpose::copy_in, access::state(copy));
     return job_need::turn;
   }
@@ -63,13 +63,16 @@ class sending_job : public continuing_job {
   sending_job(std::shared_ptr<open_exchange> open, std::shared_ptr<load_buffer> buffer) noexcept
       : continuing_job(std::move(open)), buffer_(std::move(buffer)) {}
 
- private:
+ protected:
   job_need step() override {
-    if (buffer_) (*std::exchange(buffer_, nullptr).*Send)(*open_->running);
+    if (!std::exchange(has_sent_, true)) (*buffer_.*Send)(*open_->running);
     return open_->advance() == progress::must_wait ? job_need::descriptor : job_need::nothing_more;
   }
 
   std::shared_ptr<load_buffer> buffer_;
+
+ private:
+  bool has_sent_ = false;
 };
 
 class flush_job final : public sending_job<&load_buffer::send> {
@@ -78,10 +81,46 @@ class flush_job final : public sending_job<&load_buffer::send> {
   void take() const noexcept {}
 };
 
+/// Ends the COPY, and then moves the sequences.
 class finish_load_job final : public sending_job<&load_buffer::send_last> {
  public:
   using sending_job::sending_job;
   summary take() const { return open_->running->ending(); }
+
+ private:
+  job_need step() override {
+    if (const job_need need = sending_job::step(); need != job_need::nothing_more) return need;
+    for (sequence_mover& mover = buffer_->mover(); !mover.is_done(); moving_.reset()) {
+      try {
+        if (!run_step(mover)) return job_need::descriptor;
+      } catch (...) {
+        mover.fail(std::current_exception());
+      }
+    }
+    buffer_->conclude();
+    return job_need::nothing_more;
+  }
+
+  /// Says whether the step has ended.
+  bool run_step(sequence_mover& mover) {
+    if (!moving_) {
+      if (is_cancelled_ && mover.may_cancel()) throw_cancelled("the operation was cancelled");
+      const query statements = mover.next();
+      moving_.emplace(mover.driven(), purpose::several, access::state(statements));
+    }
+    if (moving_->advance() != progress::done) return false;
+    mover.take(moving_->preceding_results());
+    return true;
+  }
+
+  void on_cancel() override {
+    is_cancelled_ = true;
+    if (!moving_) return sending_job::on_cancel();
+    if (buffer_->mover().may_cancel()) core().link.interrupt();
+  }
+
+  std::optional<exchange> moving_;
+  bool is_cancelled_ = false;
 };
 
 }  // namespace pgflume::detail

@@ -1,0 +1,64 @@
+#include "client/copy_in/column_sequences.hpp"
+
+#include <string>
+
+#include <pgflume/detail/row_reader.hpp>
+#include <pgflume/types.hpp>
+
+#include "client/copy_in/table_columns.hpp"
+
+namespace pgflume::client {
+namespace {
+
+// These are the sequences of identity columns, and those that are all of a column's or a domain's
+// default. A partition's rows also get their values from the tables above it.
+constexpr const char* column_sequences_sql = R"(),
+family (id) as (
+  select id from root
+  union select relid::pg_catalog.oid from root, pg_catalog.pg_partition_ancestors(id))
+select distinct (table root) as table_id, attname::pg_catalog.text,
+  (pg_catalog.pg_identify_object(a_class, seqrelid, 0)).identity, seqrelid::pg_catalog.int8,
+  seqincrement, case when seqincrement > 0 then seqmax else seqmin end as last, seqcache
+from pg_catalog.pg_attribute a
+  join pg_catalog.pg_type t on t.oid = atttypid and typcategory = 'N',
+  (select 'pg_catalog.pg_class'::pg_catalog.regclass) as catalog (a_class),
+  lateral (
+    select objid from pg_catalog.pg_depend
+    where classid = a_class and refclassid = a_class
+      and refobjid = attrelid and refobjsubid = attnum and deptype = 'i'
+    union
+    select refobjid from (
+        select tableoid, oid, pg_catalog.pg_get_expr(adbin, adrelid) from pg_catalog.pg_attrdef
+        where adrelid = attrelid and adnum = attnum
+        union all
+        select t.tableoid, t.oid, pg_catalog.pg_get_expr(typdefaultbin, 0)
+        where not atthasdef and attidentity = ''
+      ) as defaults (class, id, text)
+      join pg_catalog.pg_depend on classid = class and objid = id and refclassid = a_class
+    where text ~ '^[(]?"?nextval"?[(]''.*''::"?regclass"?[)]([)]::[a-z]+)?$') as used (id)
+  join pg_catalog.pg_sequence on seqrelid = used.id
+where attrelid = any (array(table family)) and attnum > 0)";
+
+std::string sequences_of(std::string_view table_sql) {
+  return "with root (id) as (select " + std::string{table_sql} + column_sequences_sql;
+}
+
+}  // namespace
+
+query sequences_lookup(oid table) { return {sequences_of(table_by_id_sql), table}; }
+
+query sequences_lookup(std::string_view table) { return {sequences_of(table_by_name_sql), table}; }
+
+detail::sequence_moves read_sequences(const result& found) {
+  detail::sequence_moves moves;
+  for (const row_view each : found) {
+    moves.table_id = each["table_id"].as<oid>();
+    moves.sequences.push_back(
+        {each["attname"].as<std::string>(), each["identity"].as<std::string>(),
+         each["seqrelid"].as<std::int64_t>(), each["seqincrement"].as<std::int64_t>(),
+         each["last"].as<std::int64_t>(), each["seqcache"].as<std::int64_t>()});
+  }
+  return moves;
+}
+
+}  // namespace pgflume::client
