@@ -7,13 +7,24 @@ project('pgflume', 'cpp',
 cpp = meson.get_compiler('cpp')
 public_includes = include_directories('include')
 
-subdir('lib')
-install_subdir('include/pgflume', install_dir: get_option('includedir'))
+has_transfer = get_option('transfer') == 'enabled'
+foreach option, is_requested : {
+  'tools': get_option('tools') == 'true',
+  'arrow': get_option('arrow').enabled(),
+  'adbc': get_option('adbc').enabled(),
+  'python': get_option('python'),
+}
+  if is_requested and not has_transfer
+    error('-D@0@ needs the transfer half of the library: leave out either it or -Dtransfer=disabled'.format(option))
+  endif
+endforeach
 
-if get_option('tools')
+subdir('lib')
+
+if has_transfer and get_option('tools') != 'false'
   subdir('tools')
 endif
-if not get_option('adbc').disabled()
+if has_transfer and not get_option('adbc').disabled()
   subdir('adbc')
 endif
 if get_option('python')

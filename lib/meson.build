@@ -4,8 +4,10 @@ vector_sources = []
 library_dependencies = [dependency('threads')]
 private_includes = include_directories('.')
 
-layers = ['base', 'wire', 'session', 'io', 'types', 'client', 'format', 'files', 'jobs', 'export', 'load',
-  'refresh']
+layers = ['base', 'wire', 'session', 'io', 'types', 'client']
+if has_transfer
+  layers += ['format', 'files', 'jobs', 'export', 'load', 'refresh']
+endif
 foreach layer : layers
   subdir(layer)
 endforeach
@@ -15,16 +17,22 @@ endforeach
 precompiles = get_option('optimization') in ['0', 'plain'] and host_machine.cpu_family() == 'x86_64'
 
 # Highway includes each of these again for every CPU, so a unity build must leave them alone.
-vectors = static_library('pgflume_vectors', vector_sources,
-  include_directories: [public_includes, private_includes],
-  dependencies: library_dependencies,
-  gnu_symbol_visibility: 'inlineshidden',
-  override_options: ['unity=off'],
-  pic: true,
-  build_by_default: false)
+vector_objects = []
+if has_transfer
+  vector_objects = static_library('pgflume_vectors', vector_sources,
+    include_directories: [public_includes, private_includes],
+    dependencies: library_dependencies,
+    gnu_symbol_visibility: 'inlineshidden',
+    override_options: ['unity=off'],
+    pic: true,
+    build_by_default: false).extract_all_objects(recursive: false)
+endif
+
+# This tells <pgflume/pgflume.hpp>, and programs, that the library has only the client.
+public_args = has_transfer ? [] : ['-DPGFLUME_CLIENT_ONLY']
 
 libpgflume = library('pgflume', library_sources,
-  objects: vectors.extract_all_objects(recursive: false),
+  objects: vector_objects,
   include_directories: [public_includes, private_includes],
   dependencies: library_dependencies,
   cpp_args: '-DPGFLUME_PROJECT_VERSION="@0@"'.format(meson.project_version()),
@@ -38,6 +46,7 @@ libpgflume = library('pgflume', library_sources,
 
 pgflume_dep = declare_dependency(
   link_with: libpgflume,
+  compile_args: public_args,
   include_directories: public_includes,
   dependencies: dependency('threads'))
 meson.override_dependency('pgflume', pgflume_dep)
@@ -46,6 +55,7 @@ meson.override_dependency('pgflume', pgflume_dep)
 pgflume_internal_dep = declare_dependency(
   link_with: static_library('pgflume_internal',
     objects: libpgflume.extract_all_objects(recursive: true), build_by_default: false),
+  compile_args: public_args,
   include_directories: [public_includes, private_includes],
   dependencies: library_dependencies)
 

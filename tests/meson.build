@@ -3,15 +3,23 @@ test_includes = include_directories('.')
 test_options = ['optimization=0', 'unity=' + (get_option('b_pch') ? 'on' : 'off')]
 test_pch = '../support/precompiled.hpp'
 test_timeout = 2400
-program_paths = [
-  '-DPGFLUME_ROWDUMP="@0@"'.format(rowdump.full_path()),
-  '-DPGFLUME_ROWLOAD="@0@"'.format(rowload.full_path()),
-]
 
 subdir('support')
 subdir('unit')
 subdir('integration')
 subdir('asio')
+subdir('checks')
+
+# The other suites run the programs, or the transfer half of the library.
+if not has_transfer
+  subdir_done()
+endif
+assert(is_variable('rowdump'), '-Dtests=true needs the programs: leave out -Dtools=false')
+program_paths = [
+  '-DPGFLUME_ROWDUMP="@0@"'.format(rowdump.full_path()),
+  '-DPGFLUME_ROWLOAD="@0@"'.format(rowload.full_path()),
+]
+
 subdir('tools')
 
 load_suites = {}
@@ -33,4 +41,3 @@ subdir('faults')
 subdir('fuzz')
 subdir('arrow')
 subdir('adbc')
-subdir('checks')

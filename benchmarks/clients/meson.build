@@ -2,10 +2,12 @@ peer_libpq = dependency('libpq')
 
 executable('measure', 'measure.cpp')
 executable('pgflume_client', 'pgflume_client.cpp', dependencies: pgflume_dep)
-executable('pgflume_dump', 'pgflume_dump.cpp', dependencies: pgflume_dep)
 executable('pgflume_typed', 'pgflume_typed.cpp', dependencies: pgflume_dep)
 executable('pgflume_load', 'pgflume_load.cpp', dependencies: pgflume_dep)
-shared_module('pgflume_arrow', 'pgflume_arrow.cpp', dependencies: pgflume_dep)
+if has_transfer
+  executable('pgflume_dump', 'pgflume_dump.cpp', dependencies: pgflume_dep)
+  shared_module('pgflume_arrow', 'pgflume_arrow.cpp', dependencies: pgflume_dep)
+endif
 executable('libpq_client', 'libpq_client.cpp', dependencies: peer_libpq)
 executable('libpq_typed', 'libpq_typed.cpp', dependencies: peer_libpq)
 executable('libpq_dump', 'libpq_dump.cpp', dependencies: peer_libpq)

@@ -4,4 +4,6 @@ micro_dep = declare_dependency(
   dependencies: micro_dependencies)
 
 executable('reader_bench', 'reader_bench.cpp', dependencies: micro_dep)
-executable('escape_bench', 'escape_bench.cpp', dependencies: micro_dep)
+if has_transfer
+  executable('escape_bench', 'escape_bench.cpp', dependencies: micro_dep)
+endif

@@ -1,4 +1,7 @@
 subdir('codec')
-subdir('containers')
 subdir('families')
 library_sources += files('type_table.cpp', 'zone_offsets.cpp')
+# Only exports and file loads print and convert containers.
+if has_transfer
+  subdir('containers')
+endif

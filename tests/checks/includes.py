@@ -7,6 +7,10 @@ from pathlib import Path
 # A layer may use only those before it, less the ones that it must never see.
 LAYERS = "base wire session io types client format files jobs export load refresh".split()
 NEVER_SEES = {"types": {"wire", "session", "io"}, "load": {"export"}}
+# These must build with -Dtransfer=disabled.
+CLIENT_LAYERS = LAYERS[: LAYERS.index("client") + 1]
+TRANSFER_HEADERS = "lib/package/transfer-headers.txt"
+TRANSFER_LIBRARIES = re.compile(r"hwy/|isa-l|zstd|iconv|CLI/")
 
 NETWORK = re.compile(r"(postgresql/)?libpq|openssl/|sys/(socket|un)\.h|netinet/|netdb\.h")
 THREADS = re.compile(r"(thread|mutex|condition_variable|future|pthread\.h)$")
@@ -49,6 +53,18 @@ def program_fault(source, name, target):
     return None
 
 
+def client_fault(source: Path, name: str, transfer_headers: set[str]) -> str | None:
+    if source.parts[0] == "lib":
+        is_client = source.parts[1] in CLIENT_LAYERS
+    else:
+        # The umbrella header includes the transfer half only where that is built.
+        exempt = transfer_headers | {"pgflume/pgflume.hpp"}
+        is_client = source.parts[0] == "include" and "/".join(source.parts[1:]) not in exempt
+    if is_client and (name in transfer_headers or TRANSFER_LIBRARIES.match(name)):
+        return "the client must build without the transfer half"
+    return None
+
+
 RULES = {
     "include": public_header_fault,
     "lib": library_fault,
@@ -68,12 +84,16 @@ def resolve(root, source, name):
 
 
 def faults(root):
+    transfer_headers = {f"pgflume/{name}" for name in (root / TRANSFER_HEADERS).read_text().split()}
     for folder, rule in RULES.items():
         for source in sorted((root / folder).rglob("*.[chi]pp")):
             relative = source.relative_to(root)
             for number, line in enumerate(source.read_text("utf-8").splitlines(), 1):
                 match = re.match(r'\s*#\s*include\s*[<"]([^>"]+)', line)
-                if match and (fault := rule(relative, match[1], resolve(root, source, match[1]))):
+                if not match:
+                    continue
+                fault = rule(relative, match[1], resolve(root, source, match[1]))
+                if fault := fault or client_fault(relative, match[1], transfer_headers):
                     yield f"{relative}:{number}: includes {match[1]}: {fault}"
 
 

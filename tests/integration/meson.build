@@ -10,18 +10,6 @@ integration_sources = files(
   'client/statement_test.cpp',
   'client/stop_test.cpp',
   'client/transaction_test.cpp',
-  'export/arrow_test.cpp',
-  'export/failure_test.cpp',
-  'export/format_test.cpp',
-  'export/jsonl_test.cpp',
-  'export/moved_tables_test.cpp',
-  'export/parallel_disturbance_test.cpp',
-  'export/parallel_test.cpp',
-  'export/query_test.cpp',
-  'export/render_test.cpp',
-  'export/round_trip_test.cpp',
-  'export/settings_test.cpp',
-  'export/split_test.cpp',
   'login.cpp',
   'login_handover_test.cpp',
   'login_kerberos_test.cpp',
@@ -40,6 +28,22 @@ integration_sources = files(
   'typed/time_types_test.cpp',
   'typed/value_types_test.cpp',
 )
+if has_transfer
+  integration_sources += files(
+    'export/arrow_test.cpp',
+    'export/failure_test.cpp',
+    'export/format_test.cpp',
+    'export/jsonl_test.cpp',
+    'export/moved_tables_test.cpp',
+    'export/parallel_disturbance_test.cpp',
+    'export/parallel_test.cpp',
+    'export/query_test.cpp',
+    'export/render_test.cpp',
+    'export/round_trip_test.cpp',
+    'export/settings_test.cpp',
+    'export/split_test.cpp',
+  )
+endif
 
 test('integration',
   executable('integration_tests', integration_sources,

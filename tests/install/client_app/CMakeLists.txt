@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.16)
+project(app CXX)
+find_package(pgflume 0.1 REQUIRED)
+add_executable(app app.cpp)
+target_link_libraries(app PRIVATE pgflume::pgflume)
