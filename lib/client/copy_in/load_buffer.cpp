@@ -115,11 +115,11 @@ load_buffer& load_buffer::operator=(load_buffer&&) noexcept = default;
 load_buffer::~load_buffer() = default;
 
 query load_buffer::lookup() const {
-  const query columns = state_->timed(client::columns_lookup(state_->name));
+  query columns = state_->timed(client::columns_lookup(state_->name));
   if (!state_->options.move_sequences) return columns;
   const auto keep = [kept = state_.get()](const result& found) { kept->sequences = found; };
   return client::preceded_by({client::on_result(client::sequences_lookup(state_->name), keep)},
-                             columns);
+                             std::move(columns));
 }
 
 query load_buffer::plan(const result& found, std::shared_ptr<engine> driven) {

@@ -12,6 +12,7 @@
 #include "support/catch.hpp"
 #include "support/eventually.hpp"
 #include "support/pgbouncer.hpp"
+#include "support/proxy.hpp"
 #include "support/server.hpp"
 
 namespace pgflume::test {
@@ -94,6 +95,23 @@ TEST_CASE_METHOD(sequence_fixture, "copy_in moves only the sequences of what it 
   CHECK(statements == 2);
   CHECK(insert_next() == 91);
   CHECK(other.fetch_value<int>("select b from ids.t where id = 91") == 501);
+}
+
+TEST_CASE_METHOD(sequence_fixture, "copy_in takes more round trips only to move a sequence",
+                 "[copy_in]") {
+  proxy between{shared_server()};
+  db = connection{between.conninfo()};
+  const auto round_trips = [&](std::int64_t id, const copy_options& options = {}) {
+    between.take_round_trips();
+    load_ids(db, {id}, options);
+    return between.take_round_trips();
+  };
+  const std::size_t plain = round_trips(1, {.move_sequences = false});
+  CHECK(round_trips(2) == plain + 4);
+  db.execute("begin");
+  CHECK(round_trips(3) == plain + 5);
+  db.execute("alter table ids.t alter id set default 0");
+  CHECK(round_trips(4) == plain);
 }
 
 TEST_CASE_METHOD(sequence_fixture, "copy_in leaves nothing of a move in its session", "[copy_in]") {
