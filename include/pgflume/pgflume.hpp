@@ -7,6 +7,8 @@
 #include <pgflume/copy_writer.hpp>
 #include <pgflume/error.hpp>
 #include <pgflume/identifier.hpp>
+#include <pgflume/listener.hpp>
+#include <pgflume/sqlstate.hpp>
 #include <pgflume/transact.hpp>
 #include <pgflume/transaction.hpp>
 #include <pgflume/version.hpp>
@@ -20,7 +22,6 @@
 #include <pgflume/output_file.hpp>
 #include <pgflume/refresh.hpp>
 #include <pgflume/row_writer.hpp>
-#include <pgflume/sqlstate.hpp>
 #include <pgflume/table.hpp>
 #include <pgflume/table_export.hpp>
 #endif

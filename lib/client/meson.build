@@ -13,6 +13,8 @@ library_sources += files(
   'field_copy.cpp',
   'hook_record.cpp',
   'lease_reset.cpp',
+  'listener.cpp',
+  'listener_policy.cpp',
   'numeric_probe.cpp',
   'prepared_statement.cpp',
   'query.cpp',

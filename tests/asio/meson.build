@@ -6,6 +6,7 @@ asio_sources = files(
   'drivers.cpp',
   'huge_value_test.cpp',
   'interruption_test.cpp',
+  'listener_test.cpp',
   'load_test.cpp',
   'loop_test.cpp',
   'operations.cpp',
