@@ -1,5 +1,5 @@
 project('pgflume', 'cpp',
-  version: '0.2.0',
+  version: '0.3.0',
   license: 'MIT',
   meson_version: '>=1.0.0',
   default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=3', 'unity_size=16'])

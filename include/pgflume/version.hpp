@@ -6,7 +6,7 @@
 
 /// The version of these headers, for `#if`.
 #define PGFLUME_VERSION_MAJOR 0
-#define PGFLUME_VERSION_MINOR 2
+#define PGFLUME_VERSION_MINOR 3
 #define PGFLUME_VERSION_PATCH 0
 
 namespace pgflume {
