@@ -21,6 +21,10 @@ const char* result_storage::keep_bytes(session::machine& source) {
   constexpr std::size_t largest_copied_result = std::size_t{128} << 10;
   const batch_view batch = source.batch();
   byte_count_ += batch.size_bytes();
+  if (row_count_ == 0 && byte_count_ + row_padding <= first_bytes_.size()) {
+    std::memcpy(first_bytes_.data(), access::message(batch), byte_count_ + row_padding);
+    return first_bytes_.data();
+  }
   if (byte_count_ <= largest_copied_result) {
     blocks_.push_back(std::make_shared<wire::block>(batch.size_bytes() + row_padding));
     std::memcpy(blocks_.back()->data(), access::message(batch), batch.size_bytes());
@@ -33,9 +37,15 @@ const char* result_storage::keep_bytes(session::machine& source) {
 
 void result_storage::append(session::machine& source) {
   const std::size_t added = source.batch().size();
+  if (row_count_ + added == 1) {
+    only_row_ = keep_bytes(source);
+    row_count_ = 1;
+    return;
+  }
   const std::size_t index_size = (row_count_ + added) * sizeof(const char*);
   if (index_size > index_.size()) index_.resize(std::max(index_size, 2 * index_.size()));
 
+  if (row_count_ == 1) *reinterpret_cast<const char**>(index_.data()) = only_row_;
   const char* message = keep_bytes(source);
   for (const char*& entry :
        std::span{reinterpret_cast<const char**>(index_.data()) + row_count_, added}) {

@@ -1,6 +1,8 @@
 #include "session/recent_columns.hpp"
 
+#include <algorithm>
 #include <functional>
+#include <utility>
 
 #include "wire/backend.hpp"
 
@@ -28,14 +30,23 @@ std::shared_ptr<const column_list> recent_columns::read(
   constexpr std::size_t largest_kept = 1024;
   if (types || description.body.size() + formats.size() > largest_kept) return parse();
 
-  key_.clear();
-  for (const wire_format each : formats) key_ += each == wire_format::text ? 't' : 'b';
-  key_.append(1, ':').append(description.body);
-  slot& kept = slots_[std::hash<std::string>{}(key_) % slots_.size()];
-  if (kept.key != key_ || kept.settings_changes != reported.changes()) {
-    kept = {key_, reported.changes(), parse()};
+  constexpr std::size_t most_kept = 256;
+  if (std::exchange(settings_changes_, reported.changes()) != reported.changes() ||
+      entries_.size() > most_kept) {
+    last_ = nullptr;
+    entries_.clear();
   }
-  return kept.columns;
+  if (last_ != nullptr && last_->is_for(description.body, formats)) return last_->columns;
+  last_ = &entries_[std::hash<std::string_view>{}(description.body)];
+  if (!last_->is_for(description.body, formats)) {
+    *last_ = {std::string{description.body}, {formats.begin(), formats.end()}, parse()};
+  }
+  return last_->columns;
+}
+
+bool recent_columns::entry::is_for(std::string_view body,
+                                   std::span<const wire_format> wanted) const noexcept {
+  return columns && description == body && std::ranges::equal(formats, wanted);
 }
 
 }  // namespace pgflume::session

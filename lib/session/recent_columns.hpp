@@ -1,10 +1,12 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
 
 #include <pgflume/column.hpp>
 
@@ -13,7 +15,7 @@
 
 namespace pgflume::session {
 
-/// Reads RowDescriptions. A service sees the same few again and again, and for a small result,
+/// Reads RowDescriptions. A service sees the same ones again and again, and for a small result,
 /// making its columns would be a third of the work.
 class recent_columns {
  public:
@@ -23,14 +25,18 @@ class recent_columns {
                                           const std::shared_ptr<const detail::user_types>& types);
 
  private:
-  struct slot {
-    std::string key;
-    std::size_t settings_changes = 0;
+  struct entry {
+    bool is_for(std::string_view body, std::span<const wire_format> wanted) const noexcept;
+
+    std::string description;
+    std::vector<wire_format> formats;
     std::shared_ptr<const column_list> columns;
   };
 
-  std::array<slot, 64> slots_;
-  std::string key_;
+  /// By the hash of the description. A collision only replaces an entry.
+  std::unordered_map<std::size_t, entry> entries_;
+  entry* last_ = nullptr;
+  std::size_t settings_changes_ = 0;
 };
 
 }  // namespace pgflume::session

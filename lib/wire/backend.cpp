@@ -1,5 +1,6 @@
 #include "wire/backend.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <vector>
 
@@ -103,8 +104,9 @@ command_tag parse_command_tag(message command_complete) {
   const std::string_view tag = body.text();
   body.expect_end();
   // A tag with a count is one word and its numbers: "SELECT 3", "INSERT 0 3".
-  const auto rows = to_number<std::uint64_t>(tag.substr(tag.rfind(' ') + 1));
-  return {rows ? tag.substr(0, tag.find(' ')) : tag, rows};
+  const auto* const last_space = std::find(tag.rbegin(), tag.rend(), ' ').base();
+  const auto rows = to_number<std::uint64_t>({last_space, tag.end()});
+  return {rows ? std::string_view{tag.begin(), std::find(tag.begin(), tag.end(), ' ')} : tag, rows};
 }
 
 setting parse_setting(message parameter_status) {

@@ -27,17 +27,15 @@ char* allocate(std::size_t size) {
   return data;
 }
 
-void release(char* data, std::size_t size) {
-  if (is_mapped(size)) {
-    ::munmap(data, size);
-  } else {
-    ::operator delete(data);
-  }
-}
-
 }  // namespace
 
-block::~block() { release(data_, size_); }
+void block::release() noexcept {
+  if (is_mapped(size_)) {
+    ::munmap(data_, size_);
+  } else {
+    ::operator delete(data_);
+  }
+}
 
 void block::resize(std::size_t size) {
   if (is_mapped(size)) size = (size + huge_page - 1) / huge_page * huge_page;
@@ -51,7 +49,7 @@ void block::resize(std::size_t size) {
 #endif
   char* resized = allocate(size);
   if (data_ != nullptr) std::memcpy(resized, data_, std::min(size, size_));
-  release(data_, size_);
+  release();
   data_ = resized;
   size_ = size;
 }

@@ -12,7 +12,9 @@ class block {
   explicit block(std::size_t size) { resize(size); }
   block(const block&) = delete;
   block& operator=(const block&) = delete;
-  ~block();
+  ~block() {
+    if (data_ != nullptr) release();
+  }
 
   char* data() const noexcept { return data_; }
   std::size_t size() const noexcept { return size_; }
@@ -21,6 +23,8 @@ class block {
   void resize(std::size_t size);
 
  private:
+  void release() noexcept;
+
   char* data_ = nullptr;
   std::size_t size_ = 0;
 };

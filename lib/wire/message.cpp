@@ -1,5 +1,6 @@
 #include "wire/message.hpp"
 
+#include <array>
 #include <cstdint>
 #include <limits>
 
@@ -14,7 +15,7 @@ struct message_kind {
 };
 
 // A bound for each type refuses a wild length at once, instead of waiting for its bytes.
-message_kind kind_of(backend type) {
+constexpr message_kind kind_of(backend type) noexcept {
   constexpr std::size_t any = std::numeric_limits<std::int32_t>::max();
   constexpr std::size_t per_column_lists = std::size_t{8} << 20;
   // clang-format off
@@ -40,13 +41,37 @@ message_kind kind_of(backend type) {
     case backend::parameter_description: return {"ParameterDescription", per_column_lists};
   }
   // clang-format on
-  throw protocol_error{"the server sent a message of unknown type " +
-                       std::to_string(static_cast<unsigned char>(type))};
+  return {};
+}
+
+// For each type byte, the size of the largest whole message, or 0 if there is no such type.
+constexpr std::array<std::uint32_t, 256> largest_sizes = [] {
+  std::array<std::uint32_t, 256> sizes{};
+  for (std::size_t byte = 0; byte < sizes.size(); ++byte) {
+    const message_kind kind = kind_of(static_cast<backend>(byte));
+    if (!kind.name.empty())
+      sizes[byte] = static_cast<std::uint32_t>(kind.largest_body + header_size);
+  }
+  return sizes;
+}();
+
+[[noreturn, gnu::noinline]] void refuse_size(backend type, std::size_t size, std::size_t limit) {
+  if (size < header_size || size > largest_sizes[static_cast<unsigned char>(type)]) {
+    throw_malformed(type, "its length is " + std::to_string(size - 1));
+  }
+  throw protocol_error{"the server sent a " + std::string{name_of(type)} + " of " +
+                       std::to_string(size) + " bytes, and max_message_size is " +
+                       std::to_string(limit)};
 }
 
 }  // namespace
 
-std::string_view name_of(backend type) { return kind_of(type).name; }
+std::string_view name_of(backend type) {
+  const std::string_view name = kind_of(type).name;
+  if (!name.empty()) return name;
+  throw protocol_error{"the server sent a message of unknown type " +
+                       std::to_string(static_cast<unsigned char>(type))};
+}
 
 void throw_malformed(backend type, std::string_view fault) {
   throw protocol_error{"the server sent a malformed " + std::string{name_of(type)} + ": " +
@@ -55,35 +80,12 @@ void throw_malformed(backend type, std::string_view fault) {
 
 std::size_t checked_size(std::string_view bytes, std::size_t limit) {
   if (bytes.size() < header_size) return 0;
-  const auto type = static_cast<backend>(bytes.front());
-  const message_kind kind = kind_of(type);
   const std::size_t size = detail::message_size(bytes.data());
-  if (size < header_size || size - header_size > kind.largest_body) {
-    throw_malformed(type, "its length is " + std::to_string(size - 1));
-  }
-  if (size > limit) {
-    throw protocol_error{"the server sent a " + std::string{kind.name} + " of " +
-                         std::to_string(size) + " bytes, and max_message_size is " +
-                         std::to_string(limit)};
+  if (size < header_size || size > limit ||
+      size > largest_sizes[static_cast<unsigned char>(bytes.front())]) {
+    refuse_size(static_cast<backend>(bytes.front()), size, limit);
   }
   return size;
-}
-
-std::string_view body_reader::bytes(std::size_t count) {
-  if (count > rest_.size()) throw_malformed(type_, "it ends too soon");
-  const std::string_view taken = rest_.substr(0, count);
-  rest_.remove_prefix(count);
-  return taken;
-}
-
-std::string_view body_reader::text() {
-  const std::string_view taken = bytes(rest_.find('\0'));
-  rest_.remove_prefix(1);
-  return taken;
-}
-
-void body_reader::expect_end() const {
-  if (!rest_.empty()) throw_malformed(type_, "it has bytes left over");
 }
 
 }  // namespace pgflume::wire

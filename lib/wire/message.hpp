@@ -58,10 +58,21 @@ class body_reader {
   T integer() {
     return detail::load_big_endian<T>(bytes(sizeof(T)).data());
   }
-  std::string_view bytes(std::size_t count);
+  std::string_view bytes(std::size_t count) {
+    if (count > rest_.size()) throw_malformed(type_, "it ends too soon");
+    const std::string_view taken{rest_.data(), count};
+    rest_.remove_prefix(count);
+    return taken;
+  }
   /// Up to the next NUL, which is skipped.
-  std::string_view text();
-  void expect_end() const;
+  std::string_view text() {
+    const std::string_view taken = bytes(rest_.find('\0'));
+    rest_.remove_prefix(1);
+    return taken;
+  }
+  void expect_end() const {
+    if (!rest_.empty()) throw_malformed(type_, "it has bytes left over");
+  }
 
  private:
   backend type_;

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <concepts>
 #include <cstddef>
 #include <exception>
+#include <memory>
 #include <span>
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -25,7 +24,7 @@ class write_buffer {
   /// Takes back the messages written since it was made, if an exception unwinds it.
   class checkpoint {
    public:
-    explicit checkpoint(write_buffer& out) noexcept : out_(out), size_(out.bytes_.size()) {}
+    explicit checkpoint(write_buffer& out) noexcept : out_(out), size_(out.size_) {}
     checkpoint(const checkpoint&) = delete;
     checkpoint& operator=(const checkpoint&) = delete;
     ~checkpoint() {
@@ -52,10 +51,10 @@ class write_buffer {
   void copy_done();
   void copy_fail(std::string_view reason);
 
-  bool is_empty() const noexcept { return bytes_.empty(); }
+  bool is_empty() const noexcept { return size_ == 0; }
   /// Enough has gathered for a write.
   bool is_full() const noexcept {
-    return bytes_.size() - sent_ >= std::size_t{64} << 10 || !large_.empty();
+    return size_ - sent_ >= std::size_t{64} << 10 || !large_.empty();
   }
   /// The next bytes to send, which end before or with a large value. Throws as `outgoing_value`
   /// does.
@@ -72,19 +71,17 @@ class write_buffer {
     return next_large_ < large_.size() && large_[next_large_].at == sent_;
   }
   void take_back(std::size_t size) noexcept;
-  void begin(char type);
-  void end(std::size_t inserted = 0);
-  void put_text(std::string_view text);
-  template <std::integral T>
-  void put(T value);
-  template <class Code>
-  void put_list(std::span<const Code> codes);
+  /// Adds a message of these parts, and of `inserted` bytes of large values.
+  template <class... Parts>
+  void add(char type, std::size_t inserted, const Parts&... parts);
+  void grow(std::size_t size);
 
-  std::string bytes_;
+  std::unique_ptr<char[]> bytes_;  // NOLINT(*-c-arrays): a vector would fill each message twice.
+  std::size_t capacity_ = 0;
+  std::size_t size_ = 0;
   std::vector<insertion> large_;
   std::size_t next_large_ = 0;
   std::size_t sent_ = 0;
-  std::size_t message_start_ = 0;
 };
 
 }  // namespace pgflume::wire

@@ -62,13 +62,13 @@ class fixed_builder final : public column_builder {
 };
 
 template <class Convert>
-std::unique_ptr<column_builder> fixed(const pool_pointer& pool, Convert convert) {
+std::unique_ptr<column_builder> fixed_width_builder(const pool_pointer& pool, Convert convert) {
   return std::make_unique<fixed_builder<Convert>>(pool, convert);
 }
 
 template <auto Convert>
-std::unique_ptr<column_builder> fixed(const pool_pointer& pool) {
-  return fixed(pool, [](string_view bytes) { return Convert(bytes); });
+std::unique_ptr<column_builder> fixed_width_builder(const pool_pointer& pool) {
+  return fixed_width_builder(pool, [](string_view bytes) { return Convert(bytes); });
 }
 
 class boolean_builder final : public column_builder {
@@ -144,9 +144,12 @@ class interval_parts_builder final : public column_builder {
  public:
   explicit interval_parts_builder(const pool_pointer& pool)
       : column_builder(pool),
-        parts_{fixed(pool, [](string_view bytes) { return to_interval_parts(bytes).months; }),
-               fixed(pool, [](string_view bytes) { return to_interval_parts(bytes).days; }),
-               fixed(pool, [](string_view bytes) { return to_interval_parts(bytes).time; })} {}
+        parts_{fixed_width_builder(
+                   pool, [](string_view bytes) { return to_interval_parts(bytes).months; }),
+               fixed_width_builder(pool,
+                                   [](string_view bytes) { return to_interval_parts(bytes).days; }),
+               fixed_width_builder(
+                   pool, [](string_view bytes) { return to_interval_parts(bytes).time; })} {}
 
   void append(cursors fields) override {
     for (const auto& part : parts_) {
@@ -191,33 +194,33 @@ std::unique_ptr<column_builder> make_value_builder(const field& column, const po
     case kind::boolean:
       return std::make_unique<boolean_builder>(pool);
     case kind::int16:
-      return fixed<detail::read_fixed_width<std::uint16_t>>(pool);
+      return fixed_width_builder<detail::read_fixed_width<std::uint16_t>>(pool);
     case kind::int32:
     case kind::uint32:
     case kind::float32:
-      return fixed<detail::read_fixed_width<std::uint32_t>>(pool);
+      return fixed_width_builder<detail::read_fixed_width<std::uint32_t>>(pool);
     case kind::int64:
     case kind::float64:
-      return fixed<detail::read_fixed_width<std::uint64_t>>(pool);
+      return fixed_width_builder<detail::read_fixed_width<std::uint64_t>>(pool);
     case kind::date:
-      return fixed<to_date>(pool);
+      return fixed_width_builder<to_date>(pool);
     case kind::time:
-      return fixed<to_time>(pool);
+      return fixed_width_builder<to_time>(pool);
     case kind::timestamp:
     case kind::timestamp_utc:
-      return fixed<to_timestamp>(pool);
+      return fixed_width_builder<to_timestamp>(pool);
     case kind::interval:
-      return fixed<to_interval>(pool);
+      return fixed_width_builder<to_interval>(pool);
     case kind::interval_parts:
       return std::make_unique<interval_parts_builder>(pool);
     case kind::uuid:
-      return fixed<to_uuid>(pool);
+      return fixed_width_builder<to_uuid>(pool);
     case kind::numeric_as_float64:
-      return fixed<numeric_to_double>(pool);
+      return fixed_width_builder<numeric_to_double>(pool);
     case kind::decimal:
       return column.precision > decimal128_digits
-                 ? fixed(pool, to_decimal<4>{column.precision, column.scale})
-                 : fixed(pool, to_decimal<2>{column.precision, column.scale});
+                 ? fixed_width_builder(pool, to_decimal<4>{column.precision, column.scale})
+                 : fixed_width_builder(pool, to_decimal<2>{column.precision, column.scale});
     case kind::binary:
     case kind::text:
     case kind::json:
