@@ -44,7 +44,9 @@ class PGFLUME_API batch_range : public detail::lends_views<batch_range> {
 
   batch_range(batch_range&& other) noexcept;
   batch_range& operator=(batch_range&& other) noexcept;
-  /// Leaves the query as `close()` does, but swallows its error.
+  /// Before the last row and outside a transaction, this undoes the statement, and if that had
+  /// written, the connection's next call throws `rolled_back_error`. Inside a transaction it leaves
+  /// the rest to that call, which reads it, or cancels it if the call is a rollback.
   ~batch_range();
 
   /// Known even if there are no rows. Valid as long as the range.
@@ -59,7 +61,7 @@ class PGFLUME_API batch_range : public detail::lends_views<batch_range> {
   iterator begin() && = delete;
   std::default_sentinel_t end() const noexcept { return {}; }
 
-  /// Ends the query and says how it went, or throws its error. Before the last row this cancels
+  /// Ends the query and says how it went, or throws its error. Before the last row this undoes
   /// it, except inside a transaction, where it reads and drops the rest.
   summary close();
 

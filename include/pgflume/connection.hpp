@@ -16,6 +16,8 @@
 #include <pgflume/copy_options.hpp>
 #include <pgflume/detail/api.hpp>
 #include <pgflume/detail/blocking_exchange.hpp>
+#include <pgflume/detail/loose_parameters.hpp>
+#include <pgflume/detail/row_collectors.hpp>
 #include <pgflume/detail/row_delivery.hpp>
 #include <pgflume/notification.hpp>
 #include <pgflume/prepared_statement.hpp>
@@ -77,7 +79,8 @@ class PGFLUME_API connection {
     return sending.finish();
   }
 
-  /// The same, and passes the rows that it returns to `on_row`, in order, as `for_each` does.
+  /// The same, and passes the rows that it returns to `on_row`, in order, as `for_each` does. If
+  /// that throws, no set takes effect.
   template <class... Ts, class Range, class Callback>
   summary execute_many(const query& statement, Range&& sets, Callback&& on_row) {
     using caller = detail::callback_reader<std::remove_reference_t<Callback>, Ts...>;
@@ -85,7 +88,8 @@ class PGFLUME_API connection {
     const query returning = detail::with_rows(statement);
     const detail::query_state& state = detail::access::state(returning);
     detail::blocking_exchange sending{engine(), detail::purpose::pipeline, state,
-                                      detail::row_reader<typed_row>::formats()};
+                                      detail::row_reader<typed_row>::formats(),
+                                      detail::commit_point::after_last_row};
     detail::row_delivery<typed_row> delivery;
     const auto deliver = [&] {
       for (detail::progress reached{}; (reached = sending.wait()) == detail::progress::described ||
@@ -115,27 +119,29 @@ class PGFLUME_API connection {
   /// The whole result, as a vector of typed rows.
   template <class T, class... Ts>
   std::vector<detail::row_type<T, Ts...>> fetch(const query& statement) {
-    std::vector<detail::row_type<T, Ts...>> all;
-    for (auto&& typed : rows<T, Ts...>(statement)) all.push_back(std::move(typed));
-    return all;
+    detail::require_owned<T, Ts...>();
+    return collect<detail::all_rows<detail::row_type<T, Ts...>>>(statement);
   }
 
   /// The only row: a `row` if there are no `Ts`. Throws `row_count_error` for none or several.
   template <class... Ts>
   detail::owned_row_type<Ts...> fetch_one(const query& statement) {
-    return detail::only_row(rows<Ts...>(statement));
+    detail::require_owned<Ts...>();
+    return collect<detail::only_row<detail::owned_row_type<Ts...>>>(statement);
   }
 
   /// The same, or nothing if there is no row.
   template <class... Ts>
   std::optional<detail::owned_row_type<Ts...>> fetch_optional(const query& statement) {
-    return detail::only_row_if_any(rows<Ts...>(statement));
+    detail::require_owned<Ts...>();
+    return collect<detail::optional_row<detail::owned_row_type<Ts...>>>(statement);
   }
 
   /// The only value of the only row.
   template <class T>
   T fetch_value(const query& statement) {
-    return std::get<0>(fetch_one<std::tuple<T>>(statement));
+    detail::require_owned<std::tuple<T>>();
+    return collect<detail::only_value<T>>(statement);
   }
 
   /// Writes the only value of the only row to `sink`, piece by piece as it arrives. It must be a
@@ -150,21 +156,23 @@ class PGFLUME_API connection {
   }
 
   /// Calls `on_row` for each row. It takes a `row_view`, or typed values as its signature says; a
-  /// generic lambda needs `Ts`. Views are valid until it returns. If it throws, the query is left
-  /// as by `batch_range::close()` and the exception passes on.
+  /// generic lambda needs `Ts`. Views are valid until it returns. If it throws, the exception
+  /// passes on, and outside a transaction the statement is undone.
   template <class... Ts, class Callback>
   summary for_each(const query& statement, Callback&& on_row) {
     using caller = detail::callback_reader<std::remove_reference_t<Callback>, Ts...>;
     using reader = detail::row_reader<typename caller::row>;
-    batch_range running = start(statement, reader::formats());
+    detail::blocking_exchange running{engine(), detail::purpose::read_rows,
+                                      detail::access::state(statement), reader::formats(),
+                                      detail::commit_point::after_last_row};
     const reader read{running.columns()};
-    for (const batch_view batch : running) {
-      for (const row_view view : batch) {
+    while (running.wait() == detail::progress::rows) {
+      for (const row_view view : running.batch()) {
         detail::lent_copy copy;
         caller::call(on_row, read(detail::lend<reader>(view, copy)));
       }
     }
-    return running.close();
+    return running.ending();
   }
 
   /// One row at a time, as a range that can be left early: a `row_view` if there are no `Ts`.
@@ -203,7 +211,7 @@ class PGFLUME_API connection {
   prepared_statement prepare(const query& statement);
 
   /// The oldest notification not yet taken, or nothing if none comes within `limit`. `cancel()`
-  /// ends the wait with a `cancelled_error`.
+  /// ends the wait with a `cancelled_error`, also if it came since the last statement started.
   std::optional<notification> wait_for_notification(std::chrono::milliseconds limit);
 
   /// The columns that a statement would return, without running it. Nothing for a statement that
@@ -230,6 +238,41 @@ class PGFLUME_API connection {
   void on_notice(notice_handler handler);
   /// The handler is told of each statement that ends, from the next one on.
   void on_query(query_handler handler);
+  /// The same for each statement that starts.
+  void on_query_start(query_start_handler handler);
+
+  /// @cond
+  // These overloads only have the compiler say that parameters go inside the query's braces.
+  template <class Value, class... Values>
+  summary execute(const query& /*sql*/, const Value& /*first*/, const Values&... /*others*/) {
+    detail::refuse_loose_parameters<Value>();
+    return {};
+  }
+  template <class... Ts, class Value, class... Values>
+  auto fetch(const query& sql, const Value& /*first*/, const Values&... /*others*/) {
+    detail::refuse_loose_parameters<Value>();
+    if constexpr (sizeof...(Ts) == 0) {
+      return fetch(sql);
+    } else {
+      return fetch<Ts...>(sql);
+    }
+  }
+  template <class... Ts, class Value, class... Values>
+  auto fetch_one(const query& sql, const Value& /*first*/, const Values&... /*others*/) {
+    detail::refuse_loose_parameters<Value>();
+    return fetch_one<Ts...>(sql);
+  }
+  template <class... Ts, class Value, class... Values>
+  auto fetch_optional(const query& sql, const Value& /*first*/, const Values&... /*others*/) {
+    detail::refuse_loose_parameters<Value>();
+    return fetch_optional<Ts...>(sql);
+  }
+  template <class T, class Value, class... Values>
+  T fetch_value(const query& sql, const Value& /*first*/, const Values&... /*others*/) {
+    detail::refuse_loose_parameters<Value>();
+    return fetch_value<T>(sql);
+  }
+  /// @endcond
 
  private:
   friend detail::access;
@@ -237,6 +280,25 @@ class PGFLUME_API connection {
   explicit connection(std::shared_ptr<detail::engine> made) noexcept : state_(std::move(made)) {}
   const std::shared_ptr<detail::engine>& engine() const;
   batch_range start(const query& statement, const detail::row_formats& typed_formats);
+
+  template <class Collector>
+  auto collect(const query& statement) {
+    using reader = detail::row_reader<typename Collector::row>;
+    detail::blocking_exchange running{engine(), detail::purpose::read_rows,
+                                      detail::access::state(statement), reader::formats(),
+                                      detail::commit_point::after_last_row_unless_select};
+    try {
+      Collector found;
+      const reader read{running.columns()};
+      while (running.wait() == detail::progress::rows) {
+        for (const row_view view : running.batch()) found.accept(read(view));
+      }
+      return found.take();
+    } catch (const error&) {
+      running.give_up(false);
+      running.rethrow_with_outcome();
+    }
+  }
 
   template <class Row>
   row_range<Row> range_of(const query& statement) {

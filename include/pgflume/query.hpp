@@ -1,5 +1,6 @@
 #pragma once
 
+#include <any>
 #include <chrono>
 #include <concepts>
 #include <cstddef>
@@ -67,6 +68,13 @@ class query {
   [[nodiscard]] query with_result_formats(std::vector<wire_format> formats) const {
     query copy = *this;
     copy.state_.result_formats = std::move(formats);
+    return copy;
+  }
+
+  /// A copy whose tracing events carry this value, such as the request that it serves.
+  [[nodiscard]] query with_context(std::any context) const {
+    query copy = *this;
+    copy.state_.context = std::move(context);
     return copy;
   }
 

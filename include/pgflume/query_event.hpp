@@ -1,5 +1,6 @@
 #pragma once
 
+#include <any>
 #include <chrono>
 #include <cstdint>
 #include <exception>
@@ -10,6 +11,16 @@
 #include <string_view>
 
 namespace pgflume {
+
+/// A statement that is starting. All that it refers to is valid only during the handler's call.
+struct query_start_event {
+  std::string_view sql;
+  /// As text, with nothing for NULL. Empty without the option `shows_parameters`.
+  std::span<const std::optional<std::string>> parameters{};
+  /// At first the query's own, from `with_context`. What the handler leaves here, such as a span,
+  /// comes back in the statement's `query_event`.
+  std::any context{};
+};
 
 /// A statement that has ended. All that it refers to is valid only during the handler's call.
 struct query_event {
@@ -24,10 +35,14 @@ struct query_event {
   const std::exception* error = nullptr;
   /// As text, with nothing for NULL. Empty without the option `shows_parameters`.
   std::span<const std::optional<std::string>> parameters{};
+  /// As the start event left it, or else the query's own.
+  std::any context{};
 };
 
 /// Called on the thread that runs the query. It must not use the connection. What it throws is
 /// dropped, so that a statement that took effect never seems to have failed.
 using query_handler = std::function<void(const query_event&)>;
+/// The same holds for this one.
+using query_start_handler = std::function<void(query_start_event&)>;
 
 }  // namespace pgflume

@@ -110,24 +110,6 @@ constexpr void require_owned() noexcept {
                 "pgflume: a view would dangle here: use an owning type, for_each or stream");
 }
 
-template <class Row>
-Row only_row(row_range<Row> rows) {
-  auto position = rows.begin();
-  if (position == rows.end()) throw_row_count(0);
-  Row only = *position;
-  if (++position != rows.end()) throw_row_count(2);
-  return only;
-}
-
-template <class Row>
-std::optional<Row> only_row_if_any(row_range<Row> rows) {
-  auto position = rows.begin();
-  if (position == rows.end()) return std::nullopt;
-  std::optional<Row> only{std::in_place, *position};
-  if (++position != rows.end()) throw_row_count(2);
-  return only;
-}
-
 }  // namespace detail
 }  // namespace pgflume
 

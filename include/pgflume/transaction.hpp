@@ -12,8 +12,8 @@ namespace pgflume {
 class connection;
 
 /// Begins a transaction, and rolls it back unless it is committed. Queries go through the
-/// connection as always. For the connection's thread. Never end the transaction by SQL: the guard
-/// cannot see ROLLBACK AND CHAIN, or `rollback; begin` in one script.
+/// connection as always. For the connection's thread. SQL that would end the transaction, such as
+/// COMMIT, is refused with a `usage_error`.
 class PGFLUME_API transaction {
  public:
   /// Throws `usage_error` inside another transaction.

@@ -5,7 +5,8 @@
 #include <utility>
 
 #include "client/engine.hpp"
-#include "client/lease_baseline.hpp"
+#include "client/session_baseline.hpp"
+#include "client/session_reset.hpp"
 #include "io/background.hpp"
 #include "io/poller.hpp"
 
@@ -17,7 +18,27 @@ struct connect_attempt {
   std::shared_ptr<engine> made;
   std::exception_ptr failure;
   std::atomic<bool> finished = false;
+  /// The connection was open before, and so outlasts a failure.
+  bool is_lent = false;
 };
+
+void run_attempt(std::shared_ptr<connect_attempt> attempt, std::shared_ptr<io::wakeup> signal,
+                 std::function<void(std::shared_ptr<engine>&)> work) {
+  try {
+    io::run_in_background(
+        [attempt = std::move(attempt), signal = std::move(signal), work = std::move(work)] {
+          try {
+            work(attempt->made);
+          } catch (...) {
+            attempt->failure = std::current_exception();
+          }
+          attempt->finished = true;
+          signal->signal();
+        });
+  } catch (const std::system_error& cause) {
+    throw connect_error{std::string{"cannot start a thread to connect: "} + cause.what()};
+  }
+}
 
 // The engine may outlive the link, under a range.
 struct notice_slot {
@@ -41,8 +62,9 @@ struct async_link::state {
   io::poller poller{*signal};
   std::shared_ptr<connect_attempt> attempt;
   std::shared_ptr<notice_slot> notices = std::make_shared<notice_slot>();
+  std::shared_ptr<const notice_handler> notice_relay = share_handler<notice_handler>(
+      [slot = notices](const diagnostic& notice) { slot->call(notice); });
   std::atomic<connection_state> published = connection_state::closed;
-  bool in_transaction = false;
   std::chrono::milliseconds cancel_timeout{};
 
   io::clock::time_point connect_deadline;
@@ -52,7 +74,21 @@ struct async_link::state {
   std::mutex mutex;
   std::shared_ptr<engine> driven;
   session::settings settings;
-  std::shared_ptr<const query_handler> on_query;
+  /// The engine's notice handler is the slot's own, so only the other two count.
+  handlers listeners;
+  session_reset reset;
+
+  void take_over(handlers next) noexcept {
+    {
+      const std::lock_guard lock{notices->mutex};
+      notices->handler.swap(next.on_notice);
+    }
+    // The old handlers are destroyed after the lock is released.
+    const std::lock_guard lock{mutex};
+    listeners.on_query.swap(next.on_query);
+    listeners.on_query_start.swap(next.on_query_start);
+    has_new_query_handler = true;
+  }
 };
 
 async_link::async_link() : state_(std::make_unique<state>()) {}
@@ -71,38 +107,46 @@ void async_link::begin_connect(std::string conninfo, connection_options options,
   }
   state_->cancel_timeout = options.cancel_timeout;
   auto attempt = std::make_shared<connect_attempt>();
-  try {
-    io::run_in_background([attempt, signal = state_->signal, conninfo = std::move(conninfo),
-                           options = std::move(options), set_up = std::move(set_up)] {
-      try {
-        attempt->made = std::make_shared<engine>(conninfo, options, signal);
-        if (set_up) set_up(attempt->made);
-      } catch (...) {
-        attempt->failure = std::current_exception();
-      }
-      attempt->finished = true;
-      signal->signal();
-    });
-  } catch (const std::system_error& cause) {
-    throw connect_error{std::string{"cannot start a thread to connect: "} + cause.what()};
-  }
+  run_attempt(
+      attempt, state_->signal,
+      [signal = state_->signal, conninfo = std::move(conninfo), options = std::move(options),
+       set_up = std::move(set_up)](std::shared_ptr<engine>& made) {
+        made = std::make_shared<engine>(conninfo, options, signal);
+        if (set_up) set_up(made);
+      });
   state_->attempt = std::move(attempt);
   state_->poller.forget_socket();
+}
+
+void async_link::begin_blocking(std::function<void(const std::shared_ptr<engine>&)> work) {
+  auto attempt = std::make_shared<connect_attempt>();
+  attempt->is_lent = true;
+  attempt->made = driven();
+  state_->poller.watch(attempt->made->socket(), {});
+  state_->connect_deadline = io::watchdog::never;
+  attempt->made->share_reads(false);
+  attempt->made->listeners = attempt->made->baseline->listeners;
+  {
+    const std::lock_guard lock{state_->mutex};
+    state_->driven.reset();
+  }
+  run_attempt(attempt, state_->signal, std::move(work));
+  state_->attempt = std::move(attempt);
 }
 
 bool async_link::finish_connect() {
   if (!state_->attempt->finished) return false;
   const std::shared_ptr<connect_attempt> attempt = std::move(state_->attempt);
-  if (attempt->failure) std::rethrow_exception(std::exchange(attempt->failure, nullptr));
-  attempt->made->on_notice(
-      [slot = state_->notices](const diagnostic& notice) { slot->call(notice); });
+  const std::exception_ptr failure = std::exchange(attempt->failure, nullptr);
+  if (failure && !attempt->is_lent) std::rethrow_exception(failure);
+  if (attempt->made->baseline) state_->take_over(attempt->made->listeners);
   {
     const std::lock_guard lock{state_->mutex};
     state_->settings = attempt->made->protocol().reported();
     state_->driven = std::move(attempt->made);
     state_->has_new_query_handler = true;
   }
-  if (state_->driven->baseline) restore_handlers();
+  if (failure) std::rethrow_exception(failure);
   return true;
 }
 
@@ -119,12 +163,13 @@ void async_link::on_resume() noexcept {
   state_->signal->clear();
   state_->notices->muted = false;
   if (!state_->driven) return;
-  state_->driven->share_reads();
+  state_->driven->share_reads(true);
   state_->driven->trace().is_muted = false;
   if (state_->has_new_query_handler) {
     const std::lock_guard lock{state_->mutex};
     state_->has_new_query_handler = false;
-    state_->driven->trace().handler = state_->on_query;
+    state_->driven->listeners = state_->listeners;
+    state_->driven->listeners.on_notice = state_->notice_relay;
   }
 }
 
@@ -137,7 +182,16 @@ std::chrono::milliseconds async_link::cancel_timeout() const noexcept {
   return state_->cancel_timeout;
 }
 
-bool async_link::in_transaction() const noexcept { return state_->in_transaction; }
+bool async_link::end_lease() noexcept {
+  state_->has_new_query_handler = true;  // The reset gives the engine the hook's own.
+  return state_->driven && state_->reset.send(state_->driven);
+}
+
+void async_link::begin_check(std::chrono::milliseconds limit) noexcept {
+  state_->reset.begin_check(limit);
+}
+
+bool async_link::finish_check() { return state_->reset.advance(driven()); }
 
 bool async_link::arm() {
   if (state_->attempt) {
@@ -151,17 +205,13 @@ bool async_link::arm() {
 }
 
 void async_link::close() noexcept {
+  state_->reset.settle();
   if (state_->driven) state_->driven->close();
 }
 
 void async_link::publish() noexcept {
   if (!state_->driven) return;
-  const connection_state now = state_->driven->state();
-  state_->published = now;
-  if (now != connection_state::busy) {
-    state_->in_transaction =
-        now == connection_state::in_transaction || now == connection_state::failed_transaction;
-  }
+  state_->published = state_->driven->state();
   const session::settings& current = state_->driven->protocol().reported();
   const std::lock_guard lock{state_->mutex};
   try {
@@ -176,6 +226,11 @@ void async_link::wake() noexcept { state_->signal->signal(); }
 void async_link::interrupt() noexcept {
   const std::lock_guard lock{state_->mutex};
   if (state_->driven) state_->driven->cancels().interrupt();
+}
+
+void async_link::forget_interrupt() noexcept {
+  const std::lock_guard lock{state_->mutex};
+  if (state_->driven) state_->driven->cancels().forget();
 }
 
 void async_link::interrupt_for_good() noexcept {
@@ -193,27 +248,33 @@ std::optional<std::string> async_link::published_setting(std::string_view name) 
   return value ? std::optional<std::string>{*value} : std::nullopt;
 }
 
+// In these three, the old handler is destroyed after the lock is released.
 void async_link::on_notice(notice_handler handler) {
-  // The old handler is destroyed after the lock is released.
-  auto next = handler ? std::make_shared<const notice_handler>(std::move(handler)) : nullptr;
+  auto next = share_handler(std::move(handler));
   const std::lock_guard lock{state_->notices->mutex};
   state_->notices->handler.swap(next);
 }
 
 void async_link::on_query(query_handler handler) {
-  auto next = handler ? std::make_shared<const query_handler>(std::move(handler)) : nullptr;
+  auto next = share_handler(std::move(handler));
   const std::lock_guard lock{state_->mutex};
-  state_->on_query.swap(next);
+  state_->listeners.on_query.swap(next);
   state_->has_new_query_handler = true;
 }
 
-void async_link::restore_handlers() {
+void async_link::on_query_start(query_start_handler handler) {
+  auto next = share_handler(std::move(handler));
+  const std::lock_guard lock{state_->mutex};
+  state_->listeners.on_query_start.swap(next);
+  state_->has_new_query_handler = true;
+}
+
+void async_link::restore_handlers() noexcept {
   std::unique_lock lock{state_->mutex};
-  const std::shared_ptr<const lease_baseline> left =
+  const std::shared_ptr<const session_baseline> left =
       state_->driven ? state_->driven->baseline : nullptr;
   lock.unlock();
-  on_notice(left ? left->on_notice : nullptr);
-  on_query(left ? left->on_query : nullptr);
+  state_->take_over(left ? left->listeners : handlers{});
 }
 
 }  // namespace pgflume::detail

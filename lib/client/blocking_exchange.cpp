@@ -3,6 +3,7 @@
 #include <poll.h>
 
 #include <array>
+#include <exception>
 #include <utility>
 
 #include "client/engine.hpp"
@@ -29,15 +30,22 @@ void sleep_in_poll(io::wakeup& signal, int socket, const io::wait_condition& awa
 
 }  // namespace
 
+void sleep_until_ready(engine& driven) {
+  sleep_in_poll(driven.cancels().signal(), driven.socket(), driven.awaited());
+}
+
 blocking_exchange::blocking_exchange(std::shared_ptr<engine> driven, purpose goal,
-                                     const query_state& statement, const row_formats& typed_formats)
-    : exchange(std::move(driven), goal, statement, typed_formats), first_(wait()) {}
+                                     const query_state& statement, const row_formats& typed_formats,
+                                     commit_point commits)
+    : exchange(std::move(driven), goal, statement, typed_formats, commits), first_(wait()) {}
 
 blocking_exchange::~blocking_exchange() {
-  if (has_ended()) return;
+  if (!has_ended()) give_up(std::uncaught_exceptions() == 0);
+}
+
+void blocking_exchange::give_up(bool silently) noexcept {
   try {
-    leave();
-    finish();
+    if (!drop(silently)) finish();
   } catch (...) {  // Whoever wants the error finishes it first.
   }
 }
@@ -46,7 +54,7 @@ progress blocking_exchange::wait() {
   for (;;) {
     const progress reached = advance();
     if (reached != progress::must_wait) return reached;
-    sleep_in_poll(driven().cancels().signal(), driven().socket(), driven().awaited());
+    sleep_until_ready(driven());
   }
 }
 
@@ -57,7 +65,7 @@ summary blocking_exchange::finish() {
 }
 
 void close_blocking(engine& driven) noexcept {
-  const bool was_busy = driven.state() == connection_state::busy;
+  const bool was_busy = driven.state() != connection_state::closed && driven.protocol().busy();
   driven.close();
   while (was_busy && driven.cancels().in_flight() && io::clock::now() < driven.cancel_patience()) {
     sleep_in_poll(driven.cancels().signal(), -1, {.until = driven.cancel_patience()});

@@ -5,11 +5,10 @@
 #include <system_error>
 #include <utility>
 
-#include <pgflume/detail/lease_reset.hpp>
 #include <pgflume/detail/pool_seat.hpp>
 
 #include "client/engine.hpp"
-#include "client/lease_baseline.hpp"
+#include "client/session_reset.hpp"
 #include "io/background.hpp"
 
 namespace pgflume {
@@ -46,25 +45,16 @@ struct blocking_link {
   std::optional<connection> db{};
   /// A lease can assign another connection to `db`.
   std::weak_ptr<engine> own{};
+  std::unique_ptr<session_reset> reset = std::make_unique<session_reset>();
 };
 
 struct blocking_pool_state : pool_policy<blocking_link, thread_waiter> {
   using pool_policy::pool_policy;
 
-  static bool hand_back(blocking_link& link) noexcept {
+  static bool hand_back(blocking_link& link, bool is_used) noexcept {
     if (link.login) return true;
-    const std::shared_ptr<engine> driven = link.own.lock();
-    if (!link.db || link.db->state() != connection_state::idle ||
-        access::state(*link.db) != driven) {
-      return false;
-    }
-    try {
-      driven->on_notice(driven->baseline ? driven->baseline->on_notice : nullptr);
-      driven->on_query(driven->baseline ? driven->baseline->on_query : nullptr);
-      return true;
-    } catch (...) {
-      return false;
-    }
+    if (!link.db || !link.db->is_open() || access::state(*link.db) != link.own.lock()) return false;
+    return !is_used || link.reset->send(access::state(*link.db));
   }
 };
 
@@ -78,10 +68,10 @@ std::shared_ptr<background_login> start_login(const blocking_pool_state& pool) {
   auto login = std::make_shared<background_login>();
   try {
     io::run_in_background(
-        [login, hook = pool.hook, conninfo = pool.conninfo, options = pool.options.connection] {
+        [login, hooks = pool.hooks, conninfo = pool.conninfo, options = pool.options.connection] {
           try {
             auto made = std::make_shared<engine>(conninfo, options);
-            hook->run(made);
+            hooks->on_connect(made);
             login->made = std::move(made);
           } catch (...) {
             login->failure = std::current_exception();
@@ -121,9 +111,14 @@ bool revive(blocking_seat& seat) {
   try {
     if (link.login) finish_login(seat);
     const std::shared_ptr<engine>& driven = access::state(*link.db);
-    const std::optional<query> reset = reset_query(*driven, seat.pool->reset_limit(seat.deadline));
-    if (reset) blocking_exchange{driven, purpose::reset, access::state(*reset)}.finish();
-    return reset && driven->state() == connection_state::idle;
+    link.reset->begin_check(seat.pool->reset_limit(seat.deadline));
+    try {
+      while (!link.reset->advance(driven)) sleep_until_ready(*driven);
+    } catch (const usage_error&) {
+      seat.pool->note_refusal(std::current_exception());
+      throw;
+    }
+    return true;
   } catch (const error&) {
     return false;
   }
@@ -137,15 +132,15 @@ leased_connection::leased_connection(leased_connection&& other) noexcept = defau
 leased_connection& leased_connection::operator=(leased_connection&& other) noexcept = default;
 leased_connection::~leased_connection() = default;
 
-connection& leased_connection::operator*() const {
+connection* leased_connection::operator->() const {
   if (!seat_) throw usage_error{"the leased_connection is empty"};
-  return *seat_->held.front().link.db;
+  return &*seat_->held.front().link.db;
 }
 
 blocking_pool::blocking_pool(std::string_view conninfo, const pool_options& options)
     : state_(std::make_shared<detail::blocking_pool_state>(conninfo, options)) {}
 
-blocking_pool::~blocking_pool() { state_->close(); }
+blocking_pool::~blocking_pool() { detail::close_pool(state_); }
 
 // After the first line, the pool may be destroyed at any time.
 leased_connection blocking_pool::acquire(std::optional<std::chrono::milliseconds> limit) {
@@ -156,11 +151,18 @@ leased_connection blocking_pool::acquire(std::optional<std::chrono::milliseconds
   pool.require_open();
 
   seat->held = pool.take_idle();
-  if (!seat->held.empty() && !detail::revive(*seat)) pool.discard(seat->held);
+  if (!seat->held.empty() && !detail::revive(*seat)) {
+    pool.discard(seat->held);
+    pool.require_open();
+  }
   if (seat->held.empty()) {
     seat->held.push_back({{.login = detail::start_login(pool)}});
     detail::await_login(*seat);
     detail::finish_login(*seat);
+  }
+  if (pool.options.on_acquire) {
+    seat->is_used = true;
+    pool.hooks->on_acquire(detail::access::state(*seat->held.front().link.db));
   }
   seat->lease();
   leased_connection lease;

@@ -56,12 +56,17 @@ std::vector<result> connection::pipeline(std::vector<query> statements) {
 std::optional<std::uint64_t> connection::fetch_into(const query& statement, byte_sink& sink) {
   detail::field_copy copy{sink};
   blocking_exchange running{engine(), purpose::read_field, access::state(statement),
-                            detail::field_copy::formats()};
-  for (auto reached = running.first(); reached != detail::progress::done;
-       reached = running.wait()) {
-    copy.on(reached, running);
+                            detail::field_copy::formats(), detail::commit_point::after_last_row};
+  try {
+    for (auto reached = running.first(); reached != detail::progress::done;
+         reached = running.wait()) {
+      copy.on(reached, running);
+    }
+    return copy.finish(running);
+  } catch (const error&) {
+    running.give_up(false);
+    running.rethrow_with_outcome();
   }
-  return copy.finish(running);
 }
 
 result connection::fetch(const query& statement) {
@@ -71,8 +76,9 @@ result connection::fetch(const query& statement) {
 }
 
 batch_range connection::start(const query& statement, const detail::row_formats& typed_formats) {
-  return access::make<batch_range>(std::make_unique<blocking_exchange>(
-      engine(), purpose::read_rows, access::state(statement), typed_formats));
+  return access::make<batch_range>(
+      std::make_unique<blocking_exchange>(engine(), purpose::read_rows, access::state(statement),
+                                          typed_formats, detail::commit_point::after_range));
 }
 
 prepared_statement connection::prepare(const query& statement) {
@@ -112,8 +118,16 @@ std::optional<std::string> connection::reported_setting(std::string_view name) c
   return value ? std::optional<std::string>{*value} : std::nullopt;
 }
 
-void connection::on_notice(notice_handler handler) { engine()->on_notice(std::move(handler)); }
+void connection::on_notice(notice_handler handler) {
+  engine()->listeners.on_notice = detail::share_handler(std::move(handler));
+}
 
-void connection::on_query(query_handler handler) { engine()->on_query(std::move(handler)); }
+void connection::on_query_start(query_start_handler handler) {
+  engine()->listeners.on_query_start = detail::share_handler(std::move(handler));
+}
+
+void connection::on_query(query_handler handler) {
+  engine()->listeners.on_query = detail::share_handler(std::move(handler));
+}
 
 }  // namespace pgflume

@@ -5,6 +5,8 @@
 
 #include <pgflume/error.hpp>
 
+#include "client/transaction_control.hpp"
+
 namespace pgflume::detail {
 namespace {
 
@@ -34,39 +36,54 @@ engine::engine(const std::string& conninfo, const connection_options& options,
       watchdog_(options.cancel_timeout, std::move(signal)),
       link_(std::in_place, conninfo, options.default_keywords),
       trace_(options.shows_parameters),
-      runner_(options.statement_cache_size),
-      has_cache_(options.statement_cache_size != 0) {
+      runner_(options.statement_cache_size) {
   link_->copy_settings(protocol_.reported());
   protocol_.follow_login();
   if (options.coalescing == read_coalescing::on) coalescer_.emplace();
 }
 
 void engine::require_open() const {
+  process_.require_own();
   if (!link_) throw connection_error{"the connection is closed"};
 }
 
-void engine::start(session::request wanted) {
+void engine::start(const session::request& wanted) {
   require_open();
   if (running_) throw_busy();
-  const bool sends = wanted.goal != purpose::await_notification;
+  if (unreported_) std::rethrow_exception(std::exchange(unreported_, nullptr));
+  refuse_transaction_ending(wanted, guarded_transaction_ == protocol_.transactions_ended(),
+                            protocol_.strings());
   if (wanted.goal == purpose::commit) commit_out_of_memory();
+  trace_.start(wanted, listeners);
+  has_leftover_ ? wait_behind_leftover(wanted) : dispatch(wanted);
+  // The limit of a wait for a notification is no timeout, and must not cancel a leftover.
+  const bool is_timed = !has_leftover_ || wanted.goal != purpose::await_notification;
+  watchdog_.start(is_timed ? wanted.query.timeout : std::nullopt);
+  running_ = true;
+  trace_.announce();
+}
+
+void engine::dispatch(session::request wanted) {
+  const bool sends = wanted.goal != purpose::await_notification;
   wanted.statement = statement_for(wanted);
   if (sends) {
     statements_->collect_dropped(closing_);
     if (lasting_statements_) lasting_statements_->collect_dropped(closing_);
     wanted.closing = closing_;
   }
-  trace_.start(wanted);
-  if (recorder != nullptr) recorder->start(wanted);
   send(wanted);
   if (sends) closing_.clear();
-  watchdog_.start(link_->handle(), wanted.query);
+  watchdog_.aim_at(sends ? link_->handle() : nullptr);
   if (coalescer_) coalescer_.emplace();
   paused_until_.reset();
   drained_ = sends;  // No answer can be there yet, so the first read would be wasted.
   just_read_ = false;
   received_ = 0;
-  running_ = true;
+}
+
+void engine::guard_transaction() noexcept {
+  if (protocol_.state() == connection_state::idle) return;
+  guarded_transaction_ = protocol_.transactions_ended();
 }
 
 progress engine::advance() {
@@ -74,7 +91,8 @@ progress engine::advance() {
     return turn();
   } catch (const std::exception& cause) {
     close();
-    if (protocol_.goal() == purpose::commit) throw_commit_unknown(cause);
+    if (protocol_.goal() == purpose::commit && !process_.is_inherited())
+      throw_commit_unknown(cause);
     throw;
   } catch (...) {
     close();
@@ -99,8 +117,11 @@ progress engine::turn() {
       case session::action::produce:
         return progress::wants_data;
       case session::action::done:
-        if (!resume()) return finish();
-        break;
+        if (resume()) break;
+        if (!await_cancel_request()) return progress::must_wait;
+        if (has_leftover_ && start_after_leftover()) break;
+        running_ = false;
+        return progress::done;
       case session::action::login_tail:
         link_->finish_message(protocol_.login_tail());
         link_->copy_settings(protocol_.reported());
@@ -168,24 +189,22 @@ bool engine::transfer() {
   return true;
 }
 
-progress engine::finish() {
+// False while a cancel request is on its way, which could hit the next query.
+bool engine::await_cancel_request() {
   cancels().disarm();
-  if (cancels().in_flight()) {
-    if (io::clock::now() < watchdog_.patience()) {
-      awaited_ = {.until = watchdog_.patience()};
-      return progress::must_wait;
-    }
-    close();  // The outcome stands, but the request could hit the next query.
+  if (!cancels().in_flight()) return true;
+  if (io::clock::now() < watchdog_.patience()) {
+    awaited_ = {.until = watchdog_.patience()};
+    return false;
   }
-  running_ = false;
-  if (recorder != nullptr) recorder->end(protocol_.outcome());
-  return progress::done;
+  close();  // The outcome stands.
+  return true;
 }
 
 void engine::pass_on_notice() {
   // A copy, in case the handler replaces itself.
-  const std::shared_ptr<const notice_handler> handler = notice_handler_;
-  if (!handler || protocol_.outcome().client_failure) return;
+  const std::shared_ptr<const notice_handler> handler = listeners.on_notice;
+  if (!handler || protocol_.outcome().client_failure || protocol_.goal() == purpose::reset) return;
   try {
     (*handler)(protocol_.notice());
   } catch (...) {
@@ -193,28 +212,39 @@ void engine::pass_on_notice() {
   }
 }
 
-void engine::on_notice(notice_handler handler) {
-  notice_handler_ = handler ? std::make_shared<const notice_handler>(std::move(handler)) : nullptr;
-}
-
-void engine::on_query(query_handler handler) {
-  trace_.handler = handler ? std::make_shared<const query_handler>(std::move(handler)) : nullptr;
-}
-
 void engine::close() noexcept {
   if (!link_) return;
-  if (protocol_.busy()) {
-    cancels().send();       // Hanging up does not stop a query that sends nothing.
-    io::hang_up(socket());  // libpq's goodbye could complete a half-written message.
+  if (!process_.is_inherited()) {
+    if (has_leftover_) cancels().arm(link_->handle());
+    // A pool's reset ends by itself, and is often still unread when its connection is closed.
+    const bool is_harmless = protocol_.goal() == purpose::reset && protocol_.output().is_empty();
+    if (protocol_.busy() && !is_harmless) {
+      cancels().send();       // Hanging up does not stop a query that sends nothing.
+      io::hang_up(socket());  // libpq's goodbye could complete a half-written message.
+    }
+    cancels().disarm();
   }
-  cancels().disarm();
   link_.reset();
   running_ = false;
 }
 
 connection_state engine::state() const noexcept {
-  if (!link_) return connection_state::closed;
-  return running_ ? connection_state::busy : protocol_.state();
+  if (!link_ || process_.is_inherited()) return connection_state::closed;
+  if (running_) return connection_state::busy;
+  return has_leftover_ ? connection_state::in_transaction : protocol_.state();
+}
+
+void engine::end_lease() noexcept {
+  unreported_ = nullptr;
+  cancels().forget();
+}
+
+void engine::forget_session() {
+  if (!protocol_.notifications().empty()) protocol_.notifications() = {};
+  runner_.forget_statements();
+  // A registry that nothing else holds cannot pass for that of an earlier lease.
+  statements_->collect_dropped(closing_);
+  if (statements_.use_count() > 1) statements_ = std::make_shared<statement_registry>();
 }
 
 }  // namespace pgflume::detail

@@ -1,14 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 #include <memory>
 #include <optional>
 #include <string>
 
 #include <pgflume/connection_options.hpp>
+#include <pgflume/detail/process_mark.hpp>
 
-#include "client/hook_record.hpp"
-#include "client/numeric_probe.hpp"
+#include "client/float_typing.hpp"
+#include "client/handlers.hpp"
 #include "client/prepared_state.hpp"
 #include "client/statement_runner.hpp"
 #include "client/statement_trace.hpp"
@@ -20,7 +22,7 @@
 
 namespace pgflume::detail {
 
-struct lease_baseline;
+struct session_baseline;
 
 /// One connection: the state machine joined to its transport and its clocks. Only the constructor
 /// blocks. A driver calls `advance()` and waits as told.
@@ -30,7 +32,7 @@ class engine {
          std::shared_ptr<io::wakeup> signal = std::make_shared<io::wakeup>());
 
   /// Throws `usage_error` if busy and `connection_error` if closed.
-  void start(session::request wanted);
+  void start(const session::request& wanted);
   /// After a `prepare` has succeeded.
   std::shared_ptr<const prepared_state> take_prepared();
   /// As the machine's. It may change the parameters.
@@ -38,14 +40,24 @@ class engine {
   void end_data();
   /// Whether the machine runs a look-up of the engine's own, of which the caller sees nothing.
   bool is_unseen() const noexcept {
-    return bases_ || (probe_ && !probe_->has_ended()) || runner_.is_unseen(protocol_);
+    return has_leftover_ || bases_ || (floats_ && !floats_->has_ended()) ||
+           runner_.is_unseen(protocol_);
   }
   /// If it throws, the connection is closed.
   progress advance();
   const io::wait_condition& awaited() const noexcept { return awaited_; }
 
-  /// Has it take turns with the other streams of an event loop.
-  void share_reads() noexcept { shares_reads_ = true; }
+  /// For a query that was left early inside a transaction: frees the connection at once, and reads
+  /// the rest ahead of the next request, or cancels it if that is a rollback. False if the query
+  /// must be run to its end instead.
+  bool keep_as_leftover() noexcept;
+  /// The next request throws this instead of starting.
+  void report_later(std::exception_ptr failure) noexcept { unreported_ = std::move(failure); }
+  /// Until the open transaction ends, only its guard may end it.
+  void guard_transaction() noexcept;
+
+  /// Whether it takes turns with the other streams of an event loop.
+  void share_reads(bool shares) noexcept { shares_reads_ = shares; }
 
   /// Disconnects at once. A running query is sent a cancel request, for which nothing waits.
   void close() noexcept;
@@ -56,50 +68,56 @@ class engine {
   /// When to stop waiting for a cancel request.
   io::clock::time_point cancel_patience() noexcept { return watchdog_.patience(); }
   std::chrono::milliseconds cancel_timeout() const noexcept { return watchdog_.cancel_timeout(); }
+  /// Gives the running request a time limit, at which the connection is closed.
+  void close_after(std::chrono::milliseconds limit) noexcept { watchdog_.close_after(limit); }
   int socket() const noexcept { return link_->socket(); }
-  void on_notice(notice_handler handler);
-  void on_query(query_handler handler);
-  notice_handler current_notice_handler() const {
-    return notice_handler_ ? *notice_handler_ : nullptr;
-  }
+  /// The server's process, as the login told it. A pooler makes one up.
+  int backend_pid() const noexcept { return link_->backend_pid(); }
   statement_trace& trace() noexcept { return trace_; }
-  bool has_cache() const noexcept { return has_cache_; }
 
   /// Where to drop a name, so that the next request closes it.
   const std::shared_ptr<statement_registry>& registry() const noexcept { return statements_; }
   std::uint64_t next_cursor_number() noexcept { return ++cursors_; }
 
-  /// While a pool's hook runs, this is told of every request.
-  hook_record* recorder = nullptr;
-  /// What that hook left. Null if there was none.
-  std::shared_ptr<const lease_baseline> baseline;
-  bool has_repeated_hook = false;
+  handlers listeners;
+
+  /// While a pool's hook runs, this gathers the text of its statements and parameters.
+  std::string* transcript = nullptr;
+  /// What every lease is to start with. Null outside a pool.
+  std::shared_ptr<session_baseline> baseline;
   /// The statements prepared so far stay valid after a reset.
   void keep_statements() {
     lasting_statements_ = std::exchange(statements_, std::make_shared<statement_registry>());
   }
+  /// Forgets what one lease could pass to the next on the client, its session's state aside.
+  void end_lease() noexcept;
+  /// Forgets that state too, once the server has.
+  void forget_session();
 
  private:
   std::string_view statement_for(const session::request& wanted);
+  void dispatch(session::request wanted);
   void send(const session::request& wanted);
-  bool probe(const session::request& wanted);
+  bool type_floats(const session::request& wanted);
   void require_own(const query_state& statement) const;
   void take_unseen_rows();
   /// When a request is done: whether another has been started in its wake.
   bool resume();
-  bool resume_probe();
+  bool resume_floats();
+  void wait_behind_leftover(const session::request& wanted);
+  bool start_after_leftover();
+  bool await_cancel_request();
   progress turn();
   bool transfer();
   bool send_output();
-  progress finish();
   void pass_on_notice();
   void require_open() const;
 
+  process_mark process_;
   session::machine protocol_;
   io::watchdog watchdog_;
   std::optional<io::link> link_;
   std::optional<io::coalescer> coalescer_;
-  std::shared_ptr<const notice_handler> notice_handler_;
   std::shared_ptr<statement_registry> statements_ = std::make_shared<statement_registry>();
   std::shared_ptr<statement_registry> lasting_statements_;
   std::vector<std::string> closing_;
@@ -108,15 +126,19 @@ class engine {
   statement_runner runner_;
   std::shared_ptr<prepared_state> preparing_;
   std::optional<base_type_lookup> bases_;
-  std::unique_ptr<numeric_probe> probe_;
-  /// Of an unprepared pipeline, until its first set.
-  std::optional<query_state> unprobed_;
-  row_formats unprobed_formats_;
+  std::unique_ptr<float_typing> floats_;
+  /// An unprepared pipeline, until its first set shows whether it has floats.
+  std::unique_ptr<session::held_request> untyped_pipeline_;
+  std::unique_ptr<session::held_request> behind_leftover_;
+  std::shared_ptr<const failed_statement> leftover_statement_;
+  std::exception_ptr unreported_;
+  /// As `transactions_ended()` was when a guard's transaction began.
+  std::uint64_t guarded_transaction_ = UINT64_MAX;
   io::wait_condition awaited_;
   std::optional<io::clock::time_point> paused_until_;
   io::read_share share_;
   std::uint64_t received_ = 0;
-  bool has_cache_;
+  bool has_leftover_ = false;
   bool shares_reads_ = false;
   bool drained_ = false;
   bool just_read_ = false;

@@ -4,8 +4,24 @@
 #include <pgflume/error.hpp>
 
 #include "client/engine.hpp"
+#include "types/codec/parameter_text.hpp"
 
 namespace pgflume::detail {
+namespace {
+
+void transcribe(const parameter_list& parameters, std::string& text) {
+  for (const std::optional<std::string>& value : codecs::as_text(parameters)) {
+    text.append(value.value_or("")) += ' ';
+  }
+}
+
+void transcribe(const query_state& statement, std::string& text) {
+  text.append(statement.sql) += ' ';
+  transcribe(statement.parameters, text);
+  for (const query_state& each : statement.preceding) transcribe(each, text);
+}
+
+}  // namespace
 
 std::string_view engine::statement_for(const session::request& wanted) {
   if (wanted.goal == purpose::prepare) {
@@ -32,68 +48,69 @@ std::shared_ptr<const prepared_state> engine::take_prepared() {
 }
 
 void engine::send(const session::request& wanted) {
-  probe_.reset();
+  floats_.reset();
   bases_.reset();
-  unprobed_.reset();
+  untyped_pipeline_.reset();
+  if (transcript != nullptr) transcribe(wanted.query, *transcript);
   protocol_.check_encoding(wanted.query.parameters);
-  if (wanted.goal != purpose::pipeline && probe(wanted)) return;
+  if (wanted.goal != purpose::pipeline && type_floats(wanted)) return;
   if (wanted.goal == purpose::pipeline && !wanted.query.prepared) {
-    unprobed_ = wanted.query;
-    unprobed_formats_ = wanted.typed_formats;
+    untyped_pipeline_ = std::make_unique<session::held_request>(wanted);
   }
   runner_.start(protocol_, wanted);
 }
 
-bool engine::probe(const session::request& wanted) {
-  if (!numeric_probe::is_needed(wanted)) return false;
-  auto made = std::make_unique<numeric_probe>(wanted, runner_);
+bool engine::type_floats(const session::request& wanted) {
+  if (!float_typing::is_needed(wanted)) return false;
+  // A query is cached with its floats only once the server has left them floats. A write is asked
+  // about each time, since its column may have become a `numeric`.
+  if (wanted.goal != purpose::pipeline &&
+      session::kind_of(wanted.query.sql) == session::statement_kind::select &&
+      runner_.has_cached(wanted.query, protocol_.reported())) {
+    return false;
+  }
+  auto made = std::make_unique<float_typing>(wanted, runner_);
   made->start(protocol_, wanted.closing);
-  probe_ = std::move(made);
+  floats_ = std::move(made);
   return true;
 }
 
 void engine::add_execution(parameter_list& parameters) {
-  if (recorder != nullptr) recorder->add_execution(parameters);
-  if (unprobed_ && protocol_.outcome().stop == session::stop_reason::none) {
-    query_state first = *std::exchange(unprobed_, std::nullopt);
-    first.parameters = parameters;
+  if (transcript != nullptr) transcribe(parameters, *transcript);
+  if (untyped_pipeline_ && protocol_.outcome().stop == session::stop_reason::none) {
+    const std::unique_ptr<session::held_request> first = std::move(untyped_pipeline_);
+    first->query.parameters = parameters;
     try {
-      probe({purpose::pipeline, first, unprobed_formats_});
+      type_floats(first->borrow());
     } catch (...) {
       if (!protocol_.busy()) close();  // The pipeline is gone, and must not seem to have ended.
       throw;
     }
   }
-  probe_ ? probe_->add_execution(protocol_, parameters) : protocol_.add_execution(parameters);
+  floats_ ? floats_->add_execution(protocol_, parameters) : protocol_.add_execution(parameters);
 }
 
-void engine::end_data() { probe_ ? probe_->end_data(protocol_) : protocol_.end_data(); }
+void engine::end_data() { floats_ ? floats_->end_data(protocol_) : protocol_.end_data(); }
 
 void engine::take_unseen_rows() {
-  if (probe_ && !probe_->has_ended()) probe_->take_rows(protocol_.batch());
+  if (floats_ && !floats_->has_ended()) floats_->take_rows(protocol_.batch());
   runner_.take_rows(protocol_.batch());
   if (bases_) bases_->take_rows(protocol_.batch());
 }
 
-bool engine::resume_probe() {
+bool engine::resume_floats() {
   try {
-    return probe_->resume(protocol_);
-  } catch (const usage_error&) {
-    if (protocol_.busy()) throw;
-    protocol_.fail(std::current_exception());  // The statement could not be sent.
-    return false;
+    return floats_->resume(protocol_);
+  } catch (const error&) {
+    protocol_.fail(std::current_exception());  // The statement, or its first set, was not sent.
+    return protocol_.busy();
   }
 }
 
 bool engine::resume() {
-  if (probe_ && !probe_->has_ended()) return resume_probe();
+  if (floats_ && !floats_->has_ended()) return resume_floats();
   if (runner_.resume(protocol_)) return true;
   if (protocol_.outcome().server_failure) return false;
-  if (protocol_.goal() == purpose::reset) {
-    protocol_.notifications() = {};
-    statements_->collect_dropped(closing_);
-    statements_ = std::make_shared<statement_registry>();
-  }
   if (protocol_.goal() != purpose::prepare || bases_) return false;
   preparing_->columns = protocol_.columns();
   bases_.emplace(protocol_.parameter_types());

@@ -10,13 +10,25 @@
 namespace pgflume::detail {
 
 exchange::exchange(std::shared_ptr<engine> driven, purpose goal, const query_state& statement,
-                   const row_formats& typed_formats)
-    : driven_(std::move(driven)) {
-  preceding_results_.reserve(statement.preceding.size());
-  result_handlers_.reserve(statement.preceding.size());
-  for (const query_state& each : statement.preceding) result_handlers_.push_back(each.on_result);
-  for (const query_state& each : statement.following) result_handlers_.push_back(each.on_result);
-  driven_->start({goal, statement, typed_formats});
+                   const row_formats& typed_formats, commit_point commits)
+    : driven_(std::move(driven)),
+      has_asides_(!statement.preceding.empty() || !statement.following.empty()) {
+  if (has_asides_) {
+    preceding_results_.reserve(statement.preceding.size());
+    std::size_t place = 0;
+    for (const auto* asides : {&statement.preceding, &statement.following}) {
+      for (const query_state& each : *asides) {
+        ++place;
+        if (!each.on_result) continue;
+        result_handlers_.resize(place);
+        result_handlers_.back() = each.on_result;
+      }
+    }
+  }
+  driven_->start({.goal = goal,
+                  .query = statement,
+                  .typed_formats = typed_formats,
+                  .use = {commits, !typed_formats.each.empty()}});
 }
 
 exchange::~exchange() {
@@ -58,11 +70,7 @@ progress exchange::advance() {
     const progress reached = advance_past_preceding();
     if (!columns_ && !driven_->is_unseen() && !driven_->protocol().is_preceding())
       columns_ = driven_->protocol().columns();
-    if (reached == progress::done) {
-      ending_ = driven_->protocol().outcome().conclude();
-      ended_ = true;
-      driven_->trace().end(driven_->protocol().outcome(), nullptr, false);
-    }
+    if (reached == progress::done) end();
     return reached;
   } catch (server_error& cause) {
     // One that a callback met on another connection has its own.
@@ -78,15 +86,60 @@ progress exchange::advance() {
   }
 }
 
+void exchange::end() {
+  const session::verdict& outcome = driven_->protocol().outcome();
+  has_committed_ = !outcome.server_failure && !outcome.client_failure &&
+                   !outcome.aborted_by_client &&
+                   driven_->protocol().state() == connection_state::idle;
+  if (outcome.has_undone_write && is_dropped_silently_) {
+    const std::exception_ptr undone = std::make_exception_ptr(rolled_back_error{
+        "the statement before this call was undone with all that it had written, because its rows "
+        "were not read to their end. This call has not run. Read the rows to their end to keep a "
+        "write, or call close() to give it up"});
+    driven_->report_later(undone);
+    std::rethrow_exception(undone);
+  }
+  ending_ = outcome.conclude();
+  ended_ = true;
+  driven_->trace().end(outcome, nullptr, false);
+}
+
 void exchange::end_in_failure(const std::exception& cause) noexcept {
   failure_ = std::current_exception();
   ended_ = true;
   const session::machine& protocol = driven_->protocol();
+  if (protocol.outcome().stop == session::stop_reason::cancelled) driven_->cancels().forget();
   driven_->trace().end(protocol.outcome(), &cause, protocol.is_preceding());
 }
 
 void exchange::leave() noexcept {
   if (!ended_) driven_->protocol().stop(session::stop_reason::left_early);
+}
+
+bool exchange::drop(bool silently) noexcept {
+  if (ended_) return true;
+  is_dropped_silently_ = silently;
+  leave();
+  // Nobody would take the results of the statements that go with it.
+  if (has_asides_ || !driven_->keep_as_leftover()) return false;
+  ended_ = true;
+  lent_.end();
+  driven_->trace().end(driven_->protocol().outcome(), nullptr, false);
+  return true;
+}
+
+void exchange::rethrow_with_outcome() const {
+  if (!has_committed_) throw;
+  const std::string outcome = " (the statement had completed, so any write of it is committed)";
+  try {
+    throw;
+  } catch (const row_count_error& cause) {
+    throw row_count_error{cause.what() + outcome};
+  } catch (const value_error& cause) {
+    throw value_error{cause.what() + outcome};
+  } catch (const type_error& cause) {
+    throw type_error{cause.what() + outcome};
+  }
 }
 
 void exchange::fail(std::exception_ptr error) noexcept {

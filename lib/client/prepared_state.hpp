@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -20,9 +21,14 @@ class statement_registry {
  public:
   void drop(std::string name) noexcept;
   /// Moves the dropped names to the end of `names`.
-  void collect_dropped(std::vector<std::string>& names);
+  void collect_dropped(std::vector<std::string>& names) {
+    if (has_dropped_) move_dropped(names);
+  }
 
  private:
+  void move_dropped(std::vector<std::string>& names);
+
+  std::atomic<bool> has_dropped_ = false;
   std::mutex mutex_;
   std::vector<std::string> dropped_;
 };

@@ -21,14 +21,16 @@ void statement_registry::drop(std::string name) noexcept {
   const std::lock_guard lock{mutex_};
   try {
     dropped_.push_back(std::move(name));
+    has_dropped_ = true;
   } catch (const std::bad_alloc&) {  // The statement then lasts as long as the session.
   }
 }
 
-void statement_registry::collect_dropped(std::vector<std::string>& names) {
+void statement_registry::move_dropped(std::vector<std::string>& names) {
   const std::lock_guard lock{mutex_};
   names.insert(names.end(), dropped_.begin(), dropped_.end());
   dropped_.clear();
+  has_dropped_ = false;
 }
 
 }  // namespace detail

@@ -34,9 +34,14 @@ bool keeps_text(oid type) noexcept {
   return type == oids::text || type == oids::varchar;
 }
 
-// The server does not parse a statement again when a new object hides the one that it names.
+// The server does not parse a statement again when a new object hides the one that it names, or
+// when the session takes a role that may not use its schema.
 bool may_define_names(std::string_view sql) noexcept {
-  return session::starts_with_any(sql, {"create", "alter", "do", "import"}) ||
+  return session::starts_with_any(
+             sql,
+             {"create", "alter", "do", "import", "set role", "set local role", "set session role",
+              "set session authorization", "set local session authorization", "reset role",
+              "reset session authorization"}) ||
          session::is_select_into(sql);
 }
 
@@ -44,9 +49,13 @@ bool may_define_names(std::string_view sql) noexcept {
 
 bool statement_cache::takes(const query_state& statement) const noexcept {
   const auto has_source = [](const large_value& value) { return value.source != nullptr; };
-  return capacity_ != 0 && !statement.prepared &&
-         std::ranges::none_of(statement.parameters.large, has_source) &&
-         (session::is_subquery(statement.sql) || session::is_write(statement.sql));
+  if (capacity_ == 0 || statement.prepared ||
+      std::ranges::any_of(statement.parameters.large, has_source)) {
+    return false;
+  }
+  const session::statement_kind kind = session::kind_of(statement.sql);
+  return kind == session::statement_kind::select || kind == session::statement_kind::write ||
+         session::is_subquery(statement.sql);
 }
 
 statement_cache::entry* statement_cache::find(const query_state& statement,
@@ -60,7 +69,7 @@ statement_cache::entry* statement_cache::find(const query_state& statement,
     }
     settings_changes_ = reported.changes();
   }
-  const std::vector<oid>& types = statement.parameters.types;
+  const std::span<const oid> types = statement.parameters.types;
   key_.assign(settings_key_).append(statement.sql) += '\0';
   if (!types.empty())
     key_.append(reinterpret_cast<const char*>(types.data()), types.size() * sizeof(oid));
@@ -88,15 +97,29 @@ void statement_cache::confirm(entry& parsed, std::span<const oid> given,
   }
 }
 
-void statement_cache::forget_if_outdated_by(const session::request& wanted) {
-  if (by_key_.empty() || wanted.goal == purpose::reset) return;
+bool statement_cache::forget_if_outdated_by(const session::request& wanted, bool in_transaction) {
+  if (capacity_ == 0 || wanted.goal == purpose::reset) return false;
   const query_state& query = wanted.query;
   const auto outdates = [](const query_state& each) { return may_define_names(each.sql); };
   const bool is_outdated =
       wanted.goal == purpose::script
           ? std::ranges::any_of(session::statements_of(query.sql), may_define_names)
           : outdates(query) || std::ranges::any_of(query.preceding, outdates);
-  while (is_outdated && !by_last_use_.empty()) remove(by_last_use_.back());
+  if (!is_outdated) return false;
+  remove_all();
+  is_provisional_ = in_transaction;
+  return true;
+}
+
+void statement_cache::remove_all() {
+  while (!by_last_use_.empty()) remove(by_last_use_.back());
+  is_provisional_ = false;
+}
+
+void statement_cache::forget_all() noexcept {
+  by_key_.clear();
+  by_last_use_.clear();
+  dropped.clear();
 }
 
 void statement_cache::remove(entry& stale) {

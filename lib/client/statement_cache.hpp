@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include <pgflume/detail/query_state.hpp>
@@ -39,8 +40,14 @@ class statement_cache {
   entry& add(std::string_view sql);
   /// When the server has parsed it, and has chosen these types.
   void confirm(entry& parsed, std::span<const oid> given, std::span<const oid> chosen);
-  /// Empties it if the request may change what a name means.
-  void forget_if_outdated_by(const session::request& wanted);
+  /// Empties it, and says so, if the request may change what a name means or who may use it.
+  bool forget_if_outdated_by(const session::request& wanted, bool in_transaction);
+  /// Empties it again at the end of a transaction that made such a change, which may end with it.
+  void note_transactions(std::uint64_t ended) {
+    if (std::exchange(transactions_ended_, ended) != ended && is_provisional_) remove_all();
+  }
+  /// Empties it without closing anything, for a session that has been reset.
+  void forget_all() noexcept;
   void remove(entry& stale);
 
   /// Statements that the server has yet to be told to close.
@@ -48,6 +55,7 @@ class statement_cache {
 
  private:
   void drop_name(entry& owner);
+  void remove_all();
 
   std::size_t capacity_;
   std::list<entry> by_last_use_;
@@ -57,6 +65,8 @@ class statement_cache {
   std::size_t settings_changes_ = SIZE_MAX;
   std::string own_prefix_;
   std::uint64_t names_made_ = 0;
+  std::uint64_t transactions_ended_ = 0;
+  bool is_provisional_ = false;
 };
 
 }  // namespace pgflume::detail

@@ -19,6 +19,12 @@ bool may_be_stale(const diagnostic& failure) noexcept {
 
 bool is_user_type(const column& each) noexcept { return each.type_oid() >= oids::first_user_oid; }
 
+bool have_formats(const column_list& columns, std::span<const wire_format> formats) noexcept {
+  if (formats.size() > 1) return std::ranges::equal(columns, formats, {}, &column::format);
+  const wire_format only = formats.empty() ? wire_format::text : formats.front();
+  return std::ranges::all_of(columns, [only](const column& each) { return each.format() == only; });
+}
+
 // Text for a column that no member reads.
 void place_formats(const row_formats& by_name, const column_list& columns,
                    std::vector<wire_format>& placed) {
@@ -35,17 +41,22 @@ void place_formats(const row_formats& by_name, const column_list& columns,
 void statement_runner::start(session::machine& protocol, const session::request& wanted) {
   stage_ = stage::idle;
   const query_state& query = wanted.query;
-  cache_.forget_if_outdated_by(wanted);
   formats_ = wanted.typed_formats;
   if (!query.result_formats.empty()) formats_.names = {};
   const bool runs_alone = (wanted.goal == purpose::read_rows || wanted.goal == purpose::execute ||
                            wanted.goal == purpose::read_field) &&
                           query.preceding.empty() && query.following.empty() &&
                           !query.cursor.columns;
+  cache_.note_transactions(protocol.transactions_ended());
   is_for_cache_ = runs_alone && cache_.takes(query);
+  entry_ = is_for_cache_ ? cache_.find(query, protocol.reported()) : nullptr;
+  if (entry_ == nullptr && cache_.forget_if_outdated_by(wanted, protocol.in_transaction())) {
+    is_for_cache_ = false;
+  }
   if (is_for_cache_ || (runs_alone && (formats_.needs_user_types || !formats_.names.empty() ||
                                        !query.parameters.named.empty()))) {
     goal_ = wanted.goal;
+    row_use_ = wanted.use;
     query_ = query;
     sql_hash_ = formats_.needs_user_types ? std::hash<std::string>{}(query.sql) : 0;
     return begin(protocol, wanted.closing);
@@ -58,8 +69,11 @@ void statement_runner::start(session::machine& protocol, const session::request&
   launch(protocol, std::move(direct), stage::idle);
 }
 
+bool statement_runner::has_cached(const query_state& statement, const session::settings& reported) {
+  return cache_.takes(statement) && cache_.find(statement, reported) != nullptr;
+}
+
 void statement_runner::begin(session::machine& protocol, closing names) {
-  entry_ = is_for_cache_ ? cache_.find(query_, protocol.reported()) : nullptr;
   const column_list* columns = query_.prepared ? query_.prepared->columns.get() : nullptr;
   if (entry_ != nullptr && !entry_->name.empty()) columns = entry_->columns.get();
   const bool needs_columns =
@@ -102,6 +116,7 @@ void statement_runner::run(session::machine& protocol, closing names) {
       types_.check_names(each, parameter_types_[each.position]);
   }
   session::request wanted{goal_, query_, formats_, {}, names};
+  wanted.use = row_use_;
   if (!formats_.names.empty()) wanted.typed_formats = {formats_by_position_};
   if (formats_.needs_user_types) wanted.user_types = types_.known();
   if (query_.prepared) wanted.statement = query_.prepared->name;
@@ -112,6 +127,10 @@ void statement_runner::run(session::machine& protocol, closing names) {
     wanted.statement = entry_->name;
     wanted.cached = is_new ? cache_use::parses : cache_use::reuses;
     wanted.spares_transaction = !is_new && protocol.in_transaction();
+    if (!is_new && !wanted.user_types && entry_->columns &&
+        have_formats(*entry_->columns, session::formats_to_bind(wanted))) {
+      wanted.known_columns = entry_->columns;
+    }
   }
   use_ = wanted.cached;
   is_spared_ = wanted.spares_transaction;
@@ -123,7 +142,7 @@ void statement_runner::run(session::machine& protocol, closing names) {
   }
 }
 
-void statement_runner::launch(session::machine& protocol, session::request wanted, stage next) {
+void statement_runner::launch(session::machine& protocol, session::request&& wanted, stage next) {
   const bool closes = !cache_.dropped.empty() && wanted.goal != purpose::await_notification;
   if (closes) {
     cache_.dropped.insert(cache_.dropped.end(), wanted.closing.begin(), wanted.closing.end());
@@ -180,7 +199,8 @@ bool statement_runner::after_running(session::machine& protocol) {
     plain_slot() = std::ranges::none_of(*protocol.columns(), is_user_type) ? sql_hash_ : 0;
   }
   if (use_ == cache_use::none) return false;
-  if (protocol.columns()) entry_->columns = protocol.columns();
+  // Before its Bind, a statement may have been described in other formats than it was to have.
+  if (protocol.columns() && outcome.has_bound) entry_->columns = protocol.columns();
   if (use_ == cache_use::parses) {
     outcome.has_described_parameters
         ? cache_.confirm(*entry_, query_.parameters.types, protocol.parameter_types())
@@ -190,7 +210,7 @@ bool statement_runner::after_running(session::machine& protocol) {
   if (outcome.has_bound || !outcome.server_failure || !may_be_stale(*outcome.server_failure)) {
     return false;
   }
-  cache_.remove(*entry_);
+  cache_.remove(*std::exchange(entry_, nullptr));
   if (outcome.stop != session::stop_reason::none) return false;
   // The statement has not run. If it fails again when it is parsed anew, that error stands.
   if (is_spared_) {

@@ -19,6 +19,10 @@ class statement_runner {
   explicit statement_runner(std::size_t cache_size) noexcept : cache_(cache_size) {}
 
   void start(session::machine& protocol, const session::request& wanted);
+  /// Whether the cache holds this query with these very types of parameters.
+  bool has_cached(const query_state& statement, const session::settings& reported);
+  /// For a session whose prepared statements are gone.
+  void forget_statements() noexcept { cache_.forget_all(); }
   /// Whether the caller is to see nothing yet of what the machine runs.
   bool is_unseen(const session::machine& protocol) const noexcept;
   void take_rows(batch_view rows);
@@ -34,7 +38,7 @@ class statement_runner {
   void run(session::machine& protocol, closing names);
   void continue_after(stage ended, session::machine& protocol);
   bool after_running(session::machine& protocol);
-  void launch(session::machine& protocol, session::request wanted, stage next);
+  void launch(session::machine& protocol, session::request&& wanted, stage next);
   std::size_t& plain_slot() noexcept { return plain_sql_[sql_hash_ % plain_sql_.size()]; }
 
   statement_cache cache_;
@@ -47,6 +51,7 @@ class statement_runner {
   query_state query_;
   std::size_t sql_hash_ = 0;
   row_formats formats_;
+  session::row_use row_use_;
   std::vector<wire_format> formats_by_position_;
   std::vector<oid> parameter_types_;
   bool is_for_cache_ = false;

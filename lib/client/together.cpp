@@ -23,6 +23,11 @@ query on_result(query statement, std::function<void(const result&)> take) {
   return statement;
 }
 
+query for_guard(query statement) {
+  access::state(statement).speaks_for_guard = true;
+  return statement;
+}
+
 std::vector<result> fetch_together(connection& db, std::vector<query> statements) {
   query last = std::move(statements.back());
   statements.pop_back();

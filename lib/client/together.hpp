@@ -21,6 +21,9 @@ query followed_by(query first, const std::vector<query>& last);
 /// must throw nothing but `bad_alloc`.
 query on_result(query statement, std::function<void(const result&)> take);
 
+/// A statement that may end a transaction although a guard holds it.
+query for_guard(query statement);
+
 /// One result for each, in text. There must be at least one.
 std::vector<result> fetch_together(connection& db, std::vector<query> statements);
 

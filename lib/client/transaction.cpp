@@ -19,6 +19,7 @@ enum class undoer { caller, destructor };
 void undo(transaction_scope& scope, undoer who = undoer::caller) {
   if (const std::optional<std::string> sql = scope.undoing_sql()) {
     query statement{*sql};
+    detail::access::state(statement).speaks_for_guard = true;
     // A stalled link must not hold up a destructor for ever.
     if (who == undoer::destructor) {
       detail::access::state(statement).timeout = scope.driven()->cancel_timeout();
@@ -61,7 +62,12 @@ transaction::transaction(connection& db, const transaction_options& options)
 transaction::~transaction() { undo_or_close(scope_); }
 
 void transaction::commit() {
-  run(scope_, purpose::commit, scope_.keeping_sql());
+  try {
+    run(scope_, purpose::commit, scope_.keeping_sql());
+  } catch (const commit_unknown_error&) {
+    scope_.note_doubt();
+    throw;
+  }
   scope_.ended(detail::ending::kept);
 }
 

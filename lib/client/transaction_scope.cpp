@@ -60,6 +60,7 @@ transaction_scope transaction_scope::nested() const {
 void transaction_scope::opened() {
   transaction_->number = driven()->protocol().transactions_ended();
   transaction_->open_levels.push_back(level_);
+  driven()->guard_transaction();
 }
 
 const std::shared_ptr<engine>& transaction_scope::driven() const {

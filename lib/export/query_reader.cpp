@@ -32,7 +32,10 @@ void query_reader::stop() noexcept {
 void query_reader::start() {
   meter_.job().check();
   if (plan_.options().wire != wire_mode::copy) {
-    running_ = db_.batches(ending_ != nullptr ? ending_->after(statement_) : statement_);
+    // An export's commit is its own affair, so the query ends as it does on the server.
+    const query sent = ending_ != nullptr ? ending_->after(statement_) : statement_;
+    running_ = access::make<batch_range>(std::make_unique<detail::blocking_exchange>(
+        access::state(db_), detail::purpose::read_rows, access::state(sent)));
     is_running_ = true;
     return plan_.check_columns(running_->columns());
   }

@@ -1,6 +1,7 @@
 #include "io/background.hpp"
 
 #include <openssl/crypto.h>
+#include <pthread.h>
 
 #include <atomic>
 #include <csignal>
@@ -44,6 +45,7 @@ void wait_for_threads() {
 
 // Exit handlers run in reverse, so OpenSSL must have registered its own first.
 int register_exit_handler() {
+  ::pthread_atfork(nullptr, nullptr, [] { running = 0; });  // A child has none of the threads.
   OPENSSL_init_crypto(OPENSSL_INIT_LOAD_CRYPTO_STRINGS, nullptr);
   return std::atexit(wait_for_threads);
 }

@@ -30,7 +30,7 @@ void deliver(PGcancel* request) {
 void canceller::arm(PGconn* connection) noexcept {
   const std::lock_guard lock{mutex_};
   target_ = connection;
-  interrupted_ = false;
+  if (connection != nullptr) forget();
 }
 
 void canceller::disarm() noexcept {
@@ -39,9 +39,10 @@ void canceller::disarm() noexcept {
 }
 
 void canceller::interrupt() noexcept {
+  if (process_.is_inherited()) return;
   const std::lock_guard lock{mutex_};
-  if (target_ == nullptr || interrupted_.exchange(true)) return;
-  send_locked();
+  if (interrupted_.exchange(true)) return;
+  if (target_ != nullptr) send_locked();
   wakeup_->signal();
 }
 

@@ -16,14 +16,17 @@ class canceller : public std::enable_shared_from_this<canceller> {
  public:
   explicit canceller(std::shared_ptr<wakeup> signal) noexcept : wakeup_(std::move(signal)) {}
 
-  /// A query starts on this connection, which must live until `disarm()`.
+  /// A query starts on this connection, which must live until `disarm()`. Null is for a wait, in
+  /// which the server has nothing to cancel.
   void arm(PGconn* connection) noexcept;
   /// The query is over. The next must not start while `in_flight()`, whose end is signalled.
   void disarm() noexcept;
 
-  /// The user's cancel: marks the query, sends a request and wakes the driver.
+  /// The user's cancel: marks the query, sends a request and wakes the driver. Between two queries
+  /// only the mark is set, and it stays until `forget()`.
   void interrupt() noexcept;
   bool interrupted() const noexcept { return interrupted_.load(); }
+  void forget() noexcept { interrupted_ = false; }
 
   /// Sends a request unless one is on its way. One that cannot be sent is lost like one that the
   /// server ignores: the caller repeats it, and gives up in the end.
@@ -38,6 +41,7 @@ class canceller : public std::enable_shared_from_this<canceller> {
  private:
   void send_locked() noexcept;
 
+  detail::process_mark process_;
   std::mutex mutex_;
   PGconn* target_ = nullptr;
   std::atomic<bool> interrupted_ = false;

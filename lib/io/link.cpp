@@ -10,6 +10,7 @@
 
 #include <pgflume/error.hpp>
 
+#include "base/ascii.hpp"
 #include "io/conninfo.hpp"
 #include "io/wakeup.hpp"
 
@@ -44,12 +45,51 @@ PGconn* connect(const std::string& conninfo, const std::map<std::string, std::st
   throw connect_error{message};
 }
 
+std::shared_ptr<PGconn> log_in(const std::string& conninfo,
+                               const std::map<std::string, std::string>& defaults) {
+  std::shared_ptr<PGconn> handle{connect(conninfo, defaults), &PQfinish};
+  if (handle == nullptr) throw std::bad_alloc{};
+  if (PQstatus(handle.get()) != CONNECTION_OK) throw_connect_failure(handle.get());
+  return handle;
+}
+
+// Whether the session has the database's own encoding, although nobody chose that and the server
+// can convert it to UTF-8. Only a finished login shows what a service file and the variables say.
+bool should_be_utf8(PGconn* handle) {
+  const auto reported = [handle](const char* name) -> std::string_view {
+    const char* value = PQparameterStatus(handle, name);
+    return value != nullptr ? value : "";
+  };
+  const std::string_view encoding = reported("server_encoding");
+  if (encoding.empty() || encoding == "UTF8" || encoding == "SQL_ASCII" ||
+      encoding == "MULE_INTERNAL" || encoding != reported("client_encoding")) {
+    return false;
+  }
+  const std::unique_ptr<PQconninfoOption, void (*)(PQconninfoOption*)> given{PQconninfo(handle),
+                                                                             &PQconninfoFree};
+  if (given == nullptr) throw std::bad_alloc{};
+  for (const PQconninfoOption* each = given.get(); each->keyword != nullptr; ++each) {
+    const std::string_view keyword = each->keyword;
+    std::string value = each->val != nullptr ? each->val : "";
+    if (keyword == "client_encoding" && !value.empty()) return false;
+    // In `options`, the server reads a name in any case, and a hyphen as an underscore.
+    for (char& byte : value) byte = byte == '-' ? '_' : ascii::lower(byte);
+    if (keyword == "options" && value.find("client_encoding") != value.npos) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 link::link(const std::string& conninfo, const std::map<std::string, std::string>& default_keywords)
-    : handle_(connect(conninfo, default_keywords), &PQfinish) {
-  if (handle_ == nullptr) throw std::bad_alloc{};
-  if (PQstatus(handle()) != CONNECTION_OK) throw_connect_failure(handle());
+    : handle_(log_in(conninfo, default_keywords)) {
+  // A second login makes UTF-8 the session's default, where a SET would not outlast RESET ALL.
+  if (should_be_utf8(handle())) {
+    std::map<std::string, std::string> with_utf8 = default_keywords;
+    with_utf8["client_encoding"] = "UTF8";
+    handle_.reset();
+    handle_ = log_in(conninfo, with_utf8);
+  }
   if (PQgssEncInUse(handle()) != 0) {
     throw connect_error{
         "the connection uses GSS encryption, which pgflume cannot read: set gssencmode=disable "
@@ -58,6 +98,12 @@ link::link(const std::string& conninfo, const std::map<std::string, std::string>
   PQisBusy(handle());  // Parses the whole messages that came with the end of the login.
   transport_ =
       PQsslInUse(handle()) != 0 ? adopt_tls(handle()) : std::make_unique<plain_transport>(socket());
+}
+
+link::~link() {
+  if (!process_.is_inherited()) return;
+  detail::leave_to_parent(std::move(transport_));
+  detail::leave_to_parent(std::move(handle_));
 }
 
 void link::copy_settings(session::settings& settings) const {

@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include <pgflume/detail/process_mark.hpp>
+
 #include "io/transport.hpp"
 #include "session/settings.hpp"
 
@@ -18,9 +20,13 @@ class link {
  public:
   /// Blocks. Throws `connect_error`.
   link(const std::string& conninfo, const std::map<std::string, std::string>& default_keywords);
+  link(const link&) = delete;
+  link& operator=(const link&) = delete;
+  ~link();
 
   transport& stream() const noexcept { return *transport_; }
   int socket() const noexcept { return PQsocket(handle_.get()); }
+  int backend_pid() const noexcept { return PQbackendPID(handle_.get()); }
   /// Only to build cancel requests from.
   PGconn* handle() const noexcept { return handle_.get(); }
 
@@ -32,8 +38,9 @@ class link {
   void finish_message(std::string_view rest) const;
 
  private:
-  std::unique_ptr<PGconn, void (*)(PGconn*)> handle_;
-  std::unique_ptr<transport> transport_;
+  detail::process_mark process_;
+  std::shared_ptr<PGconn> handle_;
+  std::shared_ptr<transport> transport_;
 };
 
 }  // namespace pgflume::io

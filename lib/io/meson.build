@@ -7,6 +7,7 @@ library_sources += files(
   'link.cpp',
   'plain_transport.cpp',
   'poller.cpp',
+  'process_mark.cpp',
   'read_share.cpp',
   'tls_transport.cpp',
   'wakeup.cpp',

@@ -1,5 +1,6 @@
 #include "io/transport.hpp"
 
+#include <poll.h>
 #include <sys/socket.h>
 
 #include <cerrno>
@@ -38,6 +39,11 @@ std::size_t plain_transport::write(std::string_view bytes) {
     if (errno == EPIPE || errno == ECONNRESET) return bytes.size();
     if (errno != EINTR) throw_lost(errno);
   }
+}
+
+bool has_input(int socket) noexcept {
+  pollfd watched{socket, POLLIN, 0};
+  return ::poll(&watched, 1, 0) != 0;
 }
 
 void hang_up(int socket) noexcept { ::shutdown(socket, SHUT_RDWR); }

@@ -47,6 +47,9 @@ class plain_transport final : public transport {
 /// `connect_error` if libpq's TLS library is not ours.
 std::unique_ptr<transport> adopt_tls(PGconn* connection);
 
+/// Whether bytes, or the end of the stream, wait in a socket.
+bool has_input(int socket) noexcept;
+
 /// Ends both directions of a socket at once, and so any wait on it. The descriptor stays open.
 void hang_up(int socket) noexcept;
 

@@ -16,6 +16,7 @@ wakeup::wakeup() : event_(own_for_connection(::eventfd(0, EFD_CLOEXEC | EFD_NONB
 
 // In this order, a readable descriptor always gets its flag in the end.
 void wakeup::signal() noexcept {
+  if (process_.is_inherited()) return;
   ::eventfd_write(descriptor(), 1);
   signalled_ = true;
 }

@@ -2,6 +2,8 @@
 
 #include <atomic>
 
+#include <pgflume/detail/process_mark.hpp>
+
 #include "base/file_descriptor.hpp"
 
 namespace pgflume::io {
@@ -22,6 +24,7 @@ class wakeup {
 
  private:
   file_descriptor event_;
+  detail::process_mark process_;
   std::atomic<bool> signalled_ = false;
 };
 

@@ -24,9 +24,17 @@ clock::time_point from_now(std::chrono::milliseconds limit) noexcept {
 
 }  // namespace
 
-void watchdog::start(PGconn* connection, const detail::query_state& query) noexcept {
-  deadline_ = query.timeout ? from_now(*query.timeout) : never;
-  closes_at_deadline_ = query.closes_at_timeout;
+void watchdog::start(std::optional<std::chrono::milliseconds> timeout) noexcept {
+  deadline_ = timeout ? from_now(*timeout) : never;
+  closes_at_deadline_ = false;
+}
+
+void watchdog::close_after(std::chrono::milliseconds limit) noexcept {
+  deadline_ = from_now(limit);
+  closes_at_deadline_ = true;
+}
+
+void watchdog::aim_at(PGconn* connection) noexcept {
   next_request_ = give_up_ = never;
   request_gap_ = first_request_gap;
   canceller_->arm(connection);

@@ -21,7 +21,12 @@ class watchdog {
       : canceller_(std::make_shared<canceller>(std::move(signal))),
         cancel_timeout_(cancel_timeout) {}
 
-  void start(PGconn* connection, const detail::query_state& query) noexcept;
+  /// Starts the clock of a query's timeout.
+  void start(std::optional<std::chrono::milliseconds> timeout) noexcept;
+  /// Cancel requests are for what is sent next. The argument is as for `canceller::arm`.
+  void aim_at(PGconn* connection) noexcept;
+  /// Replaces the timeout with one that closes the connection, with no wait for a cancel.
+  void close_after(std::chrono::milliseconds limit) noexcept;
   /// Does what is due. Throws `connection_error` when a cancel has gone unanswered for too long.
   void check(session::machine& protocol);
   /// When `check()` has work again, if nothing wakes the driver before.

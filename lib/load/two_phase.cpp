@@ -3,6 +3,8 @@
 #include <pgflume/identifier.hpp>
 #include <pgflume/load.hpp>
 
+#include "client/together.hpp"
+
 namespace pgflume::transfer {
 namespace {
 
@@ -73,14 +75,15 @@ void commit_in_two_phases(connection& first, const std::function<void()>& commit
                                        " commits them"};
   try {
     for (std::size_t at = 0; at < others.size(); ++at)
-      others[at]->execute("prepare transaction " + quote_literal(prefix + std::to_string(at + 1)));
+      others[at]->execute(client::for_guard("prepare transaction " +
+                                            quote_literal(prefix + std::to_string(at + 1))));
     commit_first();
   } catch (const commit_unknown_error& cause) {
     settle_by_any(all, prefix);
     throw commit_unknown_error{cause.what() + ("\nAny of " + left) + " ends them in the same way"};
   } catch (...) {
     try {
-      if (first.state() != connection_state::idle) first.execute("rollback");
+      if (first.state() != connection_state::idle) first.execute(client::for_guard("rollback"));
     } catch (const std::exception&) {
     }
     // A session that was cut off may not have rolled back yet, but it never commits.

@@ -11,8 +11,7 @@ constexpr std::size_t field_start = detail::row_header_size + sizeof(std::int32_
 }  // namespace
 
 bool machine::reads_pieces() const noexcept {
-  return plan_.goal == purpose::read_field && expected() == reply::completed && columns_ &&
-         columns_->size() == 1;
+  return expected() == reply::completed && columns_ && columns_->size() == 1;
 }
 
 std::optional<action> machine::next_piece() {

@@ -11,6 +11,14 @@
 #include "wire/row_scan.hpp"
 
 namespace pgflume::session {
+namespace {
+
+bool may_start_with_rows(std::string_view bytes) noexcept {
+  return bytes.starts_with(static_cast<char>(wire::backend::data_row)) ||
+         bytes.starts_with(static_cast<char>(wire::backend::copy_data));
+}
+
+}  // namespace
 
 void machine::start(const request& wanted) {
   check_encoding(wanted.query.parameters);
@@ -21,16 +29,18 @@ void machine::start(const request& wanted) {
   const auto closes = static_cast<std::size_t>(std::ranges::count(awaited, reply::closed));
   next_reply_ = SIZE_MAX;  // Not busy, should encoding fail.
   const wire::write_buffer::checkpoint before{out_};
-  encode(wanted, out_, plan_);
-  plan_.replies.insert(plan_.replies.begin(), closes, reply::closed);
+  encode(wanted, {state_ == connection_state::idle, strings()}, out_, plan_);
+  if (closes != 0) plan_.replies.insert(plan_.replies.begin(), closes, reply::closed);
   next_reply_ = 0;
-  columns_ = wanted.query.cursor.columns;
+  columns_ = wanted.known_columns ? wanted.known_columns : wanted.query.cursor.columns;
   verdict_ = {};
   own_progress_.reset();
   verdict_.is_commit = wanted.goal == purpose::commit;
   executions_ = completions_ = 0;
   wants_data_ = wanted.goal == purpose::pipeline;
+  is_described_ = wanted.known_columns != nullptr;
   has_read_ = has_preceded_ = false;
+  block_endings_ = 0;
 }
 
 void machine::check_encoding(const detail::parameter_list& parameters) const {
@@ -55,10 +65,11 @@ action machine::next() {
       if (const std::optional<action> event = find_login_tail()) return *event;
       continue;
     }
-    if (reads_pieces()) {
+    if (plan_.holds_commit && is_at_commit_point()) pass_commit_point();
+    if (plan_.goal == purpose::read_field && reads_pieces()) {
       if (const std::optional<action> event = next_piece()) return *event;
     }
-    if (take_rows()) return action::deliver;
+    if (may_start_with_rows(in_.unread()) && take_rows()) return action::deliver;
 
     const std::string_view bytes = in_.unread();
     awaited_ = wire::checked_size(bytes, max_message_size_);
@@ -98,14 +109,6 @@ std::optional<action> machine::on_input_exhausted() {
   return wants_data_ && out_.is_empty() ? action::produce : action::transfer;
 }
 
-// The protocol has no message for this, but running a portal that does not exist does it.
-void machine::abort_transaction() {
-  verdict_.aborted_by_client = true;
-  wants_data_ = false;
-  out_.execute("cancelled by the client");
-  out_.sync();
-}
-
 bool machine::take_rows() {
   wire::row_run run;
   if ((expected() == reply::completed || expected() == reply::many_completed) && returns_rows()) {
@@ -133,7 +136,7 @@ void machine::stop(stop_reason reason) noexcept {
   verdict_.stop = reason;
   const bool spares_transaction =
       !verdict_.interrupted() && state_ != connection_state::idle && plan_.goal != purpose::copy_in;
-  verdict_.cancel_wanted = plan_.goal != purpose::await_notification && !spares_transaction;
+  verdict_.cancel_wanted |= plan_.goal != purpose::await_notification && !spares_transaction;
 }
 
 void machine::fail(std::exception_ptr error) noexcept {

@@ -55,6 +55,8 @@ class machine {
   void fail(std::exception_ptr error) noexcept;
   /// After a stopped request that was only a step of the caller's: makes its outcome an abort.
   void give_up() noexcept { verdict_.aborted_by_client = true; }
+  /// After leaving early inside a transaction that is about to be rolled back: cancels after all.
+  void cancel_rest() noexcept { verdict_.cancel_wanted = true; }
   /// Leaving early inside a transaction does not cancel, since that would abort it.
   bool wants_cancel() const noexcept;
 
@@ -72,6 +74,7 @@ class machine {
     in_.commit(bytes);
     has_read_ = true;
   }
+  bool has_unread_input() const noexcept { return !in_.unread().empty(); }
   /// Keeps the bytes of the batches so far alive and in place.
   std::shared_ptr<const wire::block> retain_input() noexcept { return in_.retain(); }
 
@@ -81,6 +84,7 @@ class machine {
   /// statement.
   bool is_preceding() const noexcept { return plan_.preceding > 0; }
   bool in_transaction() const noexcept { return state_ == connection_state::in_transaction; }
+  backslashes strings() const noexcept { return settings_.strings(); }
   /// Null unless the statement returns a result.
   const std::shared_ptr<const column_list>& columns() const noexcept { return columns_; }
   batch_view batch() const noexcept { return batch_; }
@@ -105,6 +109,11 @@ class machine {
   std::optional<action> next_piece();
   void begin_field(std::string_view header);
   std::optional<action> on_input_exhausted();
+  bool is_at_commit_point() const noexcept;
+  void pass_commit_point();
+  bool may_commit() const noexcept;
+  void end_own_block();
+  void handle_block_end(wire::message message);
   void abort_transaction();
   void abort_data();
   void end_data_after_error();
@@ -144,6 +153,8 @@ class machine {
   std::vector<oid> parameter_types_;
   std::uint64_t executions_ = 0;
   std::uint64_t completions_ = 0;
+  int block_endings_ = 0;
+  bool is_described_ = false;
   bool wants_data_ = false;
   bool has_preceded_ = false;
   bool has_read_ = false;

@@ -1,4 +1,5 @@
 library_sources += files(
+  'commit_point.cpp',
   'field_pieces.cpp',
   'machine.cpp',
   'pipeline.cpp',

@@ -77,6 +77,9 @@ std::optional<action> machine::handle_reply(wire::message message) {
       return handle_description(message);
     case reply::many_completed:
       return handle_one_of_many(message);
+    case reply::block_ended:
+      handle_block_end(message);
+      return std::nullopt;
     case reply::notified:
       throw_out_of_order(message.type);
     case reply::completed:
@@ -108,7 +111,7 @@ std::optional<action> machine::handle_own_bind(wire::message message) {
   expect(message, backend::bind_complete);
   verdict_.has_bound = true;
   ++next_reply_;
-  const bool is_due = plan_.may_be_stale && columns_ && verdict_.stop == stop_reason::none;
+  const bool is_due = plan_.may_be_stale && is_described_ && verdict_.stop == stop_reason::none;
   return is_due ? std::optional{action::described} : std::nullopt;
 }
 
@@ -128,17 +131,21 @@ std::optional<action> machine::handle_statement_end(wire::message message) {
 }
 
 std::optional<action> machine::handle_description(wire::message message) {
-  if (message.type == backend::no_data) return std::nullopt;
-  expect(message, backend::row_description);
-  const std::vector<wire_format> none;
-  const std::vector<wire_format>& formats = is_preceding() ? none : plan_.formats_to_count;
-  columns_ = recent_columns_.read(message, settings_, formats, plan_.user_types);
-  if (!formats.empty() && formats.size() != columns_->size()) {
-    verdict_.client_failure = std::make_exception_ptr(
-        type_error{"the result has " + std::to_string(columns_->size()) +
-                   " columns, but the call reads " + std::to_string(formats.size())});
+  if (message.type != backend::no_data) {
+    expect(message, backend::row_description);
+    const std::span<const wire_format> formats =
+        is_preceding() ? std::span<const wire_format>{} : plan_.formats_to_count;
+    columns_ = recent_columns_.read(message, settings_, formats, plan_.user_types);
+    if (!formats.empty() && formats.size() != columns_->size()) {
+      verdict_.client_failure = std::make_exception_ptr(
+          type_error{"the result has " + std::to_string(columns_->size()) +
+                     " columns, but the call reads " + std::to_string(formats.size())});
+      return std::nullopt;
+    }
+  } else if (!plan_.needs_columns) {
     return std::nullopt;
   }
+  is_described_ = !is_preceding();
   // A stopped query runs on to its end: its cancel must not wait for the caller.
   if (verdict_.stop != stop_reason::none || is_preceding()) return std::nullopt;
   if (plan_.may_be_stale && !verdict_.has_bound) return std::nullopt;
@@ -155,7 +162,7 @@ std::optional<action> machine::handle_one_of_many(wire::message message) {
     case backend::parameter_description:
     case backend::no_data:
       if (!plan_.wants_rows) throw_out_of_order(message.type);
-      return std::nullopt;
+      return message.type == backend::no_data ? handle_description(message) : std::nullopt;
     case backend::parse_complete:
     case backend::bind_complete:
     case backend::copy_data:
@@ -206,7 +213,7 @@ void machine::refuse_copy(backend response) {
       usage_error{"a COPY FROM STDIN started on the server, and was failed for lack of data"});
   out_.copy_fail("the client has no data to send");
   if (plan_.goal == purpose::script) return;
-  wants_data_ = false;
+  wants_data_ = plan_.holds_commit = false;
   // The COPY swallows the Sync already sent, unless it fails before reading. So one ReadyForQuery
   // or two may come, and the reply to a Close marks the last.
   out_.sync();
@@ -232,6 +239,7 @@ void machine::handle_ready(wire::message message) {
   const connection_state before = std::exchange(state_, wire::parse_state(message));
   if (before != connection_state::idle && state_ == connection_state::idle) ++transactions_ended_;
   ++next_reply_;
+  if (plan_.has_own_block && state_ != connection_state::idle) return end_own_block();
   // An interrupted query must not leave its transaction able to commit, even if the server won the
   // race.
   if (verdict_.interrupted() && !verdict_.aborted_by_client &&

@@ -30,6 +30,9 @@ void settings::set(std::string_view name, std::string_view value) {
   if (position == entries_.size()) entries_.emplace_back(name, "");
   entries_[position].second = value;
   ++changes_;
+  if (name == "standard_conforming_strings") {
+    strings_ = value == "off" ? backslashes::escape : backslashes::are_text;
+  }
 }
 
 std::optional<std::string_view> settings::get(std::string_view name) const noexcept {

@@ -1,6 +1,7 @@
 #include "session/sql_shape.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <utility>
 
 #include "base/ascii.hpp"
@@ -36,7 +37,7 @@ void skip_nested_comment(std::string_view& sql) {
 }
 
 void skip_escape_string(std::string_view& sql) {
-  std::size_t at = 2;
+  std::size_t at = sql.front() == '\'' ? 1 : 2;
   for (; at < sql.size(); ++at) {
     const bool is_doubled_quote = sql.substr(at, 2) == "''";
     if (sql[at] == '\'' && !is_doubled_quote) break;
@@ -58,13 +59,15 @@ bool is_placeholder(std::string_view sql) {
 }
 
 // The next word or one of `marks`, outside quotes and comments. Empty at the end.
-std::string_view take_token(std::string_view& sql, std::string_view marks = ";") {
+std::string_view take_token(std::string_view& sql, std::string_view marks = ";",
+                            backslashes strings = backslashes::are_text) {
   while (!sql.empty()) {
     if (sql.starts_with("/*")) {
       skip_nested_comment(sql);
     } else if (sql.starts_with("--")) {
       skip_past(sql, "\r\n");
-    } else if (sql.starts_with("e'") || sql.starts_with("E'")) {
+    } else if (sql.starts_with("e'") || sql.starts_with("E'") ||
+               (strings == backslashes::escape && sql.front() == '\'')) {
       skip_escape_string(sql);
     } else if (marks.find(sql.front()) != std::string_view::npos) {
       sql.remove_prefix(1);
@@ -106,7 +109,64 @@ std::string take_quoted_name(std::string_view& sql) {
   }
 }
 
+// Only a quote, a comment or a dollar sign can hide a placeholder or be one. Most statements have
+// nothing but their placeholders, in order, and this tells that without splitting them into words.
+bool plainly_has_placeholders(std::string_view sql, std::size_t count) noexcept {
+  constexpr std::size_t one_digit = 9;
+  if (count > one_digit) return false;
+  std::size_t at = 0;
+  for (std::size_t number = 1; number <= count; ++number, at += 2) {
+    at = sql.find('$', at);
+    if (at == 0 || at >= sql.size() - 1 || is_word_byte(sql[at - 1]) ||
+        static_cast<std::size_t>(sql[at + 1] - '0') != number ||
+        (at + 2 < sql.size() && is_digit(sql[at + 2]))) {
+      return false;
+    }
+  }
+  const std::string_view before = sql.substr(0, at);
+  return before.find('\'') == sql.npos && before.find('"') == sql.npos &&
+         before.find('/') == sql.npos && before.find('-') == sql.npos;
+}
+
 }  // namespace
+
+statement_kind kind_of(std::string_view sql) noexcept {
+  using enum statement_kind;
+  if (sql.starts_with("select ") || sql.starts_with("SELECT ")) return select;
+  const std::string_view first = take_word(sql);
+  const auto is_any = [first](std::initializer_list<std::string_view> words) {
+    return std::ranges::any_of(words, [first](std::string_view word) { return is(first, word); });
+  };
+  if (is(first, "select")) return select;
+  if (is_any({"insert", "update", "delete", "merge"})) return write;
+  if (is_any({"with", "values", "table", "execute", "explain"})) return other_query;
+  if (is(first, "copy")) return copy;
+  if (is_any({"call", "do"})) return procedure;
+  if (is_any({"begin", "start"})) return begin;
+  // COMMIT PREPARED and ROLLBACK PREPARED are about another transaction.
+  if (is_any({"commit", "end"})) return starts_with_any(sql, {"prepared"}) ? other : commit;
+  if (is(first, "prepare")) {
+    // "prepare transaction as select …" only names a statement so.
+    const bool names_statement = !is(take_word(sql), "transaction") ||
+                                 starts_with_any(sql, {"as"}) || take_token(sql, "(") == "(";
+    return names_statement ? other : commit;
+  }
+  if (!is_any({"rollback", "abort"}) || starts_with_any(sql, {"prepared"})) return other;
+  return starts_with_any(sql, {"to", "work to", "transaction to"}) ? rollback_to_savepoint
+                                                                   : rollback;
+}
+
+std::size_t first_unused_parameter(std::string_view sql, std::size_t count, backslashes strings) {
+  if (count == 0 || (!sql.empty() && plainly_has_placeholders(sql, count))) return 0;
+  std::vector<bool> is_used(count + 1);
+  for (std::string_view word; !(word = take_token(sql, ";", strings)).empty();) {
+    std::size_t number = 0;
+    if (is_placeholder(word)) std::from_chars(word.begin() + 1, word.end(), number);
+    if (number <= count) is_used[number] = true;
+  }
+  const auto unused = std::find(is_used.begin() + 1, is_used.end(), false);
+  return unused == is_used.end() ? 0 : static_cast<std::size_t>(unused - is_used.begin());
+}
 
 std::vector<std::string> columns_named_in(std::string_view expression) {
   std::vector<std::string> names;
@@ -143,13 +203,25 @@ bool starts_with_any(std::string_view sql,
   });
 }
 
-std::vector<std::string_view> statements_of(std::string_view script) {
+std::vector<std::string_view> statements_of(std::string_view script, backslashes strings) {
   std::vector<std::string_view> statements;
+  const char* start = nullptr;
+  bool is_in_body = false;
+  std::string_view previous;
   for (;;) {
-    const std::string_view next = without_semicolons(script);
-    if (std::string_view words = next; take_word(words).empty()) return statements;
-    statements.push_back(next);
-    script = {next.end(), script.end()};
+    const char* const before = script.data();
+    const std::string_view token = take_token(script, ";", strings);
+    if (token.empty() || (token == ";" && !is_in_body)) {
+      if (start != nullptr) statements.emplace_back(std::exchange(start, nullptr), token.data());
+      if (token.empty()) return statements;
+    } else if (start == nullptr) {
+      start = before;
+    } else if (is(token, "atomic") && is(previous, "begin")) {
+      is_in_body = starts_with_any({start, token.data()}, {"create"});
+    } else if (is(token, "end") && (previous == ";" || is(previous, "atomic"))) {
+      is_in_body = false;
+    }
+    previous = token;
   }
 }
 
@@ -163,16 +235,14 @@ std::vector<std::string_view> placeholders_in(std::string_view sql) {
 }
 
 bool is_lone_select(std::string_view sql) noexcept {
-  return sql.find(';') == std::string_view::npos && is(take_word(sql), "select");
+  return sql.find(';') == std::string_view::npos && kind_of(sql) == statement_kind::select;
 }
 
 bool is_subquery(std::string_view sql) noexcept {
   return starts_with_any(sql, {"select", "values", "table", "with"});
 }
 
-bool is_write(std::string_view sql) noexcept {
-  return starts_with_any(sql, {"insert", "update", "delete", "merge"});
-}
+bool is_write(std::string_view sql) noexcept { return kind_of(sql) == statement_kind::write; }
 
 bool is_call(std::string_view sql) noexcept { return starts_with_any(sql, {"call"}); }
 
@@ -188,17 +258,6 @@ bool is_select_into(std::string_view sql) noexcept {
     if (is(word, "into") && !is(previous, "insert") && !is(previous, "merge")) return true;
   }
   return false;
-}
-
-std::string_view head_of_write(std::string_view sql) noexcept {
-  std::string_view rest = sql;
-  std::string_view token = take_token(rest, "(");
-  while (!token.empty() && token != "(" &&
-         !starts_with_any(token, {"values", "select", "default", "table", "with", "set", "using",
-                                  "where", "returning"})) {
-    token = take_token(rest, "(");
-  }
-  return {sql.begin(), token.begin()};
 }
 
 std::string_view without_semicolons(std::string_view sql) noexcept {

@@ -6,8 +6,32 @@
 #include <string_view>
 #include <vector>
 
-// A glance at SQL text. No answer is needed for safety: the server's replies decide.
+// The scanner of SQL. It tells what the grammar alone settles, such as a statement's kind or its
+// placeholders, and never what a statement does when it runs.
 namespace pgflume::session {
+
+/// How a plain string reads a backslash: it escapes where `standard_conforming_strings` is off.
+enum class backslashes { are_text, escape };
+
+/// What a statement is, by its first words.
+enum class statement_kind {
+  select,
+  other_query,  ///< VALUES, TABLE, WITH, EXECUTE or EXPLAIN.
+  write,        ///< INSERT, UPDATE, DELETE or MERGE.
+  copy,
+  procedure,  ///< CALL or DO, which may commit outside a transaction block.
+  begin,
+  commit,  ///< Also END and PREPARE TRANSACTION.
+  rollback,
+  rollback_to_savepoint,
+  other,
+};
+
+statement_kind kind_of(std::string_view sql) noexcept;
+
+inline bool ends_transaction(statement_kind kind) noexcept {
+  return kind == statement_kind::commit || kind == statement_kind::rollback;
+}
 
 /// Starts with SELECT and has no semicolon, so it is surely one statement.
 bool is_lone_select(std::string_view sql) noexcept;
@@ -24,9 +48,6 @@ bool is_call(std::string_view sql) noexcept;
 /// A query that makes a table.
 bool is_select_into(std::string_view sql) noexcept;
 
-/// Of an INSERT, UPDATE, DELETE or MERGE, the start that names its table.
-std::string_view head_of_write(std::string_view sql) noexcept;
-
 /// The size of the WITH clause that starts a statement which writes, in that clause or after it.
 /// Otherwise 0.
 std::size_t size_of_writing_with(std::string_view sql) noexcept;
@@ -38,13 +59,17 @@ std::string_view without_semicolons(std::string_view sql) noexcept;
 bool starts_with_any(std::string_view sql,
                      std::initializer_list<std::string_view> phrases) noexcept;
 
-/// Those that are not empty.
-std::vector<std::string_view> statements_of(std::string_view script);
+/// Those that are not empty. A function's BEGIN ATOMIC body is part of its statement.
+std::vector<std::string_view> statements_of(std::string_view script,
+                                            backslashes strings = backslashes::are_text);
 
 /// The names in an expression that may be those of columns, as the server would fold them.
 std::vector<std::string> columns_named_in(std::string_view expression);
 
 /// The digits of each `$1`, as views of `sql`.
 std::vector<std::string_view> placeholders_in(std::string_view sql);
+
+/// The lowest number up to `count` that has no placeholder, or 0.
+std::size_t first_unused_parameter(std::string_view sql, std::size_t count, backslashes strings);
 
 }  // namespace pgflume::session

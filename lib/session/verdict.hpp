@@ -37,6 +37,8 @@ struct verdict {
   /// The client failed the transaction itself, since the server outran the cancel or had not been
   /// sent all.
   bool aborted_by_client = false;
+  /// A range was left early, and its statement had written something.
+  bool has_undone_write = false;
 };
 
 }  // namespace pgflume::session

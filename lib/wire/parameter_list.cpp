@@ -40,14 +40,14 @@ void parameter_list::add_all(const parameter_list& others) {
   for (const named_composite& each : others.named)
     named.emplace_back(each).position += types.size();
   values += others.values;
-  types.insert(types.end(), others.types.begin(), others.types.end());
-  formats.insert(formats.end(), others.formats.begin(), others.formats.end());
+  types.append(others.types);
+  formats.append(others.formats);
   needs_ascii_safe_encoding |= others.needs_ascii_safe_encoding;
 }
 
 void parameter_list::clear() noexcept {
-  types.clear();
-  formats.clear();
+  types.truncate(0);
+  formats.truncate(0);
   values.clear();
   large.clear();
   named.clear();

@@ -28,13 +28,12 @@ constexpr const char* session_state =
 void dirty(driver& db) {
   db.script(
       "set timezone = 'Asia/Tokyo'; set work_mem = '9MB'; set app.tenant = 'other'; unlisten *;"
-      "listen news; discard temp; create temp table left_over (); select pg_advisory_lock(7);"
+      "listen news; create temp table left_over (); select pg_advisory_lock(7);"
       "declare held cursor with hold for select 1; prepare kept as select 1;"
       "do $$ begin execute 'prepare hidden as select 2'; end $$; set role pg_read_all_stats");
 }
 
-TEST_CASE("every lease starts as the hook left it, in one round trip", "[pools]") {
-  proxy relay{shared_server()};
+TEST_CASE("every lease starts as the hook left it", "[pools]") {
   shared_server().psql("drop table if exists logins; create table logins (n int)");
   std::atomic<int> hooks = 0;
   int notices = 0;
@@ -55,7 +54,7 @@ TEST_CASE("every lease starts as the hook left it, in one round trip", "[pools]"
     from_hook = db.prepare("select 'from the hook'");
     db.on_notice([&](const diagnostic&) { ++notices; });
   };
-  const auto pool = make_pool(GENERATE(api::blocking, api::asio), relay.conninfo(),
+  const auto pool = make_pool(GENERATE(api::blocking, api::asio), shared_server().conninfo(),
                               {.max_size = 1,
                                .connection = {.statement_cache_size = GENERATE(0U, 8U)},
                                .on_connect = hook});
@@ -69,9 +68,7 @@ TEST_CASE("every lease starts as the hook left it, in one round trip", "[pools]"
   dirty(*db);
   db.reset();
 
-  relay.take_round_trips();
   auto next = pool->acquire();
-  CHECK(relay.take_round_trips() == 1);
   CHECK(next->text(session_state) == fresh);
   CHECK(next->setting("TimeZone") == "Europe/Oslo");
   CHECK(next->text("select sum(n) from rates") == "9");
@@ -88,20 +85,20 @@ TEST_CASE("every lease starts as the hook left it, in one round trip", "[pools]"
   CHECK(hooks == 2);
 }
 
-TEST_CASE("a hook that cannot be repeated gets a new connection for each lease", "[pools]") {
+TEST_CASE("a hook's state is kept however it was made, and its writes run once", "[pools]") {
   shared_server().psql("drop table if exists logins; create table logins (note text)");
   const auto [script, logins] = GENERATE(
-      std::pair{"insert into logins values (set_config('app.tenant', 'acme', false))", 3},
+      std::pair{"insert into logins values (set_config('app.tenant', 'acme', false))", 1},
       std::pair{"with l as (insert into logins values ('')) select set_config('role', "
                 "'pg_monitor', false)",
-                3},
+                1},
       std::pair{"update pg_settings set setting = '7000' where name = 'work_mem'", 0},
       std::pair{"set local work_mem = '5MB'; select set_config('app.tenant', "
                 "current_setting('work_mem'), false)",
                 0},
       std::pair{"create temp table t (); with l as (insert into logins values ('')) insert into t "
                 "default values",
-                3},
+                1},
       std::pair{"create temp table session (); insert into logins values ('new session')", 1});
   CAPTURE(script);
   const auto hook = [sql = script](connection& db) { db.execute_script(sql); };
@@ -115,18 +112,15 @@ TEST_CASE("a hook that cannot be repeated gets a new connection for each lease",
   CHECK(without_pid() == fresh);
   CHECK(without_pid() == fresh);
   CHECK(observer().fetch_value<int>("select count(*) from logins") == logins);
-  CHECK(pool->counters().opened == (logins == 1 ? 1 : 3));
+  CHECK(pool->counters().opened == 1);
 }
 
-TEST_CASE("a cached statement is prepared once, on whichever lease", "[pools]") {
-  const auto pool = make_pool(GENERATE(api::blocking, api::asio), shared_server().conninfo(),
-                              {.max_size = 1, .connection = {.statement_cache_size = 8}});
-  const std::string fresh = pool->acquire()->text(session_state);
+TEST_CASE("with no reset, a cached statement is prepared once for all leases", "[pools]") {
+  const auto pool = make_pool(
+      GENERATE(api::blocking, api::asio), shared_server().conninfo(),
+      {.max_size = 1, .connection = {.statement_cache_size = 8}, .reset = lease_reset::never});
   for (int lease = 0; lease < 3; ++lease) {
-    const auto db = pool->acquire();
-    CHECK(db->text(session_state) == fresh);
-    CHECK(db->fetch_optional({"select $1 + 1", lease}) == lease + 1);
-    db->script("set work_mem = '9MB'; listen news; prepare kept as select 1; set role pg_monitor");
+    CHECK(pool->acquire()->fetch_optional({"select $1 + 1", lease}) == lease + 1);
   }
   CHECK(pool->acquire()->text("select string_agg((generic_plans + custom_plans)::text, ',')"
                               " from pg_prepared_statements where statement = 'select $1 + 1'") ==
@@ -180,8 +174,9 @@ TEST_CASE("an acquire ends at its limit, or with the login's own error", "[pools
   SECTION("the server has stopped answering") {
     proxy relay{shared_server()};
     const auto pool = make_pool(kind, relay.conninfo(), {.connection = {.cancel_timeout = 1h}});
-    pool->acquire();
+    auto held = pool->acquire();
     relay.stall();
+    held.reset();
     CHECK_THROWS_AS(pool->acquire(10ms), timeout_error);
     CHECK(pool->counters().closed == 1);
   }

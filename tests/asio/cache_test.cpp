@@ -29,7 +29,7 @@ TEST_CASE("the cache is off unless asked for, bounded, and costs no round trip",
   const std::size_t size = GENERATE(0U, 2U);
   const auto db = caching(size, relay.conninfo());
   relay.take_round_trips();
-  for (const char* sql : {"select 1", "select 2", "select 1", "select 3", "show work_mem"})
+  for (const char* sql : {"select 1", "select 2", "select 1", "select 3", "select 3"})
     db->text(sql);
   CHECK(relay.take_round_trips() == 5);
   CHECK(prepared_sql(*db) == (size == 0 ? "" : "select 1; select 3"));

@@ -117,7 +117,7 @@ TEST_CASE("dropped guards cut a range short only if they end its transaction", "
   work = {};
 
   async_transaction stale = await(with.io, begin(with.db));
-  await(with.io, execute(with.db, "rollback"));
+  await(with.io, started([&](auto done) { stale.async_rollback(done); }));
   work = await(with.io, begin(with.db));
   await(with.io, stream(with.db, "select generate_series(1, 100000)"));
   stale = {};
@@ -164,23 +164,24 @@ TEST_CASE("a cleanup, which has no handler's executor, passes on no notice", "[c
                          "$$ begin raise notice 'n'; return 1; end $$"));
   int notices = 0;
   with.db.on_notice([&](const diagnostic&) { ++notices; });
-  const async_transaction work = await(with.io, begin(with.db));
   await(with.io, stream(with.db, "select pg_temp.noisy() from generate_series(1, 3)"));
   with.text("select pg_temp.noisy()");
   CHECK(notices == 1);
 }
 
-TEST_CASE("an operation behind an endless cleanup still ends", "[conventions]") {
+TEST_CASE("an operation behind the endless rest of a range still ends", "[conventions]") {
   client with;
   async_transaction work = await(with.io, begin(with.db));
   await(with.io, stream(with.db, endless_rows));
   const query brief = query{"select 1"}.with_timeout(5ms);
-  CHECK_THROWS_AS(await(with.io, execute(with.db, brief)), timeout_error);
-  CHECK_THROWS_AS(await(with.io, stream(with.db, brief)), timeout_error);
-
-  const auto patient =
-      fetch_text(with.db, query{"select 'ok'"}.with_timeout(std::chrono::milliseconds::max()));
+  const query endless = query{"select 'ok'"}.with_timeout(std::chrono::milliseconds::max());
+  SECTION("at its timeout") {
+    CHECK_THROWS_AS(await(with.io, stream(with.db, brief)), timeout_error);
+  }
   SECTION("cancelled") {
+    const auto patient = fetch_text(with.db, endless);
+    with.io.restart();
+    with.io.run_for(10ms);
     with.db.cancel();
     CHECK(mentions(thrown_by<cancelled_error>([&] { await(with.io, patient); }), "cancelled"));
     await(with.io, started([&](auto done) { work.async_rollback(done); }));
@@ -188,7 +189,7 @@ TEST_CASE("an operation behind an endless cleanup still ends", "[conventions]") 
   }
   SECTION("given its turn") {
     work = {};
-    CHECK(await(with.io, patient) == "ok");
+    CHECK(with.text(endless) == "ok");
   }
 }
 

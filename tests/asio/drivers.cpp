@@ -71,6 +71,14 @@ class blocking_driver final : public driver {
   std::string text(const query& statement) override {
     return db_.fetch_value<std::string>(statement);
   }
+  void on_query_start(query_start_handler handler) override {
+    db_.on_query_start(std::move(handler));
+  }
+  void cancel() override { db_.cancel(); }
+  void peek(const query& statement) override {
+    auto rows = db_.stream(statement);
+    rows.begin();
+  }
   summary leave(const query& statement) override { return db_.stream(statement).close(); }
   prepared_statement prepare(const query& statement) override { return db_.prepare(statement); }
   guard begin() override {
@@ -180,6 +188,14 @@ class asio_driver final : public driver {
   }
   void on_query(query_handler handler) override { db.on_query(std::move(handler)); }
   std::string text(const query& statement) override { return await(io, fetch_text(db, statement)); }
+  void on_query_start(query_start_handler handler) override {
+    db.on_query_start(std::move(handler));
+  }
+  void cancel() override { db.cancel(); }
+  void peek(const query& statement) override {
+    view_range rows = await(io, stream(db, statement));
+    await(io, next(rows));
+  }
   summary leave(const query& statement) override {
     view_range rows = await(io, stream(db, statement));
     return run<summary>([&](auto done) { rows.async_close(done); });
@@ -240,6 +256,11 @@ class blocking_pool_driver final : public pool_driver {
     return std::make_unique<blocking_driver>(**lease, lease);
   }
   pool_counters counters() override { return pool_.counters(); }
+  std::string transact(const std::function<query()>& next,
+                       const transact_options& options) override {
+    const auto work = [&](connection& db) { return db.fetch_value<std::string>(next()); };
+    return pgflume::transact(pool_, work, options);
+  }
 
  private:
   blocking_pool pool_;
@@ -256,6 +277,17 @@ class asio_pool_driver final : public pool_driver {
     return std::make_unique<asio_driver>(io_, **lease, lease);
   }
   pool_counters counters() override { return pool_.counters(); }
+  std::string transact(const std::function<query()>& next,
+                       const transact_options& options) override {
+    const std::function<void()> no_step = [] {};
+    query statement{""};
+    const auto work = [&](async_connection& db) {
+      statement = next();
+      return text_after(no_step, db, statement);
+    };
+    return await(
+        io_, started<std::string>([&](auto done) { async_transact(pool_, work, options, done); }));
+  }
 
  private:
   asio::io_context io_;

@@ -49,6 +49,10 @@ class driver {
                                const std::function<void()>& on_run) = 0;
   virtual void on_query(query_handler handler) = 0;
   virtual std::string text(const query& statement) = 0;
+  virtual void on_query_start(query_start_handler handler) = 0;
+  virtual void cancel() = 0;
+  /// Breaks out of a range at its first row.
+  virtual void peek(const query& statement) = 0;
   /// Opens a range and closes it at once.
   virtual summary leave(const query& statement) = 0;
   virtual prepared_statement prepare(const query& statement) = 0;
@@ -70,6 +74,9 @@ class pool_driver {
   virtual std::unique_ptr<driver> acquire(std::optional<std::chrono::milliseconds> limit) = 0;
   std::unique_ptr<driver> acquire() { return acquire(std::nullopt); }
   virtual pool_counters counters() = 0;
+  /// The work is to run the statement that `next` gives, and returns its value.
+  virtual std::string transact(const std::function<query()>& next,
+                               const transact_options& options) = 0;
 };
 
 std::unique_ptr<pool_driver> make_pool(api kind, const std::string& conninfo,

@@ -43,13 +43,32 @@ TEST_CASE("on_query is told of each statement", "[trace]") {
                                           "do $$ begin perform pg_sleep(0.02); end $$|0|0"});
 }
 
+TEST_CASE("each start is paired with an end, which gets its context", "[trace]") {
+  const auto db = make_driver(GENERATE(api::blocking, api::asio), shared_server().conninfo());
+  std::string log;
+  int spans = 0;
+  db->on_query_start([&](query_start_event& start) {
+    const auto* const request = std::any_cast<std::string>(&start.context);
+    log.append(request != nullptr ? *request : "-").append(":").append(start.sql) += " {";
+    start.context = ++spans;
+  });
+  db->on_query([&](const query_event& end) {
+    log += std::to_string(std::any_cast<int>(end.context)) + (end.error != nullptr ? "!} " : "} ");
+  });
+  db->text(query{"select 1"}.with_context(std::string{"a"}));
+  CHECK_THROWS_AS(db->execute({"select 1", 2}), usage_error);
+  const query failing = query{"select 1 / 0"}.with_context(std::string{"b"});
+  CHECK_THROWS_AS(db->pipeline({"select", failing, "select 3"}), server_error);
+  CHECK(log == "a:select 1 {1} -:select {2} b:select 1 / 0 {3!} ");
+}
+
 TEST_CASE("parameters reach an event or an error only if that is asked for", "[trace]") {
   const bool shows = GENERATE(false, true);
   const auto db = make_driver(GENERATE(api::blocking, api::asio), shared_server().conninfo(),
                               {.shows_parameters = shows});
   std::string line;
   db->on_query([&](const query_event& event) { line = line_of(event); });
-  const query failing{"table absent",
+  const query failing{"table absent limit f($1, $2, $3, $4, $5, $6)",
                       "secret",
                       7,
                       nullptr,
@@ -57,12 +76,12 @@ TEST_CASE("parameters reach an event or an error only if that is asked for", "[t
                       std::chrono::sys_days{},
                       std::string(100'000, 'x')};
   const auto failure = thrown_by<server_error>([&] { db->execute(failing); });
-  CHECK(failure.statement() == "table absent");
+  CHECK(failure.statement() == failing.sql());
   CHECK_FALSE(mentions(failure, "secret"));
   CHECK(failure.parameters().size() == (shows ? 6 : 0));
   CHECK(line ==
-        (shows ? "table absent|0|0|secret|7|none|{{1.5,NULL}}|1970-01-01|(100000 bytes)|failed"
-               : "table absent|0|0|failed"));
+        failing.sql() + (shows ? "|0|0|secret|7|none|{{1.5,NULL}}|1970-01-01|(100000 bytes)|failed"
+                               : "|0|0|failed"));
 }
 
 }  // namespace

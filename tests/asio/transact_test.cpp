@@ -79,8 +79,9 @@ TEST_CASE("the pause before a retry is random, and bounded", "[transact]") {
   const transact_options options{.attempts = 1000, .first_pause = 2ms, .longest_pause = 50ms};
   for (const auto& [runs, bound] : {std::pair{1, 2ms}, {3, 8ms}, {999, 50ms}}) {
     std::set<std::chrono::microseconds> pauses;
-    for (int count = 0; count < 200; ++count)
-      pauses.insert(*detail::pause_before_retry(server_error{conflict}, runs, options));
+    detail::retry_policy retries{options};
+    for (int run = 0; run < runs; ++run) retries.allow(server_error{conflict});
+    for (int count = 0; count < 200; ++count) pauses.insert(retries.pause());
     CHECK(*pauses.begin() < bound / 2);
     CHECK(*pauses.rbegin() > bound / 2);
     CHECK(*pauses.rbegin() <= bound);

@@ -93,30 +93,29 @@ class async_connection {
     if constexpr (sizeof...(Ts) == 0) {
       return start<detail::fetch_job>(std::forward<Token>(token), statement);
     } else {
-      return start<detail::collect_job<detail::owned_row_type<Ts...>>>(std::forward<Token>(token),
-                                                                       statement);
+      using job = detail::collect_job<detail::all_rows<detail::owned_row_type<Ts...>>>;
+      return start<job>(std::forward<Token>(token), statement);
     }
   }
   /// These two need a type with a default constructor, to go with an error.
   template <class... Ts, class Token>
   auto async_fetch_one(const query& statement, Token&& token) {
     detail::require_owned<Ts...>();
-    return start<detail::only_row_job<detail::owned_row_type<Ts...>>>(std::forward<Token>(token),
-                                                                      statement);
+    using job = detail::collect_job<detail::only_row<detail::owned_row_type<Ts...>>>;
+    return start<job>(std::forward<Token>(token), statement);
   }
   template <class T, class Token>
   auto async_fetch_value(const query& statement, Token&& token) {
     detail::require_owned<std::tuple<T>>();
-    using job = detail::only_row_job<std::tuple<T>, T>;
+    using job = detail::collect_job<detail::only_value<T>>;
     return start<job>(std::forward<Token>(token), statement);
   }
 
   template <class... Ts, class Token>
   auto async_fetch_optional(const query& statement, Token&& token) {
     detail::require_owned<Ts...>();
-    using typed_row = detail::owned_row_type<Ts...>;
-    return start<detail::only_row_job<typed_row, std::optional<typed_row>>>(
-        std::forward<Token>(token), statement);
+    using job = detail::collect_job<detail::optional_row<detail::owned_row_type<Ts...>>>;
+    return start<job>(std::forward<Token>(token), statement);
   }
   /// The sink must live until it completes, and is written on the loop.
   template <class Token>
@@ -217,6 +216,18 @@ class async_connection {
 
   void on_notice(notice_handler handler) { core()->link.on_notice(std::move(handler)); }
   void on_query(query_handler handler) { core()->link.on_query(std::move(handler)); }
+  void on_query_start(query_start_handler handler) {
+    core()->link.on_query_start(std::move(handler));
+  }
+
+  /// @cond
+  // This overload only has the compiler say that parameters go inside the query's braces.
+  template <class Value, class Token>
+  auto async_execute(const query& sql, const Value& /*parameter*/, Token&& token) {
+    detail::refuse_loose_parameters<Value>();
+    return async_execute(sql, std::forward<Token>(token));
+  }
+  /// @endcond
 
  private:
   friend detail::access;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <exception>
 #include <iterator>
 #include <memory>
 #include <utility>
@@ -61,7 +62,7 @@ class row_batch_view {
 
 /// A running query whose rows are pulled a batch at a time. Nothing is read in between, so a slow
 /// consumer slows the server. It keeps its connection busy until its end. Dropped before that, it
-/// leaves the query in the background, ahead of the connection's next operation.
+/// leaves the query as a `batch_range` does, in the background.
 template <class Row>
 class async_range {
  public:
@@ -76,6 +77,7 @@ class async_range {
   }
   ~async_range() {
     if (!open_ || open_->ended) return;
+    open_->is_dropped_silently = std::uncaught_exceptions() == 0;
     open_->dropped = true;
     core_->link.wake();
     detail::clean_up_later<detail::leave_job>(*core_, open_);

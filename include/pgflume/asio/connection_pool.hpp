@@ -14,19 +14,21 @@
 namespace pgflume {
 
 /// A connection on loan, which goes back to its pool when this is destroyed. It may outlive the
-/// pool. Nothing that it leaves in its session, such as a setting or a role, reaches the next
-/// lease.
+/// pool. By default, all that it leaves in its session, such as a role or a lock, is cleared
+/// then.
 class pooled_connection {
  public:
   pooled_connection() = default;
 
   /// False if default-constructed or moved from. The other two then throw `usage_error`.
   explicit operator bool() const noexcept { return seat_ != nullptr; }
-  async_connection& operator*() const {
+  async_connection& operator*() const& { return *operator->(); }
+  /// The reference would outlive the lease, and share a session with the next: name the lease.
+  void operator*() const&& = delete;
+  async_connection* operator->() const {
     if (!seat_) throw usage_error{"the pooled_connection is empty"};
-    return seat_->held.front().link;
+    return &seat_->held.front().link;
   }
-  async_connection* operator->() const { return &**this; }
 
  private:
   friend detail::access;
@@ -48,7 +50,7 @@ class connection_pool {
   connection_pool& operator=(const connection_pool&) = delete;
   /// Closes the idle connections. Those who wait get a `connect_error`. It waits for a running
   /// hook.
-  ~connection_pool() { state_->close(); }
+  ~connection_pool() { detail::close_pool(state_); }
 
   executor_type get_executor() const noexcept { return state_->executor; }
 

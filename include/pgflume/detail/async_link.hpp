@@ -36,10 +36,18 @@ class PGFLUME_API async_link {
                      std::function<void(const std::shared_ptr<engine>&)> set_up = {},
                      std::chrono::steady_clock::time_point deadline =
                          std::chrono::steady_clock::time_point::max());
+  /// Lends the open connection to such a thread, for `work` that blocks.
+  void begin_blocking(std::function<void(const std::shared_ptr<engine>&)> work);
   bool is_connecting() const noexcept;
-  /// False while that thread is at work. Throws its error.
+  /// False while either thread is at work. Throws its error.
   bool finish_connect();
   void abandon_connect() noexcept;
+
+  /// For a pool, as a lease ends: sends the reset. False if the connection is of no further use.
+  bool end_lease() noexcept;
+  /// These two are as in `session_reset`, before the next lease.
+  void begin_check(std::chrono::milliseconds limit) noexcept;
+  bool finish_check();
 
   /// Throws `connection_error` if there has been no connection.
   const std::shared_ptr<engine>& driven() const;
@@ -48,8 +56,6 @@ class PGFLUME_API async_link {
   /// Until the next `on_resume()`.
   void mute_handlers() noexcept;
   std::chrono::milliseconds cancel_timeout() const noexcept;
-  /// As of the last `publish()` between two queries.
-  bool in_transaction() const noexcept;
   /// After a `must_wait`: sets the descriptor up, or says false if there is only a turn to give.
   bool arm();
   void close() noexcept;
@@ -61,14 +67,18 @@ class PGFLUME_API async_link {
   void wake() noexcept;
   /// Cancels the running query, if any.
   void interrupt() noexcept;
-  /// The same before a close, after which no operation is left to repeat the request.
+  /// Takes back an `interrupt()` that has been reported with no query running.
+  void forget_interrupt() noexcept;
+  /// The same as `interrupt()` before a close, after which no operation is left to repeat the
+  /// request.
   void interrupt_for_good() noexcept;
   connection_state published_state() const noexcept;
   std::optional<std::string> published_setting(std::string_view name) const;
   void on_notice(notice_handler handler);
   void on_query(query_handler handler);
+  void on_query_start(query_start_handler handler);
   /// To those of a pool's hook, or to none.
-  void restore_handlers();
+  void restore_handlers() noexcept;
 
  private:
   struct state;

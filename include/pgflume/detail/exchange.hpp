@@ -27,7 +27,8 @@ class engine;
 class PGFLUME_API exchange {
  public:
   exchange(std::shared_ptr<engine> driven, purpose goal, const query_state& statement,
-           const row_formats& typed_formats = {});
+           const row_formats& typed_formats = {},
+           commit_point commits = commit_point::with_statement);
   exchange(const exchange&) = delete;
   exchange& operator=(const exchange&) = delete;
   ~exchange();
@@ -38,6 +39,13 @@ class PGFLUME_API exchange {
 
   /// Drops the rest, and cancels the query unless that would abort a transaction.
   void leave() noexcept;
+  /// Leaves, for a caller who will not ask how it ended. Says whether the exchange is over, which
+  /// inside a transaction it is at once. If the caller leaves `silently`, by no exception, then the
+  /// connection's next request reports a write that this undoes.
+  bool drop(bool silently) noexcept;
+  /// For a handler, once the exchange is over: throws the current exception again. If that is about
+  /// the rows of a statement which has committed all the same, its message then says so.
+  [[noreturn]] void rethrow_with_outcome() const;
   /// Leaves, and ends with this error.
   void fail(std::exception_ptr error) noexcept;
 
@@ -72,6 +80,7 @@ class PGFLUME_API exchange {
 
  private:
   progress advance_past_preceding();
+  void end();
   void end_in_failure(const std::exception& cause) noexcept;
 
   std::shared_ptr<engine> driven_;
@@ -83,7 +92,10 @@ class PGFLUME_API exchange {
   mutable lent_copy lent_;
   summary ending_;
   std::exception_ptr failure_;
+  bool has_asides_;
   bool ended_ = false;
+  bool has_committed_ = false;
+  bool is_dropped_silently_ = false;
 };
 
 /// The request for `purpose::several`. Its timeout is the shortest of theirs.

@@ -13,7 +13,8 @@
 #include <string_view>
 #include <utility>
 
-#include <pgflume/detail/hook_gate.hpp>
+#include <pgflume/detail/pool_hooks.hpp>
+#include <pgflume/detail/process_mark.hpp>
 #include <pgflume/detail/sweeper.hpp>
 #include <pgflume/error.hpp>
 #include <pgflume/pool_options.hpp>
@@ -52,6 +53,7 @@ class pool_policy {
   /// Null if a seat was free, and otherwise where to wait for one.
   template <class... Arguments>
   std::shared_ptr<Waiter> take_seat(const Arguments&... of_waiter) {
+    process.require_own();
     const std::lock_guard lock{mutex_};
     if (free_seats_ == 0 && !is_closed_) {
       return queue_.emplace_back(std::make_shared<Waiter>(of_waiter...));
@@ -116,6 +118,12 @@ class pool_policy {
     login_failed_at_ = pool_clock::now();
   }
 
+  /// Every later acquire fails with this, since no new connection would fare better.
+  void note_refusal(std::exception_ptr failure) {
+    const std::lock_guard lock{mutex_};
+    refusal_ = std::move(failure);
+  }
+
   void note_lease(pool_clock::time_point asked_at) {
     const pool_clock::duration taken = pool_clock::now() - asked_at;
     const std::lock_guard lock{mutex_};
@@ -142,9 +150,11 @@ class pool_policy {
   void require_open() const {
     const std::lock_guard lock{mutex_};
     if (is_closed_) throw connect_error{"the connection pool has been destroyed"};
+    if (refusal_) std::rethrow_exception(refusal_);
   }
 
   pool_counters counters() const {
+    process.require_own();
     const std::lock_guard lock{mutex_};
     pool_counters now = counters_;
     now.waiting = queue_.size();
@@ -161,12 +171,13 @@ class pool_policy {
       for (; !queue_.empty(); queue_.pop_front()) queue_.front()->wake();
     }
     if (sweeper_) sweeper_->stop();
-    hook->close();
+    hooks->close();
   }
 
   const std::string conninfo;
   const pool_options options;
-  const std::shared_ptr<hook_gate> hook = std::make_shared<hook_gate>(options.on_connect);
+  const std::shared_ptr<pool_hooks> hooks = std::make_shared<pool_hooks>(options);
+  const process_mark process;
 
  private:
   bool has_expired(const held& kept, pool_clock::time_point now) const noexcept {
@@ -196,10 +207,17 @@ class pool_policy {
   holding idle_;
   std::deque<std::shared_ptr<Waiter>> queue_;
   pool_counters counters_;
+  std::exception_ptr refusal_;
   std::exception_ptr login_failure_;
   pool_clock::time_point login_failed_at_;
   bool is_closed_ = false;
   std::optional<sweeper> sweeper_;
 };
+
+/// For the destructor of a pool.
+template <class Pool>
+void close_pool(const std::shared_ptr<Pool>& pool) {
+  pool->process.is_inherited() ? leave_to_parent(pool) : pool->close();
+}
 
 }  // namespace pgflume::detail

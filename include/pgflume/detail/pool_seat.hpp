@@ -11,7 +11,8 @@
 namespace pgflume::detail {
 
 /// A seat, or a place in the queue for one, and the connection on it. It gives all back at its end.
-/// `Pool::hand_back(link)` readies a link for the next lease, or says that it is of no use.
+/// `Pool::hand_back(link, is_used)` starts the reset of a link that was used, or says that the link
+/// is of no further use.
 template <class Pool>
 struct pool_seat {
   /// No limit means for ever.
@@ -25,9 +26,13 @@ struct pool_seat {
   pool_seat(const pool_seat&) = delete;
   pool_seat& operator=(const pool_seat&) = delete;
   ~pool_seat() {
+    if (pool->process.is_inherited()) {
+      leave_to_parent(std::move(pool));
+      return;
+    }
     if (!end_wait()) return;
     // At once, so that its locks do not wait for the next acquire.
-    if (!held.empty() && !Pool::hand_back(held.front().link)) pool->discard(held);
+    if (!held.empty() && !Pool::hand_back(held.front().link, is_used)) pool->discard(held);
     pool->give_back(held, is_leased);
   }
 
@@ -39,7 +44,7 @@ struct pool_seat {
 
   void lease() {
     pool->note_lease(asked_at);
-    is_leased = true;
+    is_leased = is_used = true;
   }
 
   static constexpr std::chrono::milliseconds century = std::chrono::years{100};
@@ -50,6 +55,8 @@ struct pool_seat {
   std::shared_ptr<typename Pool::waiter_type> place;
   typename Pool::holding held;
   bool has_seat = true;
+  /// Code of the user's has had the connection.
+  bool is_used = false;
   bool is_leased = false;
 };
 

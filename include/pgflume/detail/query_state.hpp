@@ -1,5 +1,6 @@
 #pragma once
 
+#include <any>
 #include <chrono>
 #include <cstdint>
 #include <functional>
@@ -12,6 +13,7 @@
 
 #include <pgflume/column.hpp>
 #include <pgflume/detail/api.hpp>
+#include <pgflume/detail/short_list.hpp>
 
 namespace pgflume {
 class byte_source;
@@ -59,8 +61,8 @@ struct PGFLUME_API parameter_list {
   std::vector<std::optional<std::string_view>> all_values() const;
   std::size_t size_in_bytes() const noexcept;
 
-  std::vector<oid> types;
-  std::vector<wire_format> formats;
+  short_list<oid> types;
+  short_list<wire_format> formats;
   /// Text in which a byte over 0x7F precedes a backslash that escapes or is escaped, as in an
   /// array. Encodings such as SJIS would read the two as one character, so there the query is
   /// refused.
@@ -117,8 +119,10 @@ struct query_state {
   bool is_urgent = false;
   /// For a script or a pipeline, whose rows are otherwise dropped.
   bool wants_rows = false;
-  /// The timeout closes the connection, with no wait for a cancel.
-  bool closes_at_timeout = false;
+  /// It may end a transaction that a guard holds, which the user's own SQL may not.
+  bool speaks_for_guard = false;
+  /// The caller's own value, for the handlers that trace the statement.
+  std::any context;
 };
 
 /// Empty unless the query runs a prepared statement.

@@ -19,8 +19,20 @@ enum class purpose {
   copy_out,            ///< Run a COPY TO STDOUT, and deliver batches of CopyData.
   copy_in,             ///< Run a COPY FROM STDIN on the data that follows.
   await_notification,  ///< Send nothing.
-  reset,  ///< Run a script, or several statements, to clear the session, and forget what the client
-          ///< kept of it.
+  reset,               ///< Run a pool's own script, or several statements, which no handler sees.
+};
+
+/// When a statement that delivers rows commits, unless the caller has a transaction open.
+enum class commit_point : std::uint8_t {
+  /// As it ends on the server, whatever becomes of its rows. This takes one round trip.
+  with_statement,
+  /// Once the caller has taken its last row, so that leaving early undoes it.
+  after_last_row,
+  /// The same for a range, which can be dropped without a word, so the server is asked whether
+  /// that undid a write.
+  after_range,
+  /// A SELECT commits `with_statement`, and any other statement `after_last_row`.
+  after_last_row_unless_select,
 };
 
 /// How far an exchange has come. Only the engine says `preceded`, to its exchange.

@@ -13,7 +13,7 @@ namespace pgflume::detail {
 class engine;
 
 /// What a guard's own call has done.
-enum class ending { none, kept, undone };
+enum class ending { none, kept, undone, in_doubt };
 
 /// What a transaction's or a savepoint's guard knows, for either driver: which SQL opens and ends
 /// it, and whether it is still open. It runs nothing itself.
@@ -34,6 +34,8 @@ class PGFLUME_API transaction_scope {
   std::string keeping_sql() const;
   /// Nothing if there is nothing left to undo.
   std::optional<std::string> undoing_sql() const;
+  /// Call when a commit got no answer.
+  void note_doubt() noexcept { ending_ = ending::in_doubt; }
   /// Call when either has run. Also ends the savepoints made after this one.
   void ended(ending how) noexcept;
   ending how_ended() const noexcept { return ending_; }

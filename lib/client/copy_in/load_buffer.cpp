@@ -173,7 +173,7 @@ void load_buffer::conclude() {
       notice.severity = notice.localized_severity = "WARNING";
       notice.sqlstate = "01000";
       notice.message = warning;
-      if (const notice_handler handler = mover_.driven()->current_notice_handler()) handler(notice);
+      if (const auto handler = mover_.driven()->listeners.on_notice) (*handler)(notice);
     } catch (...) {  // The rows are loaded, and an exception would say that they are not.
     }
   }

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <utility>
+#include <vector>
 
 #include <pgflume/codecs/floats.hpp>
-
-#include "base/ascii.hpp"
+#include <pgflume/error.hpp>
 
 namespace pgflume::codecs {
 namespace {
@@ -26,11 +25,6 @@ std::optional<std::string_view> take_sized(std::string_view& bytes) noexcept {
   const std::string_view value = bytes.substr(0, static_cast<std::size_t>(size));
   bytes.remove_prefix(value.size());
   return value;
-}
-
-bool holds_floats(oid type) noexcept {
-  return type == oids::float4 || type == oids::float8 || type == oids::array_of(oids::float4) ||
-         type == oids::array_of(oids::float8);
 }
 
 // The text of a float, or of an array of them, as a numeric.
@@ -52,7 +46,7 @@ class numeric_text {
   }
 
   std::string text;
-  bool outdoes_cast = false;
+  bool has_negative_zero = false;
 
  private:
   void append_array(std::span<const std::int32_t> extents, std::string_view& elements) {
@@ -77,38 +71,34 @@ class numeric_text {
   template <class Float>
   void append_float(std::string_view binary) {
     const Float value = codec<Float>::from_binary(binary, codec<Float>::type_oid);
-    const std::size_t start = text.size();
     codec<Float>::to_text_for(value, oids::numeric, text);
-    const std::string_view mantissa =
-        std::string_view{text}.substr(start, text.find('e', start) - start);
-    const auto digits = std::ranges::count_if(mantissa, ascii::is_digit);
-    outdoes_cast |=
-        digits > std::numeric_limits<Float>::digits10 || std::fpclassify(value) == FP_SUBNORMAL;
+    has_negative_zero |= value == 0 && std::signbit(value);
   }
 };
 
 }  // namespace
 
-std::vector<std::size_t> find_floats(const detail::parameter_list& parameters,
-                                     which_floats wanted) {
-  std::vector<std::size_t> found;
-  if (std::ranges::none_of(parameters.types, holds_floats)) return found;
+void require_numeric_keeps(const detail::parameter_list& parameters,
+                           std::span<const std::size_t> positions) {
+  if (positions.empty()) return;
   const std::vector<std::optional<std::string_view>> values = parameters.all_values();
-  for (std::size_t at = 0; at < parameters.types.size(); ++at) {
+  for (const std::size_t at : positions) {
     const oid type = parameters.types[at];
     const std::optional<std::string_view>& value = values[at];
-    if (!holds_floats(type) || parameters.formats[at] != wire_format::binary) continue;
-    if (wanted == which_floats::all || (value && numeric_text{*value, type}.outdoes_cast)) {
-      found.push_back(at);
-    }
+    const bool is_single = type == oids::float4 || type == oids::array_of(oids::float4);
+    if (!is_single && (!value || !numeric_text{*value, type}.has_negative_zero)) continue;
+    const std::string placeholder = '$' + std::to_string(at + 1);
+    throw value_error{"cannot send parameter " + placeholder +
+                      " exactly, since the SQL does not imply its type: cast it, as in " +
+                      placeholder + (is_single ? "::real" : "::float8") +
+                      (oids::element_of(type) != 0 ? "[]" : "")};
   }
-  return found;
 }
 
 void send_as_numeric(detail::parameter_list& parameters, std::span<const std::size_t> positions) {
   if (positions.empty()) return;
   const detail::parameter_list before = parameters;
-  const std::vector<oid>& types = before.types;
+  const std::span<const oid> types = before.types;
   const std::vector<std::optional<std::string_view>> values = before.all_values();
   parameters.clear();
   parameters.named = before.named;

@@ -2,17 +2,23 @@
 
 #include <cstddef>
 #include <span>
-#include <vector>
 
+#include <pgflume/detail/oids.hpp>
 #include <pgflume/detail/query_state.hpp>
 
 // The server's cast of a float to `numeric` keeps 15 digits of a double and 6 of a real.
 namespace pgflume::codecs {
 
-enum class which_floats { all, those_a_cast_rounds };
+inline bool holds_floats(oid type) noexcept {
+  namespace oids = detail::oids;
+  return type == oids::float4 || type == oids::float8 || type == oids::array_of(oids::float4) ||
+         type == oids::array_of(oids::float8);
+}
 
-/// The positions of the parameters that are binary floats, or arrays of them.
-std::vector<std::size_t> find_floats(const detail::parameter_list& parameters, which_floats wanted);
+/// For floats that may be meant for a column of any number type. Throws `value_error` for one that
+/// a `numeric` would change on its way into a float column: a negative zero, or any `float`.
+void require_numeric_keeps(const detail::parameter_list& parameters,
+                           std::span<const std::size_t> positions);
 
 /// Makes those at these positions `numeric`s, of the shortest digits that read back as the floats.
 void send_as_numeric(detail::parameter_list& parameters, std::span<const std::size_t> positions);

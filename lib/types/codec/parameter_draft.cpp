@@ -106,8 +106,8 @@ void parameter_draft::refuse(const std::exception& cause) const {
 }
 
 void parameter_draft::take_back() noexcept {
-  list_.types.resize(count_);
-  list_.formats.resize(count_);
+  list_.types.truncate(count_);
+  list_.formats.truncate(count_);
   list_.values.resize(size_);
   std::erase_if(list_.large, [this](const large_value& value) { return value.offset > size_; });
   std::erase_if(list_.named, [this](const auto& each) { return each.position >= count_; });

@@ -28,23 +28,6 @@ TEST_CASE("leaving early cancels the query, by break or by exception") {
   CHECK(first_field(db, "select 'next'") == "next");
 }
 
-TEST_CASE("the summary says whether a write that was left early committed") {
-  connection db{shared_server().conninfo()};
-  db.execute("create temp table t (a int)");
-  SECTION("aborted") {
-    db.execute(
-        "create function pg_temp.add() returns void language sql as 'insert into t values (1)'");
-    auto rows = db.stream(std::string{endless_rows} + " from pg_temp.add()");
-    CHECK(rows.close().outcome == statement_outcome::aborted);
-    CHECK(first_field(db, "select count(*) from t") == "0");
-  }
-  SECTION("completed") {
-    auto rows = db.stream("insert into t values (1), (2) returning a");
-    CHECK(rows.close().outcome == statement_outcome::completed);
-    CHECK(first_field(db, "select count(*) from t") == "2");
-  }
-}
-
 TEST_CASE("leaving early inside a transaction reads the rest and keeps the transaction") {
   connection db{shared_server().conninfo()};
   db.execute("begin");

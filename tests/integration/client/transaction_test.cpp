@@ -62,8 +62,8 @@ TEST_CASE("a commit that did not happen is an error", "[statements]") {
     book.add(1);
     CHECK_THROWS_AS(work.commit(), server_error);
   }
-  SECTION("after SQL has ended it and begun another") {
-    book.db.execute("rollback");
+  SECTION("after it has ended and another has begun") {
+    work.rollback();
     const transaction later{book.db};
     CHECK_THROWS_AS(work.commit(), usage_error);
     work.rollback();

@@ -77,10 +77,10 @@ TEST_CASE("members by name are exact under any setting", "[structs]") {
       "set extra_float_digits = -3; set datestyle = 'SQL, DMY'; create temp view reading as "
       "select date '1970-01-02' as day, 1, 2.5 as unit, 0.1::float8 + 0.2 as value");
   const measurement expected{0.1 + 0.2, "2.5", std::chrono::sys_days{std::chrono::days{1}}};
-  CHECK(db.fetch_one<measurement>("table reading") == expected);
-  const prepared_statement known = db.prepare("table reading");
+  CHECK(db.fetch_one<measurement>("select * from reading") == expected);
+  const prepared_statement known = db.prepare("select * from reading");
   relay.take_round_trips();
-  CHECK(db.fetch_one<measurement>("table reading") == expected);
+  CHECK(db.fetch_one<measurement>("select * from reading") == expected);
   CHECK(db.fetch_one<measurement>(known()) == expected);
   CHECK(db.fetch_one<full_name>("select 'Lovelace' as last, 'Ada' as first") == ada);
   CHECK(relay.take_round_trips() == (cache == 0 ? 4 : 3));

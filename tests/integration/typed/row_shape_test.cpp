@@ -92,6 +92,7 @@ TEST_CASE("a user's enum and a struct of parameters", "[row_shapes]") {
 
 TEST_CASE("errors name the column, the row and both types", "[row_shapes]") {
   connection db{direct_or_pooled()};
+  transaction work{db};  // Outside one, a message goes on to say what was committed.
   CHECK(thrown_by<type_error>([&] { db.fetch<int>("select 'a' as tag where false"); }).what() ==
         std::string{"cannot read column \"tag\" (text) as std::int32_t: cast the column in the "
                     "SQL, or use another C++ type"});
@@ -101,6 +102,7 @@ TEST_CASE("errors name the column, the row and both types", "[row_shapes]") {
   CHECK(thrown_by<type_error>([&] { db.fetch<int>(two_items); }).what() ==
         std::string{"the result has 2 columns (\"id\", \"name\"), but the C++ types are for 1"});
   CHECK(mentions(thrown_by<type_error>([&] { db.fetch<item>("select 1, 'a', 3"); }), "3 columns"));
+  work.rollback();
   CHECK(db.state() == connection_state::idle);
 }
 

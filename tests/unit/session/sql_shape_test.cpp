@@ -18,10 +18,26 @@ TEST_CASE("only the semicolons around a statement are removed", "[sql_shape]") {
   CHECK(is_subquery(statement));
 }
 
+TEST_CASE("a statement's kind follows from its first words", "[sql_shape]") {
+  using enum statement_kind;
+  for (const auto& [sql, kind] : {std::pair{"(SELECT 1)", select},
+                                  {"commit prepared 'a'", other},
+                                  {"rollback prepared 'a'", other},
+                                  {"prepare transaction 'a'", commit},
+                                  {"prepare transaction as select 1", other},
+                                  {"prepare transaction (int) as select $1", other},
+                                  {"rollback transaction to a", rollback_to_savepoint},
+                                  {"-- to\nABORT", rollback}}) {
+    CAPTURE(sql);
+    CHECK(kind_of(sql) == kind);
+  }
+}
+
 TEST_CASE("unfinished quotes and comments end with the text", "[sql_shape]") {
   const std::string sql = GENERATE("", "$", "$$", "$a$", "'", "e'", "e'\\", "/*", "--", "\"");
   CHECK(without_semicolons(sql) == sql);
   CHECK_FALSE(is_client_copy(sql));
+  CHECK(first_unused_parameter(sql, 1, backslashes::escape) == 1);
 }
 
 }  // namespace

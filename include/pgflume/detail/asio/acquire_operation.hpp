@@ -21,7 +21,7 @@ class pool_login_job final : public job {
  private:
   job_need step() override {
     if (!std::exchange(begun_, true)) {
-      const auto set_up = [hook = pool_->hook](const auto& made) { hook->run(made); };
+      const auto set_up = [hooks = pool_->hooks](const auto& made) { hooks->on_connect(made); };
       core().link.begin_connect(pool_->conninfo, pool_->options.connection, set_up, deadline_);
     }
     is_connected_ = core().link.finish_connect();
@@ -36,25 +36,53 @@ class pool_login_job final : public job {
   bool is_connected_ = false;
 };
 
-/// Its request depends on the engine, which a cleanup may still have when it is made.
-class reset_job final : public request_job {
+struct check_outcome {};
+
+/// Waits for the answer to an idle connection's reset. After a cancel, the next acquire does.
+class pool_check_job final : public job {
  public:
-  explicit reset_job(std::chrono::milliseconds limit)
-      : request_job(purpose::reset, query{""}.with_timeout(limit)) {}
+  pool_check_job(std::shared_ptr<pool_state> pool, std::chrono::milliseconds limit)
+      : pool_(std::move(pool)), limit_(limit) {}
+  static check_outcome take() noexcept { return {}; }
+
+ private:
+  async_core::claim claim() const noexcept override { return async_core::claim::open_range; }
+  void on_queued() override { time_wait_by(limit_); }
+  void on_cancel() override { throw_cancelled("the wait for a pooled connection was cancelled"); }
+  job_need step() override {
+    if (limit_) core().link.begin_check(*std::exchange(limit_, std::nullopt));
+    try {
+      return core().link.finish_check() ? job_need::nothing_more : job_need::descriptor;
+    } catch (const usage_error&) {
+      pool_->note_refusal(std::current_exception());
+      throw;
+    }
+  }
+
+  std::shared_ptr<pool_state> pool_;
+  std::optional<std::chrono::milliseconds> limit_;
+};
+
+/// Runs `on_acquire`, which blocks, on a thread of its own.
+class pool_hook_job final : public job {
+ public:
+  explicit pool_hook_job(std::shared_ptr<pool_hooks> hooks) noexcept : hooks_(std::move(hooks)) {}
+  void take() const noexcept {}
 
  private:
   job_need step() override {
-    if (!running_) {
-      std::optional<query> reset =
-          reset_query(*core().link.driven(), *access::state(statement_).timeout);
-      if (!reset) throw usage_error{"the session cannot be reset"};
-      statement_ = std::move(*reset);
+    if (hooks_) {
+      core().link.begin_blocking(
+          [hooks = std::move(hooks_)](const auto& ready) { hooks->on_acquire(ready); });
     }
-    return request_job::step();
+    return core().link.finish_connect() ? job_need::nothing_more : job_need::descriptor;
   }
+  void on_cancel() override { throw_cancelled("the wait for a pooled connection was cancelled"); }
+
+  std::shared_ptr<pool_hooks> hooks_;
 };
 
-/// Waits for a seat, then resets an idle connection, and makes a new one unless that answers.
+/// Waits for a seat, then checks an idle connection, and makes a new one unless that is fit.
 template <class Lease>
 class acquire_operation {
  public:
@@ -81,10 +109,8 @@ class acquire_operation {
 
   /// An idle connection has been tried.
   template <class Self>
-  void operator()(Self& self, const std::exception_ptr& failure, const summary& /*reset*/) {
-    if (!failure && seat_->held.front().link.state() == connection_state::idle) {
-      return complete(self, nullptr);
-    }
+  void operator()(Self& self, const std::exception_ptr& failure, check_outcome /*checked*/) {
+    if (!failure) return start_lease(self);
     if (!is_cancelled(self)) pool_->discard(seat_->held);
     try_next(self);
   }
@@ -101,18 +127,24 @@ class acquire_operation {
     is_late_ = !failure && !is_connected;
     // A login that another began may be long over, so neither outcome says much.
     if (is_late_ || std::exchange(has_taken_over_, false)) return try_next(self);
+    failure ? complete(self, failure) : start_lease(self);
+  }
+
+  /// The hook for each lease has run.
+  template <class Self>
+  void operator()(Self& self, const std::exception_ptr& failure) {
     complete(self, failure);
   }
 
  private:
   template <class Self>
   void try_next(Self& self) {
-    std::unique_ptr<reset_job> reset;
+    std::unique_ptr<pool_check_job> check;
     std::unique_ptr<pool_login_job> login;
     try {
       choose_connection(is_cancelled(self));
       if (seat_->held.front().opened_at) {
-        reset = std::make_unique<reset_job>(pool_->reset_limit(seat_->deadline));
+        check = std::make_unique<pool_check_job>(pool_, pool_->reset_limit(seat_->deadline));
       } else {
         login = std::make_unique<pool_login_job>(*seat_);
       }
@@ -120,8 +152,22 @@ class acquire_operation {
       return complete(self, std::current_exception());
     }
     const std::shared_ptr<async_core> core = access::state(seat_->held.front().link);
-    reset ? launch(core, std::move(reset), std::move(self))
+    check ? launch(core, std::move(check), std::move(self))
           : launch(core, std::move(login), std::move(self));
+  }
+
+  template <class Self>
+  void start_lease(Self& self) {
+    if (!pool_->options.on_acquire) return complete(self, nullptr);
+    std::unique_ptr<pool_hook_job> hook;
+    try {
+      hook = std::make_unique<pool_hook_job>(pool_->hooks);
+    } catch (...) {
+      return complete(self, std::current_exception());
+    }
+    seat_->is_used = true;
+    const std::shared_ptr<async_core> core = access::state(seat_->held.front().link);
+    launch(core, std::move(hook), std::move(self));
   }
 
   void choose_connection(bool is_cancelled) {

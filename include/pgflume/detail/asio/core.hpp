@@ -1,20 +1,17 @@
 #pragma once
 
-#include <algorithm>
 #include <atomic>
 #include <deque>
 #include <functional>
 #include <memory>
 #include <mutex>
-#include <new>
 #include <utility>
-#include <vector>
 
 #include <boost/asio/posix/stream_descriptor.hpp>
 
 #include <pgflume/detail/asio/waiter.hpp>
 #include <pgflume/detail/async_link.hpp>
-#include <pgflume/detail/transaction_scope.hpp>
+#include <pgflume/detail/process_mark.hpp>
 
 namespace pgflume::detail {
 
@@ -63,21 +60,20 @@ class async_core : public std::enable_shared_from_this<async_core> {
   void release() {
     std::unique_lock lock{mutex_};
     if (close_requested_.exchange(false)) link.close();
+    if (cleanups_.empty() && std::exchange(handed_back_, false) && !link.end_lease()) link.close();
     link.publish();
-    if (cleanups_.empty() && std::exchange(handed_back_, false) && link.in_transaction()) {
-      link.close();
-      link.publish();
-    }
     pass_on(std::move(lock));
   }
 
   void add_cleanup(cleanup work) {
+    if (process.is_inherited()) return;
     std::unique_lock lock{mutex_};
     cleanups_.push_back(std::move(work));
     if (holder_ == holder::nobody) pass_on(std::move(lock));
   }
 
   void cancel() {
+    if (process.is_inherited()) return;
     const std::lock_guard lock{mutex_};
     cancel_requested_ = true;
     if (queued_) queued_->wake();
@@ -87,6 +83,8 @@ class async_core : public std::enable_shared_from_this<async_core> {
 
   /// At once if no operation has the link, and otherwise as soon as that one resumes.
   void close() {
+    // Its destructor would take its descriptor out of the loop that the parent shares.
+    if (process.is_inherited()) return leave_to_parent(shared_from_this());
     const std::lock_guard lock{mutex_};
     if (holder_ == holder::nobody) {
       link.close();
@@ -103,46 +101,28 @@ class async_core : public std::enable_shared_from_this<async_core> {
   bool close_requested() const noexcept { return close_requested_; }
 
   connection_state state() const {
+    if (process.is_inherited()) return connection_state::closed;
     const std::lock_guard lock{mutex_};
     if (close_requested_) return connection_state::closed;
     return holder_ == holder::user || queued_ ? connection_state::busy : link.published_state();
   }
 
-  /// For a pool: says whether it is idle, logs in, or has only cleanups left. If those leave a
-  /// transaction open, it then closes.
-  bool hand_back() {
+  /// For a pool: sends the reset of a connection that was used, at once or after its cleanups.
+  /// False if the connection is of no further use. One that proves so later is closed.
+  bool hand_back(bool is_used) {
     const std::lock_guard lock{mutex_};
     if (close_requested_ || holder_ == holder::user || queued_) return false;
-    if (holder_ == holder::nobody) {
-      return link.published_state() == connection_state::idle || link.is_connecting();
+    if (holder_ == holder::cleanup) {
+      handed_back_ |= is_used;
+      return true;
     }
-    handed_back_ = true;
-    link.wake();
-    return true;
+    if (!is_used) return link.is_connecting() || link.published_state() != connection_state::closed;
+    const bool is_fit = link.end_lease();
+    link.publish();
+    return is_fit;
   }
 
-  /// For a transaction that is about to be rolled back. The note lapses with `scope`.
-  void note_dropped(std::weak_ptr<const transaction_scope> scope) noexcept {
-    const std::lock_guard lock{mutex_};
-    std::erase_if(dropped_, [](const auto& earlier) { return earlier.expired(); });
-    try {
-      dropped_.push_back(std::move(scope));
-    } catch (const std::bad_alloc&) {  // The rollback only comes later.
-    }
-    link.wake();
-  }
-
-  /// Whether the current transaction will be rolled back, so that a cleanup need not spare it. For
-  /// the operation that has the link.
-  bool rollback_due() const {
-    const std::lock_guard lock{mutex_};
-    if (handed_back_ && link.in_transaction()) return true;
-    return std::any_of(dropped_.begin(), dropped_.end(), [](const auto& noted) {
-      const std::shared_ptr<const transaction_scope> scope = noted.lock();
-      return scope && scope->undoing_sql();
-    });
-  }
-
+  const process_mark process;
   async_link link;
   asio::posix::stream_descriptor ready;
 
@@ -169,7 +149,6 @@ class async_core : public std::enable_shared_from_this<async_core> {
   bool closed_while_queued_ = false;
   bool handed_back_ = false;
   std::deque<cleanup> cleanups_;
-  std::vector<std::weak_ptr<const transaction_scope>> dropped_;
   std::atomic<bool> cancel_requested_ = false;
   std::atomic<bool> close_requested_ = false;
 };

@@ -88,7 +88,8 @@ class job {
     place_->give_up_after(*timeout_);
   }
 
-  [[noreturn]] static void throw_not_started() {
+  [[noreturn]] void throw_not_started() const {
+    core_->link.forget_interrupt();
     throw_cancelled("the operation was cancelled before it started");
   }
 

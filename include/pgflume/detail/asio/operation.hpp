@@ -96,6 +96,7 @@ class job_operation {
 template <class Job, class Token>
 auto launch(std::shared_ptr<async_core> core, std::unique_ptr<Job> work, Token&& token) {
   using operation = job_operation<Job>;
+  core->process.require_own();
   const asio::any_io_executor executor = core->ready.get_executor();
   work->attach(std::move(core));
   return asio::async_compose<Token, typename completion<typename operation::result>::signature>(

@@ -6,7 +6,6 @@
 
 #include <pgflume/asio/async_connection.hpp>
 #include <pgflume/detail/asio/waiter.hpp>
-#include <pgflume/detail/lease_reset.hpp>
 #include <pgflume/detail/pool_seat.hpp>
 
 namespace pgflume::detail {
@@ -15,15 +14,11 @@ struct pool_state : pool_policy<async_connection, waiter> {
   pool_state(asio::any_io_executor loop, std::string_view target, const pool_options& settings)
       : pool_policy(target, settings), executor(std::move(loop)) {}
 
-  static bool hand_back(async_connection& used) noexcept {
-    const std::shared_ptr<async_core>& core = access::state(used);
-    if (!core || !core->hand_back()) return false;
-    try {
-      core->link.restore_handlers();
-      return true;
-    } catch (...) {
-      return false;
-    }
+  static bool hand_back(async_connection& db, bool is_used) noexcept {
+    const std::shared_ptr<async_core>& core = access::state(db);
+    if (!core || !core->hand_back(is_used)) return false;
+    core->link.restore_handlers();
+    return true;
   }
 
   const asio::any_io_executor executor;

@@ -45,8 +45,9 @@ class connect_job final : public job {
 /// Runs one request to its end. What a subclass throws from `on()` ends it as leaving early does.
 class request_job : public job {
  public:
-  request_job(purpose goal, query statement, const row_formats& formats = {})
-      : statement_(std::move(statement)), goal_(goal), formats_(formats) {}
+  request_job(purpose goal, query statement, const row_formats& formats = {},
+              commit_point commits = commit_point::with_statement)
+      : statement_(std::move(statement)), goal_(goal), formats_(formats), commits_(commits) {}
   summary take() const { return running_->ending(); }
 
  protected:
@@ -59,7 +60,7 @@ class request_job : public job {
 
   job_need step() override {
     if (!running_)
-      running_.emplace(core().link.driven(), goal_, access::state(statement_), formats_);
+      running_.emplace(core().link.driven(), goal_, access::state(statement_), formats_, commits_);
     for (;;) {
       const progress reached = advance();
       if (reached == progress::must_wait) return job_need::descriptor;
@@ -67,7 +68,8 @@ class request_job : public job {
       try {
         on(reached);
       } catch (...) {
-        running_->fail(own_failure_ = std::current_exception());
+        if (running_->drop(false)) throw;
+        own_failure_ = std::current_exception();
       }
     }
   }
@@ -78,15 +80,17 @@ class request_job : public job {
  private:
   progress advance() {
     try {
-      return running_->advance();
+      const progress reached = running_->advance();
+      if (reached != progress::done || !own_failure_) return reached;
     } catch (...) {
-      if (own_failure_) std::rethrow_exception(own_failure_);
-      throw;
+      if (!own_failure_) throw;
     }
+    std::rethrow_exception(own_failure_);
   }
 
   purpose goal_;
   row_formats formats_;
+  commit_point commits_;
   std::exception_ptr own_failure_;
 };
 
@@ -111,9 +115,16 @@ class results_job final : public request_job {
 class field_job final : public request_job {
  public:
   field_job(query statement, byte_sink& sink)
-      : request_job(purpose::read_field, std::move(statement), field_copy::formats()),
+      : request_job(purpose::read_field, std::move(statement), field_copy::formats(),
+                    commit_point::after_last_row),
         copy_(sink) {}
-  std::optional<std::uint64_t> take() { return copy_.finish(*running_); }
+  std::optional<std::uint64_t> take() {
+    try {
+      return copy_.finish(*running_);
+    } catch (const error&) {
+      running_->rethrow_with_outcome();
+    }
+  }
 
  private:
   void on(progress reached) override { copy_.on(reached, *running_); }
@@ -137,8 +148,10 @@ class notification_job final : public request_job {
 template <class Range>
 class pipeline_job : public request_job {
  public:
-  pipeline_job(query statement, Range sets, const row_formats& formats = {})
-      : request_job(purpose::pipeline, std::move(statement), formats), sets_(std::move(sets)) {}
+  pipeline_job(query statement, Range sets, const row_formats& formats = {},
+               commit_point commits = commit_point::with_statement)
+      : request_job(purpose::pipeline, std::move(statement), formats, commits),
+        sets_(std::move(sets)) {}
 
  protected:
   bool has_sent() const noexcept { return parameters_.set_number != 0; }

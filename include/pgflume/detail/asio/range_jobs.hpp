@@ -30,6 +30,8 @@ struct open_exchange {
   std::atomic<bool> ended = false;
   /// The range has gone, and with it all that a batch would borrow.
   std::atomic<bool> dropped = false;
+  /// No exception was the cause of that.
+  std::atomic<bool> is_dropped_silently = false;
 };
 
 /// An operation on an `open_exchange`. Cancelling it cancels the whole query.
@@ -56,8 +58,10 @@ class leave_job final : public continuing_job {
 
  private:
   job_need step() override {
+    if (open_->dropped && open_->running->drop(open_->is_dropped_silently)) {
+      return job_need::nothing_more;
+    }
     open_->running->leave();
-    if (core().rollback_due()) on_cancel();
     return open_->advance() == progress::done ? job_need::nothing_more : job_need::descriptor;
   }
 };
@@ -98,14 +102,14 @@ class open_job final : public job {
   job_need step() override {
     if (!open_->running) {
       open_->running.emplace(core().link.driven(), purpose::read_rows, access::state(statement_),
-                             Reader::formats());
+                             Reader::formats(), commit_point::after_range);
     }
     if (open_->advance() == progress::must_wait) return job_need::descriptor;
     try {
       reader_ = std::make_shared<const Reader>(open_->running->columns());
       return job_need::nothing_more;
     } catch (...) {
-      if (open_->ended) throw;
+      if (open_->running->drop(false)) throw;
       open_->running->fail(std::current_exception());
       return job_need::turn;
     }

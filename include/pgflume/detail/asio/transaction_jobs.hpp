@@ -31,6 +31,7 @@ class scope_job : public job {
     if (!running_) {
       query statement{sql};
       access::state(statement).timeout = timeout();
+      access::state(statement).speaks_for_guard = true;
       running_.emplace(scope().driven(), goal, access::state(statement));
     }
     return running_->advance() == progress::done;
@@ -55,7 +56,13 @@ class keep_job final : public scope_job {
   job_need step() override {
     if (!sql_) sql_ = scope().keeping_sql();
     const purpose goal = scope().is_savepoint() ? purpose::execute : purpose::commit;
-    return run(goal, *sql_) ? end_scope(ending::kept) : job_need::descriptor;
+    try {
+      return run(goal, *sql_) ? end_scope(ending::kept) : job_need::descriptor;
+    } catch (const commit_unknown_error&) {
+      scope().note_doubt();
+      shared_->ended = true;
+      throw;
+    }
   }
 };
 
@@ -68,16 +75,6 @@ class undo_job : public scope_job {
     if (!sql_) sql_ = scope().undoing_sql();
     return !sql_ || run(purpose::script, *sql_) ? end_scope(ending::undone) : job_need::descriptor;
   }
-
- private:
-  // A dropped range ahead of this job need not be read to its end. The note lapses with the job.
-  void on_queued() override {
-    if (scope().is_savepoint()) return;
-    note_ = {std::make_shared<std::shared_ptr<shared_scope>>(shared_), &scope()};
-    core().note_dropped(note_);
-  }
-
-  std::shared_ptr<const transaction_scope> note_;
 };
 
 /// Later work must never commit what a guard meant to undo.
@@ -116,8 +113,6 @@ class async_guard {
   }
   ~async_guard() {
     if (!shared_ || shared_->ended) return;
-    if (!shared_->scope.is_savepoint())
-      core_->note_dropped(std::shared_ptr<const transaction_scope>{shared_, &shared_->scope});
     clean_up_later<undo_or_close_job>(*core_, shared_);
   }
 

@@ -1,0 +1,62 @@
+// A leftover is the unread rest of a query that was left early inside a transaction. A cancel would
+// fail the transaction, and reading on could take hours. So the next request decides: a rollback
+// cancels the leftover, and anything else waits behind it.
+#include <utility>
+
+#include <pgflume/error.hpp>
+
+#include "client/engine.hpp"
+#include "client/transaction_control.hpp"
+
+namespace pgflume::detail {
+
+bool engine::keep_as_leftover() noexcept {
+  const session::verdict& so_far = protocol_.outcome();
+  const bool is_query =
+      protocol_.goal() == purpose::read_rows || protocol_.goal() == purpose::read_field;
+  if (state() != connection_state::busy || !is_query || !protocol_.busy() ||
+      !protocol_.in_transaction() || is_unseen() || !protocol_.output().is_empty() ||
+      so_far.interrupted() || so_far.client_failure) {
+    return false;
+  }
+  cancels().disarm();
+  if (cancels().interrupted()) return false;
+  leftover_statement_ = trace_.running_statement(false);
+  has_leftover_ = true;
+  running_ = false;
+  return true;
+}
+
+void engine::wait_behind_leftover(const session::request& wanted) {
+  behind_leftover_ = std::make_unique<session::held_request>(wanted);
+  watchdog_.aim_at(link_->handle());
+  if (starts_with_rollback(wanted)) protocol_.cancel_rest();
+}
+
+// False if the request cannot start, and the machine's outcome says why.
+bool engine::start_after_leftover() {
+  has_leftover_ = false;
+  const std::unique_ptr<session::held_request> next = std::move(behind_leftover_);
+  const session::verdict& left = protocol_.outcome();
+  if (left.interrupted() || left.client_failure) return false;
+  // A commit reports the failure in its own way, and a rollback makes it moot.
+  if (left.server_failure && !left.cancel_wanted && next->goal != purpose::commit) {
+    server_error failure{*left.server_failure};
+    access::state(failure) = std::move(leftover_statement_);
+    protocol_.fail(std::make_exception_ptr(failure));
+    return false;
+  }
+  require_open();
+  const bool is_cancelled = cancels().interrupted();
+  try {
+    dispatch(next->borrow());
+  } catch (const usage_error&) {
+    protocol_.fail(std::current_exception());
+    return false;
+  }
+  if (next->goal == purpose::await_notification) watchdog_.start(next->query.timeout);
+  if (is_cancelled) cancels().interrupt();
+  return true;
+}
+
+}  // namespace pgflume::detail

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "client/base_type_lookup.hpp"
+#include "client/statement_runner.hpp"
+#include "session/machine.hpp"
+
+namespace pgflume::detail {
+
+/// Gives the floats of an unprepared statement the type that a prepared one would. The server's
+/// cast of a float to `numeric` keeps only 15 digits, so this holds the request back, asks which
+/// types the server infers, and sends a float as its digits where that is `numeric`.
+class float_typing {
+ public:
+  /// Whether a statement of the request is unprepared and has a float. For `purpose::pipeline`, the
+  /// parameters are its first set.
+  static bool is_needed(const session::request& wanted) noexcept;
+
+  /// `runner` starts the request in the end.
+  float_typing(const session::request& held, statement_runner& runner);
+
+  void start(session::machine& protocol, std::span<const std::string> closing);
+  void take_rows(batch_view rows);
+  /// When a request is done, starts the next. False if there is none, and its outcome stands.
+  bool resume(session::machine& protocol);
+  /// Whether the request now running is the caller's own.
+  bool has_ended() const noexcept { return stage_ == stage::ended; }
+
+  /// For `purpose::pipeline`, both of these wait until the types are known.
+  void add_execution(session::machine& protocol, parameter_list& parameters);
+  void end_data(session::machine& protocol);
+
+ private:
+  enum class stage { inferring, looking_up, comparing, recovering, ended };
+
+  /// The statement that is being asked about.
+  query_state& subject() noexcept;
+  void describe(session::machine& protocol, std::span<const oid> types, stage next,
+                std::span<const std::string> closing = {});
+  bool after_refusal(session::machine& protocol);
+  void after_inferring(session::machine& protocol);
+  void after_looking_up(session::machine& protocol);
+  void after_subject(session::machine& protocol);
+  void retype(parameter_list& parameters) const;
+  void run_held(session::machine& protocol);
+
+  session::held_request held_;
+  statement_runner& runner_;
+  std::size_t subject_ = 0;
+  /// Of several statements, those that were like an earlier one.
+  std::vector<bool> is_settled_;
+  bool subject_writes_ = false;
+  /// The positions of the floats that are to go as `numeric`. At first they all are.
+  std::vector<std::size_t> numerics_;
+  /// Those of them for which the SQL implies no type that holds a float.
+  std::vector<std::size_t> untyped_;
+  stage stage_ = stage::inferring;
+  std::optional<base_type_lookup> inferred_;
+  std::shared_ptr<const column_list> inferred_columns_;
+  std::vector<parameter_list> waiting_sets_;
+  bool has_data_ended_ = false;
+};
+
+}  // namespace pgflume::detail
