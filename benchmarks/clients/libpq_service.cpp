@@ -12,14 +12,32 @@ namespace libpq = bench::libpq;
 
 constexpr Oid bigint = 20;
 
-// It neither checks nor resets a connection between leases.
+// This does all that DISCARD ALL does, except that it keeps the prepared statement.
+constexpr const char* keeping_reset =
+    "close all; set session authorization default; reset all; unlisten *;"
+    "select pg_advisory_unlock_all(); discard plans; discard temp; discard sequences";
+
+libpq::connection connect_prepared(const bench::job& work) {
+  libpq::connection db = libpq::connect(work.conninfo);
+  libpq::expect(PGRES_COMMAND_OK, db.get(),
+                PQprepare(db.get(), "by_key", work.sql.c_str(), 1, &bigint));
+  return db;
+}
+
+// Without `sql`, it runs the prepared statement.
+void look_up(PGconn* db, const char* sql, std::int64_t key, auto& digest) {
+  const std::string text = std::to_string(key);
+  const char* value = text.c_str();
+  PGresult* answer = sql != nullptr ? PQexecParams(db, sql, 1, &bigint, &value, nullptr, nullptr, 0)
+                                    : PQexecPrepared(db, "by_key", 1, &value, nullptr, nullptr, 0);
+  libpq::visit_fields(libpq::expect(PGRES_TUPLES_OK, db, answer).get(), digest);
+}
+
+// It checks no connection, and its callers wait in no order.
 class minimal_pool {
  public:
   explicit minimal_pool(const bench::job& work) {
-    while (idle_.size() < bench::pool_size) {
-      PGconn* db = idle_.emplace_back(libpq::connect(work.conninfo)).get();
-      libpq::expect(PGRES_COMMAND_OK, db, PQprepare(db, "by_key", work.sql.c_str(), 1, &bigint));
-    }
+    while (idle_.size() < bench::pool_size) idle_.push_back(connect_prepared(work));
   }
 
   libpq::connection take() {
@@ -44,20 +62,25 @@ class minimal_pool {
   std::vector<libpq::connection> idle_;
 };
 
-void look_up(const bench::job& work) {
+void look_up_by_leases(const bench::job& work) {
   minimal_pool pool{work};
-  bench::report_look_ups(work, [&](std::uint64_t first, std::uint64_t end, auto& digest) {
+  const bool discards = work.mode == "lease-discard";
+  const char* reset = discards                     ? "discard all"
+                      : work.mode == "lease-reset" ? keeping_reset
+                                                   : nullptr;
+  bench::report_look_ups(work, [&](std::int64_t key, auto& digest) {
     libpq::connection db = pool.take();
-    for (std::uint64_t at = first; at < end; ++at) {
-      const std::string key = std::to_string(bench::key_number(at));
-      const char* value = key.c_str();
-      const libpq::result row =
-          libpq::expect(PGRES_TUPLES_OK, db.get(),
-                        PQexecPrepared(db.get(), "by_key", 1, &value, nullptr, nullptr, 0));
-      libpq::visit_fields(row.get(), digest);
-    }
+    if (reset != nullptr) libpq::expect(PGRES_COMMAND_OK, db.get(), PQexec(db.get(), reset));
+    look_up(db.get(), discards ? work.sql.c_str() : nullptr, key, digest);
     pool.give_back(std::move(db));
   });
+}
+
+void look_up_alone(const bench::job& work) {
+  const libpq::connection db = connect_prepared(work);
+  std::uint64_t count = 0;
+  bench::report_digest(
+      work, [&](auto& digest) { look_up(db.get(), nullptr, bench::key_number(count++), digest); });
 }
 
 void run_pipeline(PGconn* db, const std::vector<std::string>& sql, auto& digest) {
@@ -77,8 +100,9 @@ void run_pipeline(PGconn* db, const std::vector<std::string>& sql, auto& digest)
 }
 
 void run(const bench::job& work) {
-  if (work.mode.starts_with("look-up")) return look_up(work);
-  if (work.mode != "pipeline") bench::reject_mode(work);
+  if (work.mode.starts_with("lease")) return look_up_by_leases(work);
+  if (work.mode == "look-up") return look_up_alone(work);
+  if (!work.mode.starts_with("pipeline")) bench::reject_mode(work);
   const libpq::connection db = libpq::connect(work.conninfo);
   if (PQenterPipelineMode(db.get()) == 0) libpq::fail(db.get());
   const std::vector<std::string> statements = bench::different_statements(work);

@@ -11,16 +11,30 @@ namespace {
 
 using bench::touch;
 
-void look_up(const bench::job& work) {
-  pgflume::blocking_pool pool{
-      work.conninfo, {.max_size = bench::pool_size, .connection = {.statement_cache_size = 16}}};
-  bench::report_look_ups(work, [&](std::uint64_t first, std::uint64_t end, auto& digest) {
+constexpr std::size_t cache_size = 16;
+
+void look_up(pgflume::connection& db, const std::string& sql, std::int64_t key, auto& digest) {
+  const pgflume::row found = db.fetch_one({sql, key});
+  touch(found.view(), digest);
+}
+
+void look_up_by_leases(const bench::job& work) {
+  using enum pgflume::lease_reset;
+  pgflume::blocking_pool pool{work.conninfo,
+                              {.max_size = bench::pool_size,
+                               .connection = {.statement_cache_size = cache_size},
+                               .reset = work.mode == "lease" ? never : always}};
+  bench::report_look_ups(work, [&](std::int64_t key, auto& digest) {
     const pgflume::leased_connection db = pool.acquire();
-    for (std::uint64_t at = first; at < end; ++at) {
-      db->for_each({work.sql, bench::key_number(at)},
-                   [&](pgflume::row_view row) { touch(row, digest); });
-    }
+    look_up(*db, work.sql, key, digest);
   });
+}
+
+void look_up_alone(const bench::job& work) {
+  pgflume::connection db{work.conninfo, {.statement_cache_size = cache_size}};
+  std::uint64_t count = 0;
+  bench::report_digest(
+      work, [&](auto& digest) { look_up(db, work.sql, bench::key_number(count++), digest); });
 }
 
 void run_pipeline(pgflume::connection& db, const std::vector<std::string>& sql, auto& digest) {
@@ -82,12 +96,13 @@ void move_field(const bench::job& work) {
 }
 
 void run(const bench::job& work) {
-  if (work.mode.starts_with("look-up")) return look_up(work);
+  if (work.mode.starts_with("lease")) return look_up_by_leases(work);
+  if (work.mode == "look-up") return look_up_alone(work);
   if (work.mode.starts_with("field")) return move_field(work);
   pgflume::connection db{work.conninfo};
   const std::vector<std::string> statements = bench::different_statements(work);
   bench::report_digest(work, [&](auto& digest) {
-    if (work.mode == "pipeline") return run_pipeline(db, statements, digest);
+    if (work.mode.starts_with("pipeline")) return run_pipeline(db, statements, digest);
     if (work.mode == "cursor") return read_cursor(db, work.sql, digest);
     if (work.mode == "stream") return read_stream(db, work.sql, digest);
     bench::reject_mode(work);

@@ -49,6 +49,7 @@ def time_round_trips(bench: Bench) -> Results:
     count = max(100, round(ROUND_TRIPS * bench.options.scale))
     repeat = ("--repeat", str(count))
     callers = [
+        bench.client("fetch", "pgflume_client", "fetch", *repeat),
         bench.client("for_each", "pgflume_client", "for_each", *repeat),
         bench.client("libpq-exec", "libpq_client", "exec", *repeat),
         bench.client("libpq-params", "libpq_client", "params", *repeat),
@@ -66,7 +67,7 @@ def speed_targets(bench: Bench, main: Results, trips: Results) -> list[Verdict]:
 
     tls = against("for_each-tls", [f"{mode}-tls" for mode in row_modes], "cpu")
     wall = against("for_each", [*row_modes, "libpq-exec", "libpq-copy"], "wall")
-    trip = against("for_each", ["libpq-exec", "libpq-params"], "wall", trips)
+    trip = against("fetch", ["libpq-exec", "libpq-params"], "wall", trips)
     views = against("for_each", row_modes, "cpu")
     dump = against("rowdump-z", ["libpq-dump"], "user")
     rows = against("rows", ["libpq-single"], "user")
@@ -76,9 +77,9 @@ def speed_targets(bench: Bench, main: Results, trips: Results) -> list[Verdict]:
         times_less("the same over TLS", *tls, 2),
         times_less("`rowdump -z` user time, against libpq-dump", *dump, 6),
         times_less("`rows` user time, against libpq-single", *rows, 2.5),
-        times_less("`fetch` CPU, against `PQexec`", *fetch, 2.5),
-        at_most("`for_each` wall time, against libpq's best mode", *wall, 1.05),
-        at_most("round trip of `select 1`, against libpq's best", *trip, 1.05),
+        times_less("`fetch` CPU, against `PQexec`", *fetch, 3, each=1),
+        at_most("`for_each` wall time, against libpq's best mode", *wall, 1, on_each=True),
+        at_most("`fetch` of `select 1`, against libpq's best", *trip, 1.05),
     ]
 
 

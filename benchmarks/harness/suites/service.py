@@ -10,7 +10,7 @@ from .. import process
 from ..bench import Bench
 from ..contender import Contender, Output, verify
 from ..results import Results
-from ..targets import Verdict, at_most, times_less, under_megabytes
+from ..targets import Verdict, at_most, times_faster, times_less, under_megabytes
 from ..workloads import FOLDER, Workload
 
 ROOT = FOLDER.parent
@@ -31,16 +31,51 @@ def beside_libpq(bench: Bench, title: str, mode: str, repeat: float, work: Workl
     return contest(bench, title, both, work)
 
 
+def instructions(bench: Bench, program: str, work: Workload) -> dict[str, float]:
+    """Those of one look-up: the difference between two runs leaves the login out."""
+
+    def total(repeat: int) -> int:
+        client = bench.client(program, program, "look-up", "--repeat", str(repeat))
+        with tempfile.NamedTemporaryFile("r") as profile:
+            tool = ["valgrind", "-q", "--tool=callgrind", f"--callgrind-out-file={profile.name}"]
+            process.run([*tool, *client.command(work)])
+            return int(re.findall(r"^(?:summary|totals): (\d+)", profile.read(), re.MULTILINE)[0])
+
+    return {work.name: (total(3000) - total(1000)) / 2000}
+
+
 def by_key(bench: Bench, table: Workload) -> list[Verdict]:
     work = replace(table, sql="select * from indexed where id = $1")
-    pooled = beside_libpq(bench, "A lease for each look-up", "look-up", 80_000, work)
-    beside_libpq(bench, "A lease for 100 look-ups", "look-ups", 80_000, work)
-    piped = beside_libpq(bench, "Pipelines of 100 statements", "pipeline", 1000, work)
-    cpu = piped.medians("pgflume", "cpu"), piped.medians("libpq", "cpu")
-    return [
-        at_most("time of pooled look-ups, against libpq", *pooled.walls("pgflume", "libpq"), 1),
-        times_less("CPU of pipelines, against libpq", *cpu, 1.5),
+    kept = beside_libpq(bench, "A lease for each look-up, never reset", "lease", 400_000, work)
+
+    leases = ("--repeat", str(max(8, round(160_000 * bench.options.scale))))
+    peers = ["libpq-discard", "libpq-reset"]
+    resetting = [
+        bench.client("pgflume", "pgflume_service", "lease-reset", *leases),
+        *(bench.client(name, "libpq_service", f"lease{name[5:]}", *leases) for name in peers),
     ]
+    reset = contest(bench, "A lease for each look-up, with a reset", resetting, work)
+
+    beside_libpq(bench, "Look-ups with no pool", "look-up", 100_000, work)
+    ours, theirs = (instructions(bench, f"{name}_service", work) for name in ("pgflume", "libpq"))
+    bench.report.note(
+        f"One look-up takes {ours[work.name]:,.0f} instructions, and {theirs[work.name]:,.0f} in libpq."
+    )
+
+    def wall(results: Results, names: list[str]):
+        return results.medians("pgflume", "wall"), results.best(names, "wall")
+
+    verdicts = [
+        times_faster("leases that are never reset, against libpq", *wall(kept, ["libpq"]), 1.1),
+        times_faster("leases with a reset, against libpq's better one", *wall(reset, peers), 1.5),
+        times_less("instructions of a look-up, against `PQexecPrepared`", ours, theirs, 1.5),
+    ]
+    for mode, columns in (("pipeline", "like"), ("pipeline-differing", "differing")):
+        title = f"pipelines of 100 statements with {columns} columns"
+        piped = beside_libpq(bench, title.capitalize(), mode, 4000, work)
+        cpu = piped.medians("pgflume", "cpu"), piped.medians("libpq", "cpu")
+        verdicts.append(times_less(f"CPU of {title}, against libpq", *cpu, 2))
+    return verdicts
 
 
 def cursor(bench: Bench, events: Workload) -> Verdict:
@@ -83,8 +118,8 @@ def compile_time(bench: Bench) -> Verdict:
 
 def run(bench: Bench) -> None:
     bench.report.note(
-        "Look-ups run on 8 threads and a pool of 4. libpq's pool neither checks nor resets a\n"
-        "connection. Every byte of each pair's fields is compared first."
+        "Look-ups run on 8 threads and a pool of 4. libpq's pool resets at each acquire, by\n"
+        "DISCARD ALL or by statements that spare the prepared one. Every byte of each pair's fields is compared first."
     )
     verdicts: list[Verdict] = []
     for table in bench.app_tables(bench.options.scale, ["indexed", "events"]):
