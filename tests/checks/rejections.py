@@ -61,6 +61,7 @@ ACCEPTED = [
     "db.for_each<int>(q, [](double) {}); db.fetch<base>(q);",
     "db.fetch<named<0>>(q); db.fetch<named<8>>(q); db.fetch<named<9>>(q); db.fetch<named<10>>(q);",
     'db.fetch<std::vector<std::optional<kind<0>>>>({"", kind<0>::a});',
+    "transact(db, [] {}); transact(db, [](transaction&) { return 1; }); transact(db, [](auto&) {});",
 ]
 
 # Each has types of its own, because a compiler reports a failed instantiation only once.
@@ -118,6 +119,10 @@ REJECTED = [
     ("db.fetch<kind<4>>(q);", "enum_labels needs a public"),
     ("label_of(kind<5>::a);", "enum_labels needs a public"),
     ("db.fetch<odd<8>>(q);", r"accepts\(\) must be static"),
+    ('db.execute("select $1", 7);', "put them in braces"),
+    ('db.fetch_value<int>("select $1, $2", 7L, "x");', "put them in braces"),
+    ("transact(db, [](connection&) {});", r"transact\(db, work\) takes nothing, or the guard"),
+    ('blocking_pool pool{""}; transact(pool, [] {});', "takes the leased connection"),
 ]
 
 # A stream whose first column is a view, for the standard's range adaptors.
