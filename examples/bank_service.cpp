@@ -24,29 +24,23 @@ void transfer(pgflume::connection& db, int id) {
   const int source = id % 10;
   const int target = id / 10 % 10;
   const int amount = 1 + id % 7;
-  const auto work = [&] {
-    db.execute({"insert into transfer values ($1, $2, $3, $4)", id, source, target, amount});
-    db.pipeline({{"update account set balance = balance - $1 where id = $2", amount, source},
-                 {"update account set balance = balance + $1 where id = $2", amount, target}});
-  };
-  pgflume::transact(db, work,
-                    {.isolation = pgflume::isolation_level::serializable, .attempts = 20});
+  db.execute({"insert into transfer values ($1, $2, $3, $4)", id, source, target, amount});
+  db.pipeline({{"update account set balance = balance - $1 where id = $2", amount, source},
+               {"update account set balance = balance + $1 where id = $2", amount, target}});
 }
 
+// `transact` runs the transfer again after a conflict, or a connection lost before the commit.
 std::string serve(pgflume::blocking_pool& pool, int id) {
-  for (int tries = 1;; ++tries) {
-    try {
-      const pgflume::leased_connection db = pool.acquire(30s);
-      transfer(*db, id);
-      return "done";
-    } catch (const pgflume::commit_unknown_error&) {
-      return "in doubt";  // Another try could move the money twice.
-    } catch (const pgflume::connection_error& lost) {
-      // The commit was never sent, so the transfer has not happened.
-      if (tries == 10) return std::string{"failed: "} + lost.what();
-    } catch (const std::exception& failure) {
-      return std::string{"failed: "} + failure.what();
-    }
+  try {
+    pgflume::transact(pool, [id](pgflume::connection& db) { transfer(db, id); },
+                      {.isolation = pgflume::isolation_level::serializable,
+                       .attempts = 30,
+                       .acquire_timeout = 30s});
+    return "done";
+  } catch (const pgflume::commit_unknown_error&) {
+    return "in doubt";  // Another try could move the money twice.
+  } catch (const std::exception& failure) {
+    return std::string{"failed: "} + failure.what();
   }
 }
 
@@ -59,11 +53,7 @@ int main(int argc, char** argv) try {
   }
   const int transfers = std::stoi(argv[2]);
   const auto set_up = [](pgflume::connection& db) { db.execute("set application_name = 'bank'"); };
-  pgflume::blocking_pool pool{argv[1],
-                              {.max_size = 4,
-                               .connection = {.statement_cache_size = 32},
-                               .on_connect = set_up,
-                               .max_age = 1h}};
+  pgflume::blocking_pool pool{argv[1], {.max_size = 4, .on_connect = set_up, .max_age = 1h}};
 
   std::atomic<int> next = 0;
   std::mutex output;
