@@ -9,6 +9,8 @@
 #include <string_view>
 #include <utility>
 
+#include <pgflume/remedy.hpp>
+
 namespace pgflume::transfer {
 
 /// A value in a manifest's JSON, with its place for errors. It is a view of the text and no tree,

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include <pgflume/remedy.hpp>
+
 #include "format/copy_encoder.hpp"
 
 namespace pgflume::transfer {

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include <pgflume/remedy.hpp>
+
 #include "format/read/block_reader.hpp"
 
 namespace pgflume::format {

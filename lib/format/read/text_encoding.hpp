@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include <pgflume/byte_source.hpp>
+#include <pgflume/remedy.hpp>
 
 #include "format/read/input_window.hpp"
 

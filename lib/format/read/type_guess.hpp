@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include <pgflume/remedy.hpp>
+
 #include "format/spelling/column_rule.hpp"
 
 // The narrowest everyday type that holds a column's values unchanged.

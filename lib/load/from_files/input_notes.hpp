@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include <pgflume/remedy.hpp>
+
 #include "jobs/job_state.hpp"
 #include "load/from_files/planned_input.hpp"
 
