@@ -17,6 +17,8 @@ namespace detail {
 /// Something that one thread waits for, and another makes happen.
 class thread_waiter {
  public:
+  static constexpr std::chrono::milliseconds patience{1};
+
   void wake() {
     const std::lock_guard lock{mutex_};
     is_woken_ = true;
@@ -25,6 +27,11 @@ class thread_waiter {
   bool wait_until(pool_clock::time_point deadline) {
     std::unique_lock lock{mutex_};
     return woken_.wait_until(lock, deadline, [this] { return is_woken_; });
+  }
+  /// The next wait lasts until the next `wake()`.
+  void rearm() {
+    const std::lock_guard lock{mutex_};
+    is_woken_ = false;
   }
 
  private:
@@ -82,6 +89,14 @@ std::shared_ptr<background_login> start_login(const blocking_pool_state& pool) {
     throw connect_error{std::string{"cannot start a thread to connect: "} + cause.what()};
   }
   return login;
+}
+
+void await_seat(blocking_seat& seat) {
+  for (std::optional until = seat.deadline; until && pool_clock::now() < seat.deadline;) {
+    seat.place->wait_until(std::min(*until, seat.deadline));
+    seat.place->rearm();
+    until = seat.pool->claim_seat(seat.place);
+  }
 }
 
 void finish_login(blocking_seat& seat) {
@@ -146,7 +161,7 @@ blocking_pool::~blocking_pool() { detail::close_pool(state_); }
 leased_connection blocking_pool::acquire(std::optional<std::chrono::milliseconds> limit) {
   auto seat = std::make_unique<detail::blocking_seat>(state_, limit);
   detail::blocking_pool_state& pool = *seat->pool;
-  if (seat->place) seat->place->wait_until(seat->deadline);
+  if (seat->place) detail::await_seat(*seat);
   if (!seat->end_wait()) pool.give_up(seat->asked_at);
   pool.require_open();
 

@@ -47,12 +47,14 @@ void engine::require_open() const {
   if (!link_) throw connection_error{"the connection is closed"};
 }
 
-void engine::start(const session::request& wanted) {
+void engine::start(session::request wanted) {
   require_open();
   if (running_) throw_busy();
   if (unreported_) std::rethrow_exception(std::exchange(unreported_, nullptr));
-  refuse_transaction_ending(wanted, guarded_transaction_ == protocol_.transactions_ended(),
-                            protocol_.strings());
+  if (wanted.goal == purpose::pipeline || wanted.goal == purpose::several) refuse_partial_commit(wanted);
+  if (guarded_transaction_ == protocol_.transactions_ended()) {
+    refuse_ending_under_guard(wanted, protocol_.strings());
+  }
   if (wanted.goal == purpose::commit) commit_out_of_memory();
   trace_.start(wanted, listeners);
   has_leftover_ ? wait_behind_leftover(wanted) : dispatch(wanted);
@@ -63,7 +65,7 @@ void engine::start(const session::request& wanted) {
   trace_.announce();
 }
 
-void engine::dispatch(session::request wanted) {
+void engine::dispatch(session::request& wanted) {
   const bool sends = wanted.goal != purpose::await_notification;
   wanted.statement = statement_for(wanted);
   if (sends) {
@@ -101,8 +103,8 @@ progress engine::advance() {
 }
 
 progress engine::turn() {
+  require_open();
   for (;;) {
-    require_open();
     if (protocol_.busy()) watchdog_.check(protocol_);
     switch (protocol_.next()) {
       case session::action::deliver:
@@ -128,6 +130,7 @@ progress engine::turn() {
         break;
       case session::action::notice:
         pass_on_notice();
+        require_open();
         break;
       case session::action::transfer:
         if (!transfer()) return progress::must_wait;

@@ -32,7 +32,7 @@ class engine {
          std::shared_ptr<io::wakeup> signal = std::make_shared<io::wakeup>());
 
   /// Throws `usage_error` if busy and `connection_error` if closed.
-  void start(const session::request& wanted);
+  void start(session::request wanted);
   /// After a `prepare` has succeeded.
   std::shared_ptr<const prepared_state> take_prepared();
   /// As the machine's. It may change the parameters.
@@ -96,7 +96,7 @@ class engine {
 
  private:
   std::string_view statement_for(const session::request& wanted);
-  void dispatch(session::request wanted);
+  void dispatch(session::request& wanted);
   void send(const session::request& wanted);
   bool type_floats(const session::request& wanted);
   void require_own(const query_state& statement) const;

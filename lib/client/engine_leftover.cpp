@@ -49,7 +49,8 @@ bool engine::start_after_leftover() {
   require_open();
   const bool is_cancelled = cancels().interrupted();
   try {
-    dispatch(next->borrow());
+    session::request wanted = next->borrow();
+    dispatch(wanted);
   } catch (const usage_error&) {
     protocol_.fail(std::current_exception());
     return false;

@@ -12,7 +12,7 @@ namespace pgflume::detail {
 exchange::exchange(std::shared_ptr<engine> driven, purpose goal, const query_state& statement,
                    const row_formats& typed_formats, commit_point commits)
     : driven_(std::move(driven)),
-      has_asides_(!statement.preceding.empty() || !statement.following.empty()) {
+      has_asides_(goal == purpose::script || !statement.preceding.empty() || !statement.following.empty()) {
   if (has_asides_) {
     preceding_results_.reserve(statement.preceding.size());
     std::size_t place = 0;
@@ -67,7 +67,7 @@ progress exchange::advance() {
   if (ended_) return progress::done;
   lent_.end();
   try {
-    const progress reached = advance_past_preceding();
+    const progress reached = has_asides_ ? advance_past_preceding() : driven_->advance();
     if (!columns_ && !driven_->is_unseen() && !driven_->protocol().is_preceding())
       columns_ = driven_->protocol().columns();
     if (reached == progress::done) end();

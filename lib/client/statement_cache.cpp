@@ -58,6 +58,13 @@ bool statement_cache::takes(const query_state& statement) const noexcept {
          session::is_subquery(statement.sql);
 }
 
+bool statement_cache::is_key_of(std::string_view key, std::string_view sql,
+                                std::string_view types) const noexcept {
+  key.remove_prefix(settings_key_.size());
+  return key.size() == sql.size() + 1 + types.size() && key[sql.size()] == '\0' &&
+         key.starts_with(sql) && key.ends_with(types);
+}
+
 statement_cache::entry* statement_cache::find(const query_state& statement,
                                               const session::settings& reported) {
   // These decide what the statement's literals mean.
@@ -68,19 +75,21 @@ statement_cache::entry* statement_cache::find(const query_state& statement,
       settings_key_.append(reported.get(name).value_or("")) += '\0';
     }
     settings_changes_ = reported.changes();
+    last_found_ = nullptr;
   }
-  const std::span<const oid> types = statement.parameters.types;
-  key_.assign(settings_key_).append(statement.sql) += '\0';
-  if (!types.empty())
-    key_.append(reinterpret_cast<const char*>(types.data()), types.size() * sizeof(oid));
+  const std::string_view types{reinterpret_cast<const char*>(statement.parameters.types.data()),
+                               statement.parameters.types.size() * sizeof(oid)};
+  if (last_found_ != nullptr && is_key_of(last_found_->key, statement.sql, types)) return last_found_;
 
+  key_.assign(settings_key_).append(statement.sql).append(1, '\0').append(types);
   const auto found = by_key_.find(key_);
   if (found == by_key_.end()) return nullptr;
   by_last_use_.splice(by_last_use_.begin(), by_last_use_, found->second);
-  return &*found->second;
+  return last_found_ = &*found->second;
 }
 
 statement_cache::entry& statement_cache::add(std::string_view sql) {
+  last_found_ = nullptr;
   if (by_key_.size() == capacity_) remove(by_last_use_.back());
   if (own_prefix_.empty()) own_prefix_ = std::string{name_prefix} + random_name_part() + '_';
   std::list<entry> added{
@@ -117,6 +126,7 @@ void statement_cache::remove_all() {
 }
 
 void statement_cache::forget_all() noexcept {
+  last_found_ = nullptr;
   by_key_.clear();
   by_last_use_.clear();
   dropped.clear();
@@ -124,6 +134,7 @@ void statement_cache::forget_all() noexcept {
 
 void statement_cache::remove(entry& stale) {
   drop_name(stale);
+  last_found_ = nullptr;
   by_last_use_.erase(by_key_.extract(stale.key).mapped());
 }
 

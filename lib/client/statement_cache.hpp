@@ -56,10 +56,13 @@ class statement_cache {
  private:
   void drop_name(entry& owner);
   void remove_all();
+  bool is_key_of(std::string_view key, std::string_view sql, std::string_view types) const noexcept;
 
   std::size_t capacity_;
   std::list<entry> by_last_use_;
   std::unordered_map<std::string_view, std::list<entry>::iterator> by_key_;
+  /// The most recently used, if it was found under the present settings.
+  entry* last_found_ = nullptr;
   std::string key_;
   std::string settings_key_;
   std::size_t settings_changes_ = SIZE_MAX;

@@ -25,6 +25,15 @@ bool have_formats(const column_list& columns, std::span<const wire_format> forma
   return std::ranges::all_of(columns, [only](const column& each) { return each.format() == only; });
 }
 
+// This is all that the machine reads of a statement that runs alone, and half the cost of a copy.
+void keep_statement(const query_state& given, query_state& kept) {
+  kept.sql = given.sql;
+  kept.prepared = given.prepared;
+  kept.parameters.assign(given.parameters);
+  if (kept.result_formats != given.result_formats) kept.result_formats = given.result_formats;
+  if (kept.cursor.rows != 0 || given.cursor.rows != 0) kept.cursor = given.cursor;
+}
+
 // Text for a column that no member reads.
 void place_formats(const row_formats& by_name, const column_list& columns,
                    std::vector<wire_format>& placed) {
@@ -57,7 +66,7 @@ void statement_runner::start(session::machine& protocol, const session::request&
                                        !query.parameters.named.empty()))) {
     goal_ = wanted.goal;
     row_use_ = wanted.use;
-    query_ = query;
+    keep_statement(query, query_);
     sql_hash_ = formats_.needs_user_types ? std::hash<std::string>{}(query.sql) : 0;
     return begin(protocol, wanted.closing);
   }
@@ -74,6 +83,9 @@ bool statement_runner::has_cached(const query_state& statement, const session::s
 }
 
 void statement_runner::begin(session::machine& protocol, closing names) {
+  if (formats_.names.empty() && !formats_.needs_user_types && query_.parameters.named.empty()) {
+    return run(protocol, names);
+  }
   const column_list* columns = query_.prepared ? query_.prepared->columns.get() : nullptr;
   if (entry_ != nullptr && !entry_->name.empty()) columns = entry_->columns.get();
   const bool needs_columns =
@@ -153,11 +165,6 @@ void statement_runner::launch(session::machine& protocol, session::request&& wan
   stage_ = next;
 }
 
-bool statement_runner::is_unseen(const session::machine& protocol) const noexcept {
-  if (stage_ != stage::running) return stage_ != stage::idle;
-  return use_ == cache_use::reuses && !protocol.outcome().has_bound;
-}
-
 void statement_runner::take_rows(batch_view rows) {
   if (stage_ == stage::looking_up) types_.take_rows(rows);
 }
@@ -177,7 +184,7 @@ bool statement_runner::resume(session::machine& protocol) {
   } catch (const error&) {  // Nothing of the caller's was sent, so the connection is ready.
     protocol.fail(std::current_exception());
   }
-  query_.parameters.clear();  // They may be large.
+  if (!query_.parameters.large.empty()) query_.parameters.clear();
   query_.prepared.reset();
   return false;
 }
@@ -200,7 +207,7 @@ bool statement_runner::after_running(session::machine& protocol) {
   }
   if (use_ == cache_use::none) return false;
   // Before its Bind, a statement may have been described in other formats than it was to have.
-  if (protocol.columns() && outcome.has_bound) entry_->columns = protocol.columns();
+  if (outcome.has_bound && protocol.columns()) entry_->columns = protocol.columns();
   if (use_ == cache_use::parses) {
     outcome.has_described_parameters
         ? cache_.confirm(*entry_, query_.parameters.types, protocol.parameter_types())

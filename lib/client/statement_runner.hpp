@@ -24,7 +24,10 @@ class statement_runner {
   /// For a session whose prepared statements are gone.
   void forget_statements() noexcept { cache_.forget_all(); }
   /// Whether the caller is to see nothing yet of what the machine runs.
-  bool is_unseen(const session::machine& protocol) const noexcept;
+  bool is_unseen(const session::machine& protocol) const noexcept {
+    if (stage_ != stage::running) return stage_ != stage::idle;
+    return use_ == session::cache_use::reuses && !protocol.outcome().has_bound;
+  }
   void take_rows(batch_view rows);
   /// When a request is done, starts the next. False if there is none, and its outcome stands.
   bool resume(session::machine& protocol);

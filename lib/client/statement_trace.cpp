@@ -13,13 +13,15 @@ void statement_trace::start(const session::request& wanted, const handlers& list
   if (sql_.capacity() > largest_kept_sql) std::string{}.swap(sql_);
   sql_.clear();
   sql_ends_.clear();
-  parameters_.clear();
+  if (shows_parameters_) parameters_.clear();
   asides_ended_ = 0;
   script_rows_ = script_bytes_ = 0;
-  contexts_.clear();
   is_reporting_ = (listening.on_query || listening.on_query_start) && !is_muted &&
                   wanted.goal != purpose::reset && wanted.goal != purpose::await_notification;
-  if (is_reporting_) listening_ = listening;
+  if (is_reporting_) {
+    listening_ = listening;
+    contexts_.clear();
+  }
   for (const query_state& each : wanted.query.preceding) add(each.sql, each);
   for (const query_state& each : wanted.query.following) add(each.sql, each);
   // All that is left to fail after several statements is their commit.

@@ -11,20 +11,6 @@ bool is_ending(std::string_view sql) noexcept {
   return session::ends_transaction(session::kind_of(sql));
 }
 
-void refuse_in_pipeline(const session::request& wanted) {
-  const std::vector<query_state>& all = wanted.query.preceding;
-  const bool ends_early =
-      wanted.goal == purpose::pipeline
-          ? is_ending(wanted.query.sql)
-          : !all.empty() && std::any_of(all.begin(), all.end() - 1, [](const query_state& each) {
-              return is_ending(each.sql);
-            });
-  if (!ends_early) return;
-  throw usage_error{
-      "nothing was sent: a pipeline takes effect whole or not at all, so only its last statement "
-      "may commit or roll back"};
-}
-
 bool has_ending(const session::request& wanted, session::backslashes strings) {
   const query_state& query = wanted.query;
   switch (wanted.goal) {
@@ -43,12 +29,22 @@ bool has_ending(const session::request& wanted, session::backslashes strings) {
 
 }  // namespace
 
-void refuse_transaction_ending(const session::request& wanted, bool is_guarded,
-                               session::backslashes strings) {
-  if (wanted.goal == purpose::pipeline || wanted.goal == purpose::several) {
-    refuse_in_pipeline(wanted);
-  }
-  if (!is_guarded || wanted.query.speaks_for_guard || !has_ending(wanted, strings)) return;
+void refuse_partial_commit(const session::request& pipeline) {
+  const std::vector<query_state>& all = pipeline.query.preceding;
+  const bool ends_early =
+      pipeline.goal == purpose::pipeline
+          ? is_ending(pipeline.query.sql)
+          : !all.empty() && std::any_of(all.begin(), all.end() - 1, [](const query_state& each) {
+              return is_ending(each.sql);
+            });
+  if (!ends_early) return;
+  throw usage_error{
+      "nothing was sent: a pipeline takes effect whole or not at all, so only its last statement "
+      "may commit or roll back"};
+}
+
+void refuse_ending_under_guard(const session::request& wanted, session::backslashes strings) {
+  if (wanted.query.speaks_for_guard || !has_ending(wanted, strings)) return;
   throw usage_error{
       "nothing was sent: SQL cannot end the transaction of a guard or of transact(), so call the "
       "guard's commit() or rollback()"};

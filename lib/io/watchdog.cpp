@@ -40,7 +40,7 @@ void watchdog::aim_at(PGconn* connection) noexcept {
   canceller_->arm(connection);
 }
 
-void watchdog::check(session::machine& protocol) {
+void watchdog::act(session::machine& protocol) {
   if (canceller_->interrupted()) protocol.stop(stop_reason::cancelled);
   if (deadline_ != never && clock::now() >= deadline_) {
     if (closes_at_deadline_) throw connection_error{"the server did not answer in time"};

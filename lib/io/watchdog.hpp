@@ -28,7 +28,12 @@ class watchdog {
   /// Replaces the timeout with one that closes the connection, with no wait for a cancel.
   void close_after(std::chrono::milliseconds limit) noexcept;
   /// Does what is due. Throws `connection_error` when a cancel has gone unanswered for too long.
-  void check(session::machine& protocol);
+  void check(session::machine& protocol) {
+    if (deadline_ != never || give_up_ != never || canceller_->interrupted() ||
+        protocol.outcome().cancel_wanted) {
+      act(protocol);
+    }
+  }
   /// When `check()` has work again, if nothing wakes the driver before.
   clock::time_point next_check() const noexcept;
 
@@ -39,6 +44,8 @@ class watchdog {
   canceller& cancels() const noexcept { return *canceller_; }
 
  private:
+  void act(session::machine& protocol);
+
   std::shared_ptr<canceller> canceller_;
   std::chrono::milliseconds cancel_timeout_;
   clock::time_point deadline_ = never;

@@ -33,7 +33,7 @@ void machine::start(const request& wanted) {
   if (closes != 0) plan_.replies.insert(plan_.replies.begin(), closes, reply::closed);
   next_reply_ = 0;
   columns_ = wanted.known_columns ? wanted.known_columns : wanted.query.cursor.columns;
-  verdict_ = {};
+  verdict_.clear();
   own_progress_.reset();
   verdict_.is_commit = wanted.goal == purpose::commit;
   executions_ = completions_ = 0;
@@ -43,8 +43,7 @@ void machine::start(const request& wanted) {
   block_endings_ = 0;
 }
 
-void machine::check_encoding(const detail::parameter_list& parameters) const {
-  if (!parameters.needs_ascii_safe_encoding) return;
+void machine::require_ascii_safe_encoding() const {
   const std::string_view encoding = settings_.get("client_encoding").value_or("");
   if (is_ascii_safe(encoding)) return;
   throw usage_error{
@@ -57,8 +56,7 @@ action machine::next() {
   if (std::exchange(has_preceded_, false)) {
     --plan_.preceding;
     columns_.reset();
-    verdict_.progress = {};
-    verdict_.row_bytes = 0;
+    verdict_.clear_progress();
   }
   while (busy()) {
     if (follows_login_) {

@@ -45,7 +45,9 @@ class machine {
   void start(const request& wanted);
   action next();
   /// Throws `usage_error` for parameters that the client encoding would garble.
-  void check_encoding(const detail::parameter_list& parameters) const;
+  void check_encoding(const detail::parameter_list& parameters) const {
+    if (parameters.needs_ascii_safe_encoding) require_ascii_safe_encoding();
+  }
   /// Says that libpq has read the bytes so far, and may have stopped in the middle of a notice.
   void follow_login() noexcept { follows_login_ = true; }
 
@@ -102,6 +104,7 @@ class machine {
   reply expected() const noexcept { return plan_.replies[next_reply_]; }
   /// A load's columns are those of its probe, which is never run.
   bool returns_rows() const noexcept { return columns_ && plan_.goal != purpose::copy_in; }
+  void require_ascii_safe_encoding() const;
   std::optional<action> find_login_tail();
   bool take_rows();
   bool reads_pieces() const noexcept;

@@ -196,8 +196,9 @@ bool machine::handle_completion(wire::message message) {
 
   expect(message, backend::command_complete);
   const wire::command_tag tag = wire::parse_command_tag(message);
-  verdict_.progress.command = tag.command;
-  if (!returns_rows()) verdict_.progress.rows = tag.rows.value_or(0);
+  verdict_.progress.command.clear();
+  verdict_.progress.command += tag.command;
+  if (!returns_rows()) verdict_.progress.rows = tag.rows();
   return true;
 }
 

@@ -8,16 +8,17 @@
 namespace pgflume::session {
 namespace {
 
-void expect(plan& planned, std::initializer_list<reply> replies) {
+inline void expect(plan& planned, std::initializer_list<reply> replies) {
   for (const reply each : replies) planned.replies.push_back(each);
 }
 
 // As short as says the same: one code stands for all columns, and none for text.
 std::span<const wire_format> shortest(std::span<const wire_format> formats) {
+  if (formats.empty()) return formats;
   if (std::adjacent_find(formats.begin(), formats.end(), std::not_equal_to{}) != formats.end()) {
     return formats;
   }
-  return formats.first(formats.empty() || formats.front() == wire_format::text ? 0 : 1);
+  return formats.first(formats.front() == wire_format::text ? 0 : 1);
 }
 
 // By the time that the server announces a COPY, a write inside it may have committed.
@@ -198,7 +199,7 @@ void refuse_named_composites(const detail::parameter_list& parameters) {
 
 void encode(const request& wanted, session_facts facts, wire::write_buffer& out, plan& planned) {
   planned.goal = wanted.goal;
-  planned.replies.assign(wanted.closing.size(), reply::closed);
+  planned.replies.clear();
   planned.formats_to_count.clear();
   planned.user_types = wanted.user_types;
   planned.wants_rows = wanted.query.wants_rows;
@@ -207,6 +208,7 @@ void encode(const request& wanted, session_facts facts, wire::write_buffer& out,
   for (const std::string& name : wanted.closing) {
     out.close(name.starts_with(portal_prefix) ? wire::target::portal : wire::target::statement,
               name);
+    expect(planned, {reply::closed});
   }
 
   const bool is_copy = wanted.goal == purpose::copy_out || wanted.goal == purpose::copy_in;

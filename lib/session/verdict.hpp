@@ -11,21 +11,7 @@ namespace pgflume::session {
 /// Why the client no longer wants a query's rows.
 enum class stop_reason { none, left_early, cancelled, timed_out };
 
-/// All that happened to one exchange, from which its caller's result follows.
-struct verdict {
-  /// `cancel()` or the timeout, as opposed to leaving early.
-  bool interrupted() const noexcept {
-    return stop == stop_reason::cancelled || stop == stop_reason::timed_out;
-  }
-
-  /// The summary, or throws. Only ReadyForQuery makes it final.
-  summary conclude() const;
-
-  summary progress;
-  /// What the rows took on the wire, either way.
-  std::uint64_t row_bytes = 0;
-  std::optional<diagnostic> server_failure;
-  std::exception_ptr client_failure;
+struct verdict_flags {
   stop_reason stop = stop_reason::none;
   bool is_commit = false;
   bool has_described_parameters = false;
@@ -39,6 +25,35 @@ struct verdict {
   bool aborted_by_client = false;
   /// A range was left early, and its statement had written something.
   bool has_undone_write = false;
+};
+
+/// All that happened to one exchange, from which its caller's result follows.
+struct verdict : verdict_flags {
+  /// `cancel()` or the timeout, as opposed to leaving early.
+  bool interrupted() const noexcept {
+    return stop == stop_reason::cancelled || stop == stop_reason::timed_out;
+  }
+
+  /// The summary, or throws. Only ReadyForQuery makes it final.
+  summary conclude() const;
+
+  /// Starts afresh. Assigning a new one would also fill the room of a whole `diagnostic`.
+  void clear() noexcept {
+    static_cast<verdict_flags&>(*this) = {};
+    clear_progress();
+    server_failure.reset();
+    client_failure = nullptr;
+  }
+  void clear_progress() noexcept {
+    progress.rows = row_bytes = 0;
+    progress.command.clear();
+  }
+
+  summary progress;
+  /// What the rows took on the wire, either way.
+  std::uint64_t row_bytes = 0;
+  std::optional<diagnostic> server_failure;
+  std::exception_ptr client_failure;
 };
 
 }  // namespace pgflume::session

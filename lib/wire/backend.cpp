@@ -4,6 +4,8 @@
 #include <charconv>
 #include <vector>
 
+#include "base/ascii.hpp"
+
 namespace pgflume::wire {
 namespace {
 
@@ -104,9 +106,13 @@ command_tag parse_command_tag(message command_complete) {
   const std::string_view tag = body.text();
   body.expect_end();
   // A tag with a count is one word and its numbers: "SELECT 3", "INSERT 0 3".
-  const auto* const last_space = std::find(tag.rbegin(), tag.rend(), ' ').base();
-  const auto rows = to_number<std::uint64_t>({last_space, tag.end()});
-  return {rows ? std::string_view{tag.begin(), std::find(tag.begin(), tag.end(), ' ')} : tag, rows};
+  if (tag.empty() || !ascii::is_digit(tag.back())) return {tag, {}};
+  const auto* const first_space = std::find(tag.begin(), tag.end(), ' ');
+  return {{tag.begin(), first_space}, {first_space, tag.end()}};
+}
+
+std::uint64_t command_tag::rows() const noexcept {
+  return to_number<std::uint64_t>(numbers.substr(numbers.rfind(' ') + 1)).value_or(0);
 }
 
 setting parse_setting(message parameter_status) {

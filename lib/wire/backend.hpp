@@ -28,8 +28,11 @@ std::vector<oid> parse_parameter_types(message parameter_description);
 notification parse_notification(message notification_response);
 
 struct command_tag {
+  /// 0 if the tag has no count.
+  std::uint64_t rows() const noexcept;
+
   std::string_view command;
-  std::optional<std::uint64_t> rows;
+  std::string_view numbers;
 };
 command_tag parse_command_tag(message command_complete);
 

@@ -45,6 +45,15 @@ void parameter_list::add_all(const parameter_list& others) {
   needs_ascii_safe_encoding |= others.needs_ascii_safe_encoding;
 }
 
+void parameter_list::assign(const parameter_list& others) {
+  types = others.types;
+  formats = others.formats;
+  values = others.values;
+  if (!large.empty() || !others.large.empty()) large = others.large;
+  if (!named.empty() || !others.named.empty()) named = others.named;
+  needs_ascii_safe_encoding = others.needs_ascii_safe_encoding;
+}
+
 void parameter_list::clear() noexcept {
   types.truncate(0);
   formats.truncate(0);

@@ -18,7 +18,9 @@ constexpr int reads_before_shrinking = 8;
 std::size_t read_buffer::capacity() const noexcept { return block_->size() - detail::row_padding; }
 
 std::span<char> read_buffer::prepare(std::size_t awaited) {
-  if (!block_retained_) {
+  if (!block_retained_ && begin_ == end_ && block_->size() == usual_size) {
+    begin_ = end_ = 0;
+  } else if (!block_retained_) {
     reuse_block(awaited);
   } else if (std::max(begin_ + awaited, end_ + smallest_useful_read) > capacity()) {
     move_to_new_block(std::min(2 * block_->size(), largest_retained_block));

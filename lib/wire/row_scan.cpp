@@ -47,6 +47,10 @@ class scanner {
     return true;
   }
 
+  bool has_more() const noexcept {
+    return accepted_ < bytes_.size() &&
+           static_cast<backend>(bytes_[accepted_]) == backend::data_row;
+  }
   row_run run() const noexcept { return {bytes_.substr(0, accepted_), rows_}; }
 
  private:
@@ -83,6 +87,8 @@ class scanner {
 row_run scan_rows(std::string_view bytes, std::size_t columns, std::size_t limit) noexcept {
   // Fields are at most 2 GiB - 1 long, which the bound on the row must imply.
   scanner scan{bytes, columns, std::min<std::size_t>(limit, INT32_MAX)};
+  // The only row of a look-up is not worth an attempt at four.
+  if (!scan.accept<1>() || !scan.has_more()) return scan.run();
   while (scan.accept<4>()) {
   }
   while (scan.accept<1>()) {

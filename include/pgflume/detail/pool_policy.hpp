@@ -26,6 +26,9 @@ using pool_clock = std::chrono::steady_clock;
 /// What both pools decide and count, for any thread. A seat is the right to one connection. A pool
 /// adds its way to wait: a `Waiter` has `wake()`, and a `Link` is a connection or a login under
 /// way.
+///
+/// Handing a seat to a sleeping thread costs more than a look-up. So until the first waiter has
+/// waited for `Waiter::patience`, a freed seat goes to whoever takes it first.
 template <class Link, class Waiter>
 class pool_policy {
  public:
@@ -56,7 +59,8 @@ class pool_policy {
     process.require_own();
     const std::lock_guard lock{mutex_};
     if (free_seats_ == 0 && !is_closed_) {
-      return queue_.emplace_back(std::make_shared<Waiter>(of_waiter...));
+      queue_.push_back({std::make_shared<Waiter>(of_waiter...), pool_clock::now()});
+      return queue_.back().waiter;
     }
     free_seats_ -= is_closed_ ? 0 : 1;
     return nullptr;
@@ -65,7 +69,23 @@ class pool_policy {
   /// Ends the wait at `place`, and says whether it had been given a seat.
   bool leave_queue(const std::shared_ptr<Waiter>& place) {
     const std::lock_guard lock{mutex_};
-    return std::erase(queue_, place) == 0;
+    const auto is_place = [&](const queued& each) { return each.waiter == place; };
+    if (std::erase_if(queue_, is_place) == 0) return true;
+    serve_queue();
+    return false;
+  }
+
+  /// For a waiter that has been woken, and may have been overtaken. Nothing if it now has a seat,
+  /// and otherwise when to ask again, unless it is woken before.
+  std::optional<pool_clock::time_point> claim_seat(const std::shared_ptr<Waiter>& place) {
+    const std::lock_guard lock{mutex_};
+    serve_queue();
+    for (const queued& each : queue_) {
+      if (each.waiter != place) continue;
+      const pool_clock::time_point due = each.since + Waiter::patience;
+      return pool_clock::now() < due ? due : pool_clock::time_point::max();
+    }
+    return std::nullopt;
   }
 
   /// The one that was used last. The others are left alone: after a failover, each could take
@@ -96,12 +116,11 @@ class pool_policy {
     if (!used.empty() && !is_closed_) {
       idle_.splice(used.front().opened_at ? idle_.begin() : idle_.end(), used);
     }
-    if (queue_.empty()) {
-      ++free_seats_;
-    } else {
-      queue_.front()->wake();
-      queue_.pop_front();
-    }
+    ++free_seats_;
+    if (queue_.empty()) return;
+    queued& first = queue_.front();
+    if (pool_clock::now() >= first.since + Waiter::patience) return serve_queue();
+    if (!std::exchange(first.is_woken, true)) first.waiter->wake();
   }
 
   void note_login(held& made) {
@@ -168,7 +187,7 @@ class pool_policy {
       const std::lock_guard lock{mutex_};
       is_closed_ = true;
       closed.swap(idle_);
-      for (; !queue_.empty(); queue_.pop_front()) queue_.front()->wake();
+      for (; !queue_.empty(); queue_.pop_front()) queue_.front().waiter->wake();
     }
     if (sweeper_) sweeper_->stop();
     hooks->close();
@@ -180,6 +199,19 @@ class pool_policy {
   const process_mark process;
 
  private:
+  struct queued {
+    std::shared_ptr<Waiter> waiter;
+    pool_clock::time_point since;
+    /// It has been told of a free seat, and looks again by itself when its patience ends.
+    bool is_woken = false;
+  };
+
+  void serve_queue() {
+    for (; free_seats_ != 0 && !queue_.empty(); queue_.pop_front(), --free_seats_) {
+      queue_.front().waiter->wake();
+    }
+  }
+
   bool has_expired(const held& kept, pool_clock::time_point now) const noexcept {
     const auto is_past = [now](pool_clock::time_point start, const auto& limit) {
       return limit && std::chrono::floor<std::chrono::milliseconds>(now - start) >= *limit;
@@ -205,7 +237,7 @@ class pool_policy {
   mutable std::mutex mutex_;
   std::size_t free_seats_;
   holding idle_;
-  std::deque<std::shared_ptr<Waiter>> queue_;
+  std::deque<queued> queue_;
   pool_counters counters_;
   std::exception_ptr refusal_;
   std::exception_ptr login_failure_;

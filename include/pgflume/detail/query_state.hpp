@@ -55,7 +55,8 @@ struct PGFLUME_API parameter_list {
   void add(oid type, wire_format format, std::optional<std::string_view> value);
   void add(oid type, wire_format format, large_value value);
   void add_all(const parameter_list& others);
-  /// Keeps `set_number`.
+  /// These two keep `set_number`.
+  void assign(const parameter_list& others);
   void clear() noexcept;
   /// One for each, in order. That of a source is empty.
   std::vector<std::optional<std::string_view>> all_values() const;

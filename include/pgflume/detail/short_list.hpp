@@ -15,7 +15,13 @@ class short_list {
  public:
   short_list() = default;
   short_list(const short_list&) = default;
-  short_list& operator=(const short_list&) = default;
+  short_list& operator=(const short_list& other) {
+    if (this == &other) return *this;
+    if (!many_.empty() || !other.many_.empty()) many_ = other.many_;
+    few_ = other.few_;
+    size_ = other.size_;
+    return *this;
+  }
   short_list(short_list&& other) noexcept
       : few_(other.few_), many_(std::move(other.many_)), size_(std::exchange(other.size_, 0)) {}
   short_list& operator=(short_list&& other) noexcept {

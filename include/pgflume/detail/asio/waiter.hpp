@@ -17,6 +17,9 @@ namespace asio = boost::asio;
 /// cancels it, and destroys it with the loop.
 class waiter {
  public:
+  /// Waking an operation is cheap, so in a pool it is never overtaken.
+  static constexpr std::chrono::milliseconds patience{0};
+
   explicit waiter(const asio::any_io_executor& executor)
       : timer_(executor, asio::steady_timer::time_point::max()) {}
 
