@@ -12,6 +12,11 @@ foreach layer : layers
   subdir(layer)
 endforeach
 
+# Where the sources fill their last unity file exactly, Meson 1.0 looks for one object too many.
+if get_option('unity') != 'off' and library_sources.length() % get_option('unity_size') == 0
+  library_sources += configure_file(output: 'no_code.cpp', command: ['echo'], capture: true)
+endif
+
 # With a precompiled header, GCC 12's optimizer warns of faults that are not there, and on Arm it
 # crashes in the vector headers.
 precompiles = get_option('optimization') in ['0', 'plain'] and host_machine.cpu_family() == 'x86_64'

@@ -1,6 +1,7 @@
 #include "client/engine.hpp"
 
 #include <algorithm>
+#include <cstdio>
 #include <utility>
 
 #include <pgflume/error.hpp>
@@ -51,7 +52,8 @@ void engine::start(session::request wanted) {
   require_open();
   if (running_) throw_busy();
   if (unreported_) std::rethrow_exception(std::exchange(unreported_, nullptr));
-  if (wanted.goal == purpose::pipeline || wanted.goal == purpose::several) refuse_partial_commit(wanted);
+  if (wanted.goal == purpose::pipeline || wanted.goal == purpose::several)
+    refuse_partial_commit(wanted);
   if (guarded_transaction_ == protocol_.transactions_ended()) {
     refuse_ending_under_guard(wanted, protocol_.strings());
   }
@@ -218,6 +220,7 @@ void engine::pass_on_notice() {
 void engine::close() noexcept {
   if (!link_) return;
   if (!process_.is_inherited()) {
+    report_last_resort();
     if (has_leftover_) cancels().arm(link_->handle());
     // A pool's reset ends by itself, and is often still unread when its connection is closed.
     const bool is_harmless = protocol_.goal() == purpose::reset && protocol_.output().is_empty();
@@ -237,8 +240,17 @@ connection_state engine::state() const noexcept {
   return has_leftover_ ? connection_state::in_transaction : protocol_.state();
 }
 
+// A destructor cannot throw, and no call is left that could.
+void engine::report_last_resort() noexcept {
+  if (!std::exchange(unreported_, nullptr)) return;
+  std::fputs(
+      "pgflume: a statement was undone with all that it had written, because its rows were not "
+      "read to their end\n",
+      stderr);
+}
+
 void engine::end_lease() noexcept {
-  unreported_ = nullptr;
+  report_last_resort();
   cancels().forget();
 }
 

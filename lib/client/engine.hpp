@@ -51,7 +51,7 @@ class engine {
   /// the rest ahead of the next request, or cancels it if that is a rollback. False if the query
   /// must be run to its end instead.
   bool keep_as_leftover() noexcept;
-  /// The next request throws this instead of starting.
+  /// The next request throws this instead of starting. If none comes, it goes to standard error.
   void report_later(std::exception_ptr failure) noexcept { unreported_ = std::move(failure); }
   /// Until the open transaction ends, only its guard may end it.
   void guard_transaction() noexcept;
@@ -111,6 +111,7 @@ class engine {
   bool transfer();
   bool send_output();
   void pass_on_notice();
+  void report_last_resort() noexcept;
   void require_open() const;
 
   process_mark process_;

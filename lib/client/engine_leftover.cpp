@@ -39,12 +39,14 @@ bool engine::start_after_leftover() {
   const std::unique_ptr<session::held_request> next = std::move(behind_leftover_);
   const session::verdict& left = protocol_.outcome();
   if (left.interrupted() || left.client_failure) return false;
-  // A commit reports the failure in its own way, and a rollback makes it moot.
-  if (left.server_failure && !left.cancel_wanted && next->goal != purpose::commit) {
-    server_error failure{*left.server_failure};
-    access::state(failure) = std::move(leftover_statement_);
-    protocol_.fail(std::make_exception_ptr(failure));
-    return false;
+  // A rollback makes the failure moot. A commit is still sent, to end the failed transaction.
+  std::exception_ptr failure;
+  if (left.server_failure && !left.cancel_wanted) {
+    server_error cause{*left.server_failure};
+    access::state(cause) = std::move(leftover_statement_);
+    failure = std::make_exception_ptr(cause);
+    protocol_.fail(failure);
+    if (next->goal != purpose::commit) return false;
   }
   require_open();
   const bool is_cancelled = cancels().interrupted();
@@ -55,6 +57,7 @@ bool engine::start_after_leftover() {
     protocol_.fail(std::current_exception());
     return false;
   }
+  if (failure) protocol_.fail(failure);
   if (next->goal == purpose::await_notification) watchdog_.start(next->query.timeout);
   if (is_cancelled) cancels().interrupt();
   return true;

@@ -12,7 +12,8 @@ namespace pgflume::detail {
 exchange::exchange(std::shared_ptr<engine> driven, purpose goal, const query_state& statement,
                    const row_formats& typed_formats, commit_point commits)
     : driven_(std::move(driven)),
-      has_asides_(goal == purpose::script || !statement.preceding.empty() || !statement.following.empty()) {
+      has_asides_(goal == purpose::script || !statement.preceding.empty() ||
+                  !statement.following.empty()) {
   if (has_asides_) {
     preceding_results_.reserve(statement.preceding.size());
     std::size_t place = 0;
@@ -91,6 +92,7 @@ void exchange::end() {
   has_committed_ = !outcome.server_failure && !outcome.client_failure &&
                    !outcome.aborted_by_client &&
                    driven_->protocol().state() == connection_state::idle;
+  is_procedure_ = driven_->protocol().holds_procedure();
   if (outcome.has_undone_write && is_dropped_silently_) {
     const std::exception_ptr undone = std::make_exception_ptr(rolled_back_error{
         "the statement before this call was undone with all that it had written, because its rows "
@@ -129,8 +131,10 @@ bool exchange::drop(bool silently) noexcept {
 }
 
 void exchange::rethrow_with_outcome() const {
-  if (!has_committed_) throw;
-  const std::string outcome = " (the statement had completed, so any write of it is committed)";
+  if (!has_committed_ && !is_procedure_) throw;
+  const std::string outcome =
+      has_committed_ ? " (the statement had completed, so any write of it is committed)"
+                     : " (what the procedure has committed by itself stays)";
   try {
     throw;
   } catch (const row_count_error& cause) {

@@ -6,10 +6,10 @@
 #include <pgflume/codecs/integers.hpp>
 #include <pgflume/detail/oids.hpp>
 
-#include "types/codec/float_parameters.hpp"
-
 namespace pgflume::detail {
 namespace {
+
+using codecs::float_form;
 
 // These classes cover `$1 is null` and `$1 + $2`. Any other error would hit the statement too.
 bool may_be_about_types(const diagnostic& failure) noexcept {
@@ -57,14 +57,18 @@ void float_typing::start(session::machine& protocol, std::span<const std::string
   }
   subject_writes_ =
       session::is_write(subject().sql) || session::size_of_writing_with(subject().sql) != 0;
-  numerics_.clear();
-  untyped_.clear();
-  std::vector<oid> types{subject().parameters.types.begin(), subject().parameters.types.end()};
-  for (std::size_t at = 0; at < types.size(); ++at) {
-    if (!codecs::holds_floats(types[at])) continue;
-    numerics_.push_back(at);
-    types[at] = 0;
+  lacks_table_ = false;
+  floats_.clear();
+  for (std::size_t at = 0; at < subject().parameters.types.size(); ++at) {
+    if (codecs::holds_floats(subject().parameters.types[at])) floats_.push_back({at});
   }
+  asked_ = floats_;
+  infer(protocol, closing);
+}
+
+void float_typing::infer(session::machine& protocol, std::span<const std::string> closing) {
+  std::vector<oid> types{subject().parameters.types.begin(), subject().parameters.types.end()};
+  for (const parameter& each : asked_) types[each.position] = 0;
   describe(protocol, types, stage::inferring, closing);
 }
 
@@ -81,7 +85,7 @@ void float_typing::describe(session::machine& protocol, std::span<const oid> typ
 }
 
 void float_typing::take_rows(batch_view rows) {
-  if (inferred_) inferred_->take_rows(rows);
+  if (bases_) bases_->take_rows(rows);
 }
 
 bool float_typing::resume(session::machine& protocol) {
@@ -90,34 +94,34 @@ bool float_typing::resume(session::machine& protocol) {
     return false;
   }
   if (protocol.outcome().server_failure) return after_refusal(protocol);
-  if (stage_ == stage::inferring) {
-    after_inferring(protocol);
-  } else if (stage_ == stage::looking_up) {
-    after_looking_up(protocol);
-  } else {
-    // In `select price * $1`, the float decides the result's type, and so it stays one.
-    if (stage_ == stage::comparing &&
-        !have_same_types(inferred_columns_.get(), protocol.columns().get())) {
-      numerics_.clear();
+  const bool is_described = !std::exchange(is_recovering_, false);
+  if (is_described && stage_ == stage::inferring) {
+    const std::vector<oid>& chosen = protocol.parameter_types();
+    for (parameter& each : asked_) {
+      each.inferred = each.position < chosen.size() ? chosen[each.position] : 0;
+      each.columns = protocol.columns();
     }
-    after_subject(protocol);
+  } else if (is_described && stage_ == stage::comparing) {
+    // In `select price * $1`, the float decides the result's type, and so it stays one.
+    for (parameter& each : floats_) {
+      if (!have_same_types(each.columns.get(), protocol.columns().get()))
+        each.form = float_form::binary;
+    }
   }
+  go_on(protocol);
   return true;
 }
 
 bool float_typing::after_refusal(session::machine& protocol) {
-  if ((stage_ != stage::inferring && stage_ != stage::comparing) ||
-      !may_be_about_types(*protocol.outcome().server_failure)) {
-    return false;
-  }
-  if (stage_ == stage::inferring) {
-    if (!subject_writes_) numerics_.clear();
-    untyped_ = numerics_;
-  }
-  stage_ = stage::recovering;
+  const diagnostic& failure = *protocol.outcome().server_failure;
+  if (is_recovering_ || stage_ == stage::looking_up || !may_be_about_types(failure)) return false;
+  // An earlier statement of the same pipeline may be about to make it.
+  lacks_table_ |= failure.sqlstate == "42P01" || failure.sqlstate == "42703";
+  if (stage_ == stage::inferring && asked_.size() > 1 && !lacks_table_) asked_ = asked_.first(0);
   if (protocol.state() == connection_state::idle) {
-    after_subject(protocol);
+    go_on(protocol);
   } else {
+    is_recovering_ = true;
     query_state undo;
     undo.sql = session::undo_spared_sql;
     protocol.start({purpose::script, undo});
@@ -125,33 +129,55 @@ bool float_typing::after_refusal(session::machine& protocol) {
   return true;
 }
 
-void float_typing::after_inferring(session::machine& protocol) {
-  inferred_columns_ = protocol.columns();
-  const std::vector<oid>& chosen = protocol.parameter_types();
-  std::vector<oid> types(subject().parameters.types.size());
-  for (const std::size_t at : numerics_) types[at] = at < chosen.size() ? chosen[at] : 0;
+void float_typing::go_on(session::machine& protocol) {
+  if (stage_ == stage::comparing) return after_subject(protocol);
+  if (stage_ == stage::looking_up) return choose_forms(protocol);
+  if (std::to_address(asked_.end()) == std::to_address(floats_.end())) return look_up(protocol);
+  asked_ = {std::to_address(asked_.end()), 1};
+  infer(protocol);
+}
+
+void float_typing::look_up(session::machine& protocol) {
+  std::vector<oid> types(floats_.size());
+  std::ranges::transform(floats_, types.begin(), &parameter::inferred);
   stage_ = stage::looking_up;
-  if (!inferred_.emplace(types).start(protocol)) after_looking_up(protocol);
+  if (!bases_.emplace(types).start(protocol)) choose_forms(protocol);
 }
 
 // In a write, `coalesce($1, 0)` infers an integer and may yet be stored in a `numeric`. A query
-// stores nothing, so there the server makes no cast that the SQL does not spell.
-void float_typing::after_looking_up(session::machine& protocol) {
-  const std::vector<fixed_type> bases = inferred_ ? inferred_->bases() : std::vector<fixed_type>{};
-  std::erase_if(numerics_, [&](std::size_t at) {
+// stores nothing, so there the server makes no cast that the SQL does not spell. In a pipeline,
+// earlier statements may change what a name means, so the server infers the type again as it runs.
+void float_typing::choose_forms(session::machine& protocol) {
+  const std::vector<fixed_type> bases = bases_->bases();
+  bool has_numeric = false;
+  for (std::size_t at = 0; at < floats_.size(); ++at) {
+    parameter& each = floats_[at];
     const oid element = oids::element_of(bases[at].type);
     const oid scalar = element != 0 ? element : bases[at].type;
-    if (!subject_writes_ || !is_sql_integer(scalar)) return scalar != oids::numeric;
-    untyped_.push_back(at);
-    return false;
-  });
-  if (numerics_.empty() || subject_writes_ || !inferred_columns_) return after_subject(protocol);
+    const oid given = subject().parameters.types[each.position];
+    if (scalar == oids::numeric) {
+      each.form = float_form::numeric;
+      has_numeric = true;
+    } else if (!subject_writes_) {
+      continue;
+    } else if (lacks_table_ || (subject_ != 0 && bases[at].type == given)) {
+      each.form = float_form::untyped;
+    } else if (scalar == 0 || is_sql_integer(scalar)) {
+      each.form = float_form::numeric_for_any_number;
+    }
+  }
+  const auto has_result = [](const parameter& each) { return each.columns != nullptr; };
+  if (!has_numeric || subject_writes_ || std::ranges::none_of(floats_, has_result))
+    return after_subject(protocol);
   describe(protocol, subject().parameters.types, stage::comparing);
 }
 
 void float_typing::retype(parameter_list& parameters) const {
-  codecs::require_numeric_keeps(parameters, untyped_);
-  codecs::send_as_numeric(parameters, numerics_);
+  std::vector<float_form> forms(parameters.types.size(), float_form::binary);
+  for (const parameter& each : floats_) {
+    if (each.position < forms.size()) forms[each.position] = each.form;
+  }
+  codecs::reform_floats(parameters, forms);
 }
 
 void float_typing::after_subject(session::machine& protocol) {

@@ -9,6 +9,7 @@
 #include "client/base_type_lookup.hpp"
 #include "client/statement_runner.hpp"
 #include "session/machine.hpp"
+#include "types/codec/float_parameters.hpp"
 
 namespace pgflume::detail {
 
@@ -36,15 +37,26 @@ class float_typing {
   void end_data(session::machine& protocol);
 
  private:
-  enum class stage { inferring, looking_up, comparing, recovering, ended };
+  enum class stage { inferring, looking_up, comparing, ended };
+
+  struct parameter {
+    std::size_t position = 0;
+    /// 0 if the server could not tell.
+    oid inferred = 0;
+    /// Of the statement, with that type.
+    std::shared_ptr<const column_list> columns{};
+    codecs::float_form form = codecs::float_form::binary;
+  };
 
   /// The statement that is being asked about.
   query_state& subject() noexcept;
   void describe(session::machine& protocol, std::span<const oid> types, stage next,
                 std::span<const std::string> closing = {});
+  void infer(session::machine& protocol, std::span<const std::string> closing = {});
   bool after_refusal(session::machine& protocol);
-  void after_inferring(session::machine& protocol);
-  void after_looking_up(session::machine& protocol);
+  void go_on(session::machine& protocol);
+  void look_up(session::machine& protocol);
+  void choose_forms(session::machine& protocol);
   void after_subject(session::machine& protocol);
   void retype(parameter_list& parameters) const;
   void run_held(session::machine& protocol);
@@ -55,13 +67,14 @@ class float_typing {
   /// Of several statements, those that were like an earlier one.
   std::vector<bool> is_settled_;
   bool subject_writes_ = false;
-  /// The positions of the floats that are to go as `numeric`. At first they all are.
-  std::vector<std::size_t> numerics_;
-  /// Those of them for which the SQL implies no type that holds a float.
-  std::vector<std::size_t> untyped_;
+  bool lacks_table_ = false;
+  std::vector<parameter> floats_;
+  /// Those of `floats_` that the server is being asked about: all, or after a refusal one by one.
+  std::span<parameter> asked_;
   stage stage_ = stage::inferring;
-  std::optional<base_type_lookup> inferred_;
-  std::shared_ptr<const column_list> inferred_columns_;
+  /// A refusal's savepoint is being undone.
+  bool is_recovering_ = false;
+  std::optional<base_type_lookup> bases_;
   std::vector<parameter_list> waiting_sets_;
   bool has_data_ended_ = false;
 };

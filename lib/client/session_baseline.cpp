@@ -28,16 +28,16 @@ where source = 'session' and not pg_catalog.starts_with(name, 'transaction_')
 union all
 select name, setting
 from (
-  select distinct pg_catalog.lower(found[1]) from (
+  select distinct pg_catalog.lower(found[1] collate "C") from (
       select $1::pg_catalog.text
       union all
       select case when prosrc = '' then pg_catalog.pg_get_functiondef(oid) else prosrc end
       from pg_catalog.pg_proc where oid >= 16384 and prokind in ('f', 'p')
     ) as sources (source),
-    pg_catalog.regexp_matches(pg_catalog.replace(source, '"', ''),
-      '[[:alpha:]_][[:alnum:]_$]*(?:[.][[:alnum:]_$]+)+', 'g') as found
+    pg_catalog.regexp_matches(pg_catalog.regexp_replace(source, E'"|\\s+(?=[.])|(?<=[.])\\s+', '', 'g'),
+      E'(?:[\\w$]|[^\\x01-\\x7f])+(?:[.](?:[\\w$]|[^\\x01-\\x7f])+)+', 'g') as found
   where source ~* 'set'
-  except select pg_catalog.lower(name) from pg_catalog.pg_settings) as named (name),
+  except select pg_catalog.lower(name collate "C") from pg_catalog.pg_settings) as named (name),
   pg_catalog.current_setting(name, true) as setting
 where setting is not null)";
 
@@ -88,12 +88,17 @@ std::string dropping_all_but(const std::string& kept_ids) {
          ") order by own.objid limit 1; exit when next is null; execute next; end loop; end $$";
 }
 
-// Any change to a table's columns writes a new version of their rows, and any index, trigger,
-// constraint or default depends on the table.
+// A change to a column, a function, a view or a label writes a new version of its catalog row. A
+// table's own row also changes when it is emptied. Any index, trigger, policy, constraint or
+// default depends on the table.
 std::string temporary_digest_sql(const std::string& contents) {
   return "select pg_catalog.md5(pg_catalog.concat(array(select (own.objid, identity,"
          " array(select xmin::pg_catalog.text from pg_catalog.pg_attribute"
          " where attrelid = own.objid order by attnum),"
+         " (select (relowner, relacl, relrowsecurity, relforcerowsecurity, reloptions)"
+         " from pg_catalog.pg_class where oid = own.objid),"
+         " array(select xmin from pg_catalog.pg_rewrite where ev_class = own.objid order by oid),"
+         " array(select xmin from pg_catalog.pg_enum where enumtypid = own.objid order by oid),"
          " (select xmin from pg_catalog.pg_proc where oid = own.objid),"
          " (select pg_catalog.count(*) from pg_catalog.pg_depend where refobjid = own.objid)) "
          "from " +
@@ -103,15 +108,15 @@ std::string temporary_digest_sql(const std::string& contents) {
 }  // namespace
 
 session_baseline::session_baseline(handlers left, const session::settings& reported, bool resets)
-    : listeners(std::move(left)), settings_changes_(reported.changes()) {
+    : listeners(std::move(left)), resets_(resets), settings_changes_(reported.changes()) {
   for (const std::string_view name : client_setting_names) {
     if (const auto value = reported.get(name)) reported_.emplace(name, *value);
   }
-  if (resets) plan();
+  plan();
 }
 
 void session_baseline::survey(connection& db, const std::string& transcript) {
-  // The login's own role sees all the settings that it could have made.
+  // The login's own role sees all the settings that it could have made. The caller rolls back.
   const std::vector<result> found =
       db.pipeline({identity_sql,
                    "set session authorization default",
@@ -172,10 +177,17 @@ void session_baseline::keep_temporary_objects(connection& db, const result& foun
   std::string ids;
   std::string emptied;
   std::string contents;
+  std::vector<query> positions;
   for (const row_view row : found) {
     ids.append(ids.empty() ? "" : ", ").append(row["objid"].bytes());
-    if (row["type"].bytes() != "table") continue;
     const auto table = row["identity"].as<std::string>();
+    if (row["type"].bytes() == "sequence") {
+      const auto [last, is_called] =
+          db.fetch_one<std::int64_t, bool>("select last_value, is_called from " + table);
+      positions.emplace_back("select pg_catalog.setval($1::pg_catalog.oid, $2, $3)",
+                             row["objid"].bytes(), last, is_called);
+    }
+    if (row["type"].bytes() != "table") continue;
     if (db.fetch_value<bool>("select exists (table " + table + ')')) {
       contents += ", array(select kept.*::pg_catalog.text from " + table + " kept order by 1)";
     } else {
@@ -183,7 +195,9 @@ void session_baseline::keep_temporary_objects(connection& db, const result& foun
     }
   }
   clearing_.emplace_back(dropping_all_but(ids));
-  if (!emptied.empty()) clearing_.emplace_back(emptied + " restart identity");
+  if (!emptied.empty()) clearing_.emplace_back(emptied);
+  clearing_.insert(clearing_.end(), positions.begin(), positions.end());
+  if (!positions.empty()) clearing_.emplace_back("discard sequences");
   clearing_.push_back(client::on_result(temporary_digest_sql(contents), [this](const result& now) {
     if (!temporary_digest_) temporary_digest_ = now[0][0].bytes();
     if (*temporary_digest_ == now[0][0].bytes()) return;
@@ -208,6 +222,10 @@ void session_baseline::compare_statements(const result& found, engine& driven) c
 
 void session_baseline::plan() {
   const query same_session{same_session_sql, pooled_pid_};
+  if (!resets_) {
+    if (pooled_pid_) at_acquire_ = client::preceded_by({same_session}, "");
+    return;
+  }
   std::vector<query> steps = clearing_;
   if (steps.empty()) {
     steps.emplace_back("discard all");
@@ -233,6 +251,7 @@ bool session_baseline::shows_other_session(const server_error& failure) const no
 }
 
 bool session_baseline::learn_lost_settings(const session::settings& reported) {
+  if (!resets_) return false;
   if (std::exchange(settings_changes_, reported.changes()) == reported.changes()) return false;
   bool has_learnt = false;
   for (const auto& [name, value] : reported_) {

@@ -23,6 +23,7 @@ class session_baseline {
   session_baseline(handlers left, const session::settings& reported, bool resets);
 
   /// Blocks while it asks the server what a hook has left. `transcript` is that hook's SQL.
+  /// Call it in a transaction, and roll that back.
   void survey(connection& db, const std::string& transcript);
 
   /// Null if the pool never resets.
@@ -50,6 +51,7 @@ class session_baseline {
   void compare_statements(const result& found, engine& driven) const;
   void plan();
 
+  bool resets_;
   /// As they were reported before the first lease.
   std::map<std::string, std::string> reported_;
   std::size_t settings_changes_;

@@ -16,6 +16,7 @@ constexpr std::chrono::seconds trusted_idle_time{1};
 // Lends the engine to blocking calls, without closing it afterwards.
 template <class Work>
 void with_connection(const std::shared_ptr<engine>& driven, const Work& work) {
+  const connection_state before = driven->state();
   auto db = access::make<connection>(driven);
   try {
     work(db);
@@ -23,29 +24,44 @@ void with_connection(const std::shared_ptr<engine>& driven, const Work& work) {
     access::state(db).reset();
     throw;
   }
-  const bool is_intact = access::state(db) == driven && db.state() == connection_state::idle;
+  const bool is_intact = access::state(db) == driven && db.state() == before;
   access::state(db).reset();
   if (is_intact) return;
-  throw usage_error{"a pool's hook must leave its connection open, and outside a transaction"};
+  throw usage_error{"a pool's hook must leave its connection open, and no transaction of its own"};
+}
+
+void run_unseen(const std::shared_ptr<engine>& driven, const query& script) {
+  blocking_exchange{driven, purpose::reset, access::state(script)}.finish();
 }
 
 }  // namespace
 
+// A pooler may give each transaction another session, so there the hook and the survey of what it
+// has left run in one chain of transactions.
 void set_up_session(const std::shared_ptr<engine>& made, const pool_hook& on_connect,
                     lease_reset reset) {
+  bool is_behind_pooler = false;
   std::string transcript;
   if (on_connect) {
+    with_connection(made, [&](connection& db) {
+      is_behind_pooler =
+          db.fetch("select pg_catalog.pg_backend_pid()")[0][0].as<int>() != made->backend_pid();
+    });
+    if (is_behind_pooler) run_unseen(made, "begin");
     made->transcript = &transcript;
     with_connection(made, on_connect);  // If it throws, the engine is never used again.
     made->transcript = nullptr;
+    if (is_behind_pooler) run_unseen(made, "commit and chain");
   }
   const bool resets = reset == lease_reset::always;
   made->baseline =
       std::make_shared<session_baseline>(made->listeners, made->protocol().reported(), resets);
-  if (!on_connect || !resets) return;
+  if (!on_connect || (!resets && !is_behind_pooler)) return;
 
   made->listeners = {};
+  if (!is_behind_pooler) run_unseen(made, "begin");
   with_connection(made, [&](connection& db) { made->baseline->survey(db, transcript); });
+  run_unseen(made, "rollback");
   made->keep_statements();
   // The first lease follows a reset too, so that it starts exactly as all later ones do.
   session_reset first;
@@ -64,7 +80,10 @@ bool session_reset::send(const std::shared_ptr<engine>& driven) noexcept {
   driven->listeners = driven->baseline->listeners;
   returned_at_ = std::chrono::steady_clock::now();
   const query* const reset = driven->baseline->at_return();
-  if (reset == nullptr) return true;
+  if (reset == nullptr) {
+    stage_ = stage::restoring;
+    return true;
+  }
   try {
     stage_ = stage::clearing;
     running_.emplace(driven, purpose::reset, access::state(*reset));
@@ -113,10 +132,12 @@ bool session_reset::advance(const std::shared_ptr<engine>& driven) {
     switch (stage_) {
       case stage::clearing:
         driven->forget_session();
-        stage_ = stage::restoring;
+        [[fallthrough]];
+      case stage::restoring:
+        stage_ = stage::comparing;
         if (baseline.at_acquire() != nullptr) run(driven, *baseline.at_acquire());
         break;
-      case stage::restoring:
+      case stage::comparing:
         stage_ = stage::probing;
         if (!baseline.learn_lost_settings(driven->protocol().reported())) break;
         stage_ = stage::clearing;

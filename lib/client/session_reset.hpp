@@ -30,7 +30,7 @@ class session_reset {
   void settle() noexcept;
 
  private:
-  enum class stage { clearing, restoring, probing, ready };
+  enum class stage { clearing, restoring, comparing, probing, ready };
 
   void run(const std::shared_ptr<engine>& driven, const query& request);
   bool finish_request(const engine& driven);

@@ -79,7 +79,8 @@ statement_cache::entry* statement_cache::find(const query_state& statement,
   }
   const std::string_view types{reinterpret_cast<const char*>(statement.parameters.types.data()),
                                statement.parameters.types.size() * sizeof(oid)};
-  if (last_found_ != nullptr && is_key_of(last_found_->key, statement.sql, types)) return last_found_;
+  if (last_found_ != nullptr && is_key_of(last_found_->key, statement.sql, types))
+    return last_found_;
 
   key_.assign(settings_key_).append(statement.sql).append(1, '\0').append(types);
   const auto found = by_key_.find(key_);

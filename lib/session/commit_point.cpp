@@ -19,6 +19,7 @@ void machine::pass_commit_point() {
   if (verdict_.server_failure) return out_.sync();
   if (plan_.has_savepoint) return end_own_block();
   if (may_commit()) return out_.sync();
+  verdict_.has_undone_write = plan_.is_procedure && verdict_.stop == stop_reason::left_early;
   abort_transaction();
   expect_instead({reply::ready});
 }

@@ -94,6 +94,7 @@ class machine {
   const diagnostic& notice() const noexcept { return notice_; }
   std::string_view login_tail() const noexcept { return login_tail_; }
   const verdict& outcome() const noexcept { return verdict_; }
+  bool holds_procedure() const noexcept { return plan_.is_procedure; }
   purpose goal() const noexcept { return plan_.goal; }
   const std::vector<oid>& parameter_types() const noexcept { return parameter_types_; }
   std::uint64_t transactions_ended() const noexcept { return transactions_ended_; }

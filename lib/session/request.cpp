@@ -47,23 +47,28 @@ void encode_aside(const detail::query_state& query, session_facts facts, wire::w
 }
 
 // An error in a later statement must undo the earlier ones. Outside a transaction block, a
-// procedure could commit them.
+// procedure could commit them, and a first statement such as VACUUM would commit itself.
 bool needs_own_block(const request& wanted) {
-  const auto is_of_kind = [](statement_kind kind) {
-    return [kind](const detail::query_state& each) { return kind_of(each.sql) == kind; };
-  };
-  if (wanted.goal == purpose::pipeline) return is_of_kind(statement_kind::procedure)(wanted.query);
+  if (wanted.goal == purpose::pipeline)
+    return kind_of(wanted.query.sql) == statement_kind::procedure;
   const std::vector<detail::query_state>& all = wanted.query.preceding;
-  return wanted.goal == purpose::several &&
-         std::ranges::any_of(all, is_of_kind(statement_kind::procedure)) &&
-         std::ranges::none_of(all, is_of_kind(statement_kind::begin));
+  if (wanted.goal != purpose::several || all.size() < 2) return false;
+  bool has_procedure = false;
+  for (const detail::query_state& each : all) {
+    const statement_kind kind = kind_of(each.sql);
+    has_procedure |= kind == statement_kind::procedure;
+    if (kind != statement_kind::begin) continue;
+    if (!has_procedure) return false;
+    throw usage_error{"nothing was sent: a pipeline's BEGIN must come before its CALL or DO"};
+  }
+  return has_procedure || kind_of(all.front().sql) == statement_kind::other;
 }
 
 void plan_commit(const request& wanted, session_facts facts, plan& planned) {
   using enum detail::commit_point;
   const detail::query_state& query = wanted.query;
   const detail::commit_point commits = wanted.use.commits;
-  planned.holds_commit = planned.has_savepoint = false;
+  planned.holds_commit = planned.has_savepoint = planned.is_procedure = false;
   if (wanted.goal == purpose::pipeline) {
     planned.holds_commit = commits != with_statement;
   } else if (commits != with_statement && facts.is_idle && query.preceding.empty() &&
@@ -71,6 +76,7 @@ void plan_commit(const request& wanted, session_facts facts, plan& planned) {
     const statement_kind kind = kind_of(query.sql);
     planned.holds_commit =
         commits != after_last_row_unless_select || kind != statement_kind::select;
+    planned.is_procedure = kind == statement_kind::procedure;
     // Statements of other kinds, such as VACUUM, may refuse to run in a transaction block.
     planned.has_savepoint = commits == after_range &&
                             (kind == statement_kind::select || kind == statement_kind::write ||
@@ -238,6 +244,10 @@ void encode(const request& wanted, session_facts facts, wire::write_buffer& out,
     case purpose::several:
     case purpose::reset:
       if (wanted.query.sql.empty()) {
+        if (planned.has_own_block &&
+            !ends_transaction(kind_of(wanted.query.preceding.back().sql))) {
+          encode_command("commit", out, planned.replies);
+        }
         out.sync();
         return expect(planned, {reply::ready});
       }

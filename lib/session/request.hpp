@@ -122,6 +122,8 @@ struct plan {
   bool has_own_block = false;
   /// It also runs under `range_savepoint_sql`.
   bool has_savepoint = false;
+  /// A held statement is a CALL or a DO, which is taken to write.
+  bool is_procedure = false;
 };
 
 /// After a cancel, only a savepoint keeps enough of a transaction to tell whether it had written.

@@ -152,6 +152,45 @@ TEST_CASE("behind PgBouncer, a hook's role reaches no idle session, or is refuse
   CHECK(other.fetch_value<std::string>("select current_user") == "postgres");
 }
 
+TEST_CASE("behind a busy PgBouncer, no lease runs without its hook's role", "[leases]") {
+  const pgbouncer pooler{shared_server(), 2};
+  connection other{pooler.conninfo()};
+  std::optional<transaction> holding;
+  pool_options options{.reset = GENERATE(lease_reset::always, lease_reset::never)};
+  options.on_connect = [&](connection& db) {
+    db.execute("set role pg_monitor");
+    holding.emplace(other);
+  };
+  const auto pool = make_pool(either_api(), pooler.conninfo(), options);
+  auto db = pool->acquire();
+  CHECK(db->text("select current_user") == "pg_monitor");
+  db.reset();
+  connection third{pooler.conninfo()};
+  const transaction taking_its_session{third};
+  holding.reset();
+  CHECK_THROWS_AS(pool->acquire(), usage_error);
+}
+
+TEST_CASE("no lease changes the hook's temporary objects for the next", "[leases]") {
+  const auto pool = make_pool(
+      either_api(), shared_server().conninfo(),
+      one_connection("create temp view v as select 1 as n; create temp table t (id serial);"
+                     "select setval('t_id_seq', 100); create type pg_temp.e as enum ('a');"
+                     "set app . größe = 5"));
+  const char* state =
+      "select concat_ws(' ', (table v), nextval('t_id_seq'), enum_range(null::pg_temp.e),"
+      " (select relrowsecurity from pg_class where oid = 't'::regclass), "
+      "current_setting('app.größe'))";
+  for (const char* change : {"select", "create or replace temp view v as select 2 as n",
+                             "alter table t enable row level security",
+                             "alter type pg_temp.e add value 'b'", "select"}) {
+    const auto db = pool->acquire();
+    CHECK(db->text(state) == "1 101 {a} f 5");
+    db->execute(change);
+  }
+  CHECK(pool->counters().opened == 4);
+}
+
 TEST_CASE("a pool that never resets keeps the session, and still recovers", "[leases]") {
   proxy relay{shared_server()};
   const auto pool =

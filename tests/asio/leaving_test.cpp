@@ -1,6 +1,10 @@
 // What a caller is told must match what the server has kept, however a statement is left.
+#include <unistd.h>
+
+#include <algorithm>
 #include <array>
 #include <chrono>
+#include <cstdio>
 #include <numeric>
 #include <random>
 #include <stdexcept>
@@ -114,6 +118,46 @@ TEST_CASE("a write that fails after its reader has left is reported", "[leaving]
   CHECK(failure.sqlstate() == "22012");
   CHECK(failure.statement() == failing.sql());
   CHECK_THROWS_AS(work.keep(), rolled_back_error);
+
+  const guard next = db->begin();
+  db->peek(failing);
+  CHECK(thrown_by<server_error>(next.keep).sqlstate() == "22012");
+  CHECK(db->state() == connection_state::idle);
+}
+
+TEST_CASE("a write that is undone with no call left to say so goes to standard error",
+          "[leaving]") {
+  auto pool = make_pool(GENERATE(api::blocking, api::asio), shared_server().conninfo(), {});
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> captured{std::tmpfile(), &std::fclose};
+  const int original = ::dup(STDERR_FILENO);
+  ::dup2(::fileno(captured.get()), STDERR_FILENO);
+  for (const char* sql : {"select 1", "insert into t values (1) returning n"}) {
+    const auto db = pool->acquire();
+    db->execute("create temp table t (n int)");
+    db->peek(sql);
+  }
+  const std::string next = pool->acquire()->text("select 1");
+  ::dup2(original, STDERR_FILENO);
+  ::close(original);
+  CHECK(next == "1");
+  std::string text(1000, ' ');
+  text.resize(
+      static_cast<std::size_t>(::pread(::fileno(captured.get()), text.data(), text.size(), 0)));
+  CHECK(text.starts_with("pgflume: a statement was undone"));
+  CHECK(std::ranges::count(text, '\n') == 1);
+}
+
+TEST_CASE("leaving a procedure's row says what became of its writes", "[leaving]") {
+  const auto db = with_empty_log(GENERATE(api::blocking, api::asio));
+  db->execute(R"(create procedure pg_temp.add(commits bool, inout note text default 'done')
+      language plpgsql as $$ begin insert into log values (1); if commits then commit; end if; end $$)");
+  db->peek("call pg_temp.add(false)");
+  CHECK_THROWS_AS(db->execute("select"), rolled_back_error);
+  CHECK(logged_rows(*db) == 0);
+  CHECK(db->text("call pg_temp.add(true)") == "done");
+  CHECK(mentions(thrown_by<type_error>([&] { db->fetch_optional("call pg_temp.add(true)"); }),
+                 "committed"));
+  CHECK(logged_rows(*db) == 2);
 }
 
 TEST_CASE("a rollback does not wait for the rest of a stream", "[leaving]") {

@@ -76,6 +76,8 @@ TEST_CASE("nothing commits part of a pipeline", "[refusals]") {
   };
   CHECK(state_of([&] { db->pipeline({call, "select 1 / 0"}); }) == "2D000");
   CHECK(state_of([&] { db->execute_many(call.sql(), {1, 2}); }) == "2D000");
+  CHECK(state_of([&] { db->pipeline({"vacuum account", "select 1 / 0"}); }) == "25001");
+  CHECK_THROWS_AS(db->pipeline({call, "begin", "select 1 / 0"}), usage_error);
   CHECK(db->state() == connection_state::idle);
   CHECK(db->text(balance) == opening_balance);
 
@@ -111,6 +113,21 @@ TEST_CASE("a float means what it does in the prepared statement, whatever its va
   CHECK(outcome({"update account set balance = balance + $1", 0.01}) == "123456789.13345678");
   CHECK(db->text({"select count(*) from account where balance = $1", 123456789.13345678}) == "1");
   CHECK(db->text({"select count(*) from account where balance = $1", 123456789.13345676}) == "0");
+
+  const char* beside = "select count(*) from account where balance = $1 and $2 is not null";
+  db->execute("update account set balance = 0.10000000000000000001");
+  CHECK(db->text({beside, 0.1, 0.5}) == "0");
+  const char* mixed = "update account set balance = 1 returning $1::real || ' ' || to_json($2)";
+  CHECK(db->text({mixed, 1.5F, 2.5}) == "1.5 2.5");
+  db->execute("create temp table shadowed (v float8)");
+  const std::vector<result> made =
+      db->pipeline({"drop table shadowed",
+                    "create temp table shadowed (v numeric)",
+                    {"insert into shadowed values ($1) returning v", 0.1 + 0.2},
+                    "create temp table fresh (r real, z float8)",
+                    {"insert into fresh values ($1, $2) returning r || ' ' || z", 4.99F, -0.0}});
+  CHECK(made[2][0][0].bytes() == "0.30000000000000004");
+  CHECK(made[4][0][0].bytes() == "4.99 -0");
 
   db->execute("create temp table reading (value float8)");
   const char* insert = "insert into reading select unnest($1)";

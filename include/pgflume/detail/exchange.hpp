@@ -95,6 +95,7 @@ class PGFLUME_API exchange {
   bool has_asides_;
   bool ended_ = false;
   bool has_committed_ = false;
+  bool is_procedure_ = false;
   bool is_dropped_silently_ = false;
 };
 

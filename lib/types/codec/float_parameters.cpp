@@ -76,27 +76,21 @@ class numeric_text {
   }
 };
 
-}  // namespace
-
-void require_numeric_keeps(const detail::parameter_list& parameters,
-                           std::span<const std::size_t> positions) {
-  if (positions.empty()) return;
-  const std::vector<std::optional<std::string_view>> values = parameters.all_values();
-  for (const std::size_t at : positions) {
-    const oid type = parameters.types[at];
-    const std::optional<std::string_view>& value = values[at];
-    const bool is_single = type == oids::float4 || type == oids::array_of(oids::float4);
-    if (!is_single && (!value || !numeric_text{*value, type}.has_negative_zero)) continue;
-    const std::string placeholder = '$' + std::to_string(at + 1);
-    throw value_error{"cannot send parameter " + placeholder +
-                      " exactly, since the SQL does not imply its type: cast it, as in " +
-                      placeholder + (is_single ? "::real" : "::float8") +
-                      (oids::element_of(type) != 0 ? "[]" : "")};
-  }
+[[noreturn]] void refuse_float(std::size_t position, oid type) {
+  const std::string placeholder = '$' + std::to_string(position + 1);
+  const oid element = oids::element_of(type);
+  throw value_error{"cannot send parameter " + placeholder +
+                    " exactly, since the SQL implies no float or numeric there: cast it, as in " +
+                    placeholder +
+                    (type == oids::float4 || element == oids::float4 ? "::real" : "::float8") +
+                    (element != 0 ? "[]" : "")};
 }
 
-void send_as_numeric(detail::parameter_list& parameters, std::span<const std::size_t> positions) {
-  if (positions.empty()) return;
+}  // namespace
+
+void reform_floats(detail::parameter_list& parameters, std::span<const float_form> forms) {
+  if (std::ranges::all_of(forms, [](float_form form) { return form == float_form::binary; }))
+    return;
   const detail::parameter_list before = parameters;
   const std::span<const oid> types = before.types;
   const std::vector<std::optional<std::string_view>> values = before.all_values();
@@ -108,16 +102,22 @@ void send_as_numeric(detail::parameter_list& parameters, std::span<const std::si
     const std::optional<std::string_view>& value = values[at];
     const detail::large_value* const outside =
         large != before.large.end() && large->position == at ? &*large++ : nullptr;
-    if (!holds_floats(types[at]) || !std::binary_search(positions.begin(), positions.end(), at)) {
+    if (!holds_floats(types[at]) || forms[at] == float_form::binary) {
       outside != nullptr ? parameters.add(types[at], before.formats[at], *outside)
                          : parameters.add(types[at], before.formats[at], value);
       continue;
     }
-    const oid type =
-        oids::element_of(types[at]) == 0 ? oids::numeric : oids::array_of(oids::numeric);
-    std::optional<std::string> text;
-    if (value) text = numeric_text{*value, types[at]}.text;
-    parameters.add(type, wire_format::text, text);
+    const oid element = oids::element_of(types[at]);
+    const oid type = element == 0 ? oids::numeric : oids::array_of(oids::numeric);
+    std::optional<numeric_text> digits;
+    if (value) digits.emplace(*value, types[at]);
+    if (forms[at] == float_form::numeric_for_any_number &&
+        (types[at] == oids::float4 || element == oids::float4 ||
+         (digits && digits->has_negative_zero))) {
+      refuse_float(at, types[at]);
+    }
+    parameters.add(forms[at] == float_form::untyped ? 0 : type, wire_format::text,
+                   digits ? std::optional<std::string_view>{digits->text} : std::nullopt);
   }
 }
 

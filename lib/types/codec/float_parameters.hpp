@@ -15,12 +15,17 @@ inline bool holds_floats(oid type) noexcept {
          type == oids::array_of(oids::float8);
 }
 
-/// For floats that may be meant for a column of any number type. Throws `value_error` for one that
-/// a `numeric` would change on its way into a float column: a negative zero, or any `float`.
-void require_numeric_keeps(const detail::parameter_list& parameters,
-                           std::span<const std::size_t> positions);
+/// How a float travels. All but the first give the shortest digits that read back as the float.
+enum class float_form {
+  binary,
+  numeric,
+  /// The same, for a column that may be of any number type.
+  numeric_for_any_number,
+  untyped,
+};
 
-/// Makes those at these positions `numeric`s, of the shortest digits that read back as the floats.
-void send_as_numeric(detail::parameter_list& parameters, std::span<const std::size_t> positions);
+/// Takes one form for each parameter. Throws `value_error` for what a `numeric` would change on its
+/// way into a float column: a negative zero, or any `float`.
+void reform_floats(detail::parameter_list& parameters, std::span<const float_form> forms);
 
 }  // namespace pgflume::codecs

@@ -24,7 +24,7 @@ TEST_CASE("a real exchange gives the same rows with its input split at every byt
   const std::string sql =
       "select pg_temp.chatty(i), t.* from edge.texts t, generate_series(1, 3) i";
   const query statement{GENERATE_COPY(as<std::string>{}, sql, sql + ";")};  // Both protocols.
-  db.for_each(statement, [&](row_view row) { expected.push_back(fields_of(row)); });
+  for (const row_view row : db.fetch(statement)) expected.push_back(fields_of(row));
   const std::string bytes = recorder.take_recording();
   REQUIRE(expected.size() == 18);
 
