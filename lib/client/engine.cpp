@@ -187,7 +187,9 @@ bool engine::transfer() {
   if (shares_reads_) io::read_share::spend(got.bytes);
   drained_ = got.drained;
   just_read_ = true;
-  if (coalescer_) {
+  // An answer that is shorter than one of the server's flushes is not worth a look at the clock.
+  constexpr std::uint64_t one_flush = 8192;
+  if (coalescer_ && received_ >= one_flush) {
     coalescer_->on_read(got.bytes);
     if (drained_) paused_until_ = coalescer_->on_drained(io::clock::now());
   }

@@ -14,6 +14,8 @@ constexpr double wanted_bytes = 150 << 10;
 constexpr double fewest_bytes = 16 << 10;
 // The last pause is pure delay, so it may be only a small part of the time so far.
 constexpr int elapsed_time_per_pause = 32;
+// With the kernel's timer slack and the time to wake, no pause is shorter than this.
+constexpr clock::duration shortest_pause = 110us;
 constexpr clock::duration first_step = 20us;
 
 }  // namespace
@@ -25,6 +27,11 @@ std::optional<clock::time_point> coalescer::on_drained(clock::time_point now) no
   total_bytes_ += bytes;
   const clock::duration gap = now - std::exchange(last_drain_, now);
   if (total_bytes_ < streaming_threshold || now == first_drain_) return std::nullopt;
+
+  // A server that fills the socket sooner than any pause can end would stand still for each.
+  if ((now - first_drain_) * (wanted_bytes / static_cast<double>(total_bytes_)) < shortest_pause) {
+    return std::nullopt;
+  }
 
   const auto time_per_byte =
       std::chrono::duration<double, clock::period>{gap} / static_cast<double>(bytes);
