@@ -10,10 +10,6 @@ constexpr std::size_t field_start = detail::row_header_size + sizeof(std::int32_
 
 }  // namespace
 
-bool machine::reads_pieces() const noexcept {
-  return expected() == reply::completed && columns_ && columns_->size() == 1;
-}
-
 std::optional<action> machine::next_piece() {
   do {
     const std::string_view bytes = in_.unread();

@@ -64,9 +64,7 @@ action machine::next() {
       continue;
     }
     if (plan_.holds_commit && is_at_commit_point()) pass_commit_point();
-    if (plan_.goal == purpose::read_field && reads_pieces()) {
-      if (const std::optional<action> event = next_piece()) return *event;
-    }
+    if (const auto event = reads_pieces() ? next_piece() : std::nullopt) return *event;
     if (may_start_with_rows(in_.unread()) && take_rows()) return action::deliver;
 
     const std::string_view bytes = in_.unread();

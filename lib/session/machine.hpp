@@ -108,7 +108,10 @@ class machine {
   void require_ascii_safe_encoding() const;
   std::optional<action> find_login_tail();
   bool take_rows();
-  bool reads_pieces() const noexcept;
+  bool reads_pieces() const noexcept {
+    return plan_.goal == purpose::read_field && expected() == reply::completed && columns_ &&
+           columns_->size() == 1;
+  }
   /// Nothing if no row comes next.
   std::optional<action> next_piece();
   void begin_field(std::string_view header);

@@ -35,7 +35,7 @@ std::vector<simulated_read> simulate(clock::duration per_flush, std::size_t flus
 }
 
 TEST_CASE("coalescing starts late, stays under a millisecond and leaves room in the socket") {
-  const auto per_flush = GENERATE(5us, 30us, 200us);
+  const auto per_flush = GENERATE(7us, 30us, 200us);
   const auto reads = simulate(per_flush, 50'000);
   CHECK(std::none_of(reads.begin(), reads.end(), [](const simulated_read& read) {
     return (read.pause > 0us && read.total < coalescer::streaming_threshold) || read.pause >= 1ms ||
@@ -44,8 +44,8 @@ TEST_CASE("coalescing starts late, stays under a millisecond and leaves room in 
   CHECK(reads.size() < 50'000 / 4);
 }
 
-TEST_CASE("a trickle is never delayed") {
-  const auto reads = simulate(2ms, 1000);
+TEST_CASE("neither a trickle nor a flood is ever delayed") {
+  const auto reads = simulate(GENERATE(2000us, 3us), 1000);
   CHECK(std::all_of(reads.begin(), reads.end(), [](auto read) { return read.pause == 0us; }));
 }
 
