@@ -1,6 +1,7 @@
 #include "wire/block.hpp"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
@@ -9,9 +10,9 @@
 namespace pgflume::wire {
 namespace {
 
-constexpr std::size_t huge_page = std::size_t{2} << 20;
+constexpr std::size_t mapping_unit = std::size_t{2} << 20;
 
-bool is_mapped(std::size_t size) { return size >= huge_page; }
+bool is_mapped(std::size_t size) { return size >= mapping_unit; }
 
 char* checked(void* mapping) {
   if (mapping == MAP_FAILED) throw std::bad_alloc{};
@@ -20,11 +21,7 @@ char* checked(void* mapping) {
 
 char* allocate(std::size_t size) {
   if (!is_mapped(size)) return static_cast<char*>(::operator new(size));
-  char* data =
-      checked(::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-  // Faulting in small pages costs more than filling them. Only advice, so failure is fine.
-  ::madvise(data, size, MADV_HUGEPAGE);
-  return data;
+  return checked(::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
 }
 
 }  // namespace
@@ -37,8 +34,21 @@ void block::release() noexcept {
   }
 }
 
+// Huge pages would be cheaper still where memory is ready for them. But a virtual machine gives
+// its free huge pages back to its host, and the first touch of those costs five times as much.
+void block::prefault([[maybe_unused]] std::size_t begin,
+                     [[maybe_unused]] std::size_t end) const noexcept {
+#ifdef MADV_POPULATE_WRITE
+  static const auto page = static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
+  begin -= begin % page;
+  // This is only advice, so a kernel that refuses it costs nothing but speed.
+  if (is_mapped(size_) && begin < size_)
+    ::madvise(data_ + begin, std::min(end, size_) - begin, MADV_POPULATE_WRITE);
+#endif
+}
+
 void block::resize(std::size_t size) {
-  if (is_mapped(size)) size = (size + huge_page - 1) / huge_page * huge_page;
+  if (is_mapped(size)) size = (size + mapping_unit - 1) / mapping_unit * mapping_unit;
     // ThreadSanitizer does not follow mremap, and reports races on the addresses that it frees.
 #ifndef __SANITIZE_THREAD__
   if (is_mapped(size) && is_mapped(size_)) {

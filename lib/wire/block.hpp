@@ -5,7 +5,7 @@
 namespace pgflume::wire {
 
 /// Uninitialised memory that can be resized. A large block is mapped by itself, so that it grows
-/// without a copy, goes back to the system when freed, and can use huge pages.
+/// without a copy and goes back to the system when freed.
 class block {
  public:
   block() = default;
@@ -21,6 +21,8 @@ class block {
 
   /// Keeps the contents that still fit. They may move.
   void resize(std::size_t size);
+  /// Has the system provide these bytes in one step, and not by a fault for each page.
+  void prefault(std::size_t begin, std::size_t end) const noexcept;
 
  private:
   void release() noexcept;

@@ -25,6 +25,10 @@ std::span<char> read_buffer::prepare(std::size_t awaited) {
   } else if (std::max(begin_ + awaited, end_ + smallest_useful_read) > capacity()) {
     move_to_new_block(std::min(2 * block_->size(), largest_retained_block));
   }
+  if (block_retained_ && end_ + usual_size > prefaulted_) {
+    block_->prefault(std::max(end_, prefaulted_), end_ + 2 * usual_size);
+    prefaulted_ = end_ + 2 * usual_size;
+  }
   return {block_->data() + end_, std::min(capacity() - end_, usual_size)};
 }
 
@@ -50,7 +54,7 @@ void read_buffer::move_to_new_block(std::size_t size) {
   std::memcpy(fresh->data(), kept.data(), kept.size());
   block_ = std::move(fresh);
   block_retained_ = false;
-  begin_ = 0;
+  begin_ = prefaulted_ = 0;
   end_ = kept.size();
 }
 

@@ -38,6 +38,7 @@ class read_buffer {
   std::shared_ptr<block> block_ = std::make_shared<block>(usual_size);
   std::size_t begin_ = 0;
   std::size_t end_ = 0;
+  std::size_t prefaulted_ = 0;
   bool block_retained_ = false;
   bool retaining_ = false;
   int oversized_reads_ = 0;
