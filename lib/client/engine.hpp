@@ -22,7 +22,7 @@
 
 namespace pgflume::detail {
 
-struct session_baseline;
+class session_baseline;
 
 /// One connection: the state machine joined to its transport and its clocks. Only the constructor
 /// blocks. A driver calls `advance()` and waits as told.
