@@ -10,7 +10,7 @@ from .. import process
 from ..bench import Bench
 from ..contender import Contender, Output, verify
 from ..results import Results
-from ..targets import Verdict, at_most, times_faster, times_less, under_megabytes
+from ..targets import Figures, Verdict, at_most, times_faster, times_less, under_megabytes
 from ..workloads import FOLDER, Workload
 
 ROOT = FOLDER.parent
@@ -62,7 +62,7 @@ def by_key(bench: Bench, table: Workload) -> list[Verdict]:
         f"One look-up takes {ours[work.name]:,.0f} instructions, and {theirs[work.name]:,.0f} in libpq."
     )
 
-    def wall(results: Results, names: list[str]):
+    def wall(results: Results, names: list[str]) -> tuple[Figures, Figures]:
         return results.medians("pgflume", "wall"), results.best(names, "wall")
 
     verdicts = [
@@ -119,7 +119,8 @@ def compile_time(bench: Bench) -> Verdict:
 def run(bench: Bench) -> None:
     bench.report.note(
         "Look-ups run on 8 threads and a pool of 4. libpq's pool resets at each acquire, by\n"
-        "DISCARD ALL or by statements that spare the prepared one. Every byte of each pair's fields is compared first."
+        "DISCARD ALL or by statements that spare the prepared one. Every byte of each pair's\n"
+        "fields is compared first."
     )
     verdicts: list[Verdict] = []
     for table in bench.app_tables(bench.options.scale, ["indexed", "events"]):
