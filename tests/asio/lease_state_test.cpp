@@ -139,13 +139,16 @@ TEST_CASE("behind PgBouncer, a hook's role reaches no idle session, or is refuse
   CHECK(db->text("select current_user") == "pg_monitor");
   const std::string pid = db->text(own_pid);
   db.reset();
-  std::optional<transaction> holding;
+  // A client that came during the reset would have PgBouncer open a second session.
   REQUIRE(eventually([&] {
-    holding.reset();
-    holding.emplace(other);
-    return other.fetch_value<bool>(
-        {"select pg_backend_pid() = $1 and current_user = 'postgres'", pid});
+    return observer().fetch_value<bool>(
+        {"select exists (select from pg_stat_activity"
+         " where pid = $1 and query = 'discard all' and wait_event = 'ClientRead')",
+         pid});
   }));
+  std::optional<transaction> holding{std::in_place, other};
+  REQUIRE(other.fetch_value<std::string>(own_pid) == pid);
+  CHECK(other.fetch_value<std::string>("select current_user") == "postgres");
   CHECK(mentions(thrown_by<usage_error>([&] { pool->acquire(); }), "pooler"));
   holding.reset();
   CHECK_THROWS_AS(pool->acquire(), usage_error);
