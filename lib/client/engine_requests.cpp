@@ -62,13 +62,6 @@ void engine::send(const session::request& wanted) {
 
 bool engine::type_floats(const session::request& wanted) {
   if (!float_typing::is_needed(wanted)) return false;
-  // A query is cached with its floats only once the server has left them floats. A write is asked
-  // about each time, since its column may have become a `numeric`.
-  if (wanted.goal != purpose::pipeline &&
-      session::kind_of(wanted.query.sql) == session::statement_kind::select &&
-      runner_.has_cached(wanted.query, protocol_.reported())) {
-    return false;
-  }
   auto made = std::make_unique<float_typing>(wanted, runner_);
   made->start(protocol_, wanted.closing);
   floats_ = std::move(made);

@@ -78,10 +78,6 @@ void statement_runner::start(session::machine& protocol, const session::request&
   launch(protocol, std::move(direct), stage::idle);
 }
 
-bool statement_runner::has_cached(const query_state& statement, const session::settings& reported) {
-  return cache_.takes(statement) && cache_.find(statement, reported) != nullptr;
-}
-
 void statement_runner::begin(session::machine& protocol, closing names) {
   if (formats_.names.empty() && !formats_.needs_user_types && query_.parameters.named.empty()) {
     return run(protocol, names);

@@ -19,8 +19,6 @@ class statement_runner {
   explicit statement_runner(std::size_t cache_size) noexcept : cache_(cache_size) {}
 
   void start(session::machine& protocol, const session::request& wanted);
-  /// Whether the cache holds this query with these very types of parameters.
-  bool has_cached(const query_state& statement, const session::settings& reported);
   /// For a session whose prepared statements are gone.
   void forget_statements() noexcept { cache_.forget_all(); }
   /// Whether the caller is to see nothing yet of what the machine runs.

@@ -113,6 +113,16 @@ TEST_CASE("the cache changes no value", "[cache]") {
     GENERATE(false, true) ? db->execute(hide) : db->script(std::string{"select; "} + hide);
     CHECK(db->fetch_optional(count) == 0);
   }
+  SECTION("a float that meets a column which has become a numeric") {
+    db->script(
+        "create temp table level (v float8); create function pg_temp.migrate() returns void "
+        "language sql as 'alter table level alter v type numeric'");
+    const query equal{"select count(*) from level where v = $1", 0.1};
+    CHECK(db->text(equal) == "0");
+    db->execute("select pg_temp.migrate()");
+    db->execute("insert into level values (0.10000000000000000001)");
+    CHECK(db->text(equal) == "0");
+  }
   SECTION("a float for a numeric") {
     db->execute("create temp table sums (v numeric)");
     for (const double value : {0.5, 0.1 + 0.2, 0.1 + 0.2})
