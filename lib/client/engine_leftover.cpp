@@ -16,11 +16,10 @@ bool engine::keep_as_leftover() noexcept {
       protocol_.goal() == purpose::read_rows || protocol_.goal() == purpose::read_field;
   if (state() != connection_state::busy || !is_query || !protocol_.busy() ||
       !protocol_.in_transaction() || is_unseen() || !protocol_.output().is_empty() ||
-      so_far.interrupted() || so_far.client_failure) {
+      so_far.interrupted() || cancels().interrupted() || so_far.client_failure) {
     return false;
   }
   cancels().disarm();
-  if (cancels().interrupted()) return false;
   leftover_statement_ = trace_.running_statement(false);
   has_leftover_ = true;
   running_ = false;
