@@ -24,20 +24,16 @@ struct connect_attempt {
 
 void run_attempt(std::shared_ptr<connect_attempt> attempt, std::shared_ptr<io::wakeup> signal,
                  std::function<void(std::shared_ptr<engine>&)> work) {
-  try {
-    io::run_in_background(
-        [attempt = std::move(attempt), signal = std::move(signal), work = std::move(work)] {
-          try {
-            work(attempt->made);
-          } catch (...) {
-            attempt->failure = std::current_exception();
-          }
-          attempt->finished = true;
-          signal->signal();
-        });
-  } catch (const std::system_error& cause) {
-    throw connect_error{std::string{"cannot start a thread to connect: "} + cause.what()};
-  }
+  io::run_login_in_background(
+      [attempt = std::move(attempt), signal = std::move(signal), work = std::move(work)] {
+        try {
+          work(attempt->made);
+        } catch (...) {
+          attempt->failure = std::current_exception();
+        }
+        attempt->finished = true;
+        signal->signal();
+      });
 }
 
 // The engine may outlive the link, under a range.

@@ -2,7 +2,6 @@
 
 #include <condition_variable>
 #include <mutex>
-#include <system_error>
 #include <utility>
 
 #include <pgflume/detail/pool_seat.hpp>
@@ -73,21 +72,17 @@ namespace {
 
 std::shared_ptr<background_login> start_login(const blocking_pool_state& pool) {
   auto login = std::make_shared<background_login>();
-  try {
-    io::run_in_background(
-        [login, hooks = pool.hooks, conninfo = pool.conninfo, options = pool.options.connection] {
-          try {
-            auto made = std::make_shared<engine>(conninfo, options);
-            hooks->on_connect(made);
-            login->made = std::move(made);
-          } catch (...) {
-            login->failure = std::current_exception();
-          }
-          login->ended.wake();
-        });
-  } catch (const std::system_error& cause) {
-    throw connect_error{std::string{"cannot start a thread to connect: "} + cause.what()};
-  }
+  io::run_login_in_background(
+      [login, hooks = pool.hooks, conninfo = pool.conninfo, options = pool.options.connection] {
+        try {
+          auto made = std::make_shared<engine>(conninfo, options);
+          hooks->on_connect(made);
+          login->made = std::move(made);
+        } catch (...) {
+          login->failure = std::current_exception();
+        }
+        login->ended.wake();
+      });
   return login;
 }
 

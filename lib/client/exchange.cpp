@@ -138,11 +138,11 @@ void exchange::rethrow_with_outcome() const {
   try {
     throw;
   } catch (const row_count_error& cause) {
-    throw row_count_error{cause.what() + outcome};
+    throw row_count_error{message_of(cause) + outcome};
   } catch (const value_error& cause) {
-    throw value_error{cause.what() + outcome};
+    throw value_error{message_of(cause) + outcome};
   } catch (const type_error& cause) {
-    throw type_error{cause.what() + outcome};
+    throw type_error{message_of(cause) + outcome};
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include <pgflume/codecs/integers.hpp>
 #include <pgflume/detail/oids.hpp>
+#include <pgflume/sqlstate.hpp>
 
 namespace pgflume::detail {
 namespace {
@@ -116,7 +117,8 @@ bool float_typing::after_refusal(session::machine& protocol) {
   const diagnostic& failure = *protocol.outcome().server_failure;
   if (is_recovering_ || stage_ == stage::looking_up || !may_be_about_types(failure)) return false;
   // An earlier statement of the same pipeline may be about to make it.
-  lacks_table_ |= failure.sqlstate == "42P01" || failure.sqlstate == "42703";
+  lacks_table_ |= failure.sqlstate == sqlstate::undefined_table ||
+                  failure.sqlstate == sqlstate::undefined_column;
   if (stage_ == stage::inferring && asked_.size() > 1 && !lacks_table_) asked_ = asked_.first(0);
   if (protocol.state() == connection_state::idle) {
     go_on(protocol);

@@ -4,7 +4,6 @@
 #include <exception>
 #include <memory>
 #include <mutex>
-#include <system_error>
 #include <utility>
 
 #include <pgflume/error.hpp>
@@ -37,11 +36,7 @@ std::optional<connection> connect_unless_stopped(const detail::listener_policy& 
     }
     login->ended.notify_one();
   };
-  try {
-    io::run_in_background(log_in);
-  } catch (const std::system_error& cause) {
-    throw connect_error{std::string{"cannot start a thread to connect: "} + cause.what()};
-  }
+  io::run_login_in_background(log_in);
   std::unique_lock lock{login->mutex};
   login->ended.wait(lock, stop, [&] { return login->made || login->failure; });
   if (login->failure) std::rethrow_exception(std::exchange(login->failure, nullptr));

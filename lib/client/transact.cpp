@@ -4,12 +4,15 @@
 #include <random>
 #include <thread>
 
+#include <pgflume/sqlstate.hpp>
+
 namespace pgflume::detail {
 
 bool retry_policy::allow(const error& failure) noexcept {
   const auto* const refusal = dynamic_cast<const server_error*>(&failure);
   const bool is_conflict =
-      refusal != nullptr && (refusal->sqlstate() == "40001" || refusal->sqlstate() == "40P01");
+      refusal != nullptr && (refusal->sqlstate() == sqlstate::serialization_failure ||
+                             refusal->sqlstate() == sqlstate::deadlock_detected);
   return ++runs_ < options_.attempts && is_conflict && !may_have_committed_;
 }
 

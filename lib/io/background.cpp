@@ -6,8 +6,12 @@
 #include <atomic>
 #include <csignal>
 #include <cstdlib>
+#include <string>
+#include <system_error>
 #include <thread>
 #include <utility>
+
+#include <pgflume/error.hpp>
 
 namespace pgflume::io {
 namespace {
@@ -71,6 +75,14 @@ void run_in_background(std::function<void()> work) {
   } catch (...) {
     --running;
     throw;
+  }
+}
+
+void run_login_in_background(std::function<void()> work) {
+  try {
+    run_in_background(std::move(work));
+  } catch (const std::system_error& cause) {
+    throw connect_error{std::string{"cannot start a thread to connect: "} + cause.what()};
   }
 }
 
