@@ -40,9 +40,9 @@ void undo_or_close(transaction_scope& scope) noexcept {
 
 void open(transaction_scope& scope) {
   try {
-    run(scope, purpose::execute, scope.opening_sql());
+    run(scope, scope.opens_by_script() ? purpose::script : purpose::execute, scope.opening_sql());
   } catch (const server_error&) {
-    // A BEGIN that is cancelled can leave a failed transaction, and no guard to end it.
+    // A cancelled BEGIN or a refused snapshot leaves a failed transaction, and no guard to end it.
     if (!scope.is_savepoint()) {
       scope.opened();
       undo_or_close(scope);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <pgflume/error.hpp>
+#include <pgflume/identifier.hpp>
 
 #include "client/engine.hpp"
 
@@ -15,11 +16,15 @@ std::string begin_sql(const transaction_options& options) {
   std::string sql = "begin";
   if (options.isolation == isolation_level::read_committed)
     sql += " isolation level read committed";
-  if (options.isolation == isolation_level::repeatable_read)
+  const bool imports = !options.snapshot.empty();
+  if (options.isolation == isolation_level::repeatable_read ||
+      (imports && options.isolation == isolation_level::session_default))
     sql += " isolation level repeatable read";
   if (options.isolation == isolation_level::serializable) sql += " isolation level serializable";
   if (options.access == access_mode::read_write) sql += " read write";
   if (options.access == access_mode::read_only) sql += " read only";
+  // SET takes no parameters.
+  if (imports) sql += "; set transaction snapshot " + quote_literal(options.snapshot);
   return sql;
 }
 
@@ -38,7 +43,9 @@ struct transaction_scope::shared {
 
 transaction_scope::transaction_scope(std::shared_ptr<engine> driven,
                                      const transaction_options& options)
-    : transaction_(std::make_shared<shared>()), opening_sql_(begin_sql(options)) {
+    : transaction_(std::make_shared<shared>()),
+      opening_sql_(begin_sql(options)),
+      opens_by_script_(!options.snapshot.empty()) {
   const connection_state state = driven->state();
   if (state == connection_state::in_transaction || state == connection_state::failed_transaction) {
     throw usage_error{"the connection is in a transaction already: nest with a savepoint"};

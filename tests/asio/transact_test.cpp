@@ -88,6 +88,19 @@ TEST_CASE("the pause before a retry is random, and bounded", "[transact]") {
   }
 }
 
+TEST_CASE("async_begin keeps its own copy of a snapshot's identifier", "[transact]") {
+  connection holder{shared_server().conninfo()};
+  const transaction holding{holder, {.isolation = isolation_level::repeatable_read}};
+  auto id = holder.fetch_value<std::string>("select pg_export_snapshot()");
+  client with;
+  auto begun = started<async_transaction>([&](auto done) {
+    with.db.async_begin(transaction_options{.snapshot = id}, done);
+    id.assign(id.size(), '0');
+  });
+  const async_transaction then = await(with.io, std::move(begun));
+  CHECK(with.db.state() == connection_state::in_transaction);
+}
+
 asio::awaitable<void> under_savepoint(async_transaction& work) {
   async_savepoint inner = co_await work.async_begin_savepoint(asio::use_awaitable);
   co_await inner.async_release(asio::use_awaitable);

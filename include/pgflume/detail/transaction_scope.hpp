@@ -26,6 +26,8 @@ class PGFLUME_API transaction_scope {
   transaction_scope nested() const;
 
   const std::string& opening_sql() const noexcept { return opening_sql_; }
+  /// A BEGIN that takes a snapshot is followed by a second statement.
+  bool opens_by_script() const noexcept { return opens_by_script_; }
   /// Call when `opening_sql()` has run.
   void opened();
 
@@ -51,6 +53,7 @@ class PGFLUME_API transaction_scope {
 
   std::shared_ptr<shared> transaction_;
   std::string opening_sql_;
+  bool opens_by_script_ = false;
   std::uint64_t level_ = 0;
   ending ending_ = ending::none;
 };

@@ -50,6 +50,27 @@ TEST_CASE("a transaction has its isolation level and access mode, and only it", 
   CHECK_NOTHROW(book.add(1));
 }
 
+TEST_CASE("a transaction takes a snapshot that another one holds", "[statements]") {
+  ledger book{direct_or_pooled()};
+  book.add(1);
+  connection holder{shared_server().conninfo()};
+  transaction holding{holder, {.isolation = isolation_level::repeatable_read}};
+  const auto id = holder.fetch_value<std::string>("select pg_export_snapshot()");
+  book.add(2);
+  {
+    const transaction then{book.db, {.snapshot = id}};
+    CHECK(book.contents() == "{1}");
+    CHECK(book.db.fetch_value<std::string>("show transaction_isolation") == "repeatable read");
+  }
+  holding.commit();
+
+  for (const std::string& refused : {id, std::string{"'; delete from ledger; --"}}) {
+    CHECK_THROWS_AS((transaction{book.db, {.snapshot = refused}}), server_error);
+    CHECK(book.db.state() == connection_state::idle);
+  }
+  CHECK(book.contents() == "{1,2}");
+}
+
 TEST_CASE("a commit that did not happen is an error", "[statements]") {
   ledger book{direct_or_pooled()};
   transaction work{book.db};

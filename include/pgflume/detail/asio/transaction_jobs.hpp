@@ -137,7 +137,9 @@ template <class Guard>
 class begin_job final : public scope_job {
  public:
   explicit begin_job(const transaction_options& options)
-      : scope_job(std::make_shared<shared_scope>()), options_(options) {}
+      : scope_job(std::make_shared<shared_scope>()),
+        options_(options),
+        snapshot_(options.snapshot) {}
   explicit begin_job(std::shared_ptr<shared_scope> within)
       : scope_job(std::make_shared<shared_scope>()), within_(std::move(within)) {}
   Guard take() { return access::make<Guard>(opened()); }
@@ -150,20 +152,23 @@ class begin_job final : public scope_job {
 
   job_need step() override {
     if (!running_) {
+      options_.snapshot = snapshot_;
       scope() =
           within_ ? within_->scope.nested() : transaction_scope{core().link.driven(), options_};
     }
     try {
-      return run(purpose::execute, scope().opening_sql()) ? job_need::nothing_more
-                                                          : job_need::descriptor;
+      const purpose goal = scope().opens_by_script() ? purpose::script : purpose::execute;
+      return run(goal, scope().opening_sql()) ? job_need::nothing_more : job_need::descriptor;
     } catch (const server_error&) {
-      // A BEGIN that is cancelled can leave a failed transaction, which a dropped guard ends.
+      // A cancelled BEGIN or a refused snapshot leaves a failed transaction, which a dropped guard
+      // ends.
       if (!within_) opened();
       throw;
     }
   }
 
   transaction_options options_;
+  std::string snapshot_;
   std::shared_ptr<shared_scope> within_;
 };
 
