@@ -106,6 +106,10 @@ std::vector<tree_field> read_query_tree(connection& db, const query& statement) 
   return fields_of_tree(tree);
 }
 
+bool names_function(const tree_field& field) {
+  return ascii::is_among(field.name, {"funcid", "opfuncid", "aggfnoid", "winfnoid"});
+}
+
 // The arguments are the query's functions, the types that it casts to by way of text, and its
 // relations. The server's own objects have OIDs below 16384.
 //
@@ -205,15 +209,18 @@ from (
     else provolatile <> 'i' or not exists (select from pg_catalog.pg_depend
       where classid = p.tableoid and objid = p.oid and deptype = 'e') end) as opaque (name))";
 
-// The arguments are the query's functions and relations, and the table that is being filled.
-constexpr const char* telling_objects_sql = R"(
-select exists (select from pg_catalog.pg_proc p where p.oid = any ($1::pg_catalog.oid[])
-    and (p.oid = 'pg_catalog.statement_timestamp'::pg_catalog.regproc or provolatile <> 'i'
-      and p.oid >= 16384 and prolang not in (
-        select oid from pg_catalog.pg_language where lanname in ('c', 'internal'))))
-  or exists (select from pg_catalog.unnest($2::pg_catalog.oid[]) as id
-    where id = $3::pg_catalog.oid
-      or pg_catalog.pg_partition_root(id) = pg_catalog.pg_partition_root($3::pg_catalog.oid)))";
+// The arguments are the query's functions and relations.
+constexpr const char* statement_objects_sql = R"(
+with recursive relations (id) as (
+  select pg_catalog.unnest($2::pg_catalog.oid[])
+  union
+  select inhrelid from relations join pg_catalog.pg_inherits on inhparent = id)
+select array(table relations), pg_catalog.count(*) > 0,
+  pg_catalog.bool_or(provolatile = 's') is true
+from pg_catalog.pg_proc p where p.oid = any ($1::pg_catalog.oid[])
+  and (p.oid = 'pg_catalog.statement_timestamp'::pg_catalog.regproc or provolatile <> 'i'
+    and p.oid >= 16384 and prolang not in (
+      select oid from pg_catalog.pg_language where lanname in ('c', 'internal'))))";
 
 bool is_current_setting(oid function) { return function == 2077 || function == 3294; }
 
@@ -226,8 +233,7 @@ std::optional<std::string> constant_setting_name(std::span<const tree_field> fie
   });
   if (value == fields.end() || value->name != "constbytes" || value->value.size() < 4) return {};
   const std::string name = value->value.substr(4);
-  const auto is_ascii = [](char byte) { return static_cast<unsigned char>(byte) < 0x80; };
-  return std::ranges::all_of(name, is_ascii) ? std::optional{name} : std::nullopt;
+  return ascii::is_all_ascii(name) ? std::optional{name} : std::nullopt;
 }
 
 }  // namespace
@@ -244,7 +250,7 @@ std::string unrepeatable_part(connection& db, const query& statement,
     if (const std::string_view clause = unrepeatable_clause(field); !clause.empty())
       return std::string{clause};
     const auto& [node, name, value, id] = field;
-    if (name == "funcid" || name == "opfuncid" || name == "aggfnoid") functions.push_back(id);
+    if (names_function(field)) functions.push_back(id);
     if (name == "resulttype" && node == "COERCEVIAIO") types.push_back(id);
     if (name == "relid") relations.push_back(id);
   }
@@ -263,8 +269,7 @@ session_dependence find_session_dependence(connection& db, const query& statemen
     const auto& [node, name, value, id] = tree[at];
     found.depends_on_user |= node == "SQLVALUEFUNCTION";
     if (name == "relid") relations.push_back(id);
-    if (name != "funcid" && name != "opfuncid" && name != "aggfnoid" && name != "winfnoid")
-      continue;
+    if (!names_function(tree[at])) continue;
     const std::optional<std::string> setting =
         name == "funcid" && is_current_setting(id)
             ? constant_setting_name(std::span{tree}.subspan(at))
@@ -279,14 +284,22 @@ session_dependence find_session_dependence(connection& db, const query& statemen
   return found;
 }
 
-bool can_tell_statements_apart(connection& db, const query& statement, oid table) {
+bool statement_dependence::reads_any_of(const std::vector<oid>& tables) const {
+  return std::ranges::find_first_of(relations, tables) != relations.end();
+}
+
+statement_dependence find_statement_dependence(connection& db, const query& statement) {
+  const std::vector<tree_field> tree = read_query_tree(db, statement);
+  if (tree.empty()) return {.runs_user_code = true, .sees_statement = true};
   std::vector<oid> functions;
   std::vector<oid> relations;
-  for (const auto& [node, name, value, id] : read_query_tree(db, statement)) {
-    if (name == "funcid" || name == "opfuncid") functions.push_back(id);
-    if (name == "relid") relations.push_back(id);
+  for (const tree_field& field : tree) {
+    if (names_function(field)) functions.push_back(field.id);
+    if (field.name == "relid") relations.push_back(field.id);
   }
-  return db.fetch_value<bool>({telling_objects_sql, functions, relations, table});
+  auto [read, runs_user_code, sees_statement] =
+      db.fetch_one<std::vector<oid>, bool, bool>({statement_objects_sql, functions, relations});
+  return {std::move(read), runs_user_code, sees_statement};
 }
 
 }  // namespace pgflume::catalog

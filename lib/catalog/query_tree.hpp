@@ -20,8 +20,19 @@ std::string unrepeatable_part(connection& db, const query& statement,
 /// Finds the parts of the query that may read the state of its session.
 session_dependence find_session_dependence(connection& db, const query& statement);
 
-/// Whether the query could tell that `table` is filled by several statements and not by one: it
-/// reads that table or the statement's time, or calls a user's function that is not immutable.
-bool can_tell_statements_apart(connection& db, const query& statement, oid table);
+/// How a query could notice that tables are being filled by several statements, and not by one.
+struct statement_dependence {
+  bool reads_any_of(const std::vector<oid>& tables) const;
+
+  /// The tables that it reads, with their partitions and children.
+  std::vector<oid> relations{};
+  /// It calls a user's function that is not immutable, or reads the statement's time.
+  bool runs_user_code = false;
+  /// It reads the statement's time, or calls a user's stable function, which sees the rows of
+  /// earlier statements but not those of its own. A volatile function sees both.
+  bool sees_statement = false;
+};
+
+statement_dependence find_statement_dependence(connection& db, const query& statement);
 
 }  // namespace pgflume::catalog

@@ -75,7 +75,14 @@ table_load::table_load(const worker& by, const job_context& job, table_turn turn
   // A sync deletes rows before it loads any, which an expression may see.
   if (!job.source.is_database() && !table.options.delete_missing)
     fold_constants(by.session, *target_);
-  note_telling_expressions(by.session, *target_);
+  const catalog::statement_dependence expressions = dependence_of(by.session, target_->computed);
+  const bool reads_itself = expressions.reads_any_of(table.members);
+  if (reads_itself && job.rejects.is_open()) {
+    throw usage_error{"cannot set a column: the expression reads " + table.name.identity +
+                      ", which a load with " + remedy_text("rejects.file") +
+                      " fills in several steps, so it would see some of the new rows"};
+  }
+  target_->behaviour.runs_user_code |= reads_itself || expressions.runs_user_code;
   plan_ = std::make_shared<load_plan>(table.options, job.job);
   read_ahead& records = feed_->start(target_, plan_, job.rejects.is_open());
   context_.emplace(load_context{table.options, *plan_, *target_, feed_->inputs, records,
@@ -85,6 +92,7 @@ table_load::table_load(const worker& by, const job_context& job, table_turn turn
   const auto undo = [this] { by_.session.run({"rollback to pgflume_start"}); };
   table_writer& writer =
       writer_.emplace(by.session.db(), *context_, has_own_savepoint_ ? undo : turn_.undo_all);
+  writer.has_statement_expressions = expressions.sees_statement;
   if (turn_.share.count > 1) writer.lines = &done_.lines;
   while_reading([&] { plan_->begin(writer); });
 }

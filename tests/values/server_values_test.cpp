@@ -69,7 +69,8 @@ TEST_CASE("an expression sees one statement at any size", "[server values]") {
   const std::string value =
       GENERATE("statement_timestamp()", "t_has_rows()", "(select count(*) from t)");
   const int rows = GENERATE(3, 100'000);
-  CAPTURE(value, rows);
+  const std::string route = GENERATE("plain", "jobs", "rejects");
+  CAPTURE(value, rows, route);
   const scratch_table scratch{"id int primary key, v text"};
   shared_server().psql(
       "create or replace function t_has_rows() returns bool stable language plpgsql as "
@@ -77,8 +78,16 @@ TEST_CASE("an expression sees one statement at any size", "[server values]") {
   const std::string csv = copy_with(
       "format csv, header", "select i as id, repeat('x', 100) as v from generate_series(1, " +
                                 std::to_string(rows) + ") i");
-  check_ends(scratch.load(csv, {"--set=v=concat(v, " + value + ')'}), 0);
-  CHECK(answer("select count(distinct v) from t") == "1");
+  const std::string set = "--set=v=concat(v, " + value + ')';
+  if (route != "rejects") {
+    check_ends(scratch.load(csv, {set, route == "jobs" ? "-j2" : "-j1"}), 0);
+  } else if (value.starts_with("(select")) {
+    return check_loads_nothing(scratch.sift(csv, {set}), "it would see some of the new rows");
+  } else {
+    check_ends(scratch.sift(csv + "2,taken\nbad,id\n", {set}), 3, "2 rejected");
+  }
+  CHECK(answer("select count(distinct v) || ' ' || count(*) from t") ==
+        "1 " + std::to_string(rows));
 }
 
 TEST_CASE("a value that its binary form would not give back goes as text", "[server values]") {

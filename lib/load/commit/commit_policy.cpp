@@ -5,6 +5,7 @@
 
 #include "catalog/commits.hpp"
 #include "load/definitions/definitions.hpp"
+#include "load/plan/computed_columns.hpp"
 
 namespace pgflume::load {
 namespace {
@@ -16,10 +17,16 @@ std::string obstacle_to_jobs(const job_context& context, load_team& team) {
   if (context.source.is_database() && team.claimant() == nullptr) return "it can get no other";
   if (context.rejects.is_open() && context.targets.size() > 1)
     return "it sets aside the bad records of several tables";
-  // A trigger may use any table, and must find that as it would in a single transaction.
+  // A trigger or an expression may use any table, and must find that as it would in a single
+  // transaction.
   for (const std::size_t at : context.to_load) {
     const target_table& table = context.targets[at];
     if (table.fires_triggers) return table.name.identity + " has triggers";
+    const catalog::statement_dependence expressions =
+        dependence_of(team.leader(), table.options.computed);
+    if (expressions.runs_user_code ||
+        expressions.reads_any_of(context.targets.members_of(context.to_load)))
+      return "an expression may look at the load's own rows or statements";
   }
   return {};
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "catalog/query_tree.hpp"
 #include "load/plan/merge/merge_sql.hpp"
 
 namespace pgflume::load {
@@ -30,8 +31,9 @@ std::string enclosed(const computed_column& computed);
 /// store the same rows as an INSERT. Any fault of an expression is left for the INSERT to report.
 void fold_constants(target_session& session, load_target& target);
 
-/// Asks for one statement, through `target.behaviour`, if an expression could tell several apart.
-void note_telling_expressions(target_session& session, load_target& target);
+/// Any fault of an expression is left for the INSERT to report.
+catalog::statement_dependence dependence_of(target_session& session,
+                                            const std::vector<computed_column>& computed);
 
 /// Gives a SELECT list of the computed columns over the layout's operands, if a COPY of its results
 /// would store the same rows as an INSERT. That rules out subqueries and volatile expressions.

@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include "base/ascii.hpp"
-#include "catalog/query_tree.hpp"
 #include "catalog/write_rules.hpp"
 #include "load/plan/computed_columns.hpp"
 #include "types/containers/printer.hpp"
@@ -65,6 +64,18 @@ std::vector<constant_column> find_constants(connection& db, const load_target& t
   return found;
 }
 
+// A mistake in an expression is reported later, with a hint. A cancel or a lack of resources ends
+// the load.
+void try_expressions(target_session& session, const std::function<void()>& trial) {
+  session.run({"savepoint pgflume_expressions"});
+  try {
+    trial();
+  } catch (const server_error& cause) {
+    if (cause.sqlstate().starts_with('5')) throw;
+  }
+  session.run({"rollback to pgflume_expressions", "release pgflume_expressions"});
+}
+
 }  // namespace
 
 std::optional<std::string> values_for_copy(connection& db, const load_target& target,
@@ -93,36 +104,25 @@ std::optional<std::string> values_for_copy(connection& db, const load_target& ta
   return values;
 }
 
-void note_telling_expressions(target_session& session, load_target& target) {
-  if (target.computed.empty()) return;
+catalog::statement_dependence dependence_of(target_session& session,
+                                            const std::vector<computed_column>& computed) {
+  catalog::statement_dependence found;
+  if (computed.empty()) return found;
   std::string values;
-  for (const computed_column& each : target.computed) append_item(values, enclosed(each));
+  for (const computed_column& each : computed) append_item(values, enclosed(each));
   std::string fields;
-  for (const std::string& name : operands_of(target.computed))
+  for (const std::string& name : operands_of(computed))
     append_item(fields, "null::pg_catalog.text as " + quote_identifier(name));
-  session.run({"savepoint pgflume_expressions"});
-  try {
-    target.behaviour.runs_user_code |= catalog::can_tell_statements_apart(
-        session.db(), query{"select " + values + " from (select " + fields + ") as field"},
-        target.name.id);
-  } catch (const server_error& cause) {
-    // The load reports a mistake in an expression later, with a hint.
-    if (cause.sqlstate().starts_with('5')) throw;
-  }
-  session.run({"rollback to pgflume_expressions", "release pgflume_expressions"});
+  const query all{"select " + values + " from (select " + fields + ") as field"};
+  try_expressions(session, [&] { found = catalog::find_statement_dependence(session.db(), all); });
+  return found;
 }
 
+// An expression that names a field fails its trial, and so is no constant.
 void fold_constants(target_session& session, load_target& target) {
   // A constant travels as text, in which an array could then have no NULL.
   if (target.computed.empty() || !target.settings.has_array_nulls) return;
-  session.run({"savepoint pgflume_constants"});
-  try {
-    target.constants = find_constants(session.db(), target);
-  } catch (const server_error& cause) {
-    // An expression that names a field fails here. A cancel or a lack of resources ends the load.
-    if (cause.sqlstate().starts_with('5')) throw;
-  }
-  session.run({"rollback to pgflume_constants", "release pgflume_constants"});
+  try_expressions(session, [&] { target.constants = find_constants(session.db(), target); });
   if (!target.constants.empty()) target.computed.clear();
 }
 

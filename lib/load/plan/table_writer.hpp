@@ -35,6 +35,8 @@ class table_writer {
   row_tally stored;
   /// If this is set, it gets the lines of the records that are taken.
   std::vector<line_range>* lines = nullptr;
+  /// The values of the computed columns may depend on where one statement ends and the next begins.
+  bool has_statement_expressions = false;
 
  private:
   void write_at_once(record_sender& out, recent_records& recent);

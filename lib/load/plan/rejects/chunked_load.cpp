@@ -109,9 +109,9 @@ class retry_queue {
 }  // namespace
 
 void table_writer::write_in_chunks(record_sender& out, recent_records& recent) {
-  // A statement trigger must fire once, so the chunks only rehearse the load.
+  // Where a trigger or an expression must meet one statement, the chunks only rehearse the load.
   std::optional<batch_spool> good;
-  if (context_.target.behaviour.has_statement_triggers) {
+  if (context_.target.behaviour.has_statement_triggers || has_statement_expressions) {
     good.emplace();
     db_.execute("savepoint pgflume_rehearsal");
   }
