@@ -35,6 +35,7 @@ TEST_CASE("a computed value is stored as an INSERT stores it", "[input]") {
   check_loads_nothing(table.load(csv, {"--set", "g=1"}), "generated");
   check_loads_nothing(table.load(csv, {"--set", "z=1"}), "\"z\"");
   check_loads_nothing(table.load(csv, {"--set", "b=1", "--set", "B=2"}), "set twice");
+  check_loads_nothing(table.load(csv, {"--set", "b=$1"}), "not as $1");
   for (const char* over_rows : {"b=row_number() over ()", "b=max(b)"}) {
     check_loads_nothing(table.load(csv, {"--set", over_rows}), "sees one record");
   }

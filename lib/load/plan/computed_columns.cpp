@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <set>
 
+#include <pgflume/sql_tokens.hpp>
+
 #include "base/remedy_text.hpp"
 #include "format/read/column_names.hpp"
 #include "session/sql_shape.hpp"
@@ -34,6 +36,9 @@ std::vector<computed_column> match_computed(std::vector<computed_column> given,
                         " is generated, so it cannot be set"};
     if (!seen.insert(column.name).second)
       throw usage_error{"the column " + quote_identifier(column.name) + " is set twice"};
+    if (std::ranges::count(sql_tokens(each.sql), sql_token_kind::placeholder, &sql_token::kind) !=
+        0)
+      throw usage_error{"cannot set a column: an expression takes fields by name, and not as $1"};
   }
   return given;
 }
