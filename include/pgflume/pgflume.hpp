@@ -23,6 +23,7 @@
 #include <pgflume/output_file.hpp>
 #include <pgflume/refresh.hpp>
 #include <pgflume/row_writer.hpp>
+#include <pgflume/scan.hpp>
 #include <pgflume/session_dependence.hpp>
 #include <pgflume/table.hpp>
 #include <pgflume/table_export.hpp>

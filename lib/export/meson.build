@@ -14,6 +14,7 @@ library_sources += files(
   'part_writer.cpp',
   'query_job.cpp',
   'query_reader.cpp',
+  'scan.cpp',
   'selection_sql.cpp',
   'session_dependence.cpp',
   'source_triggers.cpp',

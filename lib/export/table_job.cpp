@@ -54,7 +54,7 @@ table_job::table_job(const connector& connect, const std::vector<table_selection
       cancellable_(job, leader_),
       locks_(options.each.watch_locks, job),
       snapshot_((job.check(), leader_), tables, options, locks_,
-                std::bind_front(&table_job::look, this)) {
+                std::bind_front(&table_job::look, this), format.plan != nullptr) {
   std::uint64_t expected = 0;
   bool knows_rows = true;
   std::vector<table_facts> facts = inspect_tables(snapshot_.tables(), std::exchange(trees_, {}));
@@ -67,8 +67,10 @@ table_job::table_job(const connector& connect, const std::vector<table_selection
          samples.empty() ? first_columns_.value() : catalog::describe_result(leader_, sample),
          settings_});
   }
-  samples_ = catalog::with_types(leader_, std::move(samples), options.each.output.format);
-  plans_ = format.plan(leader_, samples_, job);
+  if (format.plan) {
+    samples_ = catalog::with_types(leader_, std::move(samples), options.each.output.format);
+    plans_ = format.plan(leader_, samples_, job);
+  }
   const bool starts_late = facts.size() > 1 || !options.each.snapshot.empty();
   for (std::size_t at = 0; at < facts.size(); ++at) {
     const table_source& source = sources_.emplace_back(
@@ -111,13 +113,17 @@ const std::string& table_job::snapshot_id() {
 }
 
 void table_job::run(const consumer_maker& make_consumer) {
+  run_threads([&](piece_taker& pieces) { feed(pieces, make_consumer); });
+}
+
+void table_job::run_threads(const thread_work& work) {
   export_ending ending{leader_};
   // With more pieces, a worker may yet need the snapshot.
   if (queue_.size() == 1 && !snapshot_.settings().changes_encoding) ending.allow_commit();
   jobs::worker_group group;
   try {
-    start_workers(group, make_consumer);
-    serve(group, leader_, ending, make_consumer);
+    start_workers(group, work);
+    serve(group, leader_, ending, work);
   } catch (...) {
     group.fail();
   }
@@ -149,14 +155,14 @@ void table_job::admit_workers() {
   session_ = jobs::session_identity(leader_);
 }
 
-void table_job::start_workers(jobs::worker_group& group, const consumer_maker& make_consumer) {
+void table_job::start_workers(jobs::worker_group& group, const thread_work& work) {
   const std::size_t workers = std::min<std::size_t>(options_.jobs, queue_.size()) - 1;
   const auto is_temporary = [](const table_source& each) { return each.is_temporary(); };
   if (workers == 0 || std::any_of(sources_.begin(), sources_.end(), is_temporary)) return;
   admit_workers();
   try {
     for (std::size_t started = 0; started < workers; ++started) {
-      group.start([this, &group, &make_consumer] { work(group, make_consumer); });
+      group.start([this, &group, &work] { run_worker(group, work); });
     }
   } catch (const std::system_error& cause) {
     job_.note("fewer_connections",
@@ -164,7 +170,7 @@ void table_job::start_workers(jobs::worker_group& group, const consumer_maker& m
   }
 }
 
-void table_job::work(jobs::worker_group& group, const consumer_maker& make_consumer) noexcept {
+void table_job::run_worker(jobs::worker_group& group, const thread_work& work) noexcept {
   try {
     std::optional<connection> db;
     std::optional<jobs::worker_group::pending_worker> waiting;
@@ -181,7 +187,7 @@ void table_job::work(jobs::worker_group& group, const consumer_maker& make_consu
     waiting.reset();
     const detail::job_state::cancel_scope cancellable{job_, *db};
     export_ending ending{*db};
-    serve(group, *db, ending, make_consumer);
+    serve(group, *db, ending, work);
     group.check();
     ending.commit(reading.value());
   } catch (...) {
@@ -228,54 +234,74 @@ void table_job::check_after_reading(connection& db, const table_source& source,
 }
 
 void table_job::serve(jobs::worker_group& group, connection& db, export_ending& ending,
-                      const consumer_maker& make_consumer) {
+                      const thread_work& work) {
   const jobs::worker_group::active_worker at_work{group, db};
+  try {
+    piece_taker pieces{*this, group, db, ending};
+    work(pieces);
+  } catch (...) {
+    group.fail();
+  }
+}
+
+void table_job::feed(piece_taker& pieces, const consumer_maker& make_consumer) const {
   jobs::work_meter meter{job_};
   // It goes after a failure is recorded, since that may make others fail.
   std::unique_ptr<row_consumer> consumer;
   try {
-    std::vector<bool> has_read(sources_.size());
-    bool prefers_ranges = false;
-    std::string fault;
-    for (std::size_t at = next_++; at < queue_.size(); at = next_++) {
-      group.check();
-      const auto [table, number] = queue_[at];
-      const table_source& source = sources_[table];
-      if (source.is_split_by_pages() && !std::exchange(prefers_ranges, true))
-        prefer_range_scans(db);
+    std::vector<std::size_t> tables_read;
+    while (pieces.take()) {
+      const auto [table, number] = pieces.piece_;
       // A table's pieces are together in the queue.
-      if (!has_read[table]) {
+      if (tables_read.empty() || tables_read.back() != table) {
         if (consumer) consumer->finish();
         consumer.reset();
         consumer = make_consumer(table, meter);
-        add_checks(ending, source, fault);
+        tables_read.push_back(table);
       }
+      query_reader reader{pieces.db(),
+                          pieces.statement(),
+                          plan(table),
+                          *consumer,
+                          meter,
+                          failure_policy::cancel,
+                          queue_.size() == 1 ? &pieces.ending_ : nullptr,
+                          [&] { pieces.check(); }};
       try {
-        query_reader{db,
-                     source.piece(number),
-                     plan(table),
-                     *consumer,
-                     meter,
-                     failure_policy::cancel,
-                     queue_.size() == 1 ? &ending : nullptr,
-                     [&] { group.check(); }}
-            .read_all();
+        pieces.explaining_errors([&] { reader.read_all(); });
       } catch (const value_error& cause) {
-        throw value_error{source.describe_piece(number) + ": " + message_of(cause)};
-      } catch (const server_error& cause) {
-        source.explain_rename(cause);
-        throw;
+        throw value_error{sources_[table].describe_piece(number) + ": " + message_of(cause)};
       }
-      has_read[table] = true;
     }
-    for (std::size_t table = 0; table < sources_.size(); ++table) {
-      if (has_read[table]) plan(table).check_settings(db, ending.finish());
-    }
-    if (!fault.empty()) throw error{fault};
-    if (consumer) consumer->finish();
+    if (!consumer) return;
+    for (const std::size_t table : tables_read)
+      plan(table).check_settings(pieces.db(), pieces.ending_.finish());
+    pieces.finish();
+    consumer->finish();
   } catch (...) {
-    group.fail();
+    pieces.fail();
   }
+}
+
+bool piece_taker::take() {
+  const std::size_t at = reading_.next_++;
+  if (at >= reading_.queue_.size()) return false;
+  group_.check();
+  piece_ = reading_.queue_[at];
+  if (source().is_split_by_pages() && !std::exchange(prefers_ranges_, true))
+    prefer_range_scans(db_);
+  reading_.add_checks(ending_, source(), fault_);
+  return true;
+}
+
+void piece_taker::finish() {
+  ending_.finish();
+  if (!fault_.empty()) throw error{fault_};
+}
+
+void piece_taker::check() const {
+  group_.check();
+  reading_.job_.check();
 }
 
 }  // namespace pgflume::exporter

@@ -29,12 +29,16 @@ void check_request(const connector& connect, const table_export_options& options
 /// Each thread calls it whenever it turns to another table, given by its position.
 using consumer_maker = std::function<std::unique_ptr<row_consumer>(std::size_t, jobs::work_meter&)>;
 
+class piece_taker;
+/// All that one thread does. It must take pieces until none is left, or else throw.
+using thread_work = std::function<void(piece_taker&)>;
+
 /// Reads tables under one snapshot. Its pieces form one queue, which the leader, the connection
 /// that holds the snapshot, serves like any worker. So no worker is required.
 class table_job {
  public:
   /// Connects the leader, locks the tables and plans. The connector, the options and the job must
-  /// outlive it.
+  /// outlive it. Given an empty format, it makes no plans and leaves the session's settings alone.
   table_job(const connector& connect, const std::vector<table_selection>& tables,
             const export_format& format, const table_export_options& options,
             detail::job_state& job);
@@ -51,6 +55,8 @@ class table_job {
 
   /// Returns only if every piece was written, and every transaction lasted and committed.
   void run(const consumer_maker& make_consumer);
+  /// The same for threads that run the pieces' queries themselves.
+  void run_threads(const thread_work& work);
 
   // For a job that reads the pieces itself, in place of `run()`.
 
@@ -65,16 +71,18 @@ class table_job {
                            const export_plan& used) const;
 
  private:
+  friend piece_taker;
   struct piece {
     std::size_t table;
     std::size_t number;
   };
 
   void look(const std::vector<found_table>& tables, std::vector<query> statements);
-  void start_workers(jobs::worker_group& group, const consumer_maker& make_consumer);
-  void work(jobs::worker_group& group, const consumer_maker& make_consumer) noexcept;
+  void start_workers(jobs::worker_group& group, const thread_work& work);
+  void run_worker(jobs::worker_group& group, const thread_work& work) noexcept;
   void serve(jobs::worker_group& group, connection& db, export_ending& ending,
-             const consumer_maker& make_consumer);
+             const thread_work& work);
+  void feed(piece_taker& pieces, const consumer_maker& make_consumer) const;
   void add_checks(export_ending& ending, const table_source& source, std::string& fault) const;
 
   const connector& connect_;
@@ -96,6 +104,42 @@ class table_job {
   std::vector<oid> pinned_;
   std::vector<piece> queue_;
   std::atomic<std::size_t> next_ = 0;
+};
+
+/// One thread's turns at a job's queue of pieces.
+class piece_taker {
+ public:
+  piece_taker(table_job& reading, jobs::worker_group& group, connection& db, export_ending& ending)
+      : reading_(reading), group_(group), db_(db), ending_(ending) {}
+
+  connection& db() const noexcept { return db_; }
+  /// Moves on to the next piece, and prepares the connection for it. False if none is left.
+  bool take();
+  query statement() const { return source().piece(piece_.number); }
+  /// Calls `step`, which reads the piece, and makes a server's error clearer where it can.
+  void explaining_errors(const auto& step) const try { step(); } catch (const server_error& cause) {
+    source().explain_rename(cause);
+    throw;
+  }
+  /// After the last piece. Throws unless the rows that were read were the snapshot's.
+  void finish();
+
+  /// Throws if the job was cancelled, or if any of its threads has failed.
+  void check() const;
+  /// Fails the job with the exception being handled, unless it has failed already.
+  void fail() noexcept { group_.fail(); }
+
+ private:
+  friend table_job;
+  const table_source& source() const { return reading_.sources_[piece_.table]; }
+
+  table_job& reading_;
+  jobs::worker_group& group_;
+  connection& db_;
+  export_ending& ending_;
+  table_job::piece piece_{};
+  bool prefers_ranges_ = false;
+  std::string fault_;
 };
 
 }  // namespace pgflume::exporter

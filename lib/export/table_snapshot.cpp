@@ -91,11 +91,11 @@ void explain_lock_timeout(const server_error& cause, const std::string& awaited)
 
 table_snapshot::table_snapshot(connection& db, const std::vector<table_selection>& tables,
                                const table_export_options& options, jobs::lock_watch& locks,
-                               const first_look& look)
+                               const first_look& look, bool needs_exact_text)
     : db_(db), on_begin_(options.on_begin) {
   const std::string& given = options.each.snapshot;
   check_queries(tables);
-  find_tables(tables, locks, look != nullptr);
+  find_tables(tables, locks, needs_exact_text);
   // What LOCK refuses is locked only after the snapshot, so a new one may have to be taken.
   for (int spare_attempts = given.empty() ? 2 : 0;; --spare_attempts) {
     const std::string change = lock_and_look(given, look);
@@ -107,8 +107,8 @@ table_snapshot::table_snapshot(connection& db, const std::vector<table_selection
 
 // Not in the export's transaction, whose first query takes its snapshot.
 void table_snapshot::find_tables(const std::vector<table_selection>& tables,
-                                 jobs::lock_watch& locks, bool is_read) {
-  const bool sets_up_first = is_read && !has_exact_encoding(db_);
+                                 jobs::lock_watch& locks, bool needs_exact_text) {
+  const bool sets_up_first = needs_exact_text && !has_exact_encoding(db_);
   if (sets_up_first) settings_.find(db_, catalog::read_settings(db_));
   std::optional<transaction> looking_up;
   if (settings_.changes_encoding || on_begin_) begin_reading(db_, settings_, looking_up);
@@ -125,7 +125,7 @@ void table_snapshot::find_tables(const std::vector<table_selection>& tables,
                           [&each](const result& found) { each.name = found[0][0].bytes(); }));
   }
   client::fetch_together(db_, std::move(asked));
-  if (is_read && !sets_up_first) settings_.find(db_, defaults);
+  if (needs_exact_text && !sets_up_first) settings_.find(db_, defaults);
 
   std::set<decltype(what_it_selects({}))> seen;
   for (table_selection& each : named) {

@@ -56,10 +56,10 @@ class table_snapshot {
   using first_look = std::function<void(const std::vector<found_table>&, std::vector<query>)>;
 
   /// Takes a new snapshot unless the options give one. Of selections that are the same, it keeps
-  /// one. One that has no `look` is only held, and changes no setting but the timeouts.
+  /// one. Unless it `needs_exact_text`, it changes no setting but the timeouts.
   table_snapshot(connection& db, const std::vector<table_selection>& tables,
                  const table_export_options& options, jobs::lock_watch& locks,
-                 const first_look& look = {});
+                 const first_look& look = {}, bool needs_exact_text = false);
 
   const exact_settings& settings() const noexcept { return settings_; }
   const std::vector<found_table>& tables() const noexcept { return tables_; }
@@ -70,7 +70,7 @@ class table_snapshot {
 
  private:
   void find_tables(const std::vector<table_selection>& tables, jobs::lock_watch& locks,
-                   bool is_read);
+                   bool needs_exact_text);
   void begin(const std::string& given, std::vector<query>& unsent);
   bool lock_without_waiting(const std::string& name, std::vector<query>& unsent);
   std::string lock_and_look(const std::string& given, const first_look& look);

@@ -40,6 +40,7 @@ if has_transfer
     'export/query_test.cpp',
     'export/render_test.cpp',
     'export/round_trip_test.cpp',
+    'export/scan_test.cpp',
     'export/settings_test.cpp',
     'export/split_test.cpp',
     'export/timeouts_test.cpp',
