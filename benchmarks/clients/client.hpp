@@ -26,17 +26,21 @@ struct job {
   /// ticks beside them.
   unsigned long streams = 1;
   bool timer = false;
+  /// For `libpq_typed`, with `verify`: the order of the rows does not count.
+  bool any_order = false;
 };
 
 inline job parse_job(std::span<char*> arguments) {
   const std::string usage =
-      "usage: MODE CONNINFO SQL [--verify] [--repeat N] [--streams N] [--timer]";
+      "usage: MODE CONNINFO SQL [--verify] [--any-order] [--repeat N] [--streams N] [--timer]";
   if (arguments.size() < 3) throw std::invalid_argument{usage};
   job parsed{.mode = arguments[0], .conninfo = arguments[1], .sql = arguments[2]};
   for (std::size_t at = 3; at < arguments.size(); ++at) {
     const std::string_view option = arguments[at];
     if (option == "--verify") {
       parsed.verify = true;
+    } else if (option == "--any-order") {
+      parsed.any_order = true;
     } else if (option == "--repeat" && at + 1 < arguments.size()) {
       parsed.repeat = std::stoul(arguments[++at]);
     } else if (option == "--streams" && at + 1 < arguments.size()) {
@@ -66,15 +70,19 @@ int client_main(int argc, char** argv, Run run) {
   }
 }
 
+inline void print_digest(std::uint64_t rows, std::uint64_t value) {
+  std::cout << R"({"rows": )" << rows << R"(, "digest": )" << value << "}\n";
+}
+
 /// Calls `read(digest)` once a repetition, with the digest that the job asks for, and prints it.
-template <class Read>
+template <class Hash = full_hash, class Read>
 void report_digest(const job& work, Read read) {
   const auto report = [&](auto digest) {
     for (unsigned long round = 0; round < work.repeat; ++round) read(digest);
-    std::cout << R"({"rows": )" << digest.rows() << R"(, "digest": )" << digest.value() << "}\n";
+    print_digest(digest.rows(), digest.value());
   };
   if (work.verify) {
-    report(full_hash{});
+    report(Hash{});
   } else {
     report(checksum{});
   }

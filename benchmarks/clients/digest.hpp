@@ -58,4 +58,25 @@ class full_hash {
   std::uint64_t hash_ = 0xcbf29ce484222325;
 };
 
+/// For verification where rows come in any order: the sum of each row's `full_hash`.
+class unordered_hash {
+ public:
+  void add_field(std::string_view bytes) noexcept { row_.add_field(bytes); }
+  void add_number(std::uint64_t bits) noexcept { row_.add_number(bits); }
+  void add_null() noexcept { row_.add_null(); }
+  void end_row() noexcept {
+    sum_ += row_.value();
+    row_ = {};
+    ++rows_;
+  }
+
+  std::uint64_t rows() const noexcept { return rows_; }
+  std::uint64_t value() const noexcept { return sum_; }
+
+ private:
+  full_hash row_;
+  std::uint64_t rows_ = 0;
+  std::uint64_t sum_ = 0;
+};
+
 }  // namespace bench

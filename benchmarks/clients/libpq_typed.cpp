@@ -49,13 +49,15 @@ void for_each_row(PGconn* db, const bench::job& work, auto on_row) {
 
 void run(const bench::job& work) {
   const libpq::connection db = libpq::connect(work.conninfo);
-  bench::report_digest(work, [&](auto& digest) {
+  const auto read = [&](auto& digest) {
     if (bench::table_of(work) == bench::table::events) {
       for_each_row(db.get(), work, [&](fields row) { add_event(row, digest); });
     } else {
       for_each_row(db.get(), work, [&](fields row) { add_line_item(row, digest); });
     }
-  });
+  };
+  if (work.any_order) return bench::report_digest<bench::unordered_hash>(work, read);
+  bench::report_digest(work, read);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@ executable('pgflume_typed', 'pgflume_typed.cpp', dependencies: pgflume_dep)
 executable('pgflume_load', 'pgflume_load.cpp', dependencies: pgflume_dep)
 if has_transfer
   executable('pgflume_dump', 'pgflume_dump.cpp', dependencies: pgflume_dep)
+  executable('pgflume_scan', 'pgflume_scan.cpp', dependencies: pgflume_dep)
   shared_module('pgflume_arrow', 'pgflume_arrow.cpp', dependencies: pgflume_dep)
 endif
 executable('libpq_client', 'libpq_client.cpp', dependencies: peer_libpq)
