@@ -101,13 +101,7 @@ job_stats tables_to_directory(const export_format& format, const connector& conn
   return job.run([&] {
     job->begin();
     exporter::table_job reading{connect, tables, format, options, *job};
-    exporter::export_directory output{directory, reading, options, packing};
-    reading.run(
-        [&](std::size_t table, jobs::work_meter& meter) { return output.open_part(table, meter); });
-    // One who exports a single table expects the directory itself to be readable.
-    if (const std::string folder = output.only_folder(); !folder.empty())
-      job->note("data_path", "the path for pandas, polars and the like is \"" + folder + '"');
-    output.commit();
+    exporter::write_directory(directory, packing, reading, options, *job);
     return job->end();
   });
 }

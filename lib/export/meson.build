@@ -1,5 +1,4 @@
 library_sources += files(
-  'bounded_parts.cpp',
   'column_sql.cpp',
   'copy_statement.cpp',
   'exact_settings.cpp',
@@ -10,8 +9,7 @@ library_sources += files(
   'large_objects.cpp',
   'message_spool.cpp',
   'page_ranges.cpp',
-  'part_names.cpp',
-  'part_writer.cpp',
+  'parts.cpp',
   'query_job.cpp',
   'query_reader.cpp',
   'scan.cpp',
