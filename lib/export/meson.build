@@ -1,6 +1,4 @@
 library_sources += files(
-  'column_sql.cpp',
-  'copy_statement.cpp',
   'exact_settings.cpp',
   'export_directory.cpp',
   'export_ending.cpp',

@@ -1,5 +1,5 @@
 library_sources += files(
   'file.cpp',
   'plan.cpp',
-  'zone_choice.cpp',
+  'wrapping_sql.cpp',
 )

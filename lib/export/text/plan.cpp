@@ -1,6 +1,8 @@
+// Decides which columns of a text export the client prints, and which the server must convert.
 #include "export/text/plan.hpp"
 
 #include <algorithm>
+#include <charconv>
 
 #include <pgflume/detail/oids.hpp>
 #include <pgflume/identifier.hpp>
@@ -8,9 +10,9 @@
 #include "base/remedy_text.hpp"
 #include "base/sql_text.hpp"
 #include "catalog/result_types.hpp"
-#include "export/column_sql.hpp"
-#include "export/copy_statement.hpp"
-#include "export/text/zone_choice.hpp"
+#include "client/together.hpp"
+#include "client/zone_lookup.hpp"
+#include "export/text/wrapping_sql.hpp"
 #include "jobs/client_settings.hpp"
 #include "session/sql_shape.hpp"
 
@@ -44,20 +46,55 @@ bool is_name_in_schema(const client::catalog_type& type) { return type.row->cata
 
 bool has_cast_to_json(const client::catalog_type& type) { return type.has_json_cast; }
 
-// Selects `values` from a statement's rows, whose columns get `names`.
-std::string select_around(std::string_view statement, const std::string& names,
-                          const std::string& values) {
-  const std::string sql{session::without_semicolons(statement)};
-  // A subquery streams, but only the outermost WITH can hold a write.
-  const std::size_t own_with = session::size_of_writing_with(sql);
-  if (own_with == 0 && session::is_subquery(sql)) {
-    // Without the OFFSET, a column's expression would run once for each time that `values` names
-    // it.
-    return "select " + values + " from (select * from (" + sql + "\n) as pgflume_query (" + names +
-           ") offset 0) as pgflume_rows";
+// Printing so many surely costs the server more than the look-up does.
+constexpr double rows_worth_a_zone = 300'000;
+
+query explained(const query& sample) {
+  query statement = sample.with_result_formats({wire_format::text});
+  detail::query_state& state = detail::access::state(statement);
+  state.prepared.reset();
+  state.sql = "explain (costs) " + std::string{session::without_semicolons(sample.sql())};
+  return statement;
+}
+
+// The first line ends as in `(cost=0.00..9.00 rows=400 width=8)`.
+double estimated_rows(const result& plan) {
+  constexpr std::string_view mark = " rows=";
+  const std::string_view line = plan[0][0].bytes();
+  const std::size_t at = line.rfind(mark);
+  double rows = 0;
+  if (at != line.npos)
+    std::from_chars(line.data() + at + mark.size(), line.data() + line.size(), rows);
+  return rows;
+}
+
+// The offsets of the session's zone, if the job has enough `timestamptz` values to repay the
+// look-up. Else null, and the server prints them. Asks nothing in UTC or without such a column.
+std::shared_ptr<const types::zone_offsets> zone_worth_knowing(connection& db,
+                                                              const described_queries& samples,
+                                                              const export_options& options) {
+  const std::string zone = db.reported_setting("TimeZone").value_or("UTC");
+  if (types::is_utc(zone) || !db.reported_setting("DateStyle").value_or("").starts_with("ISO") ||
+      options.wire != wire_mode::automatic || options.output.format == file_format::binary ||
+      db.state() == connection_state::idle) {
+    return nullptr;
   }
-  return (own_with == 0 ? "with" : sql.substr(0, own_with) + ',') + " pgflume_rows (" + names +
-         ") as (" + sql.substr(own_with) + "\n) select " + values + " from pgflume_rows";
+  const auto has_instants = [&](const column& each) {
+    return samples.types.all_in(each.type_oid()).contains(detail::oids::timestamptz);
+  };
+  std::vector<query> questions;
+  for (const described_query& sample : samples.each) {
+    if (session::is_subquery(sample.statement.sql()) &&
+        std::ranges::any_of(sample.columns, has_instants)) {
+      questions.push_back(explained(sample.statement));
+    }
+  }
+  if (questions.empty()) return nullptr;
+  double rows = 0;
+  for (const result& plan : client::fetch_together(db, std::move(questions))) {
+    rows += estimated_rows(plan);
+  }
+  return rows >= rows_worth_a_zone ? client::look_up_zone(db, zone) : nullptr;
 }
 
 }  // namespace
@@ -177,15 +214,9 @@ query text_plan::adapt(const query& statement) const {
 
 void text_plan::check_settings(connection& db, const types::session_settings& now) const {
   check_encoding(db);
-  const auto is_rendered = [](const output_column& column) {
-    return column.wire == wire_format::binary;
-  };
-  if (layout_.options.format == file_format::binary ||
-      std::none_of(layout_.columns.begin(), layout_.columns.end(), is_rendered)) {
-    return;
-  }
+  if (layout_.options.format == file_format::binary) return;
   for (const output_column& column : layout_.columns) {
-    if (!is_rendered(column) || renders_alike(column, layout_.settings, now)) continue;
+    if (column.wire == wire_format::text || renders_alike(column, layout_.settings, now)) continue;
     throw error{"a setting that shapes the column \"" + column.name +
                 "\" changed during the export: have the server print the values with " +
                 remedy_text("wire", "text")};

@@ -1,7 +1,11 @@
-// Writes the SQL with which the server makes exact JSON of a value.
-#include "export/column_sql.hpp"
+// Writes the SQL that a text export puts around the user's statement and its columns.
+#include "export/text/wrapping_sql.hpp"
 
 #include <pgflume/identifier.hpp>
+
+#include "base/remedy_text.hpp"
+#include "base/sql_text.hpp"
+#include "session/sql_shape.hpp"
 
 namespace pgflume::exporter {
 namespace {
@@ -54,7 +58,27 @@ std::string json_loss_sql(const type_catalog& types, oid type, const std::string
   return loss;
 }
 
+[[noreturn]] void refuse(const std::string& what) {
+  throw usage_error{"the server's COPY cannot " + what + ": use " +
+                    remedy_text("wire", "automatic") + " or " + remedy_text("wire", "text")};
+}
+
 }  // namespace
+
+std::string select_around(std::string_view statement, const std::string& names,
+                          const std::string& values) {
+  const std::string sql{session::without_semicolons(statement)};
+  // A subquery streams, but only the outermost WITH can hold a write.
+  const std::size_t own_with = session::size_of_writing_with(sql);
+  if (own_with == 0 && session::is_subquery(sql)) {
+    // Without the OFFSET, a column's expression would run once for each time that `values` names
+    // it.
+    return "select " + values + " from (select * from (" + sql + "\n) as pgflume_query (" + names +
+           ") offset 0) as pgflume_rows";
+  }
+  return (own_with == 0 ? "with" : sql.substr(0, own_with) + ',') + " pgflume_rows (" + names +
+         ") as (" + sql.substr(own_with) + "\n) select " + values + " from pgflume_rows";
+}
 
 std::string exact_json_sql(const type_catalog& types, oid type, const std::string& value) {
   // Unlike a cast, format() always prints as COPY does. IS NULL would also take a row of NULLs.
@@ -66,6 +90,41 @@ std::string exact_json_sql(const type_catalog& types, oid type, const std::strin
   const std::string loss = json_loss_sql(types, type, value, 0);
   if (loss.empty()) return as_json;
   return "case when " + loss + " then " + as_string + " else " + as_json + " end";
+}
+
+void check_copy_can_run(const query& statement, const export_options& options) {
+  if (options.output.format == file_format::jsonl) refuse("write JSON Lines");
+  if (options.output.spreadsheet) refuse("write for a spreadsheet");
+  if (options.fetch != fetch_mode::zero_copy)
+    refuse("be fetched as a full result or as single rows");
+  if (!detail::access::state(statement).parameters.types.empty()) refuse("take parameters");
+  const std::string& sql = statement.sql();
+  if (!session::is_subquery(sql) && !session::is_write(sql)) {
+    refuse("run anything but SELECT, VALUES, TABLE, or a write with RETURNING");
+  }
+}
+
+query copy_statement(const query& statement, const format_options& options) {
+  std::string sql = "copy (";
+  sql.append(session::without_semicolons(statement.sql())).append("\n) to stdout (format ");
+  sql += options.format == file_format::binary ? "binary"
+         : options.format == file_format::csv  ? "csv"
+                                               : "text";
+  const auto add_byte = [&](const char* option, const std::optional<char>& value) {
+    if (value) sql.append(option).append(quote_literal({&*value, 1}));
+  };
+  add_byte(", delimiter ", options.delimiter);
+  add_byte(", quote ", options.quote);
+  add_byte(", escape ", options.escape);
+  if (options.null) sql.append(", null ").append(quote_literal(*options.null));
+  if (options.force_quote_all) {
+    sql += ", force_quote *";
+  } else if (!options.force_quote.empty()) {
+    sql += ", force_quote (" + quoted_list(options.force_quote) + ')';
+  }
+  query copy{sql + ')'};
+  detail::access::state(copy).timeout = detail::access::state(statement).timeout;
+  return copy;
 }
 
 }  // namespace pgflume::exporter
