@@ -1,6 +1,5 @@
 #include "export/export_ending.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "catalog/locked_tables.hpp"
@@ -17,11 +16,6 @@ constexpr const char* commit_guard_sql = R"( or pg_catalog.current_setting('clie
 
 }  // namespace
 
-void export_ending::add_check(query check) {
-  if (std::ranges::count(checks_, check.sql(), &query::sql) == 0)
-    checks_.push_back(std::move(check));
-}
-
 query export_ending::reaching(stage next, query statement) {
   auto take = detail::access::state(statement).on_result;
   return client::on_result(std::move(statement),
@@ -32,7 +26,11 @@ query export_ending::reaching(stage next, query statement) {
 }
 
 std::vector<query> export_ending::all_checks() {
-  std::vector<query> all = checks_;
+  std::vector<query> all;
+  if (pinned_)
+    all.push_back(
+        catalog::ask_for_changed_table(fault_, catalog::late_partitions::refused, *pinned_));
+  if (refuses_new_table_) all.push_back(catalog::ask_for_new_table(fault_));
   all.push_back(reaching(stage::checked, catalog::ask_settings(db_, settings_)));
   return all;
 }
@@ -56,12 +54,13 @@ bool export_ending::recover(const server_error& cause) {
   return true;
 }
 
-const types::session_settings& export_ending::finish() {
+void export_ending::finish() {
   // Outside a transaction, the server has printed every value, and no table was locked.
   if (stage_ == stage::reading && db_.state() != connection_state::idle) {
     client::fetch_together(db_, all_checks());
   }
-  return settings_;
+  for (const export_plan* plan : plans_) plan->check_settings(db_, settings_);
+  if (!fault_.empty()) throw error{fault_};
 }
 
 bool export_ending::may_have_written() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include <pgflume/transaction.hpp>
@@ -18,8 +19,12 @@ class export_ending {
   export_ending(const export_ending&) = delete;
   export_ending& operator=(const export_ending&) = delete;
 
-  /// A statement to run after the last row, which takes its own result. The same SQL runs once.
-  void add_check(query check);
+  /// The settings must have stayed as this plan found them.
+  void expect_settings_of(const export_plan& plan) { plans_.push_back(&plan); }
+  /// The tables that were read must be as the snapshot saw them, but for new partitions under the
+  /// `pinned` ones.
+  void expect_unchanged_tables(const std::vector<oid>& pinned = {}) { pinned_ = pinned; }
+  void expect_no_new_table() noexcept { refuses_new_table_ = true; }
   /// Says that the transaction is the job's own, and that its encoding is the session's.
   void allow_commit() noexcept { may_commit_ = true; }
 
@@ -29,8 +34,8 @@ class export_ending {
   /// there, and the transaction goes on.
   bool recover(const server_error& cause);
 
-  /// Runs the checks unless they have run, and gives the settings after the last row.
-  const types::session_settings& finish();
+  /// Runs the checks unless they have run. Throws unless all is as expected.
+  void finish();
   /// Whether the transaction is still open, and may have written.
   bool may_have_written() const;
   /// Commits, unless that is done.
@@ -43,7 +48,11 @@ class export_ending {
   std::vector<query> all_checks();
 
   connection& db_;
-  std::vector<query> checks_;
+  std::vector<const export_plan*> plans_;
+  /// Nothing if the tables need no check.
+  std::optional<std::vector<oid>> pinned_;
+  bool refuses_new_table_ = false;
+  std::string fault_;
   types::session_settings settings_;
   bool may_commit_ = false;
   stage stage_ = stage::reading;

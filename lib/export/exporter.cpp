@@ -53,7 +53,7 @@ job_stats query_to_sink(const export_format& format, connection& db, const query
   file->fill([&] {
     jobs::work_meter meter{*job};
     const std::unique_ptr<exporter::row_consumer> consumer = file->make_consumer(meter);
-    reading.make_reader(*consumer, meter).read_all();
+    reading.read(*consumer, meter);
     consumer->finish();
   });
   if (reading.has_uncommitted_writes()) {

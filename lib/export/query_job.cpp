@@ -48,7 +48,6 @@ query_job::query_job(connection& db, query statement, const export_format& forma
   if (joins && imports_) {
     throw usage_error{"an export with a snapshot needs a connection outside any transaction"};
   }
-  if (joins) on_failure_ = failure_policy::spare_transaction;
 
   // A snapshot and an encoding must be there before the statement is read. The other settings only
   // shape its output, and are seldom wrong, so they are looked at along with it.
@@ -74,10 +73,10 @@ query_job::query_job(connection& db, query statement, const export_format& forma
       format.plan(db, catalog::with_types(db, {std::move(sample)}, options.output.format), job)
           .front());
 
+  ending_.expect_settings_of(*plan_);
   if (imports_) {
-    ending_.add_check(
-        catalog::ask_for_changed_table(table_fault_, catalog::late_partitions::refused));
-    ending_.add_check(catalog::ask_for_new_table(table_fault_));
+    ending_.expect_unchanged_tables();
+    ending_.expect_no_new_table();
   }
   const std::string& sql = statement_.sql();
   if (own_ && !settings_.changes_encoding && !session::is_write(sql) &&
@@ -134,8 +133,7 @@ void query_job::scoped_settings::undo() {
 
 void query_job::commit() {
   job_.check();
-  plan_->check_settings(db_, ending_.finish());
-  if (!table_fault_.empty()) throw error{table_fault_};
+  ending_.finish();
   settings_.undo();
   if (own_) ending_.commit(*own_);
 }

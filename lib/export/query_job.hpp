@@ -22,14 +22,10 @@ class query_job {
             const export_options& options, detail::job_state& job);
 
   const export_plan& plan() const noexcept { return *plan_; }
-  query_reader make_reader(row_consumer& consumer, jobs::work_meter& meter) {
-    return {db_,
-            statement_,
-            *plan_,
-            consumer,
-            meter,
-            on_failure_,
-            db_.state() == connection_state::idle ? nullptr : &ending_};
+  void read(row_consumer& consumer, jobs::work_meter& meter) {
+    read_query(db_, statement_, *plan_, consumer, meter,
+               {db_.state() == connection_state::idle ? nullptr : &ending_,
+                settings_.is_callers_transaction});
   }
   /// After the last row. It speaks only of a transaction of its own.
   bool has_uncommitted_writes() const { return own_ && ending_.may_have_written(); }
@@ -56,9 +52,7 @@ class query_job {
   detail::job_state::cancel_scope cancellable_;
   jobs::lock_watch locks_;
   bool imports_;
-  std::string table_fault_;
   export_ending ending_{db_};
-  failure_policy on_failure_ = failure_policy::cancel;
   std::optional<transaction> own_;
   scoped_settings settings_{db_};
   std::unique_ptr<export_plan> plan_;

@@ -1,100 +1,60 @@
+// Runs one query of an export, and hands its rows to a consumer.
 #include "export/query_reader.hpp"
 
 #include <utility>
 
-#include <pgflume/detail/blocking_exchange.hpp>
-
 namespace pgflume::exporter {
+namespace {
 
 using detail::access;
 
-query_reader::query_reader(connection& db, const query& statement, const export_plan& plan,
-                           row_consumer& consumer, jobs::work_meter& meter,
-                           failure_policy on_failure, export_ending* ending,
-                           std::function<void()> check)
-    : db_(db),
-      statement_(plan.adapt(statement)),
-      plan_(plan),
-      consumer_(consumer),
-      meter_(meter),
-      on_failure_(on_failure),
-      ending_(ending),
-      check_(std::move(check)) {
-  meter_.restart();
-}
-
-// Inside a transaction, the destructor of the query's range would read the rest.
-void query_reader::stop() noexcept {
-  if (std::exchange(is_running_, false) && on_failure_ == failure_policy::cancel) {
-    db_.cancel();
-  }
-}
-
-void query_reader::start() {
-  meter_.job().check();
-  if (plan_.options().wire != wire_mode::copy) {
+struct query_reader {
+  void read_batches(const query& statement) {
+    const bool is_copy = plan.options().wire == wire_mode::copy;
+    export_ending* const ending = is_copy ? nullptr : how.ending;
     // An export's commit is its own affair, so the query ends as it does on the server.
-    const query sent = ending_ != nullptr ? ending_->after(statement_) : statement_;
-    running_ = access::make<batch_range>(std::make_unique<detail::blocking_exchange>(
-        access::state(db_), detail::purpose::read_rows, access::state(sent)));
-    is_running_ = true;
-    return plan_.check_columns(running_->columns());
+    const query sent = ending != nullptr ? ending->after(statement) : statement;
+    detail::blocking_exchange running{
+        access::state(db), is_copy ? detail::purpose::copy_out : detail::purpose::read_rows,
+        access::state(sent)};
+    try {
+      if (!is_copy) plan.check_columns(running.columns());
+      for (auto reached = running.first(); reached != detail::progress::done;
+           reached = running.wait()) {
+        if (reached == detail::progress::rows) take_batch(running.batch());
+      }
+    } catch (const server_error& cause) {
+      if (!running.has_ended()) stop();
+      if (ending == nullptr || !ending->recover(cause)) throw;
+    } catch (...) {
+      if (!running.has_ended()) stop();
+      throw;
+    }
+    plan.check_encoding(db);
   }
-  running_ = access::make<batch_range>(std::make_unique<detail::blocking_exchange>(
-      access::state(db_), detail::purpose::copy_out, access::state(statement_)));
-  // Starting a COPY has already waited for its first batch.
-  const detail::blocking_exchange& copy = *access::state(*running_);
-  is_running_ = !copy.has_ended();
-  if (is_running_) receive(copy.batch());
-}
 
-batch_view query_reader::next_rows() {
-  try {
-    return running_->next();
-  } catch (const server_error& cause) {
-    if (ending_ == nullptr || !ending_->recover(cause)) throw;
-    return {};
+  void take_batch(batch_view rows) {
+    plan.check_encoding(db);
+    unread.messages = {access::message(rows), rows.size_bytes()};
+    unread.end_row = unread.first_row + rows.size();
+    while (!unread.messages.empty()) {
+      meter.converting([&] { consumer.take(unread); });
+      pass_on();
+    }
   }
-}
 
-void query_reader::receive(batch_view rows) {
-  unread_.messages = {access::message(rows), rows.size_bytes()};
-  unread_.end_row = unread_.first_row + rows.size();
-  plan_.check_encoding(db_);
-}
-
-bool query_reader::read_batch() {
-  if (!running_) start();
-  if (is_running_ && unread_.messages.empty()) receive(next_rows());
-  is_running_ = !unread_.messages.empty();
-  if (is_running_) meter_.converting([&] { consumer_.take(unread_); });
-  pass_on();
-  return is_running_;
-}
-
-void query_reader::pass_on() {
-  consumer_.pass_on();
-  if (check_) check_();
-  meter_.report(unread_.first_row - std::exchange(reported_rows_, unread_.first_row));
-  meter_.job().check();
-}
-
-template <class Rows, class View>
-void query_reader::read_singly(Rows& rows, View view_of) {
-  // Reading the clock for each row would cost as much as writing it.
-  constexpr int rows_per_sample = 64;
-  constexpr std::uint64_t rows_per_report = 4096;
-  const auto take = [&] { consumer_.take(unread_); };
-  try {
-    is_running_ = true;
-    plan_.check_columns(rows.columns());
+  void read_singly(auto&& rows, auto view_of) try {
+    // Reading the clock for each row would cost as much as writing it.
+    constexpr int rows_per_sample = 64;
+    constexpr std::uint64_t rows_per_report = 4096;
+    const auto take = [&] { consumer.take(unread); };
+    plan.check_columns(rows.columns());
     for (const auto& each : rows) {
       const char* message = access::message(view_of(each));
-      unread_.messages = {message, detail::message_size(message)};
-      ++unread_.end_row % rows_per_sample == 0 ? meter_.converting(take, rows_per_sample) : take();
-      if (unread_.end_row % rows_per_report == 0) pass_on();
+      unread.messages = {message, detail::message_size(message)};
+      ++unread.end_row % rows_per_sample == 0 ? meter.converting(take, rows_per_sample) : take();
+      if (unread.end_row % rows_per_report == 0) pass_on();
     }
-    is_running_ = false;
   } catch (const server_error&) {
     stop();
     pass_on();  // As with COPY, the rows before the error are delivered.
@@ -103,20 +63,44 @@ void query_reader::read_singly(Rows& rows, View view_of) {
     stop();
     throw;
   }
-  pass_on();
-}
 
-void query_reader::read_all() {
-  meter_.job().check();
-  if (plan_.options().fetch == fetch_mode::full) {
-    const result all = db_.fetch(statement_);
-    read_singly(all, [](row_view view) { return view; });
-  } else if (plan_.options().fetch == fetch_mode::single) {
-    row_range<row> rows = db_.rows(statement_);
-    read_singly(rows, [](const row& owned) { return owned.view(); });
-  } else {
-    while (read_batch()) continue;
+  void pass_on() {
+    consumer.pass_on();
+    if (how.check) how.check();
+    meter.report(unread.first_row - std::exchange(reported_rows, unread.first_row));
+    meter.job().check();
   }
+
+  // Inside a transaction, the server would otherwise go on to send the rest.
+  void stop() const noexcept {
+    if (!how.spares_transaction) db.cancel();
+  }
+
+  connection& db;
+  const export_plan& plan;
+  row_consumer& consumer;
+  jobs::work_meter& meter;
+  const query_reading& how;
+  row_batch unread{};
+  std::uint64_t reported_rows = 0;
+};
+
+}  // namespace
+
+void read_query(connection& db, const query& statement, const export_plan& plan,
+                row_consumer& consumer, jobs::work_meter& meter, const query_reading& how) {
+  const query adapted = plan.adapt(statement);
+  meter.restart();
+  meter.job().check();
+  query_reader reader{db, plan, consumer, meter, how};
+  if (plan.options().fetch == fetch_mode::full) {
+    reader.read_singly(db.fetch(adapted), [](row_view view) { return view; });
+  } else if (plan.options().fetch == fetch_mode::single) {
+    reader.read_singly(db.rows(adapted), [](const row& owned) { return owned.view(); });
+  } else {
+    reader.read_batches(adapted);
+  }
+  reader.pass_on();
 }
 
 }  // namespace pgflume::exporter

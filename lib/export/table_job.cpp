@@ -5,7 +5,6 @@
 #include <system_error>
 #include <utility>
 
-#include "catalog/locked_tables.hpp"
 #include "catalog/sequences.hpp"
 #include "client/together.hpp"
 #include "export/query_reader.hpp"
@@ -216,21 +215,17 @@ bool table_job::join(connection& db, std::optional<transaction>& reading) const 
 }
 
 // A function locks its tables only when it runs, and only on its own connection.
-void table_job::add_checks(export_ending& ending, const table_source& source,
-                           std::string& fault) const {
-  if (source.reaches_further())
-    ending.add_check(
-        catalog::ask_for_changed_table(fault, catalog::late_partitions::refused, pinned_));
-  if (!source.selection().sql.empty()) ending.add_check(catalog::ask_for_new_table(fault));
+void table_job::add_checks(export_ending& ending, const table_source& source) const {
+  if (source.reaches_further()) ending.expect_unchanged_tables(pinned_);
+  if (!source.selection().sql.empty()) ending.expect_no_new_table();
 }
 
 void table_job::check_after_reading(connection& db, const table_source& source,
                                     const export_plan& used) const {
   export_ending ending{db};
-  std::string fault;
-  add_checks(ending, source, fault);
-  used.check_settings(db, ending.finish());
-  if (!fault.empty()) throw error{fault};
+  add_checks(ending, source);
+  ending.expect_settings_of(used);
+  ending.finish();
 }
 
 void table_job::serve(jobs::worker_group& group, connection& db, export_ending& ending,
@@ -249,33 +244,27 @@ void table_job::feed(piece_taker& pieces, const consumer_maker& make_consumer) c
   // It goes after a failure is recorded, since that may make others fail.
   std::unique_ptr<row_consumer> consumer;
   try {
-    std::vector<std::size_t> tables_read;
-    while (pieces.take()) {
-      const auto [table, number] = pieces.piece_;
+    const query_reading how{.ending = queue_.size() == 1 ? &pieces.ending_ : nullptr,
+                            .check = [&] { pieces.check(); }};
+    for (std::size_t last_table = 0; pieces.take(); last_table = pieces.piece_.table) {
+      const std::size_t table = pieces.piece_.table;
       // A table's pieces are together in the queue.
-      if (tables_read.empty() || tables_read.back() != table) {
+      if (!consumer || table != last_table) {
         if (consumer) consumer->finish();
         consumer.reset();
         consumer = make_consumer(table, meter);
-        tables_read.push_back(table);
+        pieces.ending_.expect_settings_of(plan(table));
       }
-      query_reader reader{pieces.db(),
-                          pieces.statement(),
-                          plan(table),
-                          *consumer,
-                          meter,
-                          failure_policy::cancel,
-                          queue_.size() == 1 ? &pieces.ending_ : nullptr,
-                          [&] { pieces.check(); }};
       try {
-        pieces.explaining_errors([&] { reader.read_all(); });
+        pieces.explaining_errors([&] {
+          read_query(pieces.db(), pieces.statement(), plan(table), *consumer, meter, how);
+        });
       } catch (const value_error& cause) {
-        throw value_error{sources_[table].describe_piece(number) + ": " + message_of(cause)};
+        throw value_error{sources_[table].describe_piece(pieces.piece_.number) + ": " +
+                          message_of(cause)};
       }
     }
     if (!consumer) return;
-    for (const std::size_t table : tables_read)
-      plan(table).check_settings(pieces.db(), pieces.ending_.finish());
     pieces.finish();
     consumer->finish();
   } catch (...) {
@@ -290,13 +279,8 @@ bool piece_taker::take() {
   piece_ = reading_.queue_[at];
   if (source().is_split_by_pages() && !std::exchange(prefers_ranges_, true))
     prefer_range_scans(db_);
-  reading_.add_checks(ending_, source(), fault_);
+  reading_.add_checks(ending_, source());
   return true;
-}
-
-void piece_taker::finish() {
-  ending_.finish();
-  if (!fault_.empty()) throw error{fault_};
 }
 
 void piece_taker::check() const {

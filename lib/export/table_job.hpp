@@ -83,7 +83,7 @@ class table_job {
   void serve(jobs::worker_group& group, connection& db, export_ending& ending,
              const thread_work& work);
   void feed(piece_taker& pieces, const consumer_maker& make_consumer) const;
-  void add_checks(export_ending& ending, const table_source& source, std::string& fault) const;
+  void add_checks(export_ending& ending, const table_source& source) const;
 
   const connector& connect_;
   const table_export_options& options_;
@@ -122,7 +122,7 @@ class piece_taker {
     throw;
   }
   /// After the last piece. Throws unless the rows that were read were the snapshot's.
-  void finish();
+  void finish() { ending_.finish(); }
 
   /// Throws if the job was cancelled, or if any of its threads has failed.
   void check() const;
@@ -139,7 +139,6 @@ class piece_taker {
   export_ending& ending_;
   table_job::piece piece_{};
   bool prefers_ranges_ = false;
-  std::string fault_;
 };
 
 }  // namespace pgflume::exporter

@@ -275,9 +275,7 @@ class server_rows final : public record_source {
     const export_options options{.output = {.format = format}, .wire = wire_mode::text};
     const exporter::text_plan plan{db_, sample_, types_, options, unwatched, nullptr};
     const auto run = [&](const query& statement) {
-      exporter::query_reader{
-          db_, statement, plan, filler, meter, exporter::failure_policy::cancel, nullptr}
-          .read_all();
+      exporter::read_query(db_, statement, plan, filler, meter);
     };
     if (share_.count == 1) {
       run(exporter::select_from(source_.selection(), source_.whole()));
