@@ -20,7 +20,7 @@ bool needs_transaction(const query& statement, const export_options& options) {
 // Describing a statement locks the tables that it names. Partitions, and the tables that functions
 // read, are locked only as it runs.
 void lock_under_snapshot(connection& db, const query& statement) {
-  limit_lock_waits(db, lock_patience::joining_export);
+  db.execute(starting_lock_limit_sql);
   try {
     catalog::describe_result(db, statement);
   } catch (const server_error& cause) {
@@ -31,7 +31,7 @@ void lock_under_snapshot(connection& db, const query& statement) {
   client::fetch_together(
       db, {catalog::ask_for_changed_table(fault, catalog::late_partitions::refused)});
   if (!fault.empty()) throw error{fault};
-  limit_lock_waits(db, lock_patience::reading);
+  db.execute(reading_lock_limit_sql);
 }
 
 }  // namespace
@@ -89,11 +89,10 @@ void query_job::set_up_exactly(const export_options& options) {
   if (db_.state() == connection_state::in_transaction) {
     if (!settings_.applying_sql.empty()) db_.execute_script(settings_.applying_sql);
   } else if (imports_) {
-    begin_reading(db_, settings_, own_);
-    import_snapshot(db_, options.snapshot);
+    begin_reading(db_, settings_, own_, options.snapshot);
     lock_under_snapshot(db_, statement_);
   } else if (!settings_.applying_sql.empty()) {
-    begin_reading(db_, settings_, own_, isolation_level::session_default);
+    begin_reading(db_, settings_, own_, {}, isolation_level::session_default);
   }
 }
 

@@ -1,6 +1,10 @@
+// Writes the statements that read a selection, and answers the public calls about one.
 #include "export/selection_sql.hpp"
 
+#include "base/remedy_text.hpp"
 #include "base/sql_text.hpp"
+#include "catalog/query_tree.hpp"
+#include "catalog/table_members.hpp"
 #include "session/sql_shape.hpp"
 
 namespace pgflume::exporter {
@@ -26,6 +30,13 @@ std::string where_clause(const table_selection& selection, const std::string& co
 }
 
 }  // namespace
+
+void check_query(const table_selection& selection) {
+  const std::string& sql = selection.sql;
+  if (sql.empty() || (session::is_subquery(sql) && session::size_of_writing_with(sql) == 0)) return;
+  throw usage_error{"only a SELECT, VALUES or TABLE that writes nothing can be read by " +
+                    remedy_text("split_by") + " or as a table"};
+}
 
 query select_list(const std::string& list, const table_selection& selection,
                   const row_scope& scope) {
@@ -53,3 +64,17 @@ query condition_check(const table_selection& selection) {
 }
 
 }  // namespace pgflume::exporter
+
+namespace pgflume {
+
+query select_all(connection& db, std::string_view table) {
+  return "select * from " + db.fetch_value<std::string>(catalog::ask_table_name(table));
+}
+
+session_dependence session_dependence_of(connection& db, table_selection rows) {
+  exporter::check_query(rows);
+  if (rows.sql.empty()) rows.name = db.fetch_value<std::string>(catalog::ask_table_name(rows.name));
+  return catalog::find_session_dependence(db, exporter::select_from(rows));
+}
+
+}  // namespace pgflume

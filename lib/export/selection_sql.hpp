@@ -16,6 +16,9 @@ struct row_scope {
   bool is_only = false;
 };
 
+/// Throws `usage_error` for SQL that cannot stand in a table's place.
+void check_query(const table_selection& selection);
+
 /// The SQL expressions in `list`, from those rows.
 query select_list(const std::string& list, const table_selection& selection,
                   const row_scope& scope = {});

@@ -6,18 +6,10 @@
 #include <utility>
 
 #include "catalog/sequences.hpp"
-#include "client/together.hpp"
 #include "export/query_reader.hpp"
 #include "jobs/client_settings.hpp"
 
 namespace pgflume::exporter {
-namespace {
-
-// A function of a view, a condition or a query could write. The job's connections could not commit
-// that together, nor together with their files.
-constexpr const char* read_only_sql = "set transaction read only";
-
-}  // namespace
 
 void prefer_range_scans(connection& db) {
   db.execute_script(
@@ -53,27 +45,12 @@ table_job::table_job(const connector& connect, const std::vector<table_selection
       cancellable_(job, leader_),
       locks_(options.each.watch_locks, job),
       snapshot_((job.check(), leader_), tables, options, locks_,
-                std::bind_front(&table_job::look, this), format.plan != nullptr) {
+                format.plan ? table_snapshot::use::printed : table_snapshot::use::scanned) {
+  if (format.plan) make_plans(format);
+  sources_ = make_sources(leader_, snapshot_, options, job);
   std::uint64_t expected = 0;
   bool knows_rows = true;
-  std::vector<table_facts> facts = inspect_tables(snapshot_.tables(), std::exchange(trees_, {}));
-  std::vector<described_query> samples;
-  for (const found_table& each : snapshot_.tables()) {
-    job.check();
-    const query sample = select_from(each.selection);
-    samples.push_back(
-        {sample,
-         samples.empty() ? first_columns_.value() : catalog::describe_result(leader_, sample),
-         settings_});
-  }
-  if (format.plan) {
-    samples_ = catalog::with_types(leader_, std::move(samples), options.each.output.format);
-    plans_ = format.plan(leader_, samples_, job);
-  }
-  const bool starts_late = facts.size() > 1 || !options.each.snapshot.empty();
-  for (std::size_t at = 0; at < facts.size(); ++at) {
-    const table_source& source = sources_.emplace_back(
-        leader_, snapshot_.tables()[at].selection, std::move(facts[at]), starts_late, options, job);
+  for (const table_source& source : sources_) {
     if (const std::optional<oid> id = source.pinned()) pinned_.push_back(*id);
     knows_rows &= source.expected_rows().has_value();
     expected += source.expected_rows().value_or(0);
@@ -95,20 +72,18 @@ table_job::table_job(const connector& connect, const std::vector<table_selection
   throw server_error{fields};
 }
 
-void table_job::look(const std::vector<found_table>& tables, std::vector<query> statements) {
-  std::vector<table_selection> selections;
-  selections.reserve(tables.size());
-  for (const found_table& each : tables) selections.push_back(each.selection);
-  statements.emplace_back(read_only_sql);
-  catalog::ask_for_members(selections, statements, trees_);
-  statements.push_back(catalog::ask_settings(leader_, settings_));
-  first_columns_ = catalog::describe_result(
-      leader_, client::preceded_by(statements, select_from(tables.front().selection)));
-}
-
-const std::string& table_job::snapshot_id() {
-  if (snapshot_id_.empty()) snapshot_id_ = snapshot_.export_id();
-  return snapshot_id_;
+void table_job::make_plans(const export_format& format) {
+  std::vector<described_query> samples;
+  for (const table_selection& each : snapshot_.tables()) {
+    job_.check();
+    const query sample = select_from(each);
+    samples.push_back(
+        {sample,
+         samples.empty() ? snapshot_.look().columns : catalog::describe_result(leader_, sample),
+         settings()});
+  }
+  samples_ = catalog::with_types(leader_, std::move(samples), options_.each.output.format);
+  plans_ = format.plan(leader_, samples_, job_);
 }
 
 void table_job::run(const consumer_maker& make_consumer) {
@@ -150,14 +125,13 @@ std::vector<files::sequence_position> table_job::read_sequences(
 }
 
 void table_job::admit_workers() {
-  snapshot_id();
+  snapshot_id_ = snapshot_.id();
   session_ = jobs::session_identity(leader_);
 }
 
 void table_job::start_workers(jobs::worker_group& group, const thread_work& work) {
   const std::size_t workers = std::min<std::size_t>(options_.jobs, queue_.size()) - 1;
-  const auto is_temporary = [](const table_source& each) { return each.is_temporary(); };
-  if (workers == 0 || std::any_of(sources_.begin(), sources_.end(), is_temporary)) return;
+  if (workers == 0 || std::ranges::any_of(sources_, &table_source::is_temporary)) return;
   admit_workers();
   try {
     for (std::size_t started = 0; started < workers; ++started) {
@@ -195,10 +169,12 @@ void table_job::run_worker(jobs::worker_group& group, const thread_work& work) n
 }
 
 bool table_job::join(connection& db, std::optional<transaction>& reading) const {
-  begin_reading(db, snapshot_.settings(), reading);
-  const bool has_snapshot = try_import_snapshot(db, snapshot_id_);
-  if (!has_snapshot) {
-    reading.reset();
+  bool has_snapshot = true;
+  try {
+    begin_reading(db, snapshot_.settings(), reading, snapshot_id_);
+  } catch (const usage_error&) {
+    // The snapshot is also missing on another server, which the check below names.
+    has_snapshot = false;
     begin_reading(db, snapshot_.settings(), reading);
   }
   if (options_.on_begin) options_.on_begin(db);
@@ -208,9 +184,9 @@ bool table_job::join(connection& db, std::optional<transaction>& reading) const 
   if (!has_snapshot) return false;
   db.execute(read_only_sql);
   // Unlike LOCK NOWAIT, this also covers indexes, materialized views and a condition's tables.
-  limit_lock_waits(db, lock_patience::joining_worker);
+  db.execute(worker_lock_limit_sql);
   for (const table_source& source : sources_) db.execute(locking_query(source.selection()));
-  limit_lock_waits(db, lock_patience::reading);
+  db.execute(reading_lock_limit_sql);
   return true;
 }
 

@@ -49,9 +49,9 @@ class table_job {
   /// Reads where the tables' sequences and the `named` ones stand, and warns of any that it cannot.
   std::vector<files::sequence_position> read_sequences(const std::vector<std::string>& named);
   const export_plan& plan(std::size_t table) const { return *plans_[table]; }
-  const types::session_settings& settings() const noexcept { return settings_; }
+  const types::session_settings& settings() const noexcept { return snapshot_.look().settings; }
   /// The snapshot as the leader exports it. For the leader's thread, before `run()` ends.
-  const std::string& snapshot_id();
+  const std::string& snapshot_id() { return snapshot_.id(); }
 
   /// Returns only if every piece was written, and every transaction lasted and committed.
   void run(const consumer_maker& make_consumer);
@@ -77,7 +77,7 @@ class table_job {
     std::size_t number;
   };
 
-  void look(const std::vector<found_table>& tables, std::vector<query> statements);
+  void make_plans(const export_format& format);
   void start_workers(jobs::worker_group& group, const thread_work& work);
   void run_worker(jobs::worker_group& group, const thread_work& work) noexcept;
   void serve(jobs::worker_group& group, connection& db, export_ending& ending,
@@ -91,10 +91,6 @@ class table_job {
   connection leader_;
   detail::job_state::cancel_scope cancellable_;
   jobs::lock_watch locks_;
-  // What `look()` finds, while the snapshot is being made.
-  std::vector<catalog::table_tree> trees_;
-  std::optional<column_list> first_columns_;
-  types::session_settings settings_;
   table_snapshot snapshot_;
   std::string snapshot_id_;
   std::string session_;

@@ -1,19 +1,14 @@
+// Begins the transactions of an export, and locks its tables under one snapshot.
 #include "export/table_snapshot.hpp"
 
 #include <set>
 #include <tuple>
 #include <utility>
 
-#include <pgflume/identifier.hpp>
-#include <pgflume/table_export.hpp>
-
-#include "base/remedy_text.hpp"
 #include "catalog/locked_tables.hpp"
 #include "catalog/result_types.hpp"
 #include "catalog/session_settings.hpp"
-#include "catalog/table_members.hpp"
 #include "client/together.hpp"
-#include "session/sql_shape.hpp"
 
 namespace pgflume::exporter {
 namespace {
@@ -30,55 +25,38 @@ std::vector<table_selection> whole_tables(const std::vector<std::string>& names)
   return whole;
 }
 
-const char* lock_limit_sql(lock_patience patience) {
-  return patience == lock_patience::joining_worker   ? "set local lock_timeout = '10ms'"
-         : patience == lock_patience::joining_export ? "set local lock_timeout = '2s'"
-                                                     : "set local lock_timeout = '30s'";
+// LOCK reaches the members of today, and the tree has those of the snapshot.
+void check_members(const table_selection& table, const catalog::table_tree& tree,
+                   bool is_locked_whole) {
+  if (!table.sql.empty()) return;
+  for (const catalog::table_member& each : tree.members) {
+    if (each.pages && (each.is_locked || !is_locked_whole)) continue;
+    throw error{'"' + each.name + "\" was dropped or detached from " + table.name +
+                " after the snapshot was taken"};
+  }
+  if (tree.members.empty()) throw error{table.name + " was created after the snapshot was taken"};
 }
 
 }  // namespace
 
-void check_queries(const std::vector<table_selection>& tables) {
-  for (const table_selection& each : tables) {
-    if (each.sql.empty()) continue;
-    if (session::is_subquery(each.sql) && session::size_of_writing_with(each.sql) == 0) continue;
-    throw usage_error{"only a SELECT, VALUES or TABLE that writes nothing can be read by " +
-                      remedy_text("split_by") + " or as a table"};
-  }
-}
-
 void begin_reading(connection& db, const exact_settings& settings,
-                   std::optional<transaction>& begun, isolation_level isolation) {
-  client::begin_with(db, {isolation}, {query{may_stand_idle_sql}}, begun);
-  if (!settings.applying_sql.empty()) db.execute_script(settings.applying_sql);
-}
-
-bool try_import_snapshot(connection& db, const std::string& snapshot) {
-  if (snapshot.empty() ||
-      snapshot.find_first_not_of("0123456789ABCDEFabcdef-") != std::string::npos) {
+                   std::optional<transaction>& begun, std::string_view snapshot,
+                   isolation_level isolation) try {
+  if (snapshot.find_first_not_of("0123456789ABCDEFabcdef-") != std::string::npos) {
     throw usage_error{
         "a snapshot's identifier is made of hexadecimal digits and dashes, as in "
         "00000003-0000001B-1"};
   }
-  try {
-    db.execute("set transaction snapshot " + quote_literal(snapshot));
-  } catch (const server_error& cause) {
-    // The last is for a transaction that has ended, and has left its snapshot's file behind.
-    const std::string_view code = cause.sqlstate();
-    if (code != "22023" && code != "42704" && code != "55000") throw;
-    return false;
-  }
-  return true;
-}
-
-void import_snapshot(connection& db, const std::string& snapshot) {
-  if (try_import_snapshot(db, snapshot)) return;
-  throw usage_error{"this server has no snapshot " + snapshot +
+  const auto send = [&](const query& begin) {
+    db.execute_script(begin.sql() + ';' + may_stand_idle_sql + ';' + settings.applying_sql);
+  };
+  client::begin_in(db, {.isolation = isolation, .snapshot = snapshot}, send, begun);
+} catch (const server_error& cause) {
+  // The last is for a transaction that has ended, and has left its snapshot's file behind.
+  const std::string_view code = cause.sqlstate();
+  if (snapshot.empty() || (code != "22023" && code != "42704" && code != "55000")) throw;
+  throw usage_error{"this server has no snapshot " + std::string{snapshot} +
                     ": the transaction that exported it must stay open"};
-}
-
-void limit_lock_waits(connection& db, lock_patience patience) {
-  db.execute(lock_limit_sql(patience));
 }
 
 void explain_lock_timeout(const server_error& cause, const std::string& awaited) {
@@ -91,14 +69,13 @@ void explain_lock_timeout(const server_error& cause, const std::string& awaited)
 
 table_snapshot::table_snapshot(connection& db, const std::vector<table_selection>& tables,
                                const table_export_options& options, jobs::lock_watch& locks,
-                               const first_look& look, bool needs_exact_text)
-    : db_(db), on_begin_(options.on_begin) {
-  const std::string& given = options.each.snapshot;
-  check_queries(tables);
-  find_tables(tables, locks, needs_exact_text);
+                               use wanted)
+    : db_(db), use_(wanted) {
+  for (const table_selection& each : tables) check_query(each);
+  find_tables(tables, options, locks);
   // What LOCK refuses is locked only after the snapshot, so a new one may have to be taken.
-  for (int spare_attempts = given.empty() ? 2 : 0;; --spare_attempts) {
-    const std::string change = lock_and_look(given, look);
+  for (int spare_attempts = options.each.snapshot.empty() ? 2 : 0;; --spare_attempts) {
+    const std::string change = lock_and_look(options);
     if (change.empty()) return;
     if (spare_attempts == 0) throw error{change};
     transaction_.reset();
@@ -107,12 +84,12 @@ table_snapshot::table_snapshot(connection& db, const std::vector<table_selection
 
 // Not in the export's transaction, whose first query takes its snapshot.
 void table_snapshot::find_tables(const std::vector<table_selection>& tables,
-                                 jobs::lock_watch& locks, bool needs_exact_text) {
-  const bool sets_up_first = needs_exact_text && !has_exact_encoding(db_);
+                                 const table_export_options& options, jobs::lock_watch& locks) {
+  const bool sets_up_first = use_ == use::printed && !has_exact_encoding(db_);
   if (sets_up_first) settings_.find(db_, catalog::read_settings(db_));
   std::optional<transaction> looking_up;
-  if (settings_.changes_encoding || on_begin_) begin_reading(db_, settings_, looking_up);
-  if (on_begin_) on_begin_(db_);
+  if (settings_.changes_encoding || options.on_begin) begin_reading(db_, settings_, looking_up);
+  if (options.on_begin) options.on_begin(db_);
 
   types::session_settings defaults;
   std::vector<query> asked{settings_.ask_about_timeouts(), locks.introduction(),
@@ -125,28 +102,26 @@ void table_snapshot::find_tables(const std::vector<table_selection>& tables,
                           [&each](const result& found) { each.name = found[0][0].bytes(); }));
   }
   client::fetch_together(db_, std::move(asked));
-  if (needs_exact_text && !sets_up_first) settings_.find(db_, defaults);
+  if (use_ == use::printed && !sets_up_first) settings_.find(db_, defaults);
 
   std::set<decltype(what_it_selects({}))> seen;
   for (table_selection& each : named) {
     if (each.name.empty() && !each.sql.empty()) each.name = "query";
-    if (seen.insert(what_it_selects(each)).second) tables_.push_back({std::move(each)});
+    if (seen.insert(what_it_selects(each)).second) tables_.push_back(std::move(each));
   }
 }
 
 // In the usual case, it leaves the BEGIN to go with the first LOCK.
-void table_snapshot::begin(const std::string& given, std::vector<query>& unsent) {
-  if (given.empty() && !on_begin_ && settings_.applying_sql.empty() && !tables_.empty() &&
-      tables_.front().selection.sql.empty()) {
+void table_snapshot::begin(const table_export_options& options, std::vector<query>& unsent) {
+  const std::string& given = options.each.snapshot;
+  if (given.empty() && !options.on_begin && settings_.applying_sql.empty() && !tables_.empty() &&
+      tables_.front().sql.empty()) {
     unsent.emplace_back(may_stand_idle_sql);
     return;
   }
-  begin_reading(db_, settings_, transaction_);
-  if (!given.empty()) {
-    import_snapshot(db_, given);
-    unsent.emplace_back(lock_limit_sql(lock_patience::joining_export));
-  }
-  if (on_begin_) on_begin_(db_);
+  begin_reading(db_, settings_, transaction_, given);
+  if (!given.empty()) unsent.emplace_back(starting_lock_limit_sql);
+  if (options.on_begin) options.on_begin(db_);
 }
 
 // LOCK refuses materialized views, foreign tables, and those who may read only some columns.
@@ -179,52 +154,56 @@ bool table_snapshot::lock_without_waiting(const std::string& name, std::vector<q
 }
 
 // Says which table has changed since the snapshot, if any has.
-std::string table_snapshot::lock_and_look(const std::string& given, const first_look& look) {
+std::string table_snapshot::lock_and_look(const table_export_options& options) {
+  const bool imports = !options.each.snapshot.empty();
   std::vector<query> unsent;
-  begin(given, unsent);
+  begin(options, unsent);
+  std::vector<bool> is_locked_whole(tables_.size());
   std::string change;
   std::size_t awaited = 0;
   try {
     for (; awaited < tables_.size(); ++awaited) {
-      found_table& each = tables_[awaited];
-      each.is_locked_whole =
-          each.selection.sql.empty() && lock_without_waiting(each.selection.name, unsent);
+      const table_selection& each = tables_[awaited];
+      is_locked_whole[awaited] = each.sql.empty() && lock_without_waiting(each.name, unsent);
     }
     awaited = 0;
-    for (const found_table& each : tables_) {
-      if (!each.selection.where.empty()) unsent.push_back(condition_check(each.selection));
-      unsent.push_back(
-          client::on_result(locking_query(each.selection), [&](const result&) { ++awaited; }));
+    for (const table_selection& each : tables_) {
+      if (!each.where.empty()) unsent.push_back(condition_check(each));
+      unsent.push_back(client::on_result(locking_query(each), [&](const result&) { ++awaited; }));
     }
-    if (!given.empty()) unsent.emplace_back(lock_limit_sql(lock_patience::reading));
+    if (imports) unsent.emplace_back(reading_lock_limit_sql);
     unsent.push_back(catalog::ask_for_changed_table(change, catalog::late_partitions::ignored));
-    if (look) {
-      look(tables_, std::move(unsent));
-    } else {
-      client::fetch_together(db_, std::move(unsent));
-    }
+    send_with_look(std::move(unsent));
   } catch (const server_error& cause) {
     catalog::explain_several_statements(cause);
-    if (!given.empty() && awaited < tables_.size()) {
-      const table_selection& blocked = tables_[awaited].selection;
+    if (imports && awaited < tables_.size()) {
+      const table_selection& blocked = tables_[awaited];
       explain_lock_timeout(cause, blocked.sql.empty() ? blocked.name : "a table of the query");
     }
     throw;
   }
+  for (std::size_t at = 0; change.empty() && at < look_.trees.size(); ++at)
+    check_members(tables_[at], look_.trees[at], is_locked_whole[at]);
   return change;
 }
 
-std::string table_snapshot::export_id() const {
-  return db_.fetch_value<std::string>("select pg_catalog.pg_export_snapshot()");
+void table_snapshot::send_with_look(std::vector<query> unsent) {
+  if (use_ == use::held) return static_cast<void>(client::fetch_together(db_, std::move(unsent)));
+  unsent.emplace_back(read_only_sql);
+  catalog::ask_for_members(tables_, unsent, look_.trees);
+  unsent.push_back(catalog::ask_settings(db_, look_.settings));
+  look_.columns =
+      catalog::describe_result(db_, client::preceded_by(unsent, select_from(tables_.front())));
+}
+
+const std::string& table_snapshot::id() {
+  if (id_.empty()) id_ = db_.fetch_value<std::string>("select pg_catalog.pg_export_snapshot()");
+  return id_;
 }
 
 }  // namespace pgflume::exporter
 
 namespace pgflume {
-
-query select_all(connection& db, std::string_view table) {
-  return "select * from " + db.fetch_value<std::string>(catalog::ask_table_name(table));
-}
 
 snapshot_holder::snapshot_holder(connection& db, const std::vector<std::string>& tables,
                                  job_monitor* monitor, const connector& watch_locks)
@@ -237,8 +216,9 @@ snapshot_holder::snapshot_holder(connection& db, const std::vector<table_selecti
   const detail::job_state::cancel_scope cancellable{*job, db};
   job->check();
   jobs::lock_watch locks{options.each.watch_locks, *job};
-  held_ = std::make_unique<exporter::table_snapshot>(db, tables, options, locks);
-  id_ = held_->export_id();
+  held_ = std::make_unique<exporter::table_snapshot>(db, tables, options, locks,
+                                                     exporter::table_snapshot::use::held);
+  id_ = held_->id();
 }
 
 snapshot_holder::~snapshot_holder() = default;
