@@ -7,64 +7,12 @@
 #include "export/query_job.hpp"
 #include "export/table_job.hpp"
 #include "export/text/plan.hpp"
-#include "format/write/failed_ending.hpp"
 
 namespace pgflume {
 namespace {
 
 using exporter::export_file;
 using exporter::export_format;
-using jobs::work_meter;
-
-// A notice handler may throw after the server has committed.
-void commit_writes(exporter::query_job& reading) try { reading.commit(); } catch (const error&) {
-  throw;
-} catch (const std::exception& cause) {
-  throw commit_unknown_error{"the transaction may or may not have committed: " + message_of(cause)};
-}
-
-// The output of a DELETE … RETURNING is the only copy of its rows once that commits. So the output
-// is whole and synced first, and is spoiled afterwards only if the commit has certainly failed.
-void finish_and_commit(export_file& file, byte_sink& sink, const format_options& options,
-                       connection& db, exporter::query_job& reading) {
-  // Most readers stop at this format's end marker, and would miss an ending that came after it.
-  if (options.format == file_format::arrow_stream) db.execute("set constraints all immediate");
-  const std::string ending = format::failed_ending(options, true);
-  file.finish();
-  try {
-    sink.sync_then([&] { commit_writes(reading); });
-  } catch (const commit_unknown_error&) {
-    throw;
-  } catch (...) {
-    sink.abandon(ending);
-    throw;
-  }
-}
-
-job_stats query_to_sink(const export_format& format, connection& db, const query& statement,
-                        byte_sink& sink, const export_options& options) {
-  // First, so that not even a refusal leaves an empty output that can be committed.
-  detail::pending_output output{sink};
-  format.check_options();
-  const detail::job_handle job{options.monitor};
-  job->begin();
-  exporter::query_job reading{db, statement, format, options, *job};
-  const std::unique_ptr<export_file> file = reading.plan().open(sink, *job);
-  file->fill([&] {
-    jobs::work_meter meter{*job};
-    const std::unique_ptr<exporter::row_consumer> consumer = file->make_consumer(meter);
-    reading.read(*consumer, meter);
-    consumer->finish();
-  });
-  if (reading.has_uncommitted_writes()) {
-    finish_and_commit(*file, sink, options.output, db, reading);
-  } else {
-    reading.commit();
-    file->finish();
-  }
-  output.finish();
-  return job->end();
-}
 
 job_stats table_to_sink(const export_format& format, const connector& connect,
                         const table_selection& table, byte_sink& sink,
@@ -110,7 +58,7 @@ job_stats tables_to_directory(const export_format& format, const connector& conn
 
 job_stats export_query(connection& db, const query& statement, byte_sink& sink,
                        const export_options& options) {
-  return query_to_sink(exporter::text_format(options), db, statement, sink, options);
+  return exporter::query_to_sink(exporter::text_format(options), db, statement, sink, options);
 }
 
 job_stats export_table(const connector& connect, const table_selection& table, byte_sink& sink,
@@ -127,7 +75,8 @@ job_stats export_tables(const connector& connect, const std::vector<table_select
 
 job_stats export_query_as_arrow(connection& db, const query& statement, byte_sink& sink,
                                 const arrow_output& output, const export_options& options) {
-  return query_to_sink(exporter::arrow_format(output, options), db, statement, sink, options);
+  return exporter::query_to_sink(exporter::arrow_format(output, options), db, statement, sink,
+                                 options);
 }
 
 job_stats export_table_as_arrow(const connector& connect, const table_selection& table,

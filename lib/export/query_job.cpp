@@ -1,21 +1,16 @@
+// Exports one statement on the caller's connection.
 #include "export/query_job.hpp"
 
 #include <utility>
 
+#include "base/pending_output.hpp"
 #include "catalog/locked_tables.hpp"
-#include "client/together.hpp"
-#include "export/table_snapshot.hpp"
-#include "session/sql_shape.hpp"
+#include "export/query_reader.hpp"
+#include "export/statement_scope.hpp"
+#include "format/write/failed_ending.hpp"
 
 namespace pgflume::exporter {
 namespace {
-
-// The transaction's locks keep the columns as they were described, and it keeps a pooler on the
-// session whose settings were read. It also holds a write back until the output is whole. A
-// procedure may want to commit by itself.
-bool needs_transaction(const query& statement, const export_options& options) {
-  return !options.snapshot.empty() || !session::is_call(statement.sql());
-}
 
 // Describing a statement locks the tables that it names. Partitions, and the tables that functions
 // read, are locked only as it runs.
@@ -34,107 +29,119 @@ void lock_under_snapshot(connection& db, const query& statement) {
   db.execute(reading_lock_limit_sql);
 }
 
-}  // namespace
-
-query_job::query_job(connection& db, query statement, const export_format& format,
-                     const export_options& options, detail::job_state& job)
-    : db_(db),
-      statement_(std::move(statement)),
-      job_(job),
-      cancellable_(job, db),
-      locks_(options.watch_locks, job),
-      imports_(!options.snapshot.empty()) {
-  const bool joins = settings_.is_callers_transaction;
-  if (joins && imports_) {
-    throw usage_error{"an export with a snapshot needs a connection outside any transaction"};
-  }
-
+// Sets the scope up, and describes the statement in it.
+described_query begin_and_describe(statement_scope& scope, const query& statement,
+                                   const std::string& snapshot, jobs::lock_watch& locks) {
+  connection& db = scope.db;
+  std::vector<query> first{locks.introduction()};
+  // A procedure may commit, which no transaction of the export's would allow.
+  if (!session::is_call(statement.sql())) first.push_back(scope.settings.ask_about_timeouts());
   // A snapshot and an encoding must be there before the statement is read. The other settings only
   // shape its output, and are seldom wrong, so they are looked at along with it.
-  std::vector<query> first{locks_.introduction()};
-  // A procedure may commit, which no transaction of the export's would allow.
-  if (!session::is_call(statement_.sql())) first.push_back(settings_.ask_about_timeouts());
-  const bool sets_up_first = imports_ || !has_exact_encoding(db);
+  const bool sets_up_first = !snapshot.empty() || !has_exact_encoding(db);
   if (sets_up_first) {
     client::fetch_together(db, std::exchange(first, {}));
-    settings_.find(db, catalog::read_settings(db));
-    set_up_exactly(options);
+    scope.settings.find(db, catalog::read_settings(db));
+    if (snapshot.empty()) {
+      scope.apply_settings();
+    } else {
+      begin_reading(db, scope.settings, scope.own, snapshot);
+      lock_under_snapshot(db, statement);
+    }
   }
-  described_query sample = describe(std::move(first), db.state() == connection_state::idle &&
-                                                          needs_transaction(statement_, options));
-  const bool lacks_transaction =
-      db.state() == connection_state::idle && !settings_.applying_sql.empty();
-  if (!sets_up_first && (settings_.find(db, sample.settings) || lacks_transaction)) {
-    set_up_exactly(options);
+  described_query sample{statement, {}, {}};
+  first.push_back(catalog::ask_settings(db, sample.settings));
+  scope.begin(std::move(first), statement,
+              [&](const query& sent) { sample.columns = catalog::describe_result(db, sent); });
+  if (!sets_up_first && scope.settings.find(db, sample.settings)) {
+    scope.apply_settings();
     sample.settings = catalog::read_settings(db);
   }
-  job.check();
-  plan_ = std::move(
-      format.plan(db, catalog::with_types(db, {std::move(sample)}, options.output.format), job)
-          .front());
-
-  ending_.expect_settings_of(*plan_);
-  if (imports_) {
-    ending_.expect_unchanged_tables();
-    ending_.expect_no_new_table();
-  }
-  const std::string& sql = statement_.sql();
-  if (own_ && !settings_.changes_encoding && !session::is_write(sql) &&
-      session::size_of_writing_with(sql) == 0) {
-    ending_.allow_commit();
-  }
+  return sample;
 }
 
-void query_job::set_up_exactly(const export_options& options) {
-  if (db_.state() == connection_state::in_transaction) {
-    if (!settings_.applying_sql.empty()) db_.execute_script(settings_.applying_sql);
-  } else if (imports_) {
-    begin_reading(db_, settings_, own_, options.snapshot);
-    lock_under_snapshot(db_, statement_);
-  } else if (!settings_.applying_sql.empty()) {
-    begin_reading(db_, settings_, own_, {}, isolation_level::session_default);
-  }
+// A notice handler may throw after the server has committed.
+void commit_writes(const std::function<void()>& commit) try { commit(); } catch (const error&) {
+  throw;
+} catch (const std::exception& cause) {
+  throw commit_unknown_error{"the transaction may or may not have committed: " + message_of(cause)};
 }
 
-described_query query_job::describe(std::vector<query> first, bool begins) {
-  types::session_settings settings;
-  std::optional<column_list> columns;
-  first.push_back(catalog::ask_settings(db_, settings));
-  const auto send = [&] {
-    columns = catalog::describe_result(db_, client::preceded_by(first, statement_));
-  };
-  if (begins) {
-    client::begin_in(
-        db_, {},
-        [&](const query& begin) {
-          first.insert(first.begin(), {begin, query{may_stand_idle_sql}});
-          send();
-        },
-        own_);
-  } else {
-    send();
-  }
-  return {statement_, std::move(columns).value(), std::move(settings)};
-}
-
-query_job::scoped_settings::~scoped_settings() {
+// The output of a DELETE … RETURNING is the only copy of its rows once that commits. So the output
+// is whole and synced first, and is spoiled afterwards only if the commit has certainly failed.
+void finish_and_commit(export_file& file, byte_sink& sink, const format_options& options,
+                       connection& db, const std::function<void()>& commit) {
+  // Most readers stop at this format's end marker, and would miss an ending that came after it.
+  if (options.format == file_format::arrow_stream) db.execute("set constraints all immediate");
+  const std::string ending = format::failed_ending(options, true);
+  file.finish();
   try {
-    // A transaction that has failed loses the settings when it is rolled back.
-    if (db.state() == connection_state::in_transaction) undo();
-  } catch (const std::exception&) {  // The caller gets the first failure.
+    sink.sync_then([&] { commit_writes(commit); });
+  } catch (const commit_unknown_error&) {
+    throw;
+  } catch (...) {
+    sink.abandon(ending);
+    throw;
   }
 }
 
-void query_job::scoped_settings::undo() {
-  if (is_callers_transaction && !undoing_sql.empty())
-    db.execute_script(std::exchange(undoing_sql, {}));
-}
+}  // namespace
 
-void query_job::commit() {
-  job_.check();
-  ending_.finish();
-  settings_.undo();
-  if (own_) ending_.commit(*own_);
+job_stats query_to_sink(const export_format& format, connection& db, const query& statement,
+                        byte_sink& sink, const export_options& options) {
+  // First, so that not even a refusal leaves an empty output that can be committed.
+  detail::pending_output output{sink};
+  format.check_options();
+  const detail::job_handle job{options.monitor};
+  job->begin();
+  const bool joins = db.state() == connection_state::in_transaction;
+  const bool imports = !options.snapshot.empty();
+  if (joins && imports)
+    throw usage_error{"an export with a snapshot needs a connection outside any transaction"};
+
+  const detail::job_state::cancel_scope cancellable{*job, db};
+  jobs::lock_watch locks{options.watch_locks, *job};
+  statement_scope scope{db};
+  described_query sample = begin_and_describe(scope, statement, options.snapshot, locks);
+  job->check();
+  const plan_list plans =
+      format.plan(db, catalog::with_types(db, {std::move(sample)}, options.output.format), *job);
+  const export_plan& plan = *plans.front();
+
+  export_ending ending{db};
+  ending.expect_settings_of(plan);
+  if (imports) {
+    ending.expect_unchanged_tables();
+    ending.expect_no_new_table();
+  }
+  const std::string& sql = statement.sql();
+  if (scope.own && !scope.settings.changes_encoding && !session::is_write(sql) &&
+      session::size_of_writing_with(sql) == 0) {
+    ending.allow_commit();
+  }
+
+  const std::unique_ptr<export_file> file = plan.open(sink, *job);
+  file->fill([&] {
+    jobs::work_meter meter{*job};
+    const std::unique_ptr<row_consumer> consumer = file->make_consumer(meter);
+    read_query(db, statement, plan, *consumer, meter,
+               {.ending = joins || scope.own ? &ending : nullptr, .spares_transaction = joins});
+    consumer->finish();
+  });
+  const auto commit = [&] {
+    job->check();
+    ending.finish();
+    scope.undo_settings();
+    if (scope.own) ending.commit(*scope.own);
+  };
+  if (scope.own && ending.may_have_written()) {
+    finish_and_commit(*file, sink, options.output, db, commit);
+  } else {
+    commit();
+    file->finish();
+  }
+  output.finish();
+  return job->end();
 }
 
 }  // namespace pgflume::exporter

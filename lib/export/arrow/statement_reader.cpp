@@ -4,10 +4,7 @@
 #include <charconv>
 #include <utility>
 
-#include "client/together.hpp"
-#include "export/table_snapshot.hpp"
 #include "format/read/arrow/parameter_rows.hpp"
-#include "session/sql_shape.hpp"
 
 namespace pgflume::exporter {
 
@@ -28,12 +25,7 @@ statement_reader::statement_reader(connection& db, const query& statement,
       statement_(sets ? sets->bound_to_first(statement) : statement),
       output_{{}, options} {
   format::arrow::check_options(options);
-  try {
-    describe(statement_);
-  } catch (...) {
-    abandon();
-    throw;
-  }
+  describe(statement_);
   if (sets && !detail::access::state(*sets)->only_set()) {
     statement_ = detail::with_rows(statement);
     sets_ = std::move(sets);
@@ -41,9 +33,11 @@ statement_reader::statement_reader(connection& db, const query& statement,
   if (plan_) statement_ = plan_->adapt(statement_);
 }
 
-// SHOW takes no snapshot, so the statement may still be a SET TRANSACTION.
-std::optional<column_list> statement_reader::describe_with_settings(
-    const query& statement, types::session_settings& settings) {
+void statement_reader::describe(const query& statement) {
+  // A failed transaction takes only statements that return no rows, and refuses the others itself.
+  if (db_.state() == connection_state::failed_transaction) return (void)db_.describe(statement);
+  types::session_settings settings;
+  // SHOW takes no snapshot, so the statement may still be a SET TRANSACTION.
   std::vector<query> first{
       client::on_result("show bytea_output",
                         [&](const result& found) { settings.bytea_output = found[0][0].bytes(); }),
@@ -52,36 +46,16 @@ std::optional<column_list> statement_reader::describe_with_settings(
         std::from_chars(digits.begin(), digits.end(), settings.extra_float_digits);
       })};
   std::optional<column_list> columns;
-  const auto send = [&] { columns = db_.describe(client::preceded_by(first, statement)); };
-  // The transaction's locks keep the columns as they were described, and it keeps a pooler on the
-  // session whose settings were read. A procedure may want to commit by itself.
-  if (db_.state() == connection_state::idle && !session::is_call(statement.sql())) {
-    const auto send_with = [&](const query& begin) {
-      first.insert(first.begin(), {begin, query{may_stand_idle_sql}});
-      send();
-    };
-    client::begin_in(db_, {}, send_with, own_);
-  } else {
-    send();
-  }
+  scope_.begin(std::move(first), statement,
+               [&](const query& sent) { columns = db_.describe(sent); });
+  // VACUUM and its kin cannot run in a transaction.
+  if (!columns) return scope_.own.reset();
+
   settings.date_style = db_.reported_setting("DateStyle").value_or("ISO");
   settings.interval_style = db_.reported_setting("IntervalStyle").value_or("postgres");
-  return columns;
-}
-
-void statement_reader::describe(const query& statement) {
-  // A failed transaction takes only statements that return no rows, and refuses the others itself.
-  if (db_.state() == connection_state::failed_transaction) return (void)db_.describe(statement);
-  types::session_settings settings;
-  std::optional<column_list> columns = describe_with_settings(statement, settings);
-  // VACUUM and its kin cannot run in a transaction.
-  if (!columns) return own_.reset();
-
-  if (settings_.find(db_, settings)) {
-    if (db_.state() == connection_state::idle) own_.emplace(db_);
-    db_.execute_script(settings_.applying_sql);
-    if (settings_.changes_encoding) columns = db_.describe(statement);
-  }
+  scope_.settings.find(db_, settings);
+  scope_.apply_settings();
+  if (scope_.settings.changes_encoding) columns = db_.describe(statement);
   const described_queries sample = catalog::with_types(
       db_, {{statement, std::move(columns).value(), std::move(settings)}}, defaults_.output.format);
   detail::job_state job;
@@ -174,28 +148,17 @@ void statement_reader::run_to_end(bool keeps_rows) {
 }
 
 void statement_reader::commit() {
-  const std::string undoing_sql = std::exchange(settings_.undoing_sql, {});
-  if (own_) {
-    own_->commit();
-    own_.reset();
-  } else if (!undoing_sql.empty()) {
-    db_.execute_script(undoing_sql);
-  }
+  scope_.undo_settings();
+  if (scope_.own) scope_.own->commit();
+  scope_.own.reset();
 }
 
 void statement_reader::abandon() noexcept {
   // Inside a transaction, the end of the exchange would leave the rest of the rows to be read.
-  if (running_ && own_ && !running_->has_ended()) db_.cancel();
+  if (running_ && scope_.own && !running_->has_ended()) db_.cancel();
   running_.reset();
   messages_ = {};
-  const std::string undoing_sql = std::exchange(settings_.undoing_sql, {});
-  if (own_) return own_.reset();
-  try {
-    // A transaction that has failed loses the settings when it is rolled back.
-    if (!undoing_sql.empty() && db_.state() == connection_state::in_transaction)
-      db_.execute_script(undoing_sql);
-  } catch (const std::exception&) {  // The caller gets the first failure.
-  }
+  scope_.abandon();
 }
 
 }  // namespace pgflume::exporter

@@ -9,11 +9,10 @@
 
 #include <pgflume/arrow_parameters.hpp>
 #include <pgflume/detail/blocking_exchange.hpp>
-#include <pgflume/transaction.hpp>
 
 #include "export/arrow/plan.hpp"
 #include "export/arrow/unread_rows.hpp"
-#include "export/exact_settings.hpp"
+#include "export/statement_scope.hpp"
 #include "format/arrow/batch_builder.hpp"
 
 namespace pgflume::exporter {
@@ -50,8 +49,6 @@ class statement_reader {
 
  private:
   void describe(const query& statement);
-  std::optional<column_list> describe_with_settings(const query& statement,
-                                                    types::session_settings& settings);
   std::string_view receive();
   std::string_view wait_for_rows();
   void keep(std::string_view messages);
@@ -67,8 +64,7 @@ class statement_reader {
 
   arrow_output output_;
   export_options defaults_;
-  exact_settings settings_;
-  std::optional<transaction> own_;
+  statement_scope scope_{db_};
   std::unique_ptr<arrow_plan> plan_;
 
   std::optional<detail::blocking_exchange> running_;
