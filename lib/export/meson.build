@@ -6,10 +6,10 @@ library_sources += files(
   'exporter.cpp',
   'large_objects.cpp',
   'message_spool.cpp',
-  'page_ranges.cpp',
   'parts.cpp',
   'query_job.cpp',
   'query_reader.cpp',
+  'ranges.cpp',
   'scan.cpp',
   'selection_sql.cpp',
   'source_triggers.cpp',
@@ -17,7 +17,6 @@ library_sources += files(
   'table_job.cpp',
   'table_snapshot.cpp',
   'table_source.cpp',
-  'value_ranges.cpp',
 )
 subdir('arrow')
 subdir('text')

@@ -1,3 +1,4 @@
+// Reads tables under one snapshot, over several connections.
 #include "export/table_job.hpp"
 
 #include <algorithm>

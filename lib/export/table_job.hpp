@@ -1,3 +1,4 @@
+// Reads tables under one snapshot, over several connections.
 #pragma once
 
 #include <atomic>

@@ -8,9 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "export/page_ranges.hpp"
+#include "export/ranges.hpp"
 #include "export/table_snapshot.hpp"
-#include "export/value_ranges.hpp"
 #include "jobs/job_state.hpp"
 
 namespace pgflume::exporter {

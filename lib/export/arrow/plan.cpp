@@ -68,9 +68,8 @@ plan_list plan_as_arrow(const arrow_output& output, const export_options& option
                         const described_queries& samples, detail::job_state& /*job*/) {
   plan_list plans;
   std::set<std::string> names;
-  const auto& [described, types] = samples;
-  for (const described_query& sample : described) {
-    auto planned = std::make_unique<arrow_plan>(db, sample, types, options, output);
+  for (const described_query& sample : samples.each) {
+    auto planned = std::make_unique<arrow_plan>(db, sample, samples.types, options, output);
     for (const field& each : planned->fields()) names.insert(each.source.name);
     plans.push_back(std::move(planned));
   }

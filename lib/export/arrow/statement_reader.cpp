@@ -72,7 +72,8 @@ void statement_reader::start() {
   messages_ = receive();
 }
 
-std::string_view statement_reader::wait_for_rows() {
+// Gives nothing at the statement's end.
+std::string_view statement_reader::receive() try {
   for (;;) {
     if (std::exchange(wants_sets_, false))
       has_more_sets_ = queue_sets(*detail::access::state(*sets_), set_, *running_);
@@ -93,17 +94,10 @@ std::string_view statement_reader::wait_for_rows() {
   if (plan_) plan_->check_encoding(db_);
   ending_ = ending;
   return {};
-}
-
-// Gives nothing at the statement's end.
-std::string_view statement_reader::receive() {
-  try {
-    return wait_for_rows();
-  } catch (...) {
-    failure_ = std::current_exception();
-    abandon();
-    throw;
-  }
+} catch (...) {
+  failure_ = std::current_exception();
+  abandon();
+  throw;
 }
 
 format::arrow::owned_array statement_reader::next() {

@@ -50,7 +50,6 @@ class statement_reader {
  private:
   void describe(const query& statement);
   std::string_view receive();
-  std::string_view wait_for_rows();
   void keep(std::string_view messages);
   void abandon() noexcept;
 

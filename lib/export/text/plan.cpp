@@ -103,6 +103,7 @@ text_plan::text_plan(connection& db, const described_query& described,
                      const client::type_catalog& types, const export_options& options,
                      detail::job_state& job, const std::shared_ptr<const types::zone_offsets>& zone)
     : export_plan(db, described, options) {
+  if (options.wire == wire_mode::copy) check_copy_can_run(described.statement, options);
   const std::vector<output_column> as_selected = layout_.columns;
   layout_.settings = described.settings;
   if (layout_.settings.hides_schemas) qualify_names(db, types);
@@ -226,9 +227,6 @@ void text_plan::check_settings(connection& db, const types::session_settings& no
 export_format text_format(const export_options& options) {
   return {[&] { format::check_options(options.output); },
           [&](connection& db, const described_queries& samples, detail::job_state& job) {
-            for (const described_query& sample : samples.each) {
-              if (options.wire == wire_mode::copy) check_copy_can_run(sample.statement, options);
-            }
             const auto zone = zone_worth_knowing(db, samples, options);
             plan_list plans;
             for (const described_query& sample : samples.each) {

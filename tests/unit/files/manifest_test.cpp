@@ -4,7 +4,7 @@
 
 #include <pgflume/output_file.hpp>
 
-#include "export/page_ranges.hpp"
+#include "export/ranges.hpp"
 #include "support/catch.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"

@@ -1,3 +1,4 @@
+// Cuts a table into ranges of its pages, or of a column's values.
 #pragma once
 
 #include <cstdint>
@@ -9,6 +10,20 @@
 #include "export/selection_sql.hpp"
 
 namespace pgflume::exporter {
+
+/// A range covers the same pages in each member of a table. Below, `pages` has the members' sizes.
+struct page_range {
+  std::uint64_t first = 0;
+  std::uint64_t end = 0;
+};
+
+/// All the pages, in ranges of about equal work: many more than `jobs`, unless the members are many
+/// and small.
+std::vector<page_range> ranges_for_jobs(std::vector<std::uint64_t> pages, std::uint32_t jobs);
+
+/// One share's stripes. Whose a page is depends only on its number and on `part.count`. Shares may
+/// be run by different releases, so that rule must never change.
+std::vector<page_range> ranges_for_share(const std::vector<std::uint64_t>& pages, table_part part);
 
 /// One share of a selection, as ranges of the values in its `split_by` column.
 struct value_ranges {
