@@ -69,6 +69,7 @@ std::vector<table_source> make_sources(connection& db, const table_snapshot& sna
   }
   std::vector<table_source> sources;
   for (const catalog::table_tree& tree : trees) {
+    if (tree.is_filtered) check_may_be_filtered(snapshot.tables()[sources.size()].name, options);
     std::set<oid> ceded;
     for (const catalog::table_member& member : tree.members) {
       const auto child = read_whole.find(member.id);
@@ -84,7 +85,6 @@ table_source::table_source(connection& db, const table_snapshot& snapshot, std::
                            const std::set<oid>& ceded, const table_export_options& options,
                            detail::job_state& job)
     : selection_(snapshot.tables()[position]), tree_(snapshot.look().trees[position]) {
-  if (tree_.is_filtered) check_may_be_filtered(selection_.name, options);
   for (const catalog::table_member& each : tree_.members) {
     if (ceded.contains(each.id)) continue;
     members_.push_back(each.id);
@@ -112,10 +112,11 @@ table_source::table_source(connection& db, const table_snapshot& snapshot, std::
     values_ = split_by_values(db, selection_, whole(), may_split ? options.jobs : 1,
                               may_split ? options.part : table_part{});
   }
-  expected_rows_ = is_empty_share_ ? 0 : estimate_rows(is_split ? options.part.count : 1);
+  expected_rows_ = estimate_rows(is_split ? options.part.count : 1);
 }
 
 std::optional<std::uint64_t> table_source::estimate_rows(std::uint32_t shares) const {
+  if (is_empty_share_) return 0;
   if (!selection_.where.empty() || may_hide_rows() || cedes_members()) return std::nullopt;
   double rows = 0;
   for (const catalog::table_member& each : tree_.members) {
