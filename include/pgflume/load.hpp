@@ -9,10 +9,12 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <pgflume/arrow_decoder.hpp>
 #include <pgflume/byte_source.hpp>
+#include <pgflume/detail/value_load.hpp>
 #include <pgflume/input_options.hpp>
 #include <pgflume/table_export.hpp>
 
@@ -32,11 +34,11 @@ enum class child_rows { refuse, keep, truncate };
 
 /// A record that a load left out. The views are valid during the call that gets it.
 struct rejected_record {
-  /// The file's name, "standard input", or "the input" for a `byte_source`.
+  /// The file's name, "standard input", "the input" for a `byte_source`, or a writer's name.
   std::string_view source;
-  /// Where it starts, from 1. In a binary, Arrow or Parquet file, its number.
+  /// Where it starts, from 1. In a binary, Arrow or Parquet file, or from a writer, its number.
   std::uint64_t line = 0;
-  /// As it was read. A row of Arrow is given as CSV.
+  /// As it was read. A row of Arrow or of C++ values is given as CSV.
   std::string_view bytes;
   /// The place, the column, the value and the cause.
   message_view message;
@@ -196,5 +198,87 @@ PGFLUME_API load_summary load_table(connection& db, std::string_view table, byte
 PGFLUME_API load_summary load_files(connection& db, std::string_view table,
                                     const std::vector<std::filesystem::path>& files,
                                     const load_options& options = {});
+
+/// Writes rows to a `row_load`, for one thread at a time. Its rows load in the order of their
+/// writing, and in no set order with those of other writers. Destroying it flushes it, and any
+/// failure of that is thrown by the load's `finish()`.
+template <class... Ts>
+class load_writer {
+ public:
+  /// As `row_load::write()`.
+  template <class... Values>
+  void write(const Values&... values) {
+    state_.write<detail::load_shape<Ts...>>(values...);
+  }
+
+  /// Hands the rows so far to the load. It throws if the load has failed.
+  void flush() { state_.flush(); }
+
+ private:
+  friend detail::access;
+  explicit load_writer(detail::value_writer state) noexcept : state_(std::move(state)) {}
+
+  detail::value_writer state_;
+};
+
+/// A running `load_rows`. Destroyed before `finish()`, it rolls back. Only `writer()` may be called
+/// on several threads at once.
+template <class... Ts>
+class row_load {
+ public:
+  /// Takes one value a column, or one tuple or struct, and encodes them as `copy_in` does. It waits
+  /// while the server is behind. A value that is refused makes its row a bad record. If the load
+  /// has failed, this call or a later one throws the cause, once the load has rolled back.
+  template <class... Values>
+  void write(const Values&... values) {
+    state_.own_writer().template write<detail::load_shape<Ts...>>(values...);
+  }
+
+  /// Hands the rows so far to the load. It throws if the load has failed.
+  void flush() { state_.own_writer().flush(); }
+
+  /// Makes a writer for another thread. Each writer counts its own rows from 1, and a bad record
+  /// has that number and the writer's name. Unless given, the names are "writer 1", "writer 2" and
+  /// so on, in the order of these calls. The rows of `write()` are those of "the input".
+  [[nodiscard]] load_writer<Ts...> writer(std::string name = {}) const {
+    return detail::access::make<load_writer<Ts...>>(state_.add_writer(std::move(name)));
+  }
+
+  /// Ends the input, and returns when the load has committed as `load_table` does. Each writer must
+  /// have been destroyed or flushed. If one was not, this throws `usage_error` and the load goes
+  /// on.
+  load_summary finish() { return state_.finish(); }
+
+ private:
+  friend detail::access;
+  row_load(connection* db, const connector& connect, std::string_view table,
+           const std::vector<std::string>& columns, const load_options& options)
+      : state_(db, connect, table, detail::load_shape<Ts...>::columns(columns),
+               detail::load_shape<Ts...>::types, options) {}
+
+  detail::value_load state_;
+};
+
+/// Starts a load of C++ values, which goes as that of a file does. The types and `columns` are as
+/// for `connection::copy_in`. It copies its arguments, and refuses `create` and the options for
+/// reading a file. The connector and the handlers are called on the load's threads, and must not
+/// write to it. With `truncate`, the rows wait in a temporary file and the table is locked only by
+/// `finish()`, so the rows may come from that very table.
+template <class T, class... Ts>
+[[nodiscard]] row_load<T, Ts...> load_rows(const connector& connect, std::string_view table,
+                                           const std::vector<std::string>& columns = {},
+                                           const load_options& options = {}) {
+  return detail::access::make<row_load<T, Ts...>>(nullptr, connect, table, columns, options);
+}
+
+/// The same on the caller's connection, and inside its transaction, as for `load_table`. Until the
+/// load has finished, thrown its failure or been destroyed, the connection is busy: a query on it
+/// is a `usage_error`, and closing it ends the load.
+template <class T, class... Ts>
+[[nodiscard]] row_load<T, Ts...> load_rows(connection& db, std::string_view table,
+                                           const std::vector<std::string>& columns = {},
+                                           const load_options& options = {}) {
+  return detail::access::make<row_load<T, Ts...>>(&db, connector{}, table, columns, options);
+}
 
 }  // namespace pgflume

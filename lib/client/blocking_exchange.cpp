@@ -65,6 +65,7 @@ summary blocking_exchange::finish() {
 }
 
 void close_blocking(engine& driven) noexcept {
+  driven.recall();
   const bool was_busy = driven.state() != connection_state::closed && driven.protocol().busy();
   driven.close();
   while (was_busy && driven.cancels().in_flight() && io::clock::now() < driven.cancel_patience()) {

@@ -48,7 +48,23 @@ void engine::require_open() const {
   if (!link_) throw connection_error{"the connection is closed"};
 }
 
+std::shared_ptr<borrower> engine::excluding_borrower() const noexcept {
+  if (borrower_.expired() || process_.is_inherited()) return nullptr;
+  std::shared_ptr<borrower> holder = borrower_.lock();
+  return holder && holder->excludes_caller() ? holder : nullptr;
+}
+
+void engine::lend(std::weak_ptr<borrower> to) {
+  if (excluding_borrower()) throw_busy();
+  borrower_ = std::move(to);
+}
+
+void engine::recall() noexcept {
+  if (const std::shared_ptr<borrower> holder = excluding_borrower()) holder->give_back();
+}
+
 void engine::start(session::request wanted) {
+  if (excluding_borrower()) throw_busy();
   require_open();
   if (running_) throw_busy();
   if (unreported_) std::rethrow_exception(std::exchange(unreported_, nullptr));
@@ -220,6 +236,7 @@ void engine::pass_on_notice() {
 }
 
 void engine::close() noexcept {
+  recall();
   if (!link_) return;
   if (!process_.is_inherited()) {
     report_last_resort();
@@ -237,6 +254,7 @@ void engine::close() noexcept {
 }
 
 connection_state engine::state() const noexcept {
+  if (excluding_borrower()) return connection_state::busy;
   if (!link_ || process_.is_inherited()) return connection_state::closed;
   if (running_) return connection_state::busy;
   return has_leftover_ ? connection_state::in_transaction : protocol_.state();

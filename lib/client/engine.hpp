@@ -24,6 +24,18 @@ namespace pgflume::detail {
 
 class session_baseline;
 
+/// Work on a thread of its own, which has the caller's connection to itself for a time.
+class borrower {
+ public:
+  /// Whether the calling thread must keep off the connection now.
+  virtual bool excludes_caller() const noexcept = 0;
+  /// Ends the work, and returns once it has let go of the connection.
+  virtual void give_back() noexcept = 0;
+
+ protected:
+  ~borrower() = default;
+};
+
 /// One connection: the state machine joined to its transport and its clocks. Only the constructor
 /// blocks. A driver calls `advance()` and waits as told.
 class engine {
@@ -58,6 +70,11 @@ class engine {
 
   /// Whether it takes turns with the other streams of an event loop.
   void share_reads(bool shares) noexcept { shares_reads_ = shares; }
+
+  /// To the threads that `to` excludes, the connection is then busy. Throws if it is lent already.
+  void lend(std::weak_ptr<borrower> to);
+  /// Ends the work of a borrower that excludes this thread.
+  void recall() noexcept;
 
   /// Disconnects at once. A running query is sent a cancel request, for which nothing waits.
   void close() noexcept;
@@ -113,8 +130,10 @@ class engine {
   void pass_on_notice();
   void report_last_resort() noexcept;
   void require_open() const;
+  std::shared_ptr<borrower> excluding_borrower() const noexcept;
 
   process_mark process_;
+  std::weak_ptr<borrower> borrower_;
   session::machine protocol_;
   io::watchdog watchdog_;
   std::optional<io::link> link_;

@@ -140,7 +140,7 @@ struct record_batch {
       for (std::size_t at = 0; at < width; ++at) {
         const auto length = detail::load_big_endian<std::int32_t>(in);
         const auto size = static_cast<std::uint32_t>(std::max(length, 0));
-        into.push_back({in + 4, size, length < 0, false, length >= 0});
+        into.push_back({in + 4, size, length < 0, false, length >= 0 && typed != nullptr});
         in += 4 + size;
       }
     }
@@ -163,6 +163,8 @@ struct record_batch {
   /// In order of index.
   std::vector<record_fault> faults;
   std::vector<std::vector<char>> storage;
+  /// More storage, for rows that a writer of C++ values has framed, and handed over whole.
+  std::string frames;
   std::shared_ptr<const typed_rows> typed;
   /// The share of the memory that `typed` holds.
   std::size_t typed_bytes = 0;

@@ -71,6 +71,10 @@ void job_state::note(const char* code, const message_text& message) {
 
 void job_state::cancel() noexcept {
   cancelled_ = true;
+  interrupt();
+}
+
+void job_state::interrupt() noexcept {
   const std::lock_guard lock{mutex_};
   for (connection* db : connections_) db->cancel();
 }

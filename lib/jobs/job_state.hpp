@@ -54,6 +54,8 @@ class job_state {
   void note(const char* code, const message_text& message);
 
   void cancel() noexcept;
+  /// Cancels the queries that are running, and leaves the monitor fit for another job.
+  void interrupt() noexcept;
   bool is_cancelled() const noexcept { return cancelled_; }
   /// Throws `cancelled_error` after a cancel, which may have come between two queries.
   void check() const;

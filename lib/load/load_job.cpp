@@ -19,6 +19,7 @@
 #include "load/source/files/file_source.hpp"
 #include "load/source/files/input_reading.hpp"
 #include "load/source/server_source.hpp"
+#include "load/source/value_source.hpp"
 
 namespace pgflume::load {
 namespace {
@@ -53,6 +54,7 @@ class load_job {
         const detail::job_state::cancel_scope cancellable{job_, leader().link()};
         job_.check();
         find_tables(open_source);
+        if (!options_.table.empty()) source_->before_locks(leader(), targets()[0].name.id);
         prepare();
         policy_ = choose_policy(context(), *team_, !done_.total.create_sql.empty());
         policy_->load();
@@ -359,6 +361,19 @@ load_summary load_one_table(connection* db, const connector& connect, std::strin
 }
 
 }  // namespace
+
+load_summary load_values(connection* db, const connector& connect, const value_request& request,
+                         value_channel& channel) {
+  refresh_options options{request.options, request.table};
+  // The writers have chosen each value's form. Converting their text would only undo that work.
+  if (options.each.wire == wire_mode::automatic && options.each.computed.empty())
+    options.each.wire = wire_mode::text;
+  const auto open = [&](const std::string& /*table*/, detail::job_state& job) {
+    return values_as_table(request, channel, job);
+  };
+  return run_load(db, connect, open, options).total;
+}
+
 }  // namespace pgflume::load
 
 namespace pgflume {

@@ -8,6 +8,7 @@ library_sources += files(
   'target_session.cpp',
   'target_tables.cpp',
   'task_load.cpp',
+  'value_load.cpp',
 )
 subdir('commit')
 subdir('definitions')

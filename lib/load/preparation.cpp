@@ -163,7 +163,7 @@ void check_tables_exist(connection& db, const job_context& context,
     if (!options.table.empty())
       db.execute({"select $1::pg_catalog.text::pg_catalog.regclass", options.table});
   } catch (const server_error& cause) {
-    if (cause.sqlstate() != "42P01") throw;
+    if (cause.sqlstate() != "42P01" || !context.source.can_make_tables()) throw;
     throw server_error{cause.fields(),
                        "To make the table, give " + remedy_text("create", "true") + '.'};
   }

@@ -10,6 +10,7 @@ load_suites += {'load': files(
   'load_remedies_test.cpp',
   'load_report_test.cpp',
   'load_round_trip_test.cpp',
+  'load_rows_test.cpp',
   'load_sequences_test.cpp',
   'load_settings_test.cpp',
   'load_statements_test.cpp',

@@ -46,7 +46,7 @@ const std::vector<load_manner> load_manners{{},
                                             {commit_kind::two_phases, true},
                                             {commit_kind::table_by_table, true}};
 
-enum class load_call { rowload, rowload_behind_a_pipe, load_files, load_arrow };
+enum class load_call { rowload, rowload_behind_a_pipe, load_files, load_arrow, load_rows };
 
 struct load_route {
   std::string name;
@@ -91,6 +91,7 @@ class route_trials {
         {"a file", false, {"-t", "shop.item", file}},
         {"a pipe", false, {"-t", "shop.item", file}, load_call::rowload_behind_a_pipe},
         {"Arrow", false, {}, load_call::load_arrow},
+        {"C++ values", false, {}, load_call::load_rows},
         {"a directory", true, {alone}},
         {"a directory with -t", true, {"-t", "shop.item", all}},
         {"a directory through load_files", true, {alone}, load_call::load_files},
@@ -211,6 +212,15 @@ class route_trials {
     return outcome;
   }
 
+  load_summary load_items_as_values(const connector& target, const load_options& options) const {
+    using item = std::tuple<int, std::int64_t, int, std::optional<int>, std::optional<decimal>,
+                            std::string_view, std::string_view>;
+    auto load = load_rows<item>(target, "shop.item", {}, options);
+    connection source{source_.database.conninfo()};
+    for (const item& each : source.stream<item>("table shop.item")) load.write(each);
+    return load.finish();
+  }
+
   load_outcome call_library(const workshop& target, const load_mode& mode, const load_route& route,
                             const load_manner& manner) const {
     const temp_directory scratch;
@@ -229,6 +239,8 @@ class route_trials {
       load_summary done;
       if (route.call == load_call::load_files) {
         done = load_files(connect, "shop.item", {route.input.back()}, options);
+      } else if (route.call == load_call::load_rows) {
+        done = load_items_as_values(connect, options);
       } else {
         ArrowArrayStream batches = arrow_stream(connection{source_.database.conninfo()},
                                                 "table shop.item", {.batch_bytes = 65536});
@@ -260,7 +272,7 @@ void try_routes(workshop_size size, std::size_t to_one, std::size_t to_all) {
 }
 
 TEST_CASE("every route gives the same result, below every size threshold", "[route]") {
-  try_routes({.items = 80}, 8, 4);
+  try_routes({.items = 80}, 9, 4);
 }
 
 TEST_CASE("every route gives the same result, above 500 rows and 1 MiB", "[route]") {

@@ -52,6 +52,9 @@ class PGFLUME_API load_buffer {
   /// For rows of another result.
   load_buffer(std::string_view table, std::vector<std::string> columns, const column_list& source,
               const copy_options& options);
+  /// For `load_rows`, which plans and sends by itself. The rows are framed as those of a binary
+  /// COPY, so no field's route may be `escaped`. A refusal names the column, and not the row.
+  load_buffer(const std::vector<std::string>& columns, std::vector<field_plan> fields);
   load_buffer(load_buffer&& other) noexcept;
   load_buffer& operator=(load_buffer&& other) noexcept;
   ~load_buffer();
@@ -69,6 +72,10 @@ class PGFLUME_API load_buffer {
   /// Gives the warnings to the notice handler. Throws if the rows are lost with their transaction.
   void conclude();
   const std::vector<std::string>& warnings() const noexcept { return mover_.warnings(); }
+
+  /// The rows so far, for a load that takes them away.
+  std::string& bytes() noexcept { return bytes_; }
+  std::span<const field_plan> fields() const noexcept { return fields_; }
 
   void append(row_view row);
   /// Defined in load_row.hpp. A failure leaves the buffer as it was.

@@ -67,7 +67,7 @@ decltype(auto) as_declared(const From& value) {
     static_assert(is_optional<To>, "pgflume: declare a column that gets NULL as std::optional");
     return To{};
   } else if constexpr (integer_type<From> && integer_type<plain>) {
-    if (!std::in_range<plain>(value)) reject("an integer does not fit the type given to copy_in");
+    if (!std::in_range<plain>(value)) reject("an integer does not fit its declared type");
     return To{static_cast<plain>(value)};
   } else {
     static_assert(!narrows<From, To>(), "pgflume: this conversion could change the value");
@@ -98,8 +98,9 @@ struct column_shape {
 
   static std::vector<std::string> columns(std::vector<std::string> given) { return given; }
 
-  template <class... Values>
-  static void append(load_buffer& buffer, const Values&... values) {
+  /// `Buffer` is a `load_buffer`, or else takes the values one by one, as they were given.
+  template <class Buffer, class... Values>
+  static void append(Buffer& buffer, const Values&... values) {
     if constexpr (sizeof...(Values) == 1 && (written_as_record<Values> && ...) &&
                   !is_one_composite<Ts...>) {
       std::apply([&](const auto&... members) { append_each(buffer, members...); },
@@ -109,10 +110,14 @@ struct column_shape {
     }
   }
 
-  template <class... Values>
-  static void append_each(load_buffer& buffer, const Values&... values) {
+  template <class Buffer, class... Values>
+  static void append_each(Buffer& buffer, const Values&... values) {
     static_assert(sizeof...(Values) == sizeof...(Ts), "pgflume: write() takes one value a column");
-    buffer.append_values(as_declared<Ts>(values)...);
+    if constexpr (std::is_same_v<Buffer, load_buffer>) {
+      buffer.append_values(as_declared<Ts>(values)...);
+    } else {
+      (buffer.template add<Ts>(values), ...);
+    }
   }
 };
 
@@ -137,8 +142,8 @@ struct load_shape<Record> {
                                           : given;
   }
 
-  template <class Value>
-  static void append(load_buffer& buffer, const Value& record) {
+  template <class Buffer, class Value>
+  static void append(Buffer& buffer, const Value& record) {
     std::apply([&](const auto&... values) { members::append_each(buffer, values...); },
                record_traits<Value>::tie(record));
   }

@@ -7,6 +7,7 @@
 #include <pgflume/identifier.hpp>
 #include <pgflume/types.hpp>
 
+#include "base/encodings.hpp"
 #include "types/type_table.hpp"
 
 namespace pgflume::client {
@@ -106,8 +107,8 @@ field_plan plan_binary_view(const table_description& table, const table_column& 
 
 }  // namespace
 
-table_description read_table(const result& found, const std::vector<std::string>& wanted) {
-  const table_description whole = read_columns(found, /*takes_oids=*/true);
+table_description with_columns(const table_description& whole,
+                               const std::vector<std::string>& wanted) {
   table_description table{whole.identity};
   for (const table_column& column : whole.columns) {
     if (wanted.empty() && !column.is_generated) table.columns.push_back(column);
@@ -159,6 +160,12 @@ std::vector<field_plan> plan_views(const table_description& table, const column_
            " as text beside binary columns: fetch all columns in one format");
   }
   return in_one_format(std::move(fields));
+}
+
+void check_text_can_be_escaped(const std::string& encoding) {
+  if (is_ascii_safe(encoding)) return;
+  throw usage_error{"this load needs COPY text, which cannot be escaped in the client encoding " +
+                    encoding + ": connect with client_encoding=UTF8"};
 }
 
 }  // namespace pgflume::client

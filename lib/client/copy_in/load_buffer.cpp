@@ -10,7 +10,6 @@
 #include <pgflume/types.hpp>
 
 #include "base/copy_format.hpp"
-#include "base/encodings.hpp"
 #include "client/copy_in/column_sequences.hpp"
 #include "client/copy_in/field_plans.hpp"
 #include "client/copy_in/table_copy.hpp"
@@ -80,6 +79,7 @@ struct load_buffer::state {
   /// The result of the look-up of sequences, which goes in the same round trip as that of columns.
   std::optional<result> sequences{};
   bool has_concluded = false;
+  bool numbers_rows = true;
 
   sequence_moves moves_for_filled_columns() const {
     sequence_moves moves = sequences ? client::read_sequences(*sequences) : sequence_moves{};
@@ -110,6 +110,12 @@ load_buffer::load_buffer(std::string_view table, std::vector<std::string> column
   for (const column& each : source) state_->wanted.push_back(each.name());
 }
 
+load_buffer::load_buffer(const std::vector<std::string>& columns, std::vector<field_plan> fields)
+    : state_(std::make_unique<state>()), fields_(std::move(fields)), is_binary_(true) {
+  state_->numbers_rows = false;
+  for (const std::string& name : columns) state_->table.columns.push_back({name});
+}
+
 load_buffer::load_buffer(load_buffer&&) noexcept = default;
 load_buffer& load_buffer::operator=(load_buffer&&) noexcept = default;
 load_buffer::~load_buffer() = default;
@@ -124,7 +130,7 @@ query load_buffer::lookup() const {
 
 query load_buffer::plan(const result& found, std::shared_ptr<engine> driven) {
   const client::table_description& table = state_->table =
-      client::read_table(found, state_->wanted);
+      client::with_columns(client::read_columns(found, /*takes_oids=*/true), state_->wanted);
   const std::optional<column_list>& source = state_->source;
   fields_ = source ? client::plan_views(table, *source) : client::plan_values(table, state_->types);
   is_binary_ = fields_.front().route != field_route::escaped;
@@ -137,10 +143,7 @@ query load_buffer::plan(const result& found, std::shared_ptr<engine> driven) {
     throw type_error{"the rows are in the encoding " + (*source)[0].encoding() +
                      ", and this connection's is " + encoding + ": give both one client_encoding"};
   }
-  if (!is_binary_ && !is_ascii_safe(encoding)) {
-    throw usage_error{"this load needs COPY text, which cannot be escaped in the client encoding " +
-                      encoding + ": connect with client_encoding=UTF8"};
-  }
+  if (!is_binary_) client::check_text_can_be_escaped(encoding);
   state_->command = {table.identity, client::names_of(table.columns),
                      is_binary_ ? wire_format::binary : wire_format::text};
   mover_ = {std::move(driven), state_->moves_for_filled_columns()};
@@ -245,8 +248,10 @@ void load_buffer::refuse_closed() {
 void load_buffer::refuse(const std::exception& cause, std::size_t column, std::size_t row_start) {
   bytes_.resize(row_start);
   if (dynamic_cast<const std::bad_alloc*>(&cause) != nullptr) throw;
-  throw value_error{"cannot load row " + std::to_string(rows_ + 1) + ", column " +
-                    quote_identifier(state_->table.columns[column].name) + ": " + cause.what()};
+  const std::string row =
+      state_->numbers_rows ? "cannot load row " + std::to_string(rows_ + 1) + ", " : "";
+  throw value_error{row + "column " + quote_identifier(state_->table.columns[column].name) + ": " +
+                    cause.what()};
 }
 
 }  // namespace pgflume::detail

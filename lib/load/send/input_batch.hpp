@@ -62,7 +62,7 @@ struct faulty_record {
 struct input_batch {
   std::size_t size() const noexcept { return batch.records.size(); }
 
-  /// The record as a file of rejects holds it. A row of Arrow's or of a server is a line of CSV.
+  /// The record as a file of rejects holds it. A row that was never text is a line of CSV.
   std::string as_written(const format::input_record& record) const {
     return input->layout.print_row ? input->layout.print_row(record.raw) : batch.as_written(record);
   }
@@ -70,7 +70,7 @@ struct input_batch {
   /// The bytes of memory that the batch holds. Arrow's rows count fourfold, so that fewer are held:
   /// their producer keeps batches too, and Arrow's libraries take 35 MB.
   std::size_t footprint() const noexcept {
-    std::size_t bytes = sizeof(input_batch) + batch.typed_bytes +
+    std::size_t bytes = sizeof(input_batch) + batch.typed_bytes + batch.frames.capacity() +
                         batch.records.capacity() * sizeof(format::input_record) +
                         batch.fields.capacity() * sizeof(format::input_field);
     for (const std::vector<char>& block : batch.storage) bytes += block.capacity();

@@ -93,6 +93,7 @@ void read_ahead::set_faults_apart(input_batch& filled) const {
     const std::uint64_t line = batch.records[first.index].line;
     throw record_error{filled.input->place_of(line) + ": " + first.reason, line, std::nullopt};
   }
+  const bool has_fields = !batch.lacks_fields();
   auto fault = batch.faults.begin();
   std::size_t kept = fault->index;
   for (std::size_t at = kept; at < batch.records.size(); ++at) {
@@ -101,11 +102,13 @@ void read_ahead::set_faults_apart(input_batch& filled) const {
       while (fault != batch.faults.end() && fault->index == at) ++fault;
       continue;
     }
-    std::copy_n(batch.fields_of(at).data(), batch.width, batch.fields.data() + kept * batch.width);
+    if (has_fields)
+      std::copy_n(batch.fields_of(at).data(), batch.width,
+                  batch.fields.data() + kept * batch.width);
     batch.records[kept++] = batch.records[at];
   }
   batch.records.resize(kept);
-  batch.fields.resize(kept * batch.width);
+  if (has_fields) batch.fields.resize(kept * batch.width);
   batch.faults.clear();
 }
 

@@ -37,6 +37,7 @@ class read_ahead final : public batch_supply, private record_receiver {
  private:
   void run() noexcept;
   void start(const format::input_layout& layout) override;
+  void switch_to(std::shared_ptr<const open_input> input) override { input_ = std::move(input); }
   format::record_batch& batch() override;
   void deliver() override;
   void check() const override;

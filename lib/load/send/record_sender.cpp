@@ -198,16 +198,22 @@ void record_sender::watch_for_absences(const open_input& input, record_place fir
                     remedy_text("input.omitted")};
 }
 
-void record_sender::encode(record_place from, std::uint64_t most, wire_format format,
-                           server_values* values) {
+// Gives the COPY data of the next slice, which is valid until the next call.
+std::string_view record_sender::encode(record_place from, std::uint64_t most, wire_format format,
+                                       server_values* values) {
   const stopwatch timed{job_, &job_stats::converting};
   const format::record_batch& batch = from.owner->batch;
   const std::size_t limit =
       from.index + std::min<std::uint64_t>(most, from.owner->size() - from.index);
   std::size_t last = from.index;
-  for (std::size_t bytes = 0; last < limit && bytes < slice_size_; ++last) {
-    bytes += batch.records[last].raw.size();
-  }
+  std::size_t bytes = 0;
+  for (; last < limit && bytes < slice_size_; ++last) bytes += batch.records[last].raw.size();
+  const std::string_view frames{batch.records[from.index].raw.data(), bytes};
+  const std::string_view last_frame = batch.records[last - 1].raw;
+  // A framed record has no absent field, and frames with no gap between them need no copy.
+  const bool is_ready = batch.is_framed && format == wire_format::binary && values == nullptr &&
+                        !lists_absences_ &&
+                        frames.data() + bytes == last_frame.data() + last_frame.size();
   const std::size_t absence = find_absence(from, last, watched_);
   met_absence_ = absence < last;
   last = absence;
@@ -216,16 +222,17 @@ void record_sender::encode(record_place from, std::uint64_t most, wire_format fo
   std::size_t end = last;
   if (values != nullptr) {
     end = values->append_binary(from, last, reached_, rows_);
-  } else if (format == wire_format::binary) {
-    end = from.input().encoder.append_binary(batch, from.index, last, rows_);
-  } else {
+  } else if (format == wire_format::text) {
     from.input().encoder.append_text(batch, from.index, last, rows_);
+  } else if (!is_ready) {
+    end = from.input().encoder.append_binary(batch, from.index, last, rows_);
   }
   if (lists_absences_) rows_ = with_absence_lists(rows_, format, from);
   met_text_only_value_ = end < last;
   reached_ += end - from.index;
   // A record that is sent again is no progress.
   if (reached_ > counted_) job_.add({.rows = reached_ - std::exchange(counted_, reached_)});
+  return is_ready ? frames : rows_;
 }
 
 // Chooses the table that the COPY fills, and creates it if it is a staging table.
@@ -276,11 +283,11 @@ row_tally record_sender::send(recent_records& recent, std::uint64_t first, std::
       if (bytes_held >= most_staged_bytes) break;
       bytes_held += next.owner->footprint();
     }
-    encode(next, limit - reached_, format, values);
+    const std::string_view slice = encode(next, limit - reached_, format, values);
     if (reached_ == first) return {};
     const stopwatch timed{job_, &job_stats::waiting_for_server};
     if (!copy) copy.emplace(db, prepare_copy(*input, format, values), target.client_encoding);
-    copy->send(rows_);
+    copy->send(slice);
   }
   const stopwatch timed{job_, &job_stats::waiting_for_server};
   const std::uint64_t copied = copy->finish();

@@ -69,7 +69,8 @@ class record_sender {
   server_values* ask_server(recent_records& recent, std::uint64_t first, std::uint64_t limit);
   staging_table& stage();
   void watch_for_absences(const open_input& input, record_place first);
-  void encode(record_place from, std::uint64_t most, wire_format format, server_values* values);
+  std::string_view encode(record_place from, std::uint64_t most, wire_format format,
+                          server_values* values);
   client::table_copy prepare_copy(const open_input& input, wire_format format,
                                   const server_values* values = nullptr);
   row_tally send(recent_records& recent, std::uint64_t first, std::uint64_t limit,

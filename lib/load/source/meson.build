@@ -3,5 +3,7 @@ library_sources += files(
   'packed_records.cpp',
   'server_rows.cpp',
   'server_source.cpp',
+  'value_channel.cpp',
+  'value_source.cpp',
 )
 subdir('files')

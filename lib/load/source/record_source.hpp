@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,7 @@
 namespace pgflume::load {
 
 struct load_target;
+struct open_input;
 
 /// What is known of one input before it is read.
 struct input_description {
@@ -44,6 +46,8 @@ class record_receiver {
  public:
   /// Comes first, and again before a batch with other columns.
   virtual void start(const format::input_layout& layout) = 0;
+  /// The next batches have the same layout, but another name and their own count of records.
+  virtual void switch_to(std::shared_ptr<const open_input> input) = 0;
   /// The batch to fill next. It may hold old records, whose memory is there to be reused.
   virtual format::record_batch& batch() = 0;
   /// Hands that batch over, and waits while the load is behind.
@@ -66,6 +70,9 @@ struct survey_request {
 
 /// Call it while handling an `error` of a reader, which knows its lines but not its input's name.
 [[noreturn]] void rethrow_naming(const std::string& name);
+
+/// Gives each record a last field for each of the target's constant columns.
+void add_constants(format::record_batch& batch, const load_target& target, file_format kind);
 
 /// One or more inputs, each with records of one layout.
 class record_source {

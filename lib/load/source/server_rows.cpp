@@ -13,43 +13,13 @@
 #include "format/read/text_encoding.hpp"
 #include "format/spelling/normalizer.hpp"
 #include "load/plan/computed_columns.hpp"
+#include "load/source/row_frames.hpp"
 #include "load/source/server_source.hpp"
 #include "load/target.hpp"
 #include "types/containers/printer.hpp"
 
 namespace pgflume::load {
 namespace {
-
-// The messages have been validated, so the lengths can be trusted.
-void split_data_row(std::string_view row, std::span<format::input_field> fields) noexcept {
-  const char* next = row.data() + sizeof(std::int16_t);
-  for (format::input_field& field : fields) {
-    const auto size = detail::load_big_endian<std::int32_t>(next);
-    field.data = next + sizeof size;
-    field.size = static_cast<std::uint32_t>(std::max(size, 0));
-    field.is_null = size < 0;
-    next = field.data + field.size;
-  }
-}
-
-/// Prints a row as CSV. It has a printer for each column if the row is binary.
-struct row_printer {
-  std::string operator()(std::string_view row) const {
-    std::vector<format::input_field> fields(detail::load_big_endian<std::uint16_t>(row.data()));
-    split_data_row(row, fields);
-    std::string line;
-    for (std::size_t at = 0; at < fields.size(); ++at) {
-      if (at != 0) line += ',';
-      if (fields[at].is_null) continue;
-      const std::string_view bytes = fields[at].bytes();
-      format::append_csv(columns.empty() ? bytes : columns[at].text_of(bytes).value_or("..."),
-                         line);
-    }
-    return line + '\n';
-  }
-
-  std::vector<types::printer> columns;
-};
 
 /// Gathers the server's messages into batches, and hands each to the load when it is full.
 class batch_filler final : public exporter::row_consumer {
@@ -111,7 +81,7 @@ class batch_filler final : public exporter::row_consumer {
 
   void split(format::record_batch& batch, std::size_t index) {
     const std::span fields{batch.fields.data() + index * batch.width, batch.width};
-    split_data_row(batch.records[index].raw, takes_all_in_order_ ? fields : std::span{row_});
+    split_frame(batch.records[index].raw, takes_all_in_order_ ? fields : std::span{row_});
     for (std::size_t at = 0; !takes_all_in_order_ && at < fields.size(); ++at)
       fields[at] = row_[binding_.fields[at]];
     for (std::size_t at = 0; may_be_invalid_ && at < fields.size(); ++at) {

@@ -15,6 +15,8 @@
 
 namespace pgflume::load {
 
+class target_session;
+
 struct source_table {
   /// The quoted name, with its schema. A query has none.
   std::string name;
@@ -65,11 +67,15 @@ class table_set_source : public share_reader {
   bool is_database() const noexcept { return !identity_.empty(); }
   /// The records come from this machine, so that several connections can share one reader of them.
   virtual bool is_local() const noexcept { return true; }
+  /// The source has the names and the types that a new table needs.
+  virtual bool can_make_tables() const noexcept { return true; }
   const std::vector<source_table>& tables() const noexcept { return tables_; }
   const std::vector<files::sequence_position>& sequences() const noexcept { return sequences_; }
   /// Tells the source from others, in any process. Files have none.
   const std::string& identity() const noexcept { return identity_; }
 
+  /// Called once the tables are found, and before any is locked. `table` is the first of them.
+  virtual void before_locks(target_session& /*leader*/, oid /*table*/) {}
   /// Makes a reader for the thread that calls this, or null if the source itself can serve that
   /// thread too. Throws if there can be no more.
   virtual std::unique_ptr<share_reader> add_reader(jobs::worker_group& /*group*/) { return {}; }

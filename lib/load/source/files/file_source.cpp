@@ -75,12 +75,12 @@ void add_file_name(format::record_batch& batch, const planned_input& input) {
   add_constant_field(batch, input.path.empty() ? "-" : input.path.native());
 }
 
+}  // namespace
+
 void add_constants(format::record_batch& batch, const load_target& target, file_format kind) {
   for (const constant_column& each : target.constants)
     add_constant_field(batch, kind == file_format::binary ? each.binary : each.text, each.is_null);
 }
-
-}  // namespace
 
 std::vector<input_description> file_source::list_inputs(const std::string& table,
                                                         detail::job_state& job) {
