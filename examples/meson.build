@@ -1,6 +1,6 @@
 example_names = ['bank_service', 'enum_codec', 'etl', 'three_modes']
 if has_transfer
-  example_names += ['copy_table', 'minimal_rowdump', 'nightly']
+  example_names += ['backfill', 'copy_table', 'minimal_rowdump', 'nightly']
 endif
 
 examples = []

@@ -19,11 +19,14 @@ struct tutorial_setting {
   }
 
   process_result nightly(const std::string& day) const {
-    return run({"env", "-C", folder.path(), PGFLUME_EXAMPLES "/nightly", day},
-               {.environment = {{"PGHOST", cluster.directory()},
-                                {"PGPORT", std::to_string(cluster.port())},
-                                {"PGUSER", "postgres"},
-                                {"PGTZ", "Asia/Tokyo"}}});
+    return run_example({"env", "-C", folder.path(), PGFLUME_EXAMPLES "/nightly", day});
+  }
+  process_result backfill() const { return run_example({PGFLUME_EXAMPLES "/backfill"}); }
+  process_result run_example(const std::vector<std::string>& command) const {
+    return run(command, {.environment = {{"PGHOST", cluster.directory()},
+                                         {"PGPORT", std::to_string(cluster.port())},
+                                         {"PGUSER", "postgres"},
+                                         {"PGTZ", "Asia/Tokyo"}}});
   }
   std::string revenue() const {
     return cluster.copy_out("table revenue order by sale_id", "dbname=warehouse");
@@ -87,6 +90,26 @@ TEST_CASE("the tutorial's program keeps the sales when its file is bad or empty"
   CHECK(tutorial.nightly("2024-03-02").status == 3);
   CHECK(tutorial.items() == items);
   CHECK(tutorial.cluster.psql("select count(*) from revenue", "dbname=warehouse") == "2880\n");
+}
+
+TEST_CASE("the tutorial's backfill corrects all days, or changes nothing", "[examples]") {
+  const tutorial_setting tutorial{"id,name\n1,bolt\n"};
+  REQUIRE(tutorial.nightly("2024-03-01").status == 0);
+  tutorial.cluster.psql("update sale set price = 0.20 where id = 1", "dbname=shop");
+  const std::string expected = tutorial.cluster.copy_out(
+      "select id, (sold_at at time zone 'UTC')::date, item_id, (quantity * price * 100)::bigint, "
+      "coalesce(coupon, 'none') from sale order by id",
+      "dbname=shop");
+  CHECK(tutorial_shows(tutorial.backfill().out));
+  CHECK(tutorial.revenue() == expected);
+  CHECK(tutorial.backfill().out == "0 added, 0 corrected, 4320 unchanged\n");
+
+  tutorial.cluster.psql(
+      "update sale set quantity = 9; insert into sale values (5000, 'infinity', 1, 1, 1)",
+      "dbname=shop");
+  const process_result failed = tutorial.backfill();
+  CHECK((failed.status == 1 && failed.err.starts_with("backfill: ")));
+  CHECK(tutorial.revenue() == expected);
 }
 
 }  // namespace
