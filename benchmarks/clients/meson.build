@@ -7,6 +7,7 @@ executable('pgflume_load', 'pgflume_load.cpp', dependencies: pgflume_dep)
 if has_transfer
   executable('pgflume_dump', 'pgflume_dump.cpp', dependencies: pgflume_dep)
   executable('pgflume_scan', 'pgflume_scan.cpp', dependencies: pgflume_dep)
+  executable('pgflume_etl', 'pgflume_etl.cpp', dependencies: pgflume_dep)
   shared_module('pgflume_arrow', 'pgflume_arrow.cpp', dependencies: pgflume_dep)
 endif
 executable('libpq_client', 'libpq_client.cpp', dependencies: peer_libpq)
@@ -17,7 +18,7 @@ executable('libpq_service', 'libpq_service.cpp', dependencies: [peer_libpq, depe
 executable('floor_client', 'floor_client.cpp', dependencies: [peer_libpq, pgflume_internal_dep])
 
 peer_libpqxx = dependency('libpqxx', include_type: 'system')
-foreach name : ['pqxx_client', 'pqxx_load', 'pqxx_typed']
+foreach name : ['pqxx_client', 'pqxx_etl', 'pqxx_load', 'pqxx_typed']
   executable(name, name + '.cpp',
     dependencies: [peer_libpqxx, peer_libpq],
     # Debian's libpqxx 6 was configured without std::optional, and would crash on a NULL.
