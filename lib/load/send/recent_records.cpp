@@ -33,15 +33,18 @@ void recent_records::note_lines(const input_batch& more) {
 void recent_records::note_freed(const held& oldest) {
   constexpr std::size_t most_runs = 16384;
   const std::shared_ptr<const open_input>& input = oldest.records->input;
-  std::uint64_t number = oldest.first;
-  for (const format::input_record& each : oldest.records->batch.records) {
+  const std::vector<format::input_record>& records = oldest.records->batch.records;
+  // No two framed records have the same number, so a batch's two ends show whether it has a gap.
+  const bool is_one_run = oldest.records->batch.is_framed && !records.empty() &&
+                          records.back().line - records.front().line + 1 == records.size();
+  const std::size_t step = is_one_run ? records.size() : 1;
+  for (std::size_t at = 0; at < records.size(); at += step) {
     if (freed_.empty() || freed_.back().second.input != input ||
-        freed_.back().second.last + 1 != each.line) {
+        freed_.back().second.last + 1 != records[at].line) {
       if (freed_.size() == most_runs) freed_.pop_front();
-      freed_.emplace_back(number, line_range{input, each.line});
+      freed_.emplace_back(oldest.first + at, line_range{input, records[at].line});
     }
-    freed_.back().second.last = each.line;
-    ++number;
+    freed_.back().second.last = records[at + step - 1].line;
   }
 }
 
