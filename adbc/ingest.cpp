@@ -71,7 +71,7 @@ void fail_transaction(connection& db) noexcept {
   }
 }
 
-std::int64_t load_stream(session& owner, connection& db, const ingest_request& request,
+load_summary load_stream(session& owner, connection& db, const ingest_request& request,
                          held_stream rows) {
   const ingest_target target = find_ingest_target(db, request);
   if (target.exists && request.mode == ADBC_INGEST_OPTION_MODE_CREATE)
@@ -88,17 +88,21 @@ std::int64_t load_stream(session& owner, connection& db, const ingest_request& r
   }
   load_options options = options_for(rows, !target.exists || replaces);
   options.input.round = request.rounds;
+  // A stream reports its own failure, so one with no rows is not one that was cut short.
+  options.truncate = options.allow_empty = request.truncates;
+  options.on_conflict = request.on_conflict;
+  options.key = request.key;
   const auto monitor = std::make_shared<job_monitor>();
   options.monitor = monitor.get();
   const session::operation loading{owner, monitor};
-  const load_summary done = load_arrow(db, target.name, *rows.get(), options);
+  load_summary done = load_arrow(db, target.name, *rows.get(), options);
   if (replacing) replacing->commit();
-  return static_cast<std::int64_t>(done.loaded);
+  return done;
 }
 
 }  // namespace
 
-std::int64_t ingest(session& owner, const ingest_request& request, held_stream rows) {
+load_summary ingest(session& owner, const ingest_request& request, held_stream rows) {
   if (!rows) throw failure{ADBC_STATUS_INVALID_STATE, "there are no rows to ingest: bind some"};
   connection& db = owner.db_for_statement();
   try {

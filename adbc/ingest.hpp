@@ -3,6 +3,9 @@
 
 #include <optional>
 #include <string>
+#include <vector>
+
+#include <pgflume/load.hpp>
 
 #include "arrow_data.hpp"
 #include "failure.hpp"
@@ -18,9 +21,12 @@ struct ingest_request {
   std::string mode;
   bool is_temporary = false;
   bool rounds = false;
+  bool truncates = false;
+  conflict_action on_conflict = conflict_action::fail;
+  std::vector<std::string> key{};
 };
 
-/// Loads the rows, all or none, and says how many. A failure fails the open transaction.
-std::int64_t ingest(session& owner, const ingest_request& request, held_stream rows);
+/// Loads the rows, all or none, and gives the counts. A failure fails the open transaction.
+load_summary ingest(session& owner, const ingest_request& request, held_stream rows);
 
 }  // namespace pgflume::adbc

@@ -1,4 +1,4 @@
-// Splits a statement into partitions that other processes read, and reads one.
+// Splits a statement into partitions that other processes read, and reads one or all of them.
 #include "partitions.hpp"
 
 #include <span>
@@ -65,8 +65,9 @@ partition_descriptor plan_on_session(session& owner, const std::string& sql,
   return planned;
 }
 
-table_export_options reading_options(const partition_descriptor& partition, job_monitor& job) {
-  return {.each = {.snapshot = partition.snapshot, .monitor = &job},
+table_export_options reading_options(const partition_descriptor& partition,
+                                     job_monitor* job = nullptr) {
+  return {.each = {.snapshot = partition.snapshot, .monitor = job},
           .part = partition.part,
           .enable_row_security = true,
           .on_begin = [settings = partition.settings](connection& db) { adopt(db, settings); }};
@@ -87,12 +88,12 @@ partitioned_read::partitioned_read(session& owner, const std::string& sql,
   const auto job = std::make_shared<job_monitor>();
   const session::operation locking{owner, job};
   holder_.emplace(db_.emplace(owner.connect()()), std::vector{each.rows},
-                  reading_options(each, *job));
+                  reading_options(each, job.get()));
   each.snapshot = holder_->id();
 
   // Each reader would find the same faults, but only after the job has started.
   held_stream trial{arrow_table_stream(owner.connect(), without_rows(each.rows),
-                                       reading_options(each, *job), options)};
+                                       reading_options(each, job.get()), options)};
   schema_ = schema_of(trial);
 
   each.part.count = each.rows.sql.empty() || !request.split_by.empty() ? request.count : 1;
@@ -121,11 +122,17 @@ AdbcPartitions partitioned_read::descriptors() const {
 ArrowArrayStream read_partition(const std::shared_ptr<session>& owner,
                                 std::string_view descriptor) {
   const partition_descriptor given = parse_descriptor(descriptor);
+  return read_table(owner, given.rows, reading_options(given),
+                    {.casts = given.casts, .common_types = true});
+}
+
+ArrowArrayStream read_table(const std::shared_ptr<session>& owner, const table_selection& rows,
+                            table_export_options reading, const arrow_options& options) {
   const auto job = std::make_shared<job_monitor>();
+  reading.each.monitor = job.get();
   const session::operation starting{*owner, job};
-  held_stream rows{arrow_table_stream(owner->connect(), given.rows, reading_options(given, *job),
-                                      {.casts = given.casts, .common_types = true})};
-  return result_set::as_stream(std::make_shared<result_set>(owner, job, std::move(rows)));
+  held_stream batches{arrow_table_stream(owner->connect(), rows, reading, options)};
+  return result_set::as_stream(std::make_shared<result_set>(owner, job, std::move(batches)));
 }
 
 }  // namespace pgflume::adbc

@@ -1,4 +1,4 @@
-// Splits a statement into partitions that other processes read, and reads one.
+// Splits a statement into partitions that other processes read, and reads one or all of them.
 #pragma once
 
 #include <optional>
@@ -46,5 +46,9 @@ class partitioned_read {
 
 /// The session gives the login, and the descriptor all else.
 ArrowArrayStream read_partition(const std::shared_ptr<session>& owner, std::string_view descriptor);
+
+/// Reads the rows on connections of its own, for which the session gives only the login.
+ArrowArrayStream read_table(const std::shared_ptr<session>& owner, const table_selection& rows,
+                            table_export_options reading, const arrow_options& options);
 
 }  // namespace pgflume::adbc

@@ -6,6 +6,12 @@
 namespace pgflume::adbc {
 namespace {
 
+constexpr std::pair<std::string_view, std::uint64_t load_summary::*> ingest_counts[] = {
+    {"pgflume.ingest.inserted", &load_summary::inserted},
+    {"pgflume.ingest.updated", &load_summary::updated},
+    {"pgflume.ingest.unchanged", &load_summary::unchanged},
+    {"pgflume.ingest.skipped", &load_summary::skipped}};
+
 held_stream no_columns() { return nested_column{"", "+s"}.into_stream(); }
 
 }  // namespace
@@ -32,6 +38,9 @@ void statement::set_option(std::string_view key, const char* value) {
 
 std::optional<std::string> statement::option(std::string_view key) {
   if (key == ADBC_INGEST_OPTION_TARGET_TABLE) return ingest_table_;
+  for (const auto& [name, count] : ingest_counts) {
+    if (key == name && ingested_) return std::to_string((*ingested_).*count);
+  }
   if (key != "pgflume.row_count") return options_.get(key);
   if (results_) results_->finish();
   return std::to_string(results_ ? results_->row_count() : -1);
@@ -57,12 +66,25 @@ void statement::prepare() const {
 void statement::start_on(const std::string& subject) {
   results_.reset();
   partitioned_.reset();
+  ingested_.reset();
   options_.use_for(subject);
 }
 
 std::optional<arrow_parameters>& statement::parameters() {
   if (held_stream rows = std::move(bound_)) parameters_.emplace(*rows.get());
   return parameters_;
+}
+
+std::vector<std::string> statement::take_parameters_as_text() {
+  std::vector<std::string> values;
+  if (const std::optional<arrow_parameters> sets = std::exchange(parameters(), std::nullopt)) {
+    for (std::optional<std::string>& value : sets->only_set_as_text()) {
+      if (!value)
+        throw failure{ADBC_STATUS_NOT_IMPLEMENTED, "a parameter of a parallel read cannot be NULL"};
+      values.push_back(std::move(*value));
+    }
+  }
+  return values;
 }
 
 std::int64_t statement::execute_for_count(std::optional<arrow_parameters> sets) {
@@ -75,13 +97,19 @@ std::int64_t statement::execute_for_count(std::optional<arrow_parameters> sets) 
 std::int64_t statement::execute(ArrowArrayStream* out) {
   if (ingest_table_) {
     start_on(*ingest_table_);
-    const std::int64_t count =
+    load_summary done =
         ingest(*owner_, options_.for_ingest(*ingest_table_, owner_->rounds()), std::move(bound_));
     owner_->commit_call();
     if (out != nullptr) *out = no_columns().hand_over();
-    return count;
+    return static_cast<std::int64_t>(ingested_.emplace(std::move(done)).loaded);
   }
   start_on(sql());
+  if (const std::optional<table_export_options> reading = options_.for_reading()) {
+    required(out, "the stream");
+    *out = read_table(owner_, options_.rows_to_read(sql(), take_parameters_as_text()), *reading,
+                      options_.for_result());
+    return -1;
+  }
   std::optional<arrow_parameters> sets = std::exchange(parameters(), std::nullopt);
   if (out == nullptr) return execute_for_count(std::move(sets));
   results_ = std::make_shared<result_set>(owner_, sql(), std::move(sets), options_.for_result());
@@ -102,15 +130,7 @@ held_schema statement::describe() {
 
 partitioned_read& statement::partition() {
   start_on(sql());
-  std::vector<std::string> values;
-  if (const std::optional<arrow_parameters> sets = std::exchange(parameters(), std::nullopt)) {
-    for (std::optional<std::string>& value : sets->only_set_as_text()) {
-      if (!value)
-        throw failure{ADBC_STATUS_NOT_IMPLEMENTED, "a partition's parameter cannot be NULL"};
-      values.push_back(std::move(*value));
-    }
-  }
-  return partitioned_.emplace(*owner_, sql(), std::move(values), options_.for_partitions(),
+  return partitioned_.emplace(*owner_, sql(), take_parameters_as_text(), options_.for_partitions(),
                               options_.for_result());
 }
 

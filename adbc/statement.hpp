@@ -44,6 +44,7 @@ class statement {
   const std::string& sql() const;
   void start_on(const std::string& subject);
   std::optional<arrow_parameters>& parameters();
+  std::vector<std::string> take_parameters_as_text();
   std::int64_t execute_for_count(std::optional<arrow_parameters> sets);
 
   std::shared_ptr<session> owner_;
@@ -57,6 +58,8 @@ class statement {
   std::optional<arrow_parameters> parameters_;
   std::shared_ptr<result_set> results_;
   std::optional<partitioned_read> partitioned_;
+  /// The counts of the last execution, if that was an ingest and succeeded.
+  std::optional<load_summary> ingested_;
 };
 
 }  // namespace pgflume::adbc

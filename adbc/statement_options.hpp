@@ -23,6 +23,10 @@ class statement_options {
 
   arrow_options for_result() const;
   partition_request for_partitions() const;
+  /// Nothing unless the statement is that of the Python package's `read()`.
+  std::optional<table_export_options> for_reading() const;
+  /// The rows of such a statement, whose SQL is empty if it reads a table.
+  table_selection rows_to_read(const std::string& sql, std::vector<std::string> parameters) const;
   ingest_request for_ingest(const std::string& table, bool rounds_by_default) const;
 
  private:

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 
 from . import dbapi as dbapi
 from .dbapi import *  # noqa: F403
+from .reading import Stream, read
 
 if TYPE_CHECKING:
     from . import spark as spark
 
     __version__: str
 
-__all__ = ["ConnectionOptions", "StatementOptions"]
+__all__ = ["ConnectionOptions", "StatementOptions", "Stream", "read"]
 __all__ += dbapi.__all__
 
 
@@ -29,7 +30,10 @@ class StatementOptions(enum.Enum):
     """The names of a statement's options, beside ADBC's own."""
 
     BATCH_SIZE_HINT_BYTES = "adbc.postgresql.batch_size_hint_bytes"
+    INGEST_KEY = "pgflume.ingest.key"
+    INGEST_ON_CONFLICT = "pgflume.ingest.on_conflict"
     INGEST_ROUND = "pgflume.ingest.round"
+    INGEST_TRUNCATE = "pgflume.ingest.truncate"
     USE_COPY = "adbc.postgresql.use_copy"
 
 

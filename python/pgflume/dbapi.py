@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import functools
 import itertools
 import sys
 import weakref
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import TracebackType
-from typing import Any
+from typing import Any, Literal
 
 import pyarrow
 from adbc_driver_manager import AdbcConnection, AdbcDatabase, AdbcStatusCode
@@ -41,14 +42,15 @@ from adbc_driver_manager.dbapi import (
 
 from . import pandas_calls
 from .interrupts import Interruptible, passes_interrupt_on
-from .parameters import as_batch, is_arrow, without_placeholders
+from .parameters import as_batch, is_arrow, quoted, without_placeholders
 from .rows import Row, Rows
 
 __all__ = [
     "BINARY", "DATETIME", "NUMBER", "ROWID", "STRING", "Binary", "Connection", "Cursor", "DataError",
     "DatabaseError", "Date", "DateFromTicks", "Error", "IntegrityError", "InterfaceError", "InternalError",
     "NotSupportedError", "OperationalError", "ProgrammingError", "Time", "TimeFromTicks", "Timestamp",
-    "TimestampFromTicks", "Warning", "apilevel", "connect", "driver_path", "paramstyle", "threadsafety",
+    "TimestampFromTicks", "UpsertCounts", "Warning", "apilevel", "connect", "driver_path", "paramstyle",
+    "threadsafety",
 ]  # fmt: skip
 
 apilevel = "2.0"
@@ -66,6 +68,18 @@ where relname = $1 and nspname = any (pg_catalog.current_schemas(false))"""
 def driver_path() -> str:
     """The driver's file, for any ADBC driver manager."""
     return str(Path(__file__).with_name("libadbc_driver_pgflume.so"))
+
+
+@dataclasses.dataclass(frozen=True)
+class UpsertCounts:
+    """What became of an upsert's rows. Each row counts once."""
+
+    inserted: int
+    updated: int
+    # The stored row had these values, or a later row with the same key took this one's place.
+    unchanged: int
+    # Left out by `on_conflict="skip"`, or by a trigger.
+    skipped: int
 
 
 class Cursor(manager.Cursor):
@@ -248,6 +262,27 @@ class Connection(manager.Connection):
         made = Cursor(self, adbc_stmt_kwargs)
         self._own_cursors.add(made)
         return made
+
+    def upsert(
+        self,
+        table_name: str,
+        data: Any,  # noqa: ANN401
+        key: str | Sequence[str] = (),
+        *,
+        on_conflict: Literal["update", "skip"] = "update",
+        db_schema_name: str | None = None,
+        temporary: bool = False,
+    ) -> UpsertCounts:
+        """Ingests Arrow data or a frame, and updates or skips each row whose key is in the table.
+
+        `key` names the columns of a unique key, or a unique index. The default is the primary key.
+        """
+        options = {"pgflume.ingest.on_conflict": on_conflict, "pgflume.ingest.key": quoted(key)}
+        with self.cursor() as cursor:
+            cursor.adbc_statement.set_options(**options)
+            cursor.adbc_ingest(table_name, data, "append", db_schema_name=db_schema_name, temporary=temporary)
+            names = (f"pgflume.ingest.{each.name}" for each in dataclasses.fields(UpsertCounts))
+            return UpsertCounts(*map(cursor.adbc_statement.get_option_int, names))
 
     def close(self) -> None:
         """Closes the cursors too. The transaction is rolled back, so their statements are cancelled."""

@@ -22,6 +22,12 @@ def is_arrow(data: object) -> bool:
     )
 
 
+def quoted(names: str | Iterable[str]) -> str:
+    """Gives one exact name, or several, as SQL writes them."""
+    each = [names] if isinstance(names, str) else names
+    return ", ".join('"' + name.replace('"', '""') + '"' for name in each)
+
+
 def as_batch(sql: str, sets: Iterable[ParameterSet]) -> tuple[str, pyarrow.RecordBatch | None]:
     """Gives the SQL with numbered placeholders, and the sets as rows. It gives no rows for no values."""
     given = list(sets)

@@ -1,6 +1,9 @@
 import adbc_driver_manager as adbc
+import pandas
+import polars
 import pyarrow as pa
 
+import pgflume
 from support import ROOT, DriverTest, psql
 
 ROWS = pa.table({"Id": [1, 2], 'odd "name"': ["a", None]})
@@ -87,6 +90,37 @@ class IngestTest(DriverTest):
             self.cursor.adbc_ingest(name, self.cursor.fetch_record_batch())
             self.db.commit()
             self.assertEqual(psql(f"table {name}"), psql(f"table edge.{name}"))
+
+    def test_an_upsert_goes_by_a_key_and_gives_its_counts(self) -> None:
+        key = 'The, "key"'
+        psql('create table t (id serial primary key, "The, ""key""" text unique, n int, kept text)')
+        for make in (pa.table, pandas.DataFrame, polars.DataFrame):
+            self.cursor.execute("truncate t")
+            self.cursor.execute("insert into t values (-1, 'a', 1, 'x'), (-2, 'b', 2, 'y')")
+            counts = self.db.upsert("t", make({key: ["a", "b", "c", "d"], "n": [1, 5, 6, 7]}), key)
+            self.assertEqual(counts, pgflume.UpsertCounts(inserted=2, updated=1, unchanged=1, skipped=0))
+            counts = self.db.upsert("t", make({key: ["a", "e"], "n": [9, 8]}), [key], on_conflict="skip")
+            self.assertEqual(counts, pgflume.UpsertCounts(inserted=1, updated=0, unchanged=0, skipped=1))
+            self.assertEqual(self.db.upsert("t", make({"id": [-1], "n": [0]})).updated, 1)
+            self.db.commit()
+            self.assertEqual(
+                psql("select n, kept from t order by n").split(), ["0|x", "5|y", "6|", "7|", "8|"]
+            )
+
+        for cause, options in [("unique", {"key": "n"}), ("on_conflict", {"on_conflict": "merge"})]:
+            with self.assertRaisesRegex(pgflume.ProgrammingError, cause):
+                self.db.upsert("t", pa.table({"n": [1]}), **options)
+            self.db.rollback()
+        for names in ("a b", "a,", ",a", "'a'"):
+            with self.assertRaisesRegex(pgflume.ProgrammingError, "list of names"):
+                self.cursor.adbc_statement.set_options(**{"pgflume.ingest.key": names})
+
+    def test_an_ingests_truncation_reaches_no_other_table(self) -> None:
+        psql("create table a as select 1 as n; create table b as table a")
+        self.cursor.adbc_statement.set_options(**{"pgflume.ingest.truncate": "true"})
+        for table in "ab":
+            self.cursor.adbc_ingest(table, pa.table({"n": [2]}), "append")
+        self.assertEqual((self.rows("table a"), self.rows("table b")), ([(2,)], [(1,), (2,)]))
 
     def test_a_failing_producer_loads_nothing(self) -> None:
         def batches():  # noqa: ANN202
