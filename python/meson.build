@@ -20,4 +20,6 @@ python.install_sources(
   'pgflume/spark/moment.py',
   'pgflume/spark/pushdown.py',
   'pgflume/spark/scan.py',
+  'pgflume/spark/staging.py',
+  'pgflume/spark/write.py',
   preserve_path: true)

@@ -4,6 +4,7 @@ import datetime
 import decimal
 import os
 import re
+import subprocess
 import sys
 import tempfile
 import threading
@@ -12,12 +13,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from unittest import mock
 
+import pyarrow as pa
 from pyspark import TaskContext
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame, SparkSession, datasource
 from pyspark.sql import functions as f
 
 import pgflume
-from support import ROOT, cluster, eventually, open_transactions, psql, uri
+from pooler import pooler
+from support import ROOT, cluster, eventually, open_transactions, port, psql, uri
 
 ROWS = 60_000
 SALE = f"""
@@ -27,6 +30,7 @@ create table sale as select i as id, 0 as version, 'n' || i % 10 as name, (i / 1
   (i / 7.0)::real as ratio
 from generate_series(1, {ROWS}) i
 """
+STAGING = "select relname from pg_class where relname like 'pgflume\\_staging%' and relkind = 'r'"
 
 
 class SparkTest(unittest.TestCase):
@@ -42,6 +46,7 @@ class SparkTest(unittest.TestCase):
             .config("spark.task.maxFailures", "2")
             .config("spark.sql.shuffle.partitions", "2")
             .config("spark.sql.session.timeZone", "UTC")
+            .config("spark.sql.ui.explainMode", "extended")
             .config("spark.sql.warehouse.dir", cls.scratch.name)
             .getOrCreate()
         )
@@ -66,6 +71,136 @@ class SparkTest(unittest.TestCase):
             .options(**{"uri": uri(), "partitions": 4} | source | options)
             .load()
         )
+
+    def write(self, frame: DataFrame, mode: str = "append", **options: object) -> None:
+        frame.write.format("pgflume").mode(mode).save(**{"uri": uri(), "table": "copy"} | options)
+
+    def make_copy(self, columns: str) -> None:
+        psql(f"create table copy ({columns})")
+        self.addCleanup(psql, "drop table copy cascade")
+
+    def test_a_write_takes_each_row_once_despite_retries(self) -> None:
+        class FailingLate(pgflume.spark.write.Writer):
+            def write(self, iterator: Iterator) -> object:
+                pgflume.spark.staging._BLOCK_BYTES = 1
+                message = super().write(iterator)
+                with pgflume.connect(self.uri) as db, db.cursor() as cursor:
+                    assert cursor.execute("select count(*) from copy").fetchall() == [(1,)]
+                assert message.attempt.blocks > 1
+                if TaskContext.get().attemptNumber() == 0:
+                    raise RuntimeError("this task has staged all its rows, and is to be retried")
+                return message
+
+        source = pgflume.spark.DataSource
+
+        class Late(datasource.DataSource):
+            def writer(self, schema: object, overwrite: bool) -> object:
+                made = source(self.options).writer(schema, overwrite)
+                made.__class__, made.uri = FailingLate, self.options["uri"]
+                return made
+
+        self.spark.dataSource.register(Late)
+        self.make_copy("like sale, n serial")
+        psql("insert into copy (id) values (0)")
+        self.load(partitions=2).write.format("Late").mode("append").save(uri=uri(), table="copy")
+        columns = "id, version, name, price, day, at, ratio"
+        self.assertEqual(psql(f"select {columns} from copy except all table sale"), "0||||||")
+        self.assertEqual(psql("select count(*), max(n) from copy"), f"{ROWS + 1}|{ROWS + 1}")
+        self.assertEqual(psql(STAGING), "")
+
+    def test_a_replacement_keeps_all_but_the_rows(self) -> None:
+        self.make_copy("id int generated always as identity primary key, name text default 'none'")
+        psql("""insert into copy (name) values ('a'), ('b'); create view seen as table copy;
+            grant select on copy to public""")
+        definition = "select oid, relacl, relhasindex from pg_class where relname in ('copy', 'seen')"
+        before = psql(definition)
+        # The write reads the very table that it replaces.
+        self.write(self.load(table="copy", partitions=1).select((f.col("id") + 10).alias("id")), "overwrite")
+        self.assertEqual(psql("insert into copy default values; table seen"), "11|none\n12|none\n13|none")
+        self.write(self.spark.range(0), "overwrite")
+        self.assertEqual((psql("table seen"), psql(definition), psql(STAGING)), ("", before, ""))
+
+    def test_a_failed_write_changes_nothing_and_shows_no_password(self) -> None:
+        self.make_copy("id int primary key")
+        psql("insert into copy values (-1)")
+        secret = f"postgresql://postgres:hunter3@127.0.0.1:{port()}/postgres?gssencmode=disable"
+        ids = self.spark.range(0, 100, 1, 2)
+        for cause, column in [
+            ("out of luck", "if(id = 99, raise_error('out of luck'), id) as id"),
+            ("row 100.*99.5", "if(id = 99, 99.5, id) as id"),
+            ("other", "id as other"),
+        ]:
+            with self.assertRaisesRegex(Exception, cause) as failed:
+                self.write(ids.selectExpr(column), "overwrite", uri=secret)
+            self.assertNotIn("hunter3", str(failed.exception))
+            self.assertEqual(psql("table copy"), "-1")
+            self.assertTrue(eventually(lambda: not psql(STAGING)))
+        runs = self.spark._jsparkSession.sharedState().statusStore().executionsList()
+        plans = "".join(runs.apply(runs.size() - back).physicalPlanDescription() for back in (1, 2, 3))
+        self.assertIn("table=copy", plans)
+        self.assertNotIn("hunter3", plans)
+
+    def test_written_values_are_exact(self) -> None:
+        values = {
+            "numeric": ("1.00000000000000000001BD", "1.00000000000000000001"),
+            "float8": ("0.1D + 0.2D", "0.30000000000000004"),
+            "timestamptz": ("timestamp '2024-01-01 00:00:00.000001+01:00'", "2023-12-31 23:00:00.000001+00"),
+            "timestamp": ("timestamp_ntz '1500-01-01 00:00:00'", "1500-01-01 00:00:00"),
+            "interval": ("interval '3.5' second", "00:00:03.5"),
+            "bytea": ("x'00ff'", "\\x00ff"),
+            "text[]": ("array('é', null)", "{é,NULL}"),
+            "jsonb": ("map('a', 1)", '{"a": 1}'),
+            "inet": ("'::1'", "::1"),
+            "date": ("null", ""),
+        }
+        self.make_copy(", ".join(f"c{at} {kind}" for at, kind in enumerate(values)))
+        columns = (f"{sql} as c{at}" for at, (sql, _) in enumerate(values.values()))
+        self.write(self.spark.range(0, 1, 1, 1).selectExpr(*columns))
+        self.assertEqual(psql("table copy").split("|"), [text for _, text in values.values()])
+
+    def test_staging_is_private_and_is_cleared_only_once_its_driver_is_dead(self) -> None:
+        psql("create role nosy bypassrls; create role late; grant usage on schema public to nosy, late")
+        psql("alter default privileges grant select on tables to nosy, public")
+        self.addCleanup(psql, "alter default privileges revoke select on tables from nosy, public")
+        script = """
+import sys, pyarrow
+from pgflume.spark.staging import Login, Staging
+staging = Staging.new(Login(sys.argv[1], "", ""), "public")
+with staging.held():
+    staging.store([pyarrow.record_batch({"n": [1]})])
+    print(staging.name, flush=True)
+    sys.stdin.read()
+"""
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        with subprocess.Popen([sys.executable, "-c", script, uri()], **pipes) as driver:
+            name = driver.stdout.readline().strip()
+            self.assertEqual(pgflume.spark.clear_staging(uri()), [])
+            self.assertEqual(psql(f"select has_table_privilege('nosy', '{name}', 'select')"), "f")
+            count = f"select count(*) from {name};"
+            self.assertEqual(psql(f"grant select on {name} to late; {count} set role late; {count}"), "1\n0")
+            waiting = "select backend_xmin is null from pg_stat_activity where state like 'idle in%'"
+            self.assertEqual(psql(waiting), "t")
+            driver.kill()
+        self.assertTrue(eventually(lambda: open_transactions() == 0))
+        self.assertEqual(pgflume.spark.clear_staging(uri()), [f'"public"."{name}"'])
+
+        # A crash of the server empties the table.
+        staging = pgflume.spark.staging.Staging.new(pgflume.spark.scan.Login(uri(), "", ""), "public")
+        with staging.held(), pgflume.connect(uri()) as db, self.assertRaisesRegex(RuntimeError, "are gone"):
+            list(staging.batches_of([pgflume.spark.staging.Attempt("lost", 1)], db))
+        self.assertEqual(psql(STAGING), "")
+
+    def test_staging_needs_no_superuser_and_works_behind_a_pooler(self) -> None:
+        psql("create role mover login; create schema moving authorization mover")
+        self.addCleanup(psql, "drop schema moving")
+        rows = [pa.record_batch({"n": [1, None]})]
+        with pooler(3, "mover") as pooled:
+            staging = pgflume.spark.staging.Staging.new(pgflume.spark.scan.Login(pooled, "", ""), "moving")
+            with staging.held(), pgflume.connect(pooled) as db:
+                _, accepted = staging.store(rows * 2), staging.store(rows)
+                self.assertEqual(pgflume.spark.clear_staging(pooled), [])
+                self.assertEqual(list(staging.batches_of([accepted], db)), rows)
+        self.assertEqual(psql(STAGING), "")
 
     def test_every_row_comes_once_despite_writes_and_retries(self) -> None:
         def fail_at_first(batches: Iterator) -> Iterator:
@@ -289,7 +424,9 @@ class SparkTest(unittest.TestCase):
         blocks = [each for each in re.findall(r"```python\n(.*?)```", page, re.S) if "spark" in each]
         names = {"spark": self.spark, "pgflume": pgflume}
         self.addCleanup(self.spark.sql, "drop table if exists sale")
+        psql("create table recent_sale (like sale)")
         exec("\n".join(blocks).replace("dbname=shop", uri()).replace("partitions=64", "partitions=2"), names)
         self.assertEqual(names["sale"].count(), ROWS)
         self.assertEqual(names["recent"].count(), ROWS - 1000)
+        self.assertEqual(psql("select count(*) from recent_sale"), str(ROWS - 1000))
         self.assertEqual(self.spark.table("sale").columns, names["sale"].columns)

@@ -1,4 +1,4 @@
-"""A data source for Spark 4, which reads a table or a query in parallel, as of one moment.
+"""A data source for Spark 4, which reads in parallel as of one moment, and writes all rows or none.
 
 Spark plans in a short-lived process, and keeps the plan for all actions on a DataFrame. So neither
 a snapshot nor a query's filters can be part of it. A task gets both when it starts, from the
@@ -10,7 +10,6 @@ from __future__ import annotations
 import contextlib
 import copyreg
 import json
-import os
 from abc import ABCMeta
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -19,15 +18,21 @@ from typing import Any
 import pyarrow as pa
 from adbc_driver_manager import DataError, _reader
 from pyspark import SparkContext, TaskContext
-from pyspark.sql import datasource
-from pyspark.sql.pandas.types import from_arrow_schema
+from pyspark.sql import SparkSession, datasource
+from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 from pyspark.sql.types import StructType
 
+from ..casts import with_cast_advice
 from . import catalog, keeper
 from .link import KeeperLink
 from .scan import Scan
+from .staging import clear_staging
+from .write import Writer
 
-__all__ = ["DataSource"]
+__all__ = ["DataSource", "clear_staging"]
+
+_HIDDEN_OPTIONS = "spark.sql.redaction.options.regex"
+_URI_OPTION = "|(?i:^uri$)"
 
 
 class _Linking(ABCMeta):
@@ -37,7 +42,7 @@ class _Linking(ABCMeta):
 
 
 class DataSource(datasource.DataSource, metaclass=_Linking):
-    """Reads the option `table` or `query` from the database at `uri`. The manual lists the others."""
+    """Reads a `table` or a `query` at `uri`, or writes a `table`. The manual lists the other options."""
 
     def __init__(self, options: dict[str, str]) -> None:
         super().__init__(options)
@@ -55,12 +60,19 @@ class DataSource(datasource.DataSource, metaclass=_Linking):
             catalog.add_mark(schema)
         return schema
 
-    def reader(self, schema: StructType) -> datasource.DataSourceReader:
+    def _keeper(self) -> KeeperLink:
         if self._link is None:
             raise RuntimeError(
                 "pgflume must be registered from the Python process that runs Spark's driver, "
                 "so not through Spark Connect"
             )
+        return self._link
+
+    def writer(self, schema: StructType, overwrite: bool) -> datasource.DataSourceWriter:
+        return Writer(self.options, to_arrow_schema(schema), overwrite, self._keeper())
+
+    def reader(self, schema: StructType) -> datasource.DataSourceReader:
+        link = self._keeper()
         is_named = Scan.is_named_by(self.options)
         mark = "" if is_named else catalog.mark_of(schema)
         if not is_named and not mark:
@@ -68,7 +80,7 @@ class DataSource(datasource.DataSource, metaclass=_Linking):
                 "give pgflume the option table or query, and no schema or list of columns: it takes "
                 "those from the server"
             )
-        token, options = json.loads(self._link.ask("register", options=dict(self.options), mark=mark))
+        token, options = json.loads(link.ask("register", options=dict(self.options), mark=mark))
         scan = Scan.from_options(options)
         shape = scan.describe().schema
         if schema.simpleString() != _spark_schema(shape).simpleString():
@@ -77,7 +89,7 @@ class DataSource(datasource.DataSource, metaclass=_Linking):
                 if mark
                 else "pgflume takes its schema from the server: give none, and cast afterwards"
             )
-        return _Reader(scan, shape, self._link, token)
+        return _Reader(scan, shape, link, token)
 
 
 def _spark_schema(shape: pa.Schema) -> StructType:
@@ -89,8 +101,18 @@ def _source_linked_to(link: KeeperLink | None) -> type[DataSource]:
     return DataSource
 
 
+def _hide_uris() -> None:
+    """A write's plan shows its options. Spark hides a `password`, but not a `uri` that holds one."""
+    for session in {SparkSession.getActiveSession(), SparkSession._instantiatedSession}:
+        hidden = str(session.conf.get(_HIDDEN_OPTIONS)) if session else _URI_OPTION
+        if session and _URI_OPTION not in hidden:
+            session.conf.set(_HIDDEN_OPTIONS, hidden + _URI_OPTION)
+
+
 def _reduce_source(source: type) -> tuple[Callable[..., Any], tuple[Any, ...]]:
     context = SparkContext._active_spark_context
+    if context:
+        _hide_uris()
     return _source_linked_to, (keeper.link_for(context) if context else _Linking.link,)
 
 
@@ -121,10 +143,11 @@ class _Reader(datasource.DataSourceReader):
         try:
             yield from self._batches(bytes.fromhex(descriptor))
         except DataError as failure:
-            raise ValueError(_with_sparks_advice(failure)) from None
+            advice = "give the option text_columns={}, or cast it in the query".format
+            raise ValueError(with_cast_advice(failure, advice)) from None
 
     def _batches(self, descriptor: bytes) -> Iterator[pa.RecordBatch]:
-        with self.scan.connect() as db:
+        with self.scan.login.connect() as db:
             handle = db.adbc_connection.read_partition(descriptor)
             # Unlike pyarrow's reader, the manager's raises errors that have the driver's details.
             with contextlib.closing(_reader.AdbcRecordBatchReader._import_from_c(handle.address)) as batches:
@@ -132,15 +155,6 @@ class _Reader(datasource.DataSourceReader):
                     raise RuntimeError("the columns have changed since load(): load the table again")
                 for batch in batches:
                     yield _as_planned(batch, self.shape)
-
-
-def _with_sparks_advice(failure: DataError) -> str:
-    """The driver's own message may advise a statement option, which Spark's users cannot set."""
-    details = {os.fsdecode(key): value.decode(errors="replace") for key, value in failure.details}
-    column = details.get("pgflume.column_to_cast")
-    if column is None:
-        return str(failure)
-    return f"{details['pgflume.cause']}: give the option text_columns={column}, or cast it in the query"
 
 
 def _as_planned(batch: pa.RecordBatch, shape: pa.Schema) -> pa.RecordBatch:

@@ -1,4 +1,4 @@
-"""Tells which action a task belongs to, and holds that action's moment while it may be needed."""
+"""Tells which action a task belongs to, and holds that action's moment and staging table for it."""
 
 from __future__ import annotations
 
@@ -17,7 +17,8 @@ from .catalog import Catalog
 from .driver_view import DriverView, Stage
 from .link import KeeperLink, LinkServer
 from .moment import SNAPSHOT_IS_GONE, Moment, Reading
-from .scan import Condition, Scan
+from .scan import Condition, Login, Scan
+from .staging import Staging
 
 # For a result that is taken bit by bit, as by toLocalIterator() or into a cache.
 IDLE_SECONDS = 300.0
@@ -26,6 +27,41 @@ IDLE_SECONDS = 300.0
 _GRACE_SECONDS = 10.0
 _LOOK_SECONDS = 0.25
 _MOMENTS_REMEMBERED = 1000
+
+
+class _Writes:
+    """Holds each write's staging table, from its first task until its query ends in any way."""
+
+    def __init__(self, spark: DriverView) -> None:
+        self._spark = spark
+        self._lock = threading.Lock()
+        self._planned: dict[str, Staging] = {}
+        # Spark's number for the query of each write that has begun.
+        self.executions: dict[str, str] = {}
+
+    def register(self, login: dict[str, str], schema: str, name: str) -> str:
+        self._planned[name] = Staging(Login(**login), schema, name)
+        return ""
+
+    def stage(self, name: str, execution: str) -> str:
+        with self._lock, contextlib.ExitStack() as held:
+            if name in self.executions:
+                return ""
+            if name not in self._planned:
+                raise RuntimeError("the write of this task has ended")
+            held.enter_context(self._planned[name].held())
+            del self._planned[name]
+            self.executions[name] = execution
+            arguments = (name, held.pop_all())
+            threading.Thread(target=self._hold, args=arguments, name="pgflume write", daemon=True).start()
+        return ""
+
+    def _hold(self, name: str, held: contextlib.ExitStack) -> None:
+        # The JVM's death ends this too.
+        with contextlib.suppress(Exception), held:
+            while not self._spark.has_stopped() and self._spark.running_query(self.executions[name]):
+                time.sleep(_LOOK_SECONDS)
+        del self.executions[name]
 
 
 class _Keeper:
@@ -40,7 +76,14 @@ class _Keeper:
         self._released: deque[Moment] = deque(maxlen=_MOMENTS_REMEMBERED)
         settings = context.getConf()
         host = settings.get("spark.driver.host", "localhost")
-        answers = {"register": self._register, "partition": self._partition}
+        self._writes = _Writes(self._spark)
+        answers = {
+            "register": self._register,
+            "partition": self._partition,
+            "register_write": self._writes.register,
+            "stage": self._writes.stage,
+            "end_reading": self._end_reading,
+        }
         self.server = LinkServer(settings.get("spark.driver.bindAddress", host), host, answers)  # type: ignore[arg-type]
         threading.Thread(target=self._watch, name="pgflume keeper", daemon=True).start()
 
@@ -78,6 +121,20 @@ class _Keeper:
             return pushdown.condition_for(reads, scan)
 
         return moment.descriptor(scan, number, condition).hex()
+
+    def _end_reading(self, name: str) -> str:
+        """A write may replace a table that it has read, and would wait forever for its own lock."""
+        execution = self._writes.executions.get(name)
+        with self._lock:
+            ended = [each for each in self._held if execution is not None and each.execution == execution]
+            self._forget(ended)
+        for each in ended:
+            each.release()
+        return ""
+
+    def _forget(self, ended: list[Moment]) -> None:
+        self._held = [each for each in self._held if each not in ended]
+        self._released.extend(each for each in ended if each.is_open())
 
     def _moment_for(self, scan: Scan, stage: Stage, execution: str | None) -> Moment:
         for each in self._held:
@@ -125,8 +182,7 @@ class _Keeper:
         with self._lock:
             idle = [each for each in self._held if not each.opening.locked()]
             ended = [each for each in idle if not self._is_needed(each, asking)]
-            self._held = [each for each in self._held if each not in ended]
-            self._released.extend(each for each in ended if each.is_open())
+            self._forget(ended)
         for each in ended:
             each.release()
 

@@ -87,7 +87,7 @@ class Moment:
 
     def _open(self, scan: Scan, reading: Reading, condition: Condition) -> None:
         with contextlib.ExitStack() as opened:
-            db = opened.enter_context(scan.connect())
+            db = opened.enter_context(scan.login.connect())
             database, commits = _value(db, _DATABASE), _value(db, _COMMITS)
             shared = self._snapshots.get(database)
             if shared:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 from adbc_driver_manager import dbapi
 
-from .. import connect
+from .. import Connection, connect
 
 _OPTIONS = {
     "uri",
@@ -26,6 +26,29 @@ _OPTIONS = {
 }
 _TABLE_NAME = "select (pg_catalog.pg_identify_object(1259, $1::pg_catalog.regclass, 0)).identity"
 _OWN_SETTING = re.compile(r"(?:^|\s)(?:-c\s*|--)([\w$]+\.[\w$.]+)=")
+
+
+def known_options(options: Mapping[str, str], known: set[str]) -> dict[str, str]:
+    """Gives them with their names in lower case."""
+    given = {name.lower(): value for name, value in options.items()}
+    if unknown := sorted(given.keys() - known):
+        raise ValueError(f"pgflume has no option {unknown[0]}: it has {', '.join(sorted(known))}")
+    return given
+
+
+@dataclass(frozen=True)
+class Login:
+    uri: str = field(repr=False)
+    user: str
+    password: str = field(repr=False)
+
+    @staticmethod
+    def from_options(given: Mapping[str, str]) -> Login:
+        return Login(*(given.get(name, "") for name in ("uri", "user", "password")))
+
+    def connect(self, autocommit: bool = True) -> Connection:
+        named = (("username", self.user), ("password", self.password))
+        return connect(self.uri, {name: value for name, value in named if value}, autocommit=autocommit)
 
 
 @dataclass(frozen=True)
@@ -46,9 +69,7 @@ class Description:
 
 @dataclass(frozen=True)
 class Scan:
-    uri: str = field(repr=False)
-    user: str
-    password: str = field(repr=False)
+    login: Login
     table: str
     query: str
     parameters: tuple[str, ...]
@@ -63,9 +84,7 @@ class Scan:
 
     @staticmethod
     def from_options(options: Mapping[str, str]) -> Scan:
-        given = {name.lower(): value for name, value in options.items()}
-        if unknown := sorted(given.keys() - _OPTIONS):
-            raise ValueError(f"pgflume has no option {unknown[0]}: it has {', '.join(sorted(_OPTIONS))}")
+        given = known_options(options, _OPTIONS)
         table, query, split_by = (given.get(name, "") for name in ("table", "query", "split_by"))
         if bool(table) == bool(query):
             raise ValueError("give pgflume either the option table or the option query")
@@ -81,17 +100,10 @@ class Scan:
                 "a query has several partitions only with split_by, a column of numbers or dates"
             )
         texts = tuple(name.strip() for name in given.get("text_columns", "").split(",") if name.strip())
-        uri, user, password = (given.get(name, "") for name in ("uri", "user", "password"))
-        return Scan(uri, user, password, table, query, parameters, split_by, int(count), texts)
-
-    def connect(self) -> dbapi.Connection:
-        login = {
-            name: value for name, value in (("username", self.user), ("password", self.password)) if value
-        }
-        return connect(self.uri, login, autocommit=True)
+        return Scan(Login.from_options(given), table, query, parameters, split_by, int(count), texts)
 
     def describe(self) -> Description:
-        with self.connect() as db, db.cursor() as cursor:
+        with self.login.connect() as db, db.cursor() as cursor:
             return self._describe(cursor)
 
     def _describe(self, cursor: dbapi.Cursor) -> Description:
