@@ -1,4 +1,4 @@
-"""Fetches and ingests from Python, through pgflume's ADBC driver and through Apache's."""
+"""Fetches and ingests from Python, through pgflume's ADBC driver and through Apache's, and ConnectorX."""
 
 import dataclasses
 import os
@@ -14,7 +14,7 @@ from ..process import Command
 from ..results import Results
 from ..targets import SAME_MEMORY, Figures, Verdict, at_most, times_faster, times_less
 from ..workloads import FOLDER, TABLES, Workload
-from .arrow import verify, version
+from .arrow import install, verify, version
 from .tables.contest import Arena, loads_rows, sql
 
 PEER = "adbc-driver-postgresql"
@@ -68,6 +68,29 @@ def fetches(arena: Arena, drivers: Drivers) -> list[Verdict]:
     return [
         times_less("into a table: client CPU", *cpu, 2, each=2),
         times_faster("into a table: wall time", of_tables(walls[0]), walls[1], 1.4),
+    ]
+
+
+def parallel_reads(arena: Arena, drivers: Drivers) -> list[Verdict]:
+    bench, script = arena.bench, FOLDER / "clients/python_read.py"
+    peer = install(bench.build, "connectorx")
+
+    def client(name: str, *python: str | Path) -> Contender:
+        return Contender(
+            name, lambda work: [*python, script, name, work.database, work.name], Output.ROW_COUNT
+        )
+
+    ours = client("pgflume", "env", f"PYTHONPATH={drivers.packages}", drivers.prefix / "bin/python3")
+    theirs = client("connectorx", peer / "bin/python3")
+    for work in arena.tables(TABLES, 0.1):
+        verify(ours, [theirs], work)
+    timed = bench.time(bench.choose([ours, theirs]), arena.tables(TABLES), bench.options.runs)
+    title = f"`pgflume.read` with 2 jobs, and ConnectorX {version(peer, 'connectorx')} with 2 partitions"
+    bench.report.results(title, timed, ("wall", "cpu", "memory"))
+    cpu = timed.medians("pgflume", "cpu"), timed.medians("connectorx", "cpu")
+    return [
+        times_faster("a parallel read: wall time", *timed.walls("pgflume", "connectorx"), 2),
+        times_less("a parallel read: client CPU", *cpu, 4, each=4),
     ]
 
 
@@ -156,5 +179,5 @@ def run(bench: Bench) -> None:
     )
     with tempfile.TemporaryDirectory(dir=bench.build.parent) as folder:
         arena = Arena(bench, Path(folder))
-        parts = (fetches, ingests, streams, tuples)
+        parts = (fetches, parallel_reads, ingests, streams, tuples)
         bench.report.targets([verdict for part in parts for verdict in part(arena, drivers)])

@@ -36,7 +36,7 @@ class Python:
             process.run([*create, "-c", "conda-forge", *PACKAGES, "pyspark>=4", "openjdk=21"], sys.stderr)
 
     def client(self, driver: str, task: str, work: Workload, *paths: Path) -> Command:
-        script = FOLDER / "clients" / ("survey_spark.py" if task == "spark" else "survey_python.py")
+        script = FOLDER / "clients" / ("survey_spark.py" if task.startswith("spark") else "survey_python.py")
         environment = ["env", f"PYTHONPATH={self.packages}", f"JAVA_HOME={self.prefix}/lib/jvm"]
         return [*environment, self.prefix / "bin/python3", script, driver, task, work.database, *paths]
 
@@ -57,4 +57,5 @@ def jobs(python: Python) -> list[Job]:
         job("ingest", "`adbc_ingest`", "apache"),
         job("executemany", "`executemany` of a tenth of the rows", "psycopg"),
         job("spark", "Spark, reading in two partitions", "jdbc"),
+        job("spark-write", "Spark, appending from two partitions", "jdbc"),
     ]
