@@ -11,6 +11,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <pgflume/arrow_abi.hpp>
@@ -271,11 +272,64 @@ PyObject* make_tuples(PyObject* /*module*/, PyObject* arguments) try {
   return PyErr_NoMemory();
 }
 
+template <class Structure>
+void free_capsule(PyObject* capsule) noexcept {
+  const std::unique_ptr<Structure> held{
+      static_cast<Structure*>(PyCapsule_GetPointer(capsule, PyCapsule_GetName(capsule)))};
+  if (held->release != nullptr) held->release(held.get());
+}
+
+// Gives an empty structure in a capsule of Arrow's, which then owns it.
+template <class Structure>
+std::pair<owned_object, Structure*> make_capsule(const char* name) {
+  auto held = std::make_unique<Structure>();
+  owned_object capsule = own(PyCapsule_New(held.get(), name, free_capsule<Structure>));
+  return {std::move(capsule), held.release()};
+}
+
+ArrowArrayStream& stream_at(PyObject* address) {
+  auto* const stream = static_cast<ArrowArrayStream*>(PyLong_AsVoidPtr(address));
+  if (stream == nullptr || stream->release == nullptr)
+    raise_error(PyExc_ValueError, "there is no stream at that address");
+  return *stream;
+}
+
+// Gives the capsules of the next batch and its length, which is -1 at the end, or None if the
+// stream has failed.
+PyObject* next_batch(PyObject* /*module*/, PyObject* address) try {
+  ArrowArrayStream& stream = stream_at(address);
+  const auto [schema_capsule, schema] = make_capsule<ArrowSchema>("arrow_schema");
+  const auto [array_capsule, array] = make_capsule<ArrowArray>("arrow_array");
+  PyThreadState* const thread = PyEval_SaveThread();
+  const bool has_failed =
+      stream.get_next(&stream, array) != 0 || stream.get_schema(&stream, schema) != 0;
+  PyEval_RestoreThread(thread);
+  if (has_failed) return Py_NewRef(Py_None);
+  const long long length = array->release != nullptr ? array->length : -1;
+  return Py_BuildValue("(OO)L", schema_capsule.get(), array_capsule.get(), length);
+} catch (const python_failure&) {
+  return nullptr;
+} catch (const std::bad_alloc&) {
+  return PyErr_NoMemory();
+}
+
+PyObject* release_stream(PyObject* /*module*/, PyObject* address) try {
+  ArrowArrayStream& stream = stream_at(address);
+  PyThreadState* const thread = PyEval_SaveThread();
+  stream.release(&stream);
+  PyEval_RestoreThread(thread);
+  return Py_NewRef(Py_None);
+} catch (const python_failure&) {
+  return nullptr;
+}
+
 }  // namespace
 
 // NOLINTNEXTLINE(readability-identifier-naming,bugprone-reserved-identifier): Python fixes the name
 PyMODINIT_FUNC PyInit__tuples() {
-  static std::array<PyMethodDef, 2> methods{{{"make_tuples", make_tuples, METH_VARARGS, nullptr}}};
+  static std::array<PyMethodDef, 4> methods{{{"make_tuples", make_tuples, METH_VARARGS, nullptr},
+                                             {"next_batch", next_batch, METH_O, nullptr},
+                                             {"release_stream", release_stream, METH_O, nullptr}}};
   static PyModuleDef definition{PyModuleDef_HEAD_INIT,
                                 "_tuples",
                                 nullptr,

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-import functools
 import itertools
 import sys
 import weakref
@@ -40,10 +39,10 @@ from adbc_driver_manager.dbapi import (
     Warning,  # noqa: A004
 )
 
-from . import pandas_calls
+from . import _tuples, pandas_calls
 from .interrupts import Interruptible, passes_interrupt_on
 from .parameters import as_batch, is_arrow, quoted, without_placeholders
-from .rows import Row, Rows
+from .rows import Batch, Row, Rows
 
 __all__ = [
     "BINARY", "DATETIME", "NUMBER", "ROWID", "STRING", "Binary", "Connection", "Cursor", "DataError",
@@ -63,6 +62,8 @@ _VISIBLE_SCHEMA = r"""
 select coalesce(pg_catalog.min(pg_catalog.regexp_replace(nspname, '[\\%_]', '\\\&', 'g')), '')
 from pg_catalog.pg_class c join pg_catalog.pg_namespace n on n.oid = relnamespace
 where relname = $1 and nspname = any (pg_catalog.current_schemas(false))"""
+# Stands for a statement whose result is there already.
+_EXECUTED: Any = object()
 
 
 def driver_path() -> str:
@@ -89,12 +90,31 @@ class Cursor(manager.Cursor):
     __module__ = manager.__name__
 
     def __init__(self, connection: Connection, adbc_stmt_kwargs: Mapping[str, Any] | None = None) -> None:
+        # The result's stream, until something needs pyarrow's reader of it. Tuples do not.
+        self._stream: Any = None
         super().__init__(connection)
         self._statement = self._stmt
         self._stmt = self._waiting = Interruptible(self._statement)  # type: ignore[assignment]
         self._has_lent_reader = False
         self._rows: Rows | None = None
         self._statement.set_options(**(adbc_stmt_kwargs or {}))
+
+    @property
+    def _results(self) -> Any:  # noqa: ANN401
+        """The manager's object for the result. Making it would take a third of a look-up's time."""
+        if self._stream is not None:
+            # Its constructor differs between releases, so the manager's `execute` is left to call it.
+            executed, self._stream = (self._stream, self._rowcount), None
+            self._waiting.execute_query = lambda: executed  # type: ignore[attr-defined]
+            super().execute(_EXECUTED)
+        return self._imported
+
+    @_results.setter
+    def _results(self, results: Any) -> None:  # noqa: ANN401
+        self._imported = results
+
+    def _has_result(self) -> bool:
+        return self._stream is not None or self._imported is not None
 
     @property
     def adbc_statement(self) -> Any:  # noqa: ANN401
@@ -107,7 +127,7 @@ class Cursor(manager.Cursor):
     @passes_interrupt_on
     def rowcount(self) -> int:
         """The rows that the statement has returned or changed. Asking runs it to its end."""
-        if self._rowcount < 0 and self._results is not None:
+        if self._rowcount < 0 and self._has_result():
             self._count_rows()
         return self._rowcount
 
@@ -116,25 +136,37 @@ class Cursor(manager.Cursor):
 
     def _leave_result(self) -> None:
         """Drops the unread rows here, since no Ctrl-C could stop that in the reader's destructor."""
-        left, self._results, self._rows = self._results, None, None
-        if left is not None and not self._has_lent_reader:
+        stream, left = self._stream, self._imported
+        self._stream = self._imported = self._rows = None
+        if stream is not None:
+            self._waiting.wait_for(_tuples.release_stream, stream.address)
+        elif left is not None and not self._has_lent_reader:
             self._waiting.wait_for(left.close)
         self._has_lent_reader = False
         self._rowcount = -1
 
     def _prepare_execute(self, operation: Any, parameters: Any = None) -> None:  # noqa: ANN401
+        if operation is _EXECUTED:
+            return
         self._leave_result()
         if parameters is not None and not is_arrow(parameters):
             if len(parameters) > 0:
                 operation, parameters = as_batch(operation, [parameters])
             else:
                 operation, parameters = without_placeholders(operation), None
-        super()._prepare_execute(operation, parameters)  # type: ignore[no-untyped-call,unused-ignore]
+        if not isinstance(operation, str):
+            self._statement.set_substrait_plan(operation)  # The driver refuses it.
+        if operation != self._last_query:
+            self._statement.set_sql_query(operation)
+            self._last_query = operation
+        if parameters is not None:
+            self._bind(parameters)
 
     @passes_interrupt_on
     def execute(self, operation: bytes | str, parameters: Any = None) -> Cursor:  # type: ignore[override,unused-ignore]  # noqa: ANN401
         if not pandas_calls.is_dropping(operation):
-            super().execute(operation, parameters)
+            self._prepare_execute(operation, parameters)
+            self._stream, self._rowcount = self._waiting.wait_for(self._statement.execute_query)
         return self
 
     @passes_interrupt_on
@@ -180,8 +212,8 @@ class Cursor(manager.Cursor):
         super().adbc_read_partition(partition)
 
     def fetch_record_batch(self) -> Any:  # noqa: ANN401
-        self._has_lent_reader = True
         reader = super().fetch_record_batch()
+        self._has_lent_reader = True
         begun = self._rows.take_rest_of_batch() if self._rows else []
         if not begun:
             return reader
@@ -212,14 +244,26 @@ class Cursor(manager.Cursor):
     @passes_interrupt_on
     def fetchmany(self, size: int | None = None) -> list[Row]:
         if self._rows is None:
-            if self._results is None:
+            if not self._has_result():
                 raise ProgrammingError(
                     "there is no result to fetch", status_code=AdbcStatusCode.INVALID_STATE
                 )
-            # Later releases of the manager make their reader only when it is asked for.
-            reader = getattr(self._results, "reader", None) or self._results._reader
-            self._rows = Rows(functools.partial(self._waiting.wait_for, reader.read_next_batch))
-        return self._rows.take(self.arraysize if size is None else size)
+            self._rows = Rows()
+        return self._rows.take(self.arraysize if size is None else size, self._next_batch)
+
+    def _next_batch(self) -> Batch:
+        if self._stream is not None:
+            found = self._waiting.wait_for(_tuples.next_batch, self._stream.address)
+            # A stream that has failed does so again below, where the manager words its error.
+            if found is not None:
+                return found
+        # Later releases of the manager make their reader only when it is asked for.
+        reader = getattr(self._results, "reader", None) or self._results._reader
+        try:
+            batch = self._waiting.wait_for(reader.read_next_batch)
+        except StopIteration:
+            return (None, None), -1
+        return batch.__arrow_c_array__(), len(batch)
 
     @passes_interrupt_on
     def close(self) -> None:
@@ -229,14 +273,14 @@ class Cursor(manager.Cursor):
         if sys.is_finalizing():
             self.adbc_cancel()
         try:
-            if self._results is not None:
+            if self._has_result():
                 if self._has_lent_reader:
                     # A consumer such as DuckDB may still be reading ahead, on a thread of its own.
                     self._statement.set_options(**{"pgflume.gives_up_rows": "true"})
                 else:
-                    self._waiting.wait_for(self._results.close)
+                    self._leave_result()
                 self._count_rows()
-            self._results = self._rows = None
+            self._stream = self._imported = self._rows = None
             super().close()  # type: ignore[no-untyped-call,unused-ignore]
         finally:
             self._closed = True  # The statement is gone also if it has reported a failure.
@@ -310,7 +354,7 @@ class Connection(manager.Connection):
 
     def __del__(self) -> None:
         # The garbage collector forgets the cursors first. Their handles then free the session.
-        with contextlib.suppress(Error):
+        with contextlib.suppress(Error, RuntimeError):
             super().__del__()
 
     def adbc_get_objects(self, **filters: Any) -> Any:  # noqa: ANN401

@@ -13,6 +13,8 @@ import pyarrow
 from ._tuples import make_tuples
 
 Row = tuple[Any, ...]
+# The capsules of a batch's schema and array, and its length, which is -1 at a result's end.
+Batch = tuple[tuple[object, object], int]
 
 # The module in C++ knows these by their places.
 _HELPERS = (
@@ -26,34 +28,28 @@ _HELPERS = (
 
 
 class Rows:
-    def __init__(self, next_batch: Callable[[], pyarrow.RecordBatch]) -> None:
-        """`next_batch` raises StopIteration at the end."""
-        self._next_batch = next_batch
-        self._batch: pyarrow.RecordBatch | None = None
+    def __init__(self) -> None:
         self._capsules: tuple[object, object] = (None, None)
-        self._left = 0
-        self.taken = 0
+        self._length = self._left = self.taken = 0
 
-    def take(self, most: int) -> list[Row]:
+    def take(self, most: int, next_batch: Callable[[], Batch]) -> list[Row]:
         rows: list[Row] = []
-        while len(rows) < most and self._has_more():
-            assert self._batch is not None
-            count = min(self._left, most - len(rows))
-            rows += make_tuples(self._capsules, len(self._batch) - self._left, count, _HELPERS)
+        while most > 0:
+            if self._left == 0:
+                self._capsules, self._length = next_batch()
+                if self._length < 0:
+                    break
+                self._left = self._length
+            count = min(self._left, most)
+            rows += make_tuples(self._capsules, self._length - self._left, count, _HELPERS)
             self._left -= count
+            most -= count
         self.taken += len(rows)
         return rows
 
     def take_rest_of_batch(self) -> list[pyarrow.RecordBatch]:
         left, self._left = self._left, 0
-        return [self._batch[-left:]] if left and self._batch is not None else []
+        return [pyarrow.record_batch(self)[-left:]] if left else []
 
-    def _has_more(self) -> bool:
-        while self._left == 0:
-            try:
-                self._batch = self._next_batch()
-            except StopIteration:
-                return False
-            self._capsules = self._batch.__arrow_c_array__()
-            self._left = len(self._batch)
-        return True
+    def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]:
+        return self._capsules
