@@ -33,7 +33,7 @@ result_set::result_set(std::shared_ptr<session> owner, const query& statement,
     : owner_(std::move(owner)) {
   connection& db = owner_->db_for_statement();
   operation_.emplace(*owner_);
-  statement_.emplace(db, statement, std::move(sets), options, &owner_->history());
+  statement_.emplace(db, statement, std::move(sets), options);
   if (owner_->has_call_transaction()) statement_->finish();
   schema_.emplace(held_schema{statement_->schema()});
   owner_->lend_to(this);

@@ -270,7 +270,6 @@ void session::set_option(std::string_view key, const char* value) {
   } else if (key == ADBC_CONNECTION_OPTION_CURRENT_DB_SCHEMA) {
     schema_ = required(value, "the value");
     is_schema_in_session_ = false;
-    history_.forget();
     // The session gets it after this transaction, so that no rollback undoes it.
     if (db_ && free_db().state() != connection_state::idle) db_->execute(search_path_sql("local"));
   } else if (key == round_option) {

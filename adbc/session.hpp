@@ -13,7 +13,6 @@
 #include <utility>
 #include <vector>
 
-#include <pgflume/arrow_result.hpp>
 #include <pgflume/export.hpp>
 #include <pgflume/transaction.hpp>
 
@@ -115,7 +114,6 @@ class session {
   void commit_call();
   /// Throws `failure` for a script whose later statements would run without the options.
   void check_keeps_options(std::string_view script) const;
-  arrow_history& history() noexcept { return history_; }
   /// For more connections like it.
   const connector& connect() const;
   void commit();
@@ -145,7 +143,6 @@ class session {
   connector connect_;
   std::optional<connection> db_;
   std::optional<transaction> call_transaction_;
-  arrow_history history_;
   /// Whether the server has said that a BEGIN came inside a transaction.
   bool has_nested_begin_ = false;
   std::optional<bool> is_behind_pooler_;

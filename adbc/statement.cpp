@@ -90,7 +90,6 @@ std::vector<std::string> statement::take_parameters_as_text() {
 std::int64_t statement::execute_for_count(std::optional<arrow_parameters> sets) {
   connection& db = owner_->db_for_statement();
   owner_->check_keeps_options(sql());
-  owner_->history().forget();
   const session::operation running{*owner_};
   return count_of(sets ? execute_arrow(db, sql(), std::move(*sets)) : db.execute_script(sql()));
 }
@@ -98,7 +97,6 @@ std::int64_t statement::execute_for_count(std::optional<arrow_parameters> sets) 
 std::int64_t statement::execute(ArrowArrayStream* out) {
   if (ingest_table_) {
     start_on(*ingest_table_);
-    owner_->history().forget();
     load_summary done =
         ingest(*owner_, options_.for_ingest(*ingest_table_, owner_->rounds()), std::move(bound_));
     owner_->commit_call();

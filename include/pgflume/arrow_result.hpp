@@ -9,26 +9,8 @@
 
 namespace pgflume {
 namespace exporter {
-class known_selects;
 class statement_reader;
-}  // namespace exporter
-
-/// What one connection's results have shown of its selects. With it, a select that differs from an
-/// earlier one only in its constants can take one round trip. It leaves nothing on the server.
-class PGFLUME_API arrow_history {
- public:
-  arrow_history();
-  arrow_history(const arrow_history&) = delete;
-  arrow_history& operator=(const arrow_history&) = delete;
-  ~arrow_history();
-
-  /// Call it before the connection runs a user's SQL in any other way than as an `arrow_result`.
-  void forget() noexcept;
-
- private:
-  friend class arrow_result;
-  std::unique_ptr<exporter::known_selects> state_;
-};
+}
 
 /// The result of any statement, which runs to its end however few of its rows are read. So its
 /// writes and locks are the same for every size of result and every reader.
@@ -39,9 +21,9 @@ class PGFLUME_API arrow_history {
 class PGFLUME_API arrow_result {
  public:
   /// Runs the statement, once for each of the `sets` if there are any, and waits for its first row.
-  /// `db` must outlive the statement's run. `history` is used only during this call.
+  /// `db` must outlive the statement's run.
   arrow_result(connection& db, const query& statement, std::optional<arrow_parameters> sets = {},
-               const arrow_options& options = {}, arrow_history* history = nullptr);
+               const arrow_options& options = {});
   arrow_result(const arrow_result&) = delete;
   arrow_result& operator=(const arrow_result&) = delete;
   /// Calls `discard()`. An error there has failed the transaction, so it is not thrown.

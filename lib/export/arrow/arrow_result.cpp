@@ -5,19 +5,10 @@
 
 namespace pgflume {
 
-arrow_history::arrow_history() : state_(std::make_unique<exporter::known_selects>()) {}
-
-arrow_history::~arrow_history() = default;
-
-void arrow_history::forget() noexcept { state_->forget(); }
-
 arrow_result::arrow_result(connection& db, const query& statement,
-                           std::optional<arrow_parameters> sets, const arrow_options& options,
-                           arrow_history* history) {
+                           std::optional<arrow_parameters> sets, const arrow_options& options) {
   const bool commits = db.state() == connection_state::idle;
-  state_ = std::make_unique<exporter::statement_reader>(
-      db, statement, std::move(sets), options,
-      history != nullptr ? history->state_.get() : nullptr);
+  state_ = std::make_unique<exporter::statement_reader>(db, statement, std::move(sets), options);
   state_->start();
   if (commits || !is_running()) finish();
 }
@@ -30,7 +21,9 @@ arrow_result::~arrow_result() {
 }
 
 ArrowSchema arrow_result::schema() const {
-  return format::arrow::make_schema(state_->fields()).hand_over();
+  const exporter::arrow_plan* const plan = state_->plan();
+  if (plan == nullptr) return format::arrow::make_schema({}).hand_over();
+  return format::arrow::make_schema(plan->fields()).hand_over();
 }
 
 ArrowArray arrow_result::next() {

@@ -7,11 +7,6 @@
 #include "format/read/arrow/parameter_rows.hpp"
 
 namespace pgflume::exporter {
-namespace {
-
-bool speaks_utf8(const connection& db) { return db.reported_setting("client_encoding") == "UTF8"; }
-
-}  // namespace
 
 bool queue_sets(detail::arrow_parameter_rows& sets, detail::parameter_list& set,
                 detail::exchange& sending) {
@@ -25,28 +20,17 @@ bool queue_sets(detail::arrow_parameter_rows& sets, detail::parameter_list& set,
 
 statement_reader::statement_reader(connection& db, const query& statement,
                                    std::optional<arrow_parameters> sets,
-                                   const arrow_options& options, known_selects* history)
+                                   const arrow_options& options)
     : db_(db),
       statement_(sets ? sets->bound_to_first(statement) : statement),
-      output_{{}, options},
-      history_(history) {
+      output_{{}, options} {
   format::arrow::check_options(options);
-  const bool runs_once = !sets || detail::access::state(*sets)->only_set();
-  if (history_ != nullptr) known_ = history_->find(db_, statement_, options);
-  if (known_ && runs_once) return;
-  known_.reset();
   describe(statement_);
-  if (!runs_once) {
+  if (sets && !detail::access::state(*sets)->only_set()) {
     statement_ = detail::with_rows(statement);
     sets_ = std::move(sets);
   }
   if (plan_) statement_ = plan_->adapt(statement_);
-}
-
-const std::vector<format::arrow::field>& statement_reader::fields() const noexcept {
-  static const std::vector<format::arrow::field> none;
-  if (known_) return known_->fields;
-  return plan_ ? plan_->fields() : none;
 }
 
 void statement_reader::describe(const query& statement) {
@@ -72,95 +56,33 @@ void statement_reader::describe(const query& statement) {
   scope_.settings.find(db_, settings);
   scope_.apply_settings();
   if (scope_.settings.changes_encoding) columns = db_.describe(statement);
-  if (echoed_) columns = echoed_->columns();
-  const bool can_be_learnt = history_ != nullptr && scope_.settings.applying_sql.empty() &&
-                             speaks_utf8(db_) && settings.extra_float_digits > 0 &&
-                             settings.bytea_output == "hex";
   const described_queries sample = catalog::with_types(
       db_, {{statement, std::move(columns).value(), std::move(settings)}}, defaults_.output.format);
   detail::job_state job;
   plan_list plans = arrow_format(output_, defaults_).plan(db_, sample, job);
   plan_.reset(dynamic_cast<arrow_plan*>(plans.front().release()));
   batch_.emplace(plan_->fields(), output_.options.batch_bytes);
-  if (can_be_learnt) history_->learn(sample.each.front().columns, plan_->fields());
-}
-
-// Runs the statement with all columns in binary. Returns false if the known columns are of no use.
-bool statement_reader::start_known() {
-  const bool is_idle = db_.state() == connection_state::idle;
-  bool is_guarded = is_idle;
-  query sent = statement_.with_result_formats({wire_format::binary});
-  if (is_idle) {
-    const auto pass = [&](const result& /*unused*/) { is_guarded = false; };
-    sent =
-        client::preceded_by({client::on_result(exact_settings_guard_sql, pass)}, std::move(sent));
-  }
-  try {
-    running_.emplace(detail::access::state(db_), detail::purpose::read_rows,
-                     detail::access::state(sent));
-    if (!known_->has_columns(running_->columns())) take_rows_to_echo();
-  } catch (const server_error& cause) {
-    // The guard has kept the statement from running, or a new column's type has no binary form.
-    // Outside a transaction, the second has undone the statement at its first such value.
-    const bool can_retry = is_guarded ? cause.sqlstate() == "22012"
-                                      : is_idle && running_ && cause.sqlstate() == "42883";
-    if (!can_retry) throw;
-    echoed_.reset();
-    return false;
-  }
-  if (echoed_) return false;
-  batch_.emplace(known_->fields, output_.options.batch_bytes);
-  messages_ = receive();
-  return true;
-}
-
-// The statement must not run twice, so the server converts the rows that it has sent.
-void statement_reader::take_rows_to_echo() {
-  echoed_.emplace(running_->columns());
-  while (running_->wait() == detail::progress::rows) {
-    const batch_view rows = running_->batch();
-    echoed_->append({detail::access::message(rows), rows.size_bytes()});
-  }
-  running_->finish();
 }
 
 void statement_reader::start() {
-  if (known_) {
-    if (start_known()) return;
-    history_->forget();
-    known_.reset();
-    running_.reset();
-    describe(echoed_ ? echoed_->statement(true) : statement_);
-    if (echoed_) statement_ = detail::with_rows(echoed_->statement(false));
-    if (plan_) statement_ = plan_->adapt(statement_);
-  }
-  wants_sets_ = has_more_sets_ = sets_ || echoed_;
   running_.emplace(detail::access::state(db_),
-                   wants_sets_ ? detail::purpose::pipeline : detail::purpose::read_rows,
+                   sets_ ? detail::purpose::pipeline : detail::purpose::read_rows,
                    detail::access::state(statement_));
+  wants_sets_ = has_more_sets_ = sets_.has_value();
   messages_ = receive();
-}
-
-void statement_reader::check_encoding() const {
-  if (plan_) plan_->check_encoding(db_);
-  if (known_ && !speaks_utf8(db_))
-    throw error{"the query changed client_encoding while it ran, so its text may be in either"};
 }
 
 // Gives nothing at the statement's end.
 std::string_view statement_reader::receive() try {
   for (;;) {
-    if (std::exchange(wants_sets_, false)) {
-      has_more_sets_ = sets_ ? queue_sets(*detail::access::state(*sets_), set_, *running_)
-                             : echoed_->queue(*running_);
-    }
+    if (std::exchange(wants_sets_, false))
+      has_more_sets_ = queue_sets(*detail::access::state(*sets_), set_, *running_);
     const detail::progress reached = running_->wait();
     if (reached == detail::progress::described) continue;
     if (reached == detail::progress::rows) {
-      if (!plan_ && !known_)
-        throw error{"the statement came to return rows after it was described"};
-      if (plan_) plan_->check_columns(running_->columns());
-      check_encoding();
+      if (!plan_) throw error{"the statement came to return rows after it was described"};
+      plan_->check_columns(running_->columns());
+      plan_->check_encoding(db_);
       const batch_view rows = running_->batch();
       return {detail::access::message(rows), rows.size_bytes()};
     }
@@ -169,7 +91,7 @@ std::string_view statement_reader::receive() try {
   }
   const summary ending = running_->finish();
   running_.reset();
-  check_encoding();
+  if (plan_) plan_->check_encoding(db_);
   ending_ = ending;
   return {};
 } catch (...) {

@@ -10,7 +10,6 @@
 #include <pgflume/arrow_parameters.hpp>
 #include <pgflume/detail/blocking_exchange.hpp>
 
-#include "export/arrow/known_selects.hpp"
 #include "export/arrow/plan.hpp"
 #include "export/arrow/unread_rows.hpp"
 #include "export/statement_scope.hpp"
@@ -26,18 +25,16 @@ bool queue_sets(detail::arrow_parameter_rows& sets, detail::parameter_list& set,
 /// hold until `commit()`.
 class statement_reader {
  public:
-  /// Describes the statement, unless `history` knows it, and does not run it yet.
+  /// Describes the statement, and does not run it yet.
   statement_reader(connection& db, const query& statement, std::optional<arrow_parameters> sets,
-                   const arrow_options& options, known_selects* history = nullptr);
+                   const arrow_options& options);
   statement_reader(const statement_reader&) = delete;
   statement_reader& operator=(const statement_reader&) = delete;
   /// Before `commit()`, this undoes a transaction of its own.
   ~statement_reader() { abandon(); }
 
-  /// Null if the statement returns no rows, or was not described.
+  /// Null if the statement returns no rows.
   const arrow_plan* plan() const noexcept { return plan_.get(); }
-  /// Empty if the statement returns no rows. With a history, they hold only after `start()`.
-  const std::vector<format::arrow::field>& fields() const noexcept;
 
   /// Sends the statement, and waits for its first rows or its end.
   void start();
@@ -52,9 +49,6 @@ class statement_reader {
 
  private:
   void describe(const query& statement);
-  bool start_known();
-  void take_rows_to_echo();
-  void check_encoding() const;
   std::string_view receive();
   void keep(std::string_view messages);
   void abandon() noexcept;
@@ -71,10 +65,6 @@ class statement_reader {
   export_options defaults_;
   statement_scope scope_{db_};
   std::unique_ptr<arrow_plan> plan_;
-  known_selects* history_;
-  /// It stands in for the plan.
-  std::shared_ptr<const known_select> known_;
-  std::optional<echoed_rows> echoed_;
 
   std::optional<detail::blocking_exchange> running_;
   std::optional<summary> ending_;

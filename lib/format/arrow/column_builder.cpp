@@ -155,17 +155,12 @@ class bytes_builder final : public column_builder {
       : column_builder(pool),
         ends_(pool),
         bytes_(pool),
-        checks_utf8_(column.checks_utf8 && column.values != kind::binary),
-        version_size_(column.wire == wire_format::binary &&
-                              column.source.value_type == detail::oids::jsonb
-                          ? 1
-                          : 0) {}
+        checks_utf8_(column.checks_utf8 && column.values != kind::binary) {}
 
   void append(cursors fields) override {
     std::size_t total = 0;
     for (const char* each : fields) {
-      total += static_cast<std::size_t>(
-          std::max(detail::load_big_endian<std::int32_t>(each) - version_size_, 0));
+      total += static_cast<std::size_t>(std::max(detail::load_big_endian<std::int32_t>(each), 0));
     }
     if (bytes_.size() + total > std::numeric_limits<std::int32_t>::max()) {
       throw unfit_value{"Arrow's strings end at 2 GiB", fitting_type::text, fields.size() - 1};
@@ -185,10 +180,7 @@ class bytes_builder final : public column_builder {
       }
       *ends++ = end += static_cast<std::int32_t>(bytes.size());
     };
-    const auto add_null = [&] { *ends++ = end; };
-    if (version_size_ == 0) return for_each(fields, add, add_null);
-    for_each(
-        fields, [&](string_view bytes) { add(bytes.substr(bytes.empty() ? 0 : 1)); }, add_null);
+    for_each(fields, add, [&] { *ends++ = end; });
   }
   std::size_t size_bytes() const noexcept override { return ends_.size_bytes() + bytes_.size(); }
 
@@ -201,8 +193,6 @@ class bytes_builder final : public column_builder {
   offsets ends_;
   buffer bytes_;
   bool checks_utf8_;
-  /// A binary `jsonb` is its text after a byte for the version.
-  std::int32_t version_size_;
 };
 
 class interval_parts_builder final : public column_builder {
