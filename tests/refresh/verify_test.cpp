@@ -50,6 +50,19 @@ TEST_CASE("--verify sees swapped values, doubled rows and rounded ones", "[verif
   check_ends(both.target.load(both.way(kind) + arguments{"--verify"}), 4, "public.t differs");
 }
 
+TEST_CASE("--verify sees where a value ends, in as many columns as a table can have", "[verify]") {
+  std::string columns = "a text, b bpchar";
+  for (int at = 3; at <= 1600; ++at) columns += ", c" + std::to_string(at) + " int";
+  two_databases both{"create table t (" + columns + "); insert into t values ('x', 'y')", ""};
+  const arguments verify = both.way("server") + arguments{"--verify"};
+  check_ends(both.target.load(verify), 0);
+  for (const std::string row :
+       {"'xy', '', null", "'y', 'x', null", "'x', 'y ', null", "'x', 'y', 0"}) {
+    both.target.sql("update t set (a, b, c1600) = (" + row + ')');
+    check_ends(both.target.load(verify), 4, "public.t differs");
+  }
+}
+
 TEST_CASE("--verify takes the copy's own choice of rows and columns", "[verify]") {
   two_databases both{
       "create table t (at timestamptz, secret text)",

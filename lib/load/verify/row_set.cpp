@@ -24,27 +24,33 @@ std::string without_last_zeros_sql(const std::string& column) {
          R"(::pg_catalog.text collate "C", '([.]0+|(?<=[.][0-9]*[1-9])0+)(?![0-9])', '', 'g'))";
 }
 
-std::string row_text_sql(const row_set& rows, const std::vector<std::string>& columns) {
-  std::string values;
-  for (const std::string& name : columns) {
-    const std::string column = quote_identifier(name);
-    append_item(values, rows.trimmed.contains(name) ? without_last_zeros_sql(column) : column);
-  }
-  return "row(" + values + ")::pg_catalog.text";
+std::string value_sql(const row_set& rows, const std::string& name) {
+  const std::string column = quote_identifier(name);
+  return rows.trimmed.contains(name) ? without_last_zeros_sql(column) : column;
 }
 
 // Gives SQL for the bytes of these columns' text, in UTF-8 unless their encoding is unknown.
 std::string row_bytes_sql(const row_set& rows, const std::vector<std::string>& columns) {
-  std::string sent = "pg_catalog.textsend(" + row_text_sql(rows, columns) + ')';
+  std::string values;
+  for (const std::string& name : columns) append_item(values, value_sql(rows, name));
+  std::string sent = "pg_catalog.textsend(row(" + values + ")::pg_catalog.text)";
   if (rows.encoding == "UTF8" || rows.encoding == "SQL_ASCII") return sent;
   return "pg_catalog.convert(" + sent + ", " + quote_literal(rows.encoding) + ", 'UTF8')";
 }
 
+// Each value's hash is the seed of the next one's, which spares the server the quoting of a row's
+// text. Unlike a cast, concat() gives the type's own text, but for NULL an empty one.
 std::string row_hash_sql(const row_set& rows, const std::vector<std::string>& columns) {
-  if (rows.hashes_text)
-    return "pg_catalog.hashtextextended(" + row_text_sql(rows, columns) + " collate \"C\", 0)";
-  return "('x' || pg_catalog.encode(pg_catalog.substr(pg_catalog.sha256(" +
-         row_bytes_sql(rows, columns) + "), 1, 8), 'hex'))::pg_catalog.bit(64)::pg_catalog.int8";
+  if (!rows.hashes_text) {
+    return "('x' || pg_catalog.encode(pg_catalog.substr(pg_catalog.sha256(" +
+           row_bytes_sql(rows, columns) + "), 1, 8), 'hex'))::pg_catalog.bit(64)::pg_catalog.int8";
+  }
+  std::string calls;
+  for (const std::string& name : columns) {
+    calls += "pg_catalog.hashtextextended(pg_catalog.concat(" + value_sql(rows, name) +
+             ") collate \"C\", pg_catalog.num_nulls(" + quote_identifier(name) + ") # ";
+  }
+  return calls + '0' + std::string(columns.size(), ')');
 }
 
 // A sum of hashes, unlike their XOR, also counts a row that is there twice.
@@ -141,16 +147,14 @@ row_difference difference_in(bucket_pair bucket) {
 
 }  // namespace
 
-void choose_hash(row_set& source, row_set& target) {
+// The server's own hash of a text depends on the machine, and on the database's encoding.
+void compare_rows(row_set& source, row_set& target, table_comparison& found) {
   const auto sample = [](const row_set& rows) {
     return rows.encoding + rows.db.fetch_value<std::string>(
                                "select pg_catalog.current_setting('server_encoding') || "
                                "pg_catalog.hashtextextended('a text of several words', 0)");
   };
   source.hashes_text = target.hashes_text = sample(source) == sample(target);
-}
-
-void compare_rows(const row_set& source, const row_set& target, table_comparison& found) {
   const auto [theirs, ours] = ask_both(source, target, [](const row_set& rows) {
     return rows.db.fetch(exporter::select_list(digest_sql(rows), rows.selection, rows.scope));
   });

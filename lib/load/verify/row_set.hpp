@@ -29,12 +29,8 @@ struct row_set {
   bool hashes_text = false;
 };
 
-/// Sets `hashes_text` on both sides. That hash depends on the machine, and on the database's
-/// encoding.
-void choose_hash(row_set& source, row_set& target);
-
-/// Fills in the counts, and the difference if there is one.
-void compare_rows(const row_set& source, const row_set& target, table_comparison& found);
+/// Fills in the counts, and the difference if there is one. It sets `hashes_text` on both sides.
+void compare_rows(row_set& source, row_set& target, table_comparison& found);
 
 /// Names a few of the rows that differ, by the columns at the positions in `key`. Each side has at
 /// most `rows` rows.

@@ -165,7 +165,6 @@ class comparison {
         ours.trimmed.insert(ours.columns[column]);
     }
     settle_encodings(theirs, ours);
-    choose_hash(theirs, ours);
     compare_rows(theirs, ours, found);
     if (found.difference.empty()) return found;
 
