@@ -14,7 +14,8 @@ namespace {
 // written out, which is no part of its meaning. A partitioned index has a row for itself, with
 // the size of its family, and then one for each partition's, which is built alone and attached.
 // Only a key that the parent once made for its partitions is made so again, since the catalog
-// shows the difference.
+// shows the difference. Languages 12 and 13 are `internal` and `c`. Each OFFSET spares the planner
+// a join, which would take it milliseconds.
 constexpr const char* indexes_sql = R"(
 with tree (ids) as (
   select array(select $1::pg_catalog.oid union select relid from pg_catalog.pg_partition_tree($1::pg_catalog.oid))),
@@ -86,19 +87,18 @@ from owner join pg_catalog.pg_index i on indrelid = id
 where indrelid = any (array(select id from owner)) and indisvalid and not indisexclusion
   and not exists (select from pg_catalog.pg_depend where deptype = 'n'
                   and (refclassid = c.tableoid and refobjid = c.oid
-                    or refclassid = 'pg_catalog.pg_constraint'::pg_catalog.regclass and refobjid = k.oid))
+                    or refclassid = 'pg_catalog.pg_constraint'::pg_catalog.regclass and refobjid = k.oid) offset 0)
   and not exists (select from pg_catalog.pg_depend
-                  where classid = c.tableoid and objid = c.oid and deptype in ('e', 'x'))
+                  where classid = c.tableoid and objid = c.oid and deptype in ('e', 'x') offset 0)
   and not exists (select from pg_catalog.pg_trigger
                   where tgconstraint = k.oid and (tgenabled <> 'O'
-                    or pg_catalog.current_setting('session_replication_role') = 'replica'))
+                    or pg_catalog.current_setting('session_replication_role') = 'replica') offset 0)
   and not exists (
-    select from pg_catalog.pg_depend d
-      left join pg_catalog.pg_operator o on refclassid = o.tableoid and refobjid = o.oid
-      join pg_catalog.pg_proc f on f.oid = coalesce(o.oprcode::pg_catalog.oid, refobjid)
-        and refclassid in (o.tableoid, f.tableoid)
-      join pg_catalog.pg_language l on l.oid = prolang
-    where classid = c.tableoid and objid = c.oid and lanname not in ('c', 'internal'))
+    select from pg_catalog.pg_depend where classid = c.tableoid and objid = c.oid and (
+      select prolang not in (12, 13) from pg_catalog.pg_proc
+      where oid = case refclassid when tableoid then refobjid else (
+        select oprcode::pg_catalog.oid from pg_catalog.pg_operator
+        where tableoid = refclassid and oid = refobjid) end) offset 0)
   and not ($3 and (indisunique or indexprs is not null or indpred is not null
     or relam <> (select oid from pg_catalog.pg_am where amname = 'btree') or exists (
       select from pg_catalog.pg_attribute where attrelid = indexrelid and attlen < 0))))";

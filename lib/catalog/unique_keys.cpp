@@ -10,39 +10,42 @@
 namespace pgflume::catalog {
 namespace {
 
-// This gives a row for each part of each key. Strategy 1 is "less", and 3 is "equal".
-// `indnullsnotdistinct` is new in PostgreSQL 15. Only an expression's stored tree tells its columns
-// from the predicate's.
+// This gives a row for each part of each key. Strategy 1 is "less", and 3 is "equal". Before
+// PostgreSQL 15, the name `indnullsnotdistinct` finds the outer column. Only an expression's stored
+// tree tells its columns from the predicate's.
 constexpr const char* key_parts_sql = R"(
 select indexrelid, relname::pg_catalog.text, own, every,
-  coalesce(pg_catalog.pg_get_expr(indpred, indrelid), ''), indisprimary,
-  coalesce(pg_catalog.to_jsonb(i) ->> 'indnullsnotdistinct' = 'true', false),
+  coalesce(pg_catalog.pg_get_expr(indpred, indrelid), ''), indisprimary, are_nulls_equal,
   indrelid = $1 and indimmediate and not indisexclusion,
-  coalesce(attname::pg_catalog.text, ''),
-  case when attname is null then pg_catalog.pg_get_indexdef(indexrelid, place + 1, false) else '' end,
-  case when typtype = 'p' then '' else pg_catalog.format_type(opcintype, -1) end,
+  coalesce((select attname::pg_catalog.text from pg_catalog.pg_attribute
+            where attrelid = indrelid and attnum = indkey[place]), ''),
+  case when indkey[place] = 0 then pg_catalog.pg_get_indexdef(indexrelid, place + 1, false) else '' end,
+  (select case when typtype = 'p' then '' else pg_catalog.format_type(oid, -1) end
+   from pg_catalog.pg_type where oid = opcintype),
   coalesce(' collate ' || nullif(indcollation[place], 0)::pg_catalog.regcollation, ''),
-  array(select 'operator(' || oprnamespace::pg_catalog.regnamespace || '.' || oprname || ')'
-        from pg_catalog.pg_amop join pg_catalog.pg_operator o on o.oid = amopopr
+  array(select (select 'operator(' || oprnamespace::pg_catalog.regnamespace || '.' || oprname || ')'
+                from pg_catalog.pg_operator where oid = amopopr) from pg_catalog.pg_amop
         where amopfamily = opcfamily and amoplefttype = opcintype and amoprighttype = opcintype
           and amopstrategy in (1, 3) order by amopstrategy) || '{"",""}'::pg_catalog.text[]
-from pg_catalog.pg_index i join pg_catalog.pg_class c on c.oid = indexrelid
-  cross join lateral (
+from (select false as indnullsnotdistinct) as by_default, lateral (
+    select *, indnullsnotdistinct as are_nulls_equal,
+      pg_catalog.generate_series(0, indnkeyatts - 1) as place from pg_catalog.pg_index
+    where indrelid = any ($1::pg_catalog.oid || array(
+        select relid::pg_catalog.oid from pg_catalog.pg_partition_tree($1)))
+      and (indisunique or indisexclusion) and indisvalid) as i,
+  lateral (select relname from pg_catalog.pg_class
+           where oid = indexrelid and (indrelid = $1 or not relispartition) offset 0) as named,
+  lateral (
     select coalesce(pg_catalog.array_agg(name) filter (where is_own), '{}'),
       coalesce(pg_catalog.array_agg(name), '{}')
-    from pg_catalog.pg_attribute, pg_catalog.concat(':varattno ', attnum, ' ') as node, lateral (
+    from pg_catalog.pg_attribute, lateral (select ':varattno ' || attnum || ' ') as tree (node), lateral (
       select attname::pg_catalog.text, attnum = any ((indkey::pg_catalog.int2[])[:indnkeyatts - 1])
         or pg_catalog.strpos(indexprs::pg_catalog.text, node) > 0) as seen (name, is_own)
     where attrelid = indrelid and attnum > 0
-      and (is_own or pg_catalog.strpos(indpred::pg_catalog.text, node) > 0)) as names (own, every)
-  cross join pg_catalog.generate_series(0, indnkeyatts - 1) as place
-  join pg_catalog.pg_opclass k on k.oid = indclass[place]
-  join pg_catalog.pg_type t on t.oid = opcintype
-  left join pg_catalog.pg_attribute on attrelid = indrelid and attnum = indkey[place]
-where indrelid = any ($1::pg_catalog.oid || array(
-    select relid::pg_catalog.oid from pg_catalog.pg_partition_tree($1)))
-  and (indrelid = $1 or not relispartition) and (indisunique or indisexclusion) and indisvalid
-order by indexrelid, attnum, place)";
+      and (is_own or pg_catalog.strpos(indpred::pg_catalog.text, node) > 0)) as names (own, every),
+  lateral (select opcfamily, opcintype from pg_catalog.pg_opclass
+           where oid = indclass[place] offset 0) as class
+order by indexrelid, nullif(indkey[place], 0), place)";
 
 }  // namespace
 

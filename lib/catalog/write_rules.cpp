@@ -2,24 +2,25 @@
 // meet.
 #include "catalog/write_rules.hpp"
 
-#include <pgflume/types.hpp>
+#include "catalog/asking.hpp"
 
 namespace pgflume::catalog {
 namespace {
 
 // `tree` is where rows may land, and `family` adds the tables of which this is a partition. They
-// are arrays, or the planner would expect many rows and scan whole catalogs.
+// are arrays, or the planner would expect many rows and scan whole catalogs. Each subquery after
+// this reads one catalog, since a join takes longer to plan than a small load takes to run.
 constexpr const char* tree_sql = R"(
-from pg_catalog.unnest($1::pg_catalog.oid[]) with ordinality as given (root, turn), lateral (
-    select root || array(select relid::pg_catalog.oid from pg_catalog.pg_partition_tree(root))
-    offset 0) as below (tree), lateral (
-    select tree || array(select relid::pg_catalog.oid from pg_catalog.pg_partition_ancestors(root))
-    offset 0) as above (family), )";
+from (select turn, root, tree,
+        tree || array(select pg_catalog.pg_partition_ancestors(root)::pg_catalog.oid) as family
+      from pg_catalog.unnest($1::pg_catalog.oid[]) with ordinality as given (root, turn), lateral (
+        select root || array(select (pg_catalog.pg_partition_tree(root)).relid::pg_catalog.oid)
+        offset 0) as below (tree) offset 0) as kin, )";
 
 // In `tgtype`, 1 is ROW, 2 is BEFORE, 4 is INSERT and 16 is UPDATE.
 constexpr const char* rules_start_sql = R"(
 with tree (id) as (
-  select $1::pg_catalog.oid union select relid from pg_catalog.pg_partition_tree($1)),
+  select $1::pg_catalog.oid union all select (pg_catalog.pg_partition_tree($1)).relid),
 triggers (type) as (
   select tgtype from pg_catalog.pg_trigger
   where tgrelid = any (array(table tree)) and tgenabled <> 'D' and )";
@@ -67,29 +68,27 @@ std::vector<trigger> read_triggers(connection& db, const std::vector<oid>& table
 select tgrelid, (pg_catalog.pg_identify_object(1259, tgrelid, 0)).identity, tgname::pg_catalog.text,
   (select pg_catalog.format('%s(%s) on %s', proname, pg_catalog.encode(tgargs, 'hex'), tgtype)
    from pg_catalog.pg_proc where oid = tgfoid), tgtype,
-  tgenabled::pg_catalog.text, tgenabled = 'A' or tgenabled::pg_catalog.text = case
+  case tgenabled when 'A' then 'enable always' when 'R' then 'enable replica' when 'O' then 'enable'
+    else 'disable' end, tgenabled = 'A' or tgenabled::pg_catalog.text = case
     pg_catalog.current_setting('session_replication_role') when 'replica' then 'R' else 'O' end,
   tgdeferrable
 from pg_catalog.pg_trigger where tgrelid = any ($1::pg_catalog.oid[]) and )"} +
                           is_user_trigger_sql + " order by tgparentid <> 0, oid";
-  std::vector<trigger> found;
-  for (const result rows = db.fetch({sql, tables}); const row_view each : rows) {
-    found.push_back({each[0].as<oid>(), each[1].as<std::string>(), each[2].as<std::string>(),
-                     each[3].as<std::string>(), each[4].as<std::int16_t>(), each[5].bytes().front(),
-                     each[6].as<bool>(), each[7].as<bool>()});
-  }
-  return found;
+  return rows_as<trigger, oid, std::string, std::string, std::string, std::int16_t, std::string,
+                 bool, bool>(db.fetch({sql, tables}));
 }
 
 std::string table_behaviour::needs_one_statement() const {
   if (refers_to_itself) return "a key that refers to itself";
+  if (may_swap_values) return "a deferrable unique key";
   if (has_user_triggers) return "triggers";
   if (has_foreign_rows) return "rows on another server";
   return runs_user_code ? "a default, a check or a column that can tell statements apart" : "";
 }
 
-// In `tgtype`, 1 is ROW and 2 is BEFORE. An expression is searched as a tree, since printing each
-// one takes time for every column of its table.
+// In `tgtype`, 1 is ROW, 2 is BEFORE and 16 is UPDATE. An expression is searched as a tree, since
+// printing each one takes time for every column of its table. Languages 12 and 13 are `internal`
+// and `c`.
 query behaviour_lookup(const std::vector<oid>& tables, std::int16_t events) {
   const std::string sql = std::string{"select found.*"} + tree_sql + R"(lateral (
   select array(select distinct atttypid from pg_catalog.pg_attribute
@@ -108,20 +107,19 @@ query behaviour_lookup(const std::vector<oid>& tables, std::int16_t events) {
       where oid = any (types) and typdefaultbin is not null) as e (class, id, text)
     where text::pg_catalog.text like pg_catalog.format(
       '%%:funcid %s %%', 'pg_catalog.statement_timestamp'::pg_catalog.regproc::pg_catalog.oid) or exists (
-      select from pg_catalog.pg_depend join pg_catalog.pg_proc p
-        on refclassid = p.tableoid and refobjid = p.oid
-      where classid = e.class and objid = e.id and provolatile <> 'i' and prolang not in (
-        select oid from pg_catalog.pg_language where lanname in ('c', 'internal')) offset 0)),
+      select from pg_catalog.pg_depend where classid = e.class and objid = e.id and (
+        select provolatile <> 'i' and prolang not in (12, 13) from pg_catalog.pg_proc
+        where tableoid = refclassid and oid = refobjid) offset 0)),
   exists (select from pg_catalog.pg_constraint where conrelid = any (tree) and confrelid = any (family)),
-  (select relhasindex or relhastriggers from pg_catalog.pg_class where oid = root),
-  exists (select from pg_catalog.pg_type t, pg_catalog.pg_type part
-          where t.oid = any (types) and part.oid = any (array[t.oid, t.typelem, t.typbasetype])
-            and (part.typreceive::pg_catalog.text ~ '^(-|reg[a-z]+recv)$' or part.typtype = 'c'))
-from (select tgtype, tgdeferrable, )" +
+  exists (select from pg_catalog.pg_type where oid = any (array(
+      select pg_catalog.unnest(array[oid, typelem, typbasetype]) from pg_catalog.pg_type
+      where oid = any (types))) and (typreceive::pg_catalog.text ~ '^(-|reg[a-z]+recv)$' or typtype = 'c')),
+  pg_catalog.bool_or(is_deferrable and not is_users and other_table = 0 and $2::pg_catalog.int2 & 16 <> 0)
+from (select tgtype, tgdeferrable, tgconstrrelid, )" +
                           is_user_trigger_sql +
                           R"( from pg_catalog.pg_trigger
       where tgrelid = any (tree) and tgenabled <> 'D' and tgtype & $2::pg_catalog.int2 <> 0)
-  as triggers (type, is_deferrable, is_users)) as found order by turn)";
+  as triggers (type, is_deferrable, other_table, is_users)) as found order by turn)";
   return {sql, tables, events};
 }
 
@@ -134,31 +132,27 @@ std::vector<table_behaviour> read_behaviour(const result& found) {
   return tables;
 }
 
-query constraints_lookup(oid table) {
+query ask_constraints(oid table, std::map<std::string, std::vector<std::string>>& columns,
+                      std::set<std::string>& own_keys) {
   const std::string sql = R"(
-select distinct on (name, place) name::pg_catalog.text, attname::pg_catalog.text, is_own)" +
+select distinct name::pg_catalog.text, pg_catalog.array_remove(array(
+  select (select attname::pg_catalog.text from pg_catalog.pg_attribute
+          where attrelid = owner and attnum = number)
+  from pg_catalog.unnest(numbers) as number), null), is_own)" +
                           std::string{tree_sql} + R"(lateral (
-    select conname, conrelid, conkey, confrelid = any (family) from pg_catalog.pg_constraint
-    where conrelid = any (tree)
-    union all
-    select relname, indrelid, (indkey::pg_catalog.int2[])[:indnkeyatts - 1], false
-    from pg_catalog.pg_index join pg_catalog.pg_class c on c.oid = indexrelid
-    where indrelid = any (tree) and indisunique) as keys (name, owner, numbers, is_own),
-  pg_catalog.unnest(numbers) with ordinality as places (number, place), lateral (
-    select attname from pg_catalog.pg_attribute
-    where attrelid = owner and attnum = number offset 0) as named
-order by name, place, is_own desc)";
-  return {sql, std::vector{table}};
-}
-
-std::map<std::string, constraint> read_constraints(const result& found) {
-  std::map<std::string, constraint> constraints;
-  for (const row_view row : found) {
-    constraint& each = constraints[row[0].as<std::string>()];
-    each.columns.push_back(row[1].as<std::string>());
-    each.refers_to_itself |= row[2].as<bool>();
-  }
-  return constraints;
+  select conname, conrelid, conkey, confrelid = any (family) from pg_catalog.pg_constraint
+  where conrelid = any (tree)
+  union all
+  select (select relname from pg_catalog.pg_class where oid = indexrelid), indrelid,
+    (indkey::pg_catalog.int2[])[:indnkeyatts - 1], false
+  from pg_catalog.pg_index where indrelid = any (tree) and indisunique) as keys (name, owner, numbers, is_own))";
+  return client::on_result({sql, std::vector{table}}, [&](const result& found) {
+    for (const row_view row : found) {
+      const auto name = row[0].as<std::string>();
+      if (row[1].bytes() != "{}") columns[name] = row[1].as<std::vector<std::string>>();
+      if (row[2].as<bool>()) own_keys.insert(name);
+    }
+  });
 }
 
 write_rules read_write_rules(connection& db, oid table,

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -38,8 +39,8 @@ struct trigger {
   /// without its schema, its arguments, and the bits of `events`.
   std::string action;
   std::int16_t events = 0;
-  /// As in `pg_trigger.tgenabled`.
-  char enabled = 'O';
+  /// The words of ALTER TABLE that give it its present state, such as "enable always".
+  std::string enabling;
   /// The trigger is enabled for this session's `session_replication_role`.
   bool fires = false;
   bool is_deferrable = false;
@@ -47,6 +48,14 @@ struct trigger {
 
 /// The users' triggers on exactly these tables. A trigger comes before its clones on partitions.
 std::vector<trigger> read_triggers(connection& db, const std::vector<oid>& tables);
+
+/// Says what the table $1 may have, which spares a load the slow questions that cannot apply. A
+/// write `reaches_out` of it by a trigger, a key or a rule, or if it is no plain table.
+inline constexpr const char* traits_sql = R"(
+select relkind <> 'r' or relispartition or relhasrules or relhastriggers as reaches_out,
+  relhasindex as has_indexes, relchecks > 0 or exists (select from pg_catalog.pg_attribute
+    where attrelid = $1 and (atthasdef or attidentity <> '')) as has_expressions
+from pg_catalog.pg_class where oid = $1)";
 
 struct table_behaviour {
   /// Says what may tell several statements from one, as in "triggers", or nothing.
@@ -63,24 +72,20 @@ struct table_behaviour {
   /// time. A load also sets this for a computed column that can tell statements apart.
   bool runs_user_code = false;
   bool refers_to_itself = false;
-  bool has_indexes_or_keys = false;
   /// A column's type may have no binary form that means the same in every database.
   bool may_lack_binary_form = false;
+  /// Under a deferrable unique key, an update may take a value that only a later one frees.
+  bool may_swap_values = false;
 };
 
 /// Only the triggers that one of `events` sets off count: see `trigger_event`.
 query behaviour_lookup(const std::vector<oid>& tables, std::int16_t events);
 std::vector<table_behaviour> read_behaviour(const result& found);
 
-struct constraint {
-  std::vector<std::string> columns;
-  /// It is a foreign key that refers to the table itself.
-  bool refers_to_itself = false;
-};
-
-/// Finds the constraints and unique indexes of a table and its partitions, by their names.
-query constraints_lookup(oid table);
-std::map<std::string, constraint> read_constraints(const result& found);
+/// Finds the `columns` of each constraint and unique index of a table and its partitions, by its
+/// name, and the names of the foreign keys that refer to the table itself.
+query ask_constraints(oid table, std::map<std::string, std::vector<std::string>>& columns,
+                      std::set<std::string>& own_keys);
 
 struct column_rules {
   /// The type under any domains, with and without its modifier.

@@ -8,29 +8,26 @@ namespace {
 
 using kind = catalog_type::kind;
 
-// A row for each part of each type, or one with the part 0. A level of nesting is a single row of
-// `levels`, and the LIMIT tells the planner so, whose estimate would otherwise set off JIT.
-// `rngmultitypid` is read through JSON because it is new in PostgreSQL 14.
+// A row for each part of each type, or one with the part 0. A level of nesting goes on as one
+// array, whose size the planner does not know, or its estimate would set off JIT. Each subquery
+// reads one catalog, and OFFSET keeps it so, since a join takes longer to plan than all of this
+// takes to run.
 constexpr const char* types_sql = R"(
-parts as not materialized (
-  select t.*, found.* from pg_catalog.pg_type t left join lateral (
-    select typbasetype, 0, '', -1 where typtype = 'd'
-    union all
-    select e.oid, 0, '', -1 from pg_catalog.pg_type e where e.oid = t.typelem and e.typarray = t.oid
+parts (whole, part, part_number, part_name, part_modifier) as (
+  select 0::pg_catalog.oid, pg_catalog.unnest(array(select type from wanted)), 0, '' collate "C", -1
+  union
+  select t.oid, found.*
+  from (select pg_catalog.array_agg(part) from (table parts) as level) as latest (ids), lateral (
+    select oid, typtype, typbasetype, typelem, typrelid from pg_catalog.pg_type
+    where oid = any (ids) offset 0) as t, lateral (
+    select case typtype when 'd' then typbasetype
+      when 'r' then (select rngsubtype from pg_catalog.pg_range where rngtypid = t.oid)
+      when 'm' then (select rngtypid from pg_catalog.pg_range where rngmultitypid = t.oid)
+      else (select oid from pg_catalog.pg_type where oid = t.typelem and typarray = t.oid)
+      end, 0, '', -1
     union all
     select atttypid, attnum, attname::pg_catalog.text, atttypmod from pg_catalog.pg_attribute
-    where attrelid = typrelid and attnum > 0 and not attisdropped
-    union all
-    select rngsubtype, 0, '', -1 from pg_catalog.pg_range where rngtypid = t.oid
-    union all
-    select rngtypid, 0, '', -1 from pg_catalog.pg_range r
-    where typtype = 'm' and (pg_catalog.to_jsonb(r) ->> 'rngmultitypid') = t.oid::pg_catalog.text
-  ) as found (part, part_number, part_name, part_modifier) on true),
-levels (ids) as (
-  select array(select type from wanted)
-  union
-  select array(select distinct part from parts where oid = any (ids) and part <> 0 order by 1)
-  from (table levels limit 1) as level)
+    where attrelid = typrelid and attnum > 0 and not attisdropped) as found)
 select * from wanted full join (
   select oid as type_id, typcategory::pg_catalog.text as category,
     case when typelem = part and typtype <> 'd' then 'a' else typtype::pg_catalog.text end as shape,
@@ -40,9 +37,10 @@ select * from wanted full join (
       select from pg_catalog.pg_cast where castsource = p.oid
         and casttarget = 'pg_catalog.json'::pg_catalog.regtype offset 0) as has_json_cast,
     case when oid >= 16384 and typtype = 'b' and part is null then (
-      select extname || '.' || typname from pg_catalog.pg_depend, pg_catalog.pg_extension x
+      select (select extname from pg_catalog.pg_extension where oid = refobjid) || '.' || typname
+      from pg_catalog.pg_depend
       where classid = 'pg_catalog.pg_type'::pg_catalog.regclass and objid = p.oid
-        and deptype = 'e' and x.oid = refobjid) end as name_in_extension,
+        and deptype = 'e') end as name_in_extension,
     coalesce(part, 0) as part, part_number, part_modifier, )";
 
 constexpr const char* names_sql = R"(
@@ -52,7 +50,7 @@ constexpr const char* names_sql = R"(
 constexpr const char* no_names_sql = "part_name, '' as plain_name, '' as default_sql";
 
 constexpr const char* types_end_sql = R"(
-  from parts p where oid = any (array(select pg_catalog.unnest(ids) from levels))
+  from parts, lateral (select * from pg_catalog.pg_type where oid = whole offset 0) as p
 ) as types on false
 order by place, part_number)";
 

@@ -22,7 +22,7 @@ std::vector<std::vector<files::manifest_trigger>> read_source_triggers(table_job
   // A trigger and its clones on the partitions are listed once.
   std::vector<std::set<std::pair<std::string, std::string>>> seen(found.size());
   for (const catalog::trigger& each : catalog::read_triggers(reading.leader(), members)) {
-    if (each.enabled != 'O' && each.enabled != 'A') continue;
+    if (each.enabling != "enable" && each.enabling != "enable always") continue;
     for (auto [source, end] = sources_of.equal_range(each.table); source != end; ++source) {
       if (seen[source->second].emplace(each.name, each.action).second)
         found[source->second].push_back({each.name, each.action});

@@ -134,7 +134,7 @@ void table_load::write(read_ahead& records) {
   const bool is_unwatched = !behaviour.has_user_triggers && !behaviour.runs_user_code &&
                             !behaviour.has_foreign_rows &&
                             !(session.is_nested() && behaviour.has_deferrable_triggers);
-  if (turn_.drop_keys && behaviour.has_indexes_or_keys && is_unwatched &&
+  if (turn_.drop_keys && (target_->has_indexes || target_->reaches_out) && is_unwatched &&
       input.finds_many(by_.check)) {
     if (turn_.drop_keys(is_pipe_)) {
       const query looking =

@@ -18,12 +18,15 @@
 namespace pgflume::load {
 namespace {
 
-constexpr const char* session_settings_sql = R"(
-select pg_catalog.current_setting('TimeZone'), pg_catalog.current_setting('server_encoding'),
-  pg_catalog.current_setting('server_version_num')::pg_catalog.int4,
-  (-1234567.891)::pg_catalog.money::pg_catalog.text, pg_catalog.current_setting('array_nulls') = 'on',
-  pg_catalog.current_setting('client_encoding'),
-  pg_catalog.current_setting('transaction_isolation') = 'read committed')";
+std::string input_settings_sql() {
+  std::string sql = "select ";
+  for (const std::string name :
+       {"DateStyle", "TimeZone", "timezone_abbreviations", "IntervalStyle", "lc_monetary",
+        "array_nulls", "xmloption", "server_encoding", "client_encoding", "transaction_isolation"})
+    sql += "pg_catalog.current_setting('" + name + "') as " + quote_identifier(name) + ", ";
+  return sql + R"(pg_catalog.current_setting('server_version_num')::pg_catalog.int4 as version,
+  (-1234567.891)::pg_catalog.money::pg_catalog.text as money)";
+}
 
 // Plain SQL has no RAISE, but the error of a cast quotes its value, in any language.
 constexpr const char* not_a_boolean = "pgflume: another table";
@@ -73,8 +76,10 @@ setting_values needed_for_part(const input_description& part,
 }
 
 // This changes only the settings that the inputs need, since defaults and triggers see them too.
-void adopt_settings(target_session& session, const std::vector<input_description>& inputs,
-                    const client::table_description& table) {
+// It is given the result of `input_settings_sql()`, and gives that as it is afterwards.
+result adopt_settings(target_session& session, result current,
+                      const std::vector<input_description>& inputs,
+                      const client::table_description& table) {
   // The server prints arrays and XML in forms that only the usual settings read back.
   setting_values usual;
   for (const oid type : types_in(table, false)) {
@@ -82,22 +87,16 @@ void adopt_settings(target_session& session, const std::vector<input_description
     if (type == detail::oids::xml) usual["xmloption"] = "content";
   }
 
-  setting_values current = usual;
-  for (const input_description& input : inputs) current.merge(needed_for_part(input, table));
-  for (auto& [name, value] : current) {
-    session.defer(
-        client::on_result({"select pg_catalog.current_setting($1)", name},
-                          [&now = value](const result& found) { now = found[0][0].bytes(); }));
-  }
-  connection& db = session.db();
   const auto holds_already = [&](const setting_values::value_type& wanted) {
-    const std::string& value = current.at(wanted.first);
+    const std::string_view value = current[0][wanted.first].bytes();
     return wanted.first == "DateStyle" ? value.ends_with(wanted.second) : value == wanted.second;
   };
 
   setting_values changes;
+  bool has_zone_names = false;
   for (const input_description& input : inputs) {
     setting_values needed = needed_for_part(input, table);
+    has_zone_names |= needed.contains("TimeZone");
     std::erase_if(needed, holds_already);
     if (&input != inputs.data() && needed != changes) {
       throw usage_error{inputs.front().name + " and " + input.name +
@@ -107,11 +106,13 @@ void adopt_settings(target_session& session, const std::vector<input_description
     changes = std::move(needed);
   }
   for (const auto& each : usual) {
-    if (!holds_already(each) && !jobs::is_set_by_user(db, each.first)) changes.insert(each);
+    if (!holds_already(each) && !jobs::is_set_by_user(session.db(), each.first))
+      changes.insert(each);
   }
   session.set(changes);
+  if (!changes.empty()) current = session.run({input_settings_sql()})[0];
   // Before PostgreSQL 18, IST is Israel's time even where the session prints it for India's.
-  if (!current.contains("TimeZone") || session.db().fetch_value<bool>(zone_names_sql)) return;
+  if (!has_zone_names || session.db().fetch_value<bool>(zone_names_sql)) return current;
   throw value_error{
       "the directory's times carry their zone's abbreviation, which this server takes for another "
       "zone's: export it again with the DateStyle ISO"};
@@ -142,7 +143,7 @@ load_target inspect_target(target_session& session, const table_name& name,
                            std::optional<std::vector<column_sequence>> sequences) {
   const std::vector<result> first =
       session.run({client::identity_check(name.identity, name.id), client::columns_lookup(name.id),
-                   catalog::constraints_lookup(name.id)});
+                   query{catalog::traits_sql, name.id}, input_settings_sql()});
   session.process_id = client::confirm_identity(first[0], name.identity);
   load_target target{client::read_columns(first[1], options.input.assume_types), name};
   target.identity = name.identity;
@@ -151,26 +152,34 @@ load_target inspect_target(target_session& session, const table_name& name,
   target.runs_deferred_checks = !session.is_nested();
   target.takes_binary =
       std::ranges::all_of(target.columns, &format::table_column::has_binary_input);
-  for (auto& [constraint, each] : catalog::read_constraints(first[2])) {
-    target.constraint_columns[constraint] = std::move(each.columns);
-    if (each.refers_to_itself) target.own_keys.insert(constraint);
-  }
-  adopt_settings(session, inputs, target);
+  const result settings = adopt_settings(session, first[3], inputs, target);
 
-  std::vector<query> asking{catalog::behaviour_lookup({name.id}, filling_events(options)),
-                            session_settings_sql};
-  if (!sequences) asking.push_back(client::sequences_lookup(name.id));
-  const std::vector<result> second = session.run(std::move(asking));
-  target.behaviour = catalog::read_behaviour(second[0]).at(0);
-  target.sequences =
-      sequences ? std::move(*sequences) : client::read_sequences(second[2]).sequences;
-  const row_view now = second[1][0];
+  const auto is = [&](std::string_view trait) { return first[2][0][trait].as<bool>(); };
+  const auto has_default = [](const auto& column) { return !column.type_default.empty(); };
+  target.reaches_out = is("reaches_out");
+  target.has_indexes = is("has_indexes");
+  const query constraints =
+      catalog::ask_constraints(name.id, target.constraint_columns, target.own_keys);
+  if (target.reaches_out || is("has_expressions") ||
+      std::ranges::any_of(target.columns, has_default)) {
+    std::vector asking{constraints, catalog::behaviour_lookup({name.id}, filling_events(options))};
+    if (!sequences) asking.push_back(client::sequences_lookup(name.id));
+    const std::vector<result> second = session.run(std::move(asking));
+    target.behaviour = catalog::read_behaviour(second[1]).at(0);
+    target.sequences =
+        sequences ? std::move(*sequences) : client::read_sequences(second[2]).sequences;
+  } else if (target.has_indexes) {
+    session.run({constraints});
+  }
+
+  const auto now = [&](std::string_view setting) { return settings[0][setting].as<std::string>(); };
+  const auto version = settings[0]["version"].as<std::int32_t>();
+  const auto zone = zone_for_load(session.db(), target, now("TimeZone"), inputs);
+  const bool reads_nulls = now("array_nulls") == "on";
   target.settings = {
-      now[0].as<std::string>(),  now[1].as<std::string>(),
-      now[2].as<std::int32_t>(), now[3].as<std::string>(),
-      now[4].as<bool>(),         zone_for_load(session.db(), target, now[0].bytes(), inputs)};
-  target.client_encoding = now[5].as<std::string>();
-  const bool is_read_committed = now[6].as<bool>();
+      now("TimeZone"), now("server_encoding"), version, now("money"), reads_nulls, zone};
+  target.client_encoding = now("client_encoding");
+  const bool is_read_committed = now("transaction_isolation") == "read committed";
   // The server refuses FREEZE beside an older snapshot, such as that of a caller's cursor.
   target.can_freeze = name.kind == 'r' && is_read_committed && !session.is_nested();
   // The caller's snapshot may be older than the lock.

@@ -47,6 +47,9 @@ struct load_target : client::table_description {
   std::map<std::string, std::vector<std::string>> constraint_columns{};
   /// The names of the foreign keys that refer to the table itself.
   std::set<std::string> own_keys{};
+  /// See `catalog::traits_sql`.
+  bool reaches_out = true;
+  bool has_indexes = true;
   catalog::table_behaviour behaviour{};
   bool can_freeze = false;
   /// The load may run the deferred checks while it writes this table. It may not inside the

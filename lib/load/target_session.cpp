@@ -13,11 +13,13 @@
 namespace pgflume::load {
 namespace {
 
-// NULL resets a setting, so that a default does not come to pass for the user's choice.
 constexpr const char* set_locally_sql = "select pg_catalog.set_config($1, $2, true)";
-constexpr const char* chosen_values_sql = R"(
-select name, case when source = 'session' then setting end
-from pg_catalog.pg_settings where name = any ($1::pg_catalog.text[]))";
+// A reset comes first, so that a default does not come to pass for the user's choice.
+constexpr const char* put_back_sql =
+    "select pg_catalog.set_config($1, $2, true) where pg_catalog.set_config($1, null, true) <> $2";
+constexpr const char* present_values_sql =
+    "select name, pg_catalog.current_setting(name) "
+    "from pg_catalog.unnest($1::pg_catalog.text[]) as name";
 
 }  // namespace
 
@@ -122,9 +124,8 @@ bool target_session::attempt(std::vector<query> statements, const char* patience
 
 std::vector<query> target_session::restoring(const std::vector<std::string>& names) {
   std::vector<query> statements;
-  for (const result found = run({query{chosen_values_sql, names}})[0]; const row_view row : found)
-    statements.emplace_back(set_locally_sql, row[0].as<std::string>(),
-                            row[1].as<std::optional<std::string>>());
+  for (const result found = run({query{present_values_sql, names}})[0]; const row_view row : found)
+    statements.emplace_back(put_back_sql, row[0].as<std::string>(), row[1].as<std::string>());
   return statements;
 }
 

@@ -89,6 +89,22 @@ TEST_CASE("a key WITHOUT OVERLAPS leaves the update to a unique key", "[rowload]
   CHECK(answer("select a, lower(c) from t") == "1,2");
 }
 
+TEST_CASE("rows may swap values of a deferrable key, however far apart", "[rowload]") {
+  const int last = GENERATE(3, 3000);
+  const scratch_table scratch{
+      std::string{"a int primary key, c text, b int unique deferrable initially "} +
+          GENERATE("deferred", "immediate"),
+      "insert into t (a, b) select i, i from generate_series(1, " + std::to_string(last) + ") i"};
+  std::string csv = "a,b,c\n";
+  for (int at = 1; at <= last; ++at) {
+    csv += std::to_string(at) + ',' + std::to_string(last + 1 - at) + ',';
+    csv.append(10'000, 'x') += '\n';
+  }
+  check_ends(scratch.load(csv, updating), 0);
+  CHECK(answer("select min(a + b), max(a + b) from t") ==
+        std::to_string(last + 1) + ',' + std::to_string(last + 1));
+}
+
 TEST_CASE("conflicts are settled in a table of 1,600 columns", "[rowload]") {
   std::string columns = "c1 int primary key";
   std::string zeros;

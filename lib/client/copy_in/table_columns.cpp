@@ -13,17 +13,17 @@ namespace {
 // A table without columns gives one row, for its name.
 std::string columns_of(const std::string& table_sql) {
   return R"(
-select named.identity, attnum as place, attname::pg_catalog.text as name, atttypid as type,
-  atttypmod as modifier, pg_catalog.format_type(atttypid, atttypmod) as type_name,
-  attgenerated <> '' as is_generated, attnotnull as is_not_null,
-  coalesce(description, '') as remark,
-  array(select enumtypid from pg_catalog.pg_enum where enumlabel = '') as enums_with_empty
+select (pg_catalog.pg_identify_object('pg_catalog.pg_class'::pg_catalog.regclass, id, 0)).identity,
+  own.*, array(select enumtypid from pg_catalog.pg_enum where enumlabel = '') as enums_with_empty
 from (select )" +
-         table_sql + R"() as given (id)
-  cross join pg_catalog.pg_identify_object('pg_catalog.pg_class'::pg_catalog.regclass, id, 0) named
-  left join pg_catalog.pg_attribute on attrelid = id and attnum > 0 and not attisdropped
-  left join pg_catalog.pg_description on objoid = id and objsubid = attnum
-    and classoid = 'pg_catalog.pg_class'::pg_catalog.regclass)";
+         table_sql + R"( offset 0) as given (id) left join lateral (
+  select attnum as place, attname::pg_catalog.text as name, atttypid as type, atttypmod as modifier,
+    pg_catalog.format_type(atttypid, atttypmod) as type_name, attgenerated <> '' as is_generated,
+    attnotnull as is_not_null, coalesce((
+      select description from pg_catalog.pg_description where objoid = id and objsubid = attnum
+        and classoid = 'pg_catalog.pg_class'::pg_catalog.regclass), '') as remark
+  from pg_catalog.pg_attribute
+  where attrelid = id and attnum > 0 and not attisdropped offset 0) as own on true)";
 }
 
 type_shape shape_of(const type_catalog& catalog, oid declared) {

@@ -84,10 +84,7 @@ void switch_triggers(target_session& session, const target_tables& targets,
                      const table_group& tables, bool on) {
   for (const std::size_t at : tables) {
     for (const catalog::trigger& each : targets[at].triggers_to_turn_off) {
-      const char* const enabling = each.enabled == 'A'   ? "enable always"
-                                   : each.enabled == 'R' ? "enable replica"
-                                                         : "enable";
-      session.defer("alter table only " + each.table_name + ' ' + (on ? enabling : "disable") +
+      session.defer("alter table only " + each.table_name + ' ' + (on ? each.enabling : "disable") +
                     " trigger " + quote_identifier(each.name));
     }
   }
