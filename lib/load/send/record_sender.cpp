@@ -269,8 +269,10 @@ row_tally record_sender::send(recent_records& recent, std::uint64_t first, std::
   slice_size_ = first_slice;
   met_text_only_value_ = met_absence_ = false;
   watch_for_absences(*input, recent[first]);
+  // A short staging table is also faster to join, since it stays in the server's memory.
   const bool stays_short =
-      lists_absences_ && !always_stages() && target.behaviour.needs_one_statement().empty();
+      (always_stages() ? !target.behaviour.has_deferrable_triggers : lists_absences_) &&
+      target.computed.empty() && target.behaviour.needs_one_statement().empty();
   std::size_t bytes_held = 0;
   while (!met_text_only_value_ && !met_absence_ && reached_ < limit &&
          recent.wait_for(reached_, while_idle)) {

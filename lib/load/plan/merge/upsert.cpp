@@ -67,7 +67,8 @@ std::optional<std::string> find_changing_rows(connection& db, const merge_sql& s
                       "exists (select from " + sql.staging + " as o where o.ctid = any (" +
                       differing.sql + ") and " + sql.has_key_of(key, "o") + ')',
                   limit);
-  return all.count == limit ? "true" : "s.ctid = any (" + all.sql + ')';
+  // The subquery hides how many places there are, or the planner would scan all rows for them.
+  return all.count == limit ? "true" : "s.ctid = any ((select " + all.sql + ")::pg_catalog.tid[])";
 }
 
 // Looks at the wanted rows. It returns whether any lacks a field that decides its key by a default.

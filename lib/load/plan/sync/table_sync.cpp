@@ -61,11 +61,6 @@ table_sync::table_sync(connection& db, const load_context& context)
 // Sorts the input's keys together with the stored rows that meet `within`. One sort compares keys
 // as the index does, NULLs included, and no plan can make it quadratic.
 std::string table_sync::compared_rows(const std::string& within) const {
-  const std::string stored = " from " + table_.own_rows_sql() + " where " + within;
-  if (key_ == nullptr) {
-    return "(select tableoid as owner, ctid as place, false as is_in_input" + stored +
-           ") as sorted";
-  }
   const merge_sql sql{context_.target, facts_, context_.target.columns};
   std::string values;
   std::string order;
@@ -77,9 +72,9 @@ std::string table_sync::compared_rows(const std::string& within) const {
   return "(select owner, place, pg_catalog.bool_or(place is null) over same as is_in_input, "
          "pg_catalog.bool_or(place is not null) over same as is_stored "
          "from (select tableoid as owner, ctid as place" +
-         values + stored + " union all select null, null" + values + " from " +
-         input_keys_table(table_) + ") as every window same as (order by " + order +
-         " range current row)) as sorted";
+         values + " from " + table_.own_rows_sql() + " where " + within +
+         " union all select null, null" + values + " from " + input_keys_table(table_) +
+         ") as every window same as (order by " + order + " range current row)) as sorted";
 }
 
 table_sync::comparison table_sync::compare_keys() const {
@@ -97,11 +92,13 @@ std::uint64_t table_sync::count_stored(const std::string& within) const {
 
 // A join is faster than the sort, where the server can do it. A full one is never a nested loop.
 std::string table_sync::select_missing() const {
+  const std::string stored = " from " + table_.own_rows_sql() + " where " + within_;
+  if (key_ == nullptr) return "select tableoid as owner, ctid as place" + stored;
   const merge_sql sql{context_.target, facts_, context_.target.columns};
   const auto is_joinable = [&](const key_part& part) {
     return sql.columns[sql.place_of(part.column)].built_in_type != 0;
   };
-  if (key_ == nullptr || !key_->is_plain() || key_->are_nulls_equal ||
+  if (!key_->is_plain() || key_->are_nulls_equal ||
       !std::ranges::all_of(key_->parts, is_joinable)) {
     return "select owner, place from " + compared_rows(within_) + " where not is_in_input";
   }
@@ -110,23 +107,22 @@ std::string table_sync::select_missing() const {
     parts.append(", ").append(quote_identifier(name));
   return R"(select "pgflume: owner" as owner, "pgflume: place" as place from ()"
          R"(select tableoid as "pgflume: owner", ctid as "pgflume: place")" +
-         parts + " from " + table_.own_rows_sql() + " where " + within_ + ") as t full join " +
-         input_keys_table(table_) + " as s on " + sql.has_key_of(*key_, "t") +
-         " where s.ctid is null";
+         parts + stored + ") as t full join " + input_keys_table(table_) + " as s on " +
+         sql.has_key_of(*key_, "t") + " where s.ctid is null";
 }
 
 // Lists the missing rows by `ctid` in a temporary table, and says how many there are.
 std::uint64_t table_sync::list_missing() {
-  return db_
-      .execute("create temporary table pg_temp.pgflume_missing using heap on commit drop as " +
-               select_missing())
-      .rows;
+  const std::string making =
+      "create temporary table pg_temp.pgflume_missing using heap on commit drop as ";
+  return db_.execute(making + select_missing()).rows;
 }
 
 // Deletes the listed rows that meet `which`, a condition on `t`. The server's statistics show what
-// other tables lose, through any chain of cascades and triggers.
+// other tables lose, through any chain of cascades and triggers. Without those, no row can go
+// unasked.
 void table_sync::delete_listed(const std::string& which) {
-  const std::uint64_t stored = count_stored("true");
+  const std::uint64_t stored = context_.target.reaches_out ? count_stored("true") : 0;
   auto before = catalog::read_deletion_counts(db_, table_.id);
   std::uint64_t deleted = 0;
   try {
@@ -138,7 +134,7 @@ void table_sync::delete_listed(const std::string& which) {
     check_same_table(cause, table_);
     throw;
   }
-  if (count_stored("true") + deleted < stored) {
+  if (stored > deleted && count_stored("true") + deleted < stored) {
     throw value_error{"a cascade or a trigger would delete more rows of " + table_.identity +
                       " than the input lacks, as when a row that stays refers to one that goes"};
   }
