@@ -39,19 +39,15 @@ order by place)";
 }
 
 std::vector<table> read_tables(const result& found) {
+  using ids = std::vector<oid>;
+  using names = std::vector<std::string>;
   std::vector<table> tables;
   for (const row_view row : found) {
-    tables.push_back({{row[0].as<std::string>(), row[1].as<std::string>(), row[2].bytes().front(),
-                       row[3].as<oid>()},
-                      row[4].as<std::vector<oid>>(),
-                      row[5].as<std::vector<oid>>(),
-                      row[6].as<std::vector<std::string>>(),
-                      row[7].as<bool>(),
-                      row[8].as<bool>(),
-                      row[9].as<bool>(),
-                      row[10].as<bool>(),
-                      row[11].as<std::vector<std::string>>(),
-                      row[12].as<bool>()});
+    const auto is = [&](std::size_t at) { return row[at].as<bool>(); };
+    const table_name name{row[0].as<std::string>(), row[1].as<std::string>(),
+                          row[2].bytes().front(), row[3].as<oid>()};
+    tables.push_back({name, row[4].as<ids>(), row[5].as<ids>(), row[6].as<names>(), is(7), is(8),
+                      is(9), is(10), row[11].as<names>(), is(12)});
   }
   return tables;
 }

@@ -93,8 +93,8 @@ query behaviour_lookup(const std::vector<oid>& tables, std::int16_t events) {
   const std::string sql = std::string{"select found.*"} + tree_sql + R"(lateral (
   select array(select distinct atttypid from pg_catalog.pg_attribute
                where attrelid = root and attnum > 0) offset 0) as columns (types), lateral (select
-  pg_catalog.bit_and(type) & 1 = 0, pg_catalog.bool_or(is_users and type & 3 = 1),
-  pg_catalog.bool_or(is_users), pg_catalog.count(*) > 0, pg_catalog.bool_or(is_deferrable),
+  (pg_catalog.bit_and(type) & 1 = 0) is true, pg_catalog.bool_or(is_users and type & 3 = 1) is true,
+  pg_catalog.bool_or(is_users) is true, pg_catalog.count(*) > 0, pg_catalog.bool_or(is_deferrable) is true,
   exists (select from pg_catalog.pg_class where oid = any (tree) and relkind = 'f'),
   exists (select from (
       select tableoid, oid, adbin from pg_catalog.pg_attrdef
@@ -114,22 +114,18 @@ query behaviour_lookup(const std::vector<oid>& tables, std::int16_t events) {
   exists (select from pg_catalog.pg_type where oid = any (array(
       select pg_catalog.unnest(array[oid, typelem, typbasetype]) from pg_catalog.pg_type
       where oid = any (types))) and (typreceive::pg_catalog.text ~ '^(-|reg[a-z]+recv)$' or typtype = 'c')),
-  pg_catalog.bool_or(is_deferrable and not is_users and other_table = 0 and $2::pg_catalog.int2 & 16 <> 0)
+  $2::pg_catalog.int2 & 16 <> 0 and pg_catalog.bool_or(is_deferrable and not is_users and other = 0) is true
 from (select tgtype, tgdeferrable, tgconstrrelid, )" +
                           is_user_trigger_sql +
                           R"( from pg_catalog.pg_trigger
       where tgrelid = any (tree) and tgenabled <> 'D' and tgtype & $2::pg_catalog.int2 <> 0)
-  as triggers (type, is_deferrable, other_table, is_users)) as found order by turn)";
+  as triggers (type, is_deferrable, other, is_users)) as found order by turn)";
   return {sql, tables, events};
 }
 
 std::vector<table_behaviour> read_behaviour(const result& found) {
-  std::vector<table_behaviour> tables;
-  for (const row_view row : found) {
-    const auto is = [&](std::size_t at) { return !row[at].is_null() && row[at].as<bool>(); };
-    tables.push_back({is(0), is(1), is(2), is(3), is(4), is(5), is(6), is(7), is(8), is(9)});
-  }
-  return tables;
+  return rows_as<table_behaviour, bool, bool, bool, bool, bool, bool, bool, bool, bool, bool>(
+      found);
 }
 
 query ask_constraints(oid table, std::map<std::string, std::vector<std::string>>& columns,
