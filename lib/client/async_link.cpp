@@ -4,37 +4,13 @@
 #include <mutex>
 #include <utility>
 
-#include "client/engine.hpp"
+#include "client/background_login.hpp"
 #include "client/session_baseline.hpp"
 #include "client/session_reset.hpp"
-#include "io/background.hpp"
 #include "io/poller.hpp"
 
 namespace pgflume::detail {
 namespace {
-
-// Its last owner may be the thread, which then closes a connection that nobody waits for.
-struct connect_attempt {
-  std::shared_ptr<engine> made;
-  std::exception_ptr failure;
-  std::atomic<bool> finished = false;
-  /// The connection was open before, and so outlasts a failure.
-  bool is_lent = false;
-};
-
-void run_attempt(std::shared_ptr<connect_attempt> attempt, std::shared_ptr<io::wakeup> signal,
-                 std::function<void(std::shared_ptr<engine>&)> work) {
-  io::run_login_in_background(
-      [attempt = std::move(attempt), signal = std::move(signal), work = std::move(work)] {
-        try {
-          work(attempt->made);
-        } catch (...) {
-          attempt->failure = std::current_exception();
-        }
-        attempt->finished = true;
-        signal->signal();
-      });
-}
 
 // The engine may outlive the link, under a range.
 struct notice_slot {
@@ -56,7 +32,7 @@ struct notice_slot {
 struct async_link::state {
   std::shared_ptr<io::wakeup> signal = std::make_shared<io::wakeup>();
   io::poller poller{*signal};
-  std::shared_ptr<connect_attempt> attempt;
+  std::shared_ptr<background_login> attempt;
   std::shared_ptr<notice_slot> notices = std::make_shared<notice_slot>();
   std::shared_ptr<const notice_handler> notice_relay = share_handler<notice_handler>(
       [slot = notices](const diagnostic& notice) { slot->call(notice); });
@@ -102,39 +78,36 @@ void async_link::begin_connect(std::string conninfo, connection_options options,
     throw usage_error{"the connection is open already"};
   }
   state_->cancel_timeout = options.cancel_timeout;
-  auto attempt = std::make_shared<connect_attempt>();
-  run_attempt(
-      attempt, state_->signal,
-      [signal = state_->signal, conninfo = std::move(conninfo), options = std::move(options),
-       set_up = std::move(set_up)](std::shared_ptr<engine>& made) {
-        made = std::make_shared<engine>(conninfo, options, signal);
-        if (set_up) set_up(made);
-      });
-  state_->attempt = std::move(attempt);
+  auto log_in = [signal = state_->signal, conninfo = std::move(conninfo),
+                 options = std::move(options),
+                 set_up = std::move(set_up)](std::shared_ptr<engine>& made) {
+    auto fresh = std::make_shared<engine>(conninfo, options, signal);
+    if (set_up) set_up(fresh);
+    made = std::move(fresh);
+  };
+  state_->attempt = start_login(std::move(log_in), state_->signal);
   state_->poller.forget_socket();
 }
 
 void async_link::begin_blocking(std::function<void(const std::shared_ptr<engine>&)> work) {
-  auto attempt = std::make_shared<connect_attempt>();
-  attempt->is_lent = true;
-  attempt->made = driven();
-  state_->poller.watch(attempt->made->socket(), {});
+  std::shared_ptr<engine> lent = driven();
+  state_->poller.watch(lent->socket(), {});
   state_->connect_deadline = io::watchdog::never;
-  attempt->made->share_reads(false);
-  attempt->made->listeners = attempt->made->baseline->listeners;
+  lent->share_reads(false);
+  lent->listeners = lent->baseline->listeners;
   {
     const std::lock_guard lock{state_->mutex};
     state_->driven.reset();
   }
-  run_attempt(attempt, state_->signal, std::move(work));
-  state_->attempt = std::move(attempt);
+  state_->attempt = start_login(std::move(work), state_->signal, std::move(lent));
 }
 
 bool async_link::finish_connect() {
-  if (!state_->attempt->finished) return false;
-  const std::shared_ptr<connect_attempt> attempt = std::move(state_->attempt);
+  if (!state_->attempt->has_ended) return false;
+  const std::shared_ptr<background_login> attempt = std::move(state_->attempt);
   const std::exception_ptr failure = std::exchange(attempt->failure, nullptr);
-  if (failure && !attempt->is_lent) std::rethrow_exception(failure);
+  // A connection that was lent outlasts a failure.
+  if (!attempt->made) std::rethrow_exception(failure);
   if (attempt->made->baseline) state_->take_over(attempt->made->listeners);
   {
     const std::lock_guard lock{state_->mutex};

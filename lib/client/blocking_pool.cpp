@@ -1,49 +1,17 @@
 #include <pgflume/blocking_pool.hpp>
 
-#include <condition_variable>
-#include <mutex>
 #include <utility>
 
 #include <pgflume/detail/pool_seat.hpp>
 
-#include "client/engine.hpp"
+#include "client/background_login.hpp"
 #include "client/session_reset.hpp"
-#include "io/background.hpp"
 
 namespace pgflume {
 namespace detail {
 
-/// Something that one thread waits for, and another makes happen.
-class thread_waiter {
- public:
+struct queued_thread : thread_waiter {
   static constexpr std::chrono::milliseconds patience{1};
-
-  void wake() {
-    const std::lock_guard lock{mutex_};
-    is_woken_ = true;
-    woken_.notify_one();
-  }
-  bool wait_until(pool_clock::time_point deadline) {
-    std::unique_lock lock{mutex_};
-    return woken_.wait_until(lock, deadline, [this] { return is_woken_; });
-  }
-  /// The next wait lasts until the next `wake()`.
-  void rearm() {
-    const std::lock_guard lock{mutex_};
-    is_woken_ = false;
-  }
-
- private:
-  std::mutex mutex_;
-  std::condition_variable woken_;
-  bool is_woken_ = false;
-};
-
-/// On a thread of its own, since libpq cannot be told when to give up.
-struct background_login {
-  thread_waiter ended;
-  std::shared_ptr<engine> made;
-  std::exception_ptr failure;
 };
 
 struct blocking_link {
@@ -54,7 +22,7 @@ struct blocking_link {
   std::unique_ptr<session_reset> reset = std::make_unique<session_reset>();
 };
 
-struct blocking_pool_state : pool_policy<blocking_link, thread_waiter> {
+struct blocking_pool_state : pool_policy<blocking_link, queued_thread> {
   using pool_policy::pool_policy;
 
   static bool hand_back(blocking_link& link, bool is_used) noexcept {
@@ -70,20 +38,13 @@ struct blocking_seat : pool_seat<blocking_pool_state> {
 
 namespace {
 
-std::shared_ptr<background_login> start_login(const blocking_pool_state& pool) {
-  auto login = std::make_shared<background_login>();
-  io::run_login_in_background(
-      [login, hooks = pool.hooks, conninfo = pool.conninfo, options = pool.options.connection] {
-        try {
-          auto made = std::make_shared<engine>(conninfo, options);
-          hooks->on_connect(made);
-          login->made = std::move(made);
-        } catch (...) {
-          login->failure = std::current_exception();
-        }
-        login->ended.wake();
-      });
-  return login;
+std::shared_ptr<background_login> start_pool_login(const blocking_pool_state& pool) {
+  return start_login([hooks = pool.hooks, conninfo = pool.conninfo,
+                      options = pool.options.connection](std::shared_ptr<engine>& made) {
+    auto fresh = std::make_shared<engine>(conninfo, options);
+    hooks->on_connect(fresh);
+    made = std::move(fresh);
+  });
 }
 
 void await_seat(blocking_seat& seat) {
@@ -98,8 +59,7 @@ void finish_login(blocking_seat& seat) {
   blocking_link& link = seat.held.front().link;
   const std::shared_ptr<background_login> login = std::move(link.login);
   try {
-    if (login->failure) std::rethrow_exception(std::exchange(login->failure, nullptr));
-    const std::shared_ptr<engine> made = std::move(login->made);
+    const std::shared_ptr<engine> made = login->take();
     link.own = made;
     link.db = access::make<connection>(made);
   } catch (...) {
@@ -110,7 +70,7 @@ void finish_login(blocking_seat& seat) {
 }
 
 void await_login(blocking_seat& seat) {
-  if (!seat.held.front().link.login->ended.wait_until(seat.deadline))
+  if (!seat.held.front().link.login->waiter.wait_until(seat.deadline))
     seat.pool->give_up(seat.asked_at);
 }
 
@@ -166,7 +126,7 @@ leased_connection blocking_pool::acquire(std::optional<std::chrono::milliseconds
     pool.require_open();
   }
   if (seat->held.empty()) {
-    seat->held.push_back({{.login = detail::start_login(pool)}});
+    seat->held.push_back({{.login = detail::start_pool_login(pool)}});
     detail::await_login(*seat);
     detail::finish_login(*seat);
   }

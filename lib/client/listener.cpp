@@ -1,52 +1,25 @@
 #include <pgflume/listener.hpp>
 
-#include <condition_variable>
 #include <exception>
 #include <memory>
-#include <mutex>
 #include <utility>
 
-#include <pgflume/error.hpp>
-
-#include "io/background.hpp"
+#include "client/background_login.hpp"
 
 namespace pgflume {
 namespace {
 
-/// After a stop, the last owner is the thread that logs in, which then closes the connection.
-struct stoppable_login {
-  std::mutex mutex;
-  std::condition_variable_any ended;
-  std::optional<connection> made;
-  std::exception_ptr failure;
-};
-
-/// Logs in on another thread, since libpq cannot be interrupted. Gives nothing after a stop.
+/// Gives nothing after a stop.
 std::optional<connection> connect_unless_stopped(const detail::listener_policy& policy,
                                                  const std::stop_token& stop) {
-  const auto login = std::make_shared<stoppable_login>();
-  const auto log_in = [login, conninfo = policy.conninfo(), options = policy.connecting()] {
-    try {
-      connection made{conninfo, options};
-      const std::lock_guard lock{login->mutex};
-      login->made = std::move(made);
-    } catch (...) {
-      const std::lock_guard lock{login->mutex};
-      login->failure = std::current_exception();
-    }
-    login->ended.notify_one();
-  };
-  io::run_login_in_background(log_in);
-  std::unique_lock lock{login->mutex};
-  login->ended.wait(lock, stop, [&] { return login->made || login->failure; });
-  if (login->failure) std::rethrow_exception(std::exchange(login->failure, nullptr));
-  return std::exchange(login->made, std::nullopt);
-}
-
-void pause_unless_stopped(std::chrono::milliseconds length, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock{mutex};
-  std::condition_variable_any{}.wait_for(lock, stop, length, [] { return false; });
+  const auto login = detail::start_login(
+      [conninfo = policy.conninfo(), options = policy.connecting()](auto& made) {
+        made = std::make_shared<detail::engine>(conninfo, options);
+      });
+  const std::stop_callback on_stop{stop, [&] { login->waiter.wake(); }};
+  login->waiter.wait_until(thread_waiter::clock::time_point::max());
+  if (!login->has_ended) return std::nullopt;
+  return detail::access::make<connection>(login->take());
 }
 
 }  // namespace

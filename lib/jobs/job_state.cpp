@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/thread_waiter.hpp"
+
 namespace pgflume {
 namespace detail {
 
@@ -99,9 +101,7 @@ job_handle::job_handle(job_monitor* monitor, std::optional<std::chrono::millisec
 void job_handle::cancel_after(std::chrono::milliseconds limit, const std::stop_token& end) {
   // A longer wait could overflow the clock.
   constexpr std::chrono::milliseconds longest = std::chrono::years{100};
-  std::unique_lock lock{mutex_};
-  while (
-      !ended_.wait_for(lock, end, std::min(limit, longest), [&] { return end.stop_requested(); })) {
+  while (pause_unless_stopped(std::min(limit, longest), end)) {
     if (!state_.is_cancelled()) has_timed_out_ = true;
     state_.cancel();
     limit = std::chrono::milliseconds{50};

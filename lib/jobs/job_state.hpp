@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <chrono>
-#include <condition_variable>
 #include <cstdint>
 #include <mutex>
 #include <optional>
@@ -102,8 +101,6 @@ class job_handle {
   job_state own_;
   job_state& state_;
   std::atomic<bool> has_timed_out_ = false;
-  std::mutex mutex_;
-  std::condition_variable_any ended_;
   std::jthread timer_;
 };
 

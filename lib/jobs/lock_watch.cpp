@@ -30,14 +30,6 @@ query lock_watch::introduction() {
   });
 }
 
-lock_watch::~lock_watch() {
-  {
-    const std::lock_guard lock{mutex_};
-    has_ended_ = true;
-  }
-  ended_.notify_all();
-}
-
 void lock_watch::start(double server_mark) {
   server_mark_ = server_mark;
   try {
@@ -63,8 +55,8 @@ void lock_watch::expect_pipe(std::string pipe) {
 }
 
 std::optional<lock_watch::subject> lock_watch::after_a_second() {
-  std::unique_lock lock{mutex_};
-  if (ended_.wait_for(lock, std::chrono::seconds{1}, [this] { return has_ended_; })) return {};
+  if (ended_.wait_for(std::chrono::seconds{1})) return {};
+  const std::lock_guard lock{mutex_};
   return subject_;
 }
 

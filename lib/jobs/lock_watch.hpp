@@ -1,7 +1,6 @@
 // Tells the user which lock a job is waiting for.
 #pragma once
 
-#include <condition_variable>
 #include <cstdint>
 #include <mutex>
 #include <optional>
@@ -10,6 +9,7 @@
 
 #include <pgflume/table_export.hpp>
 
+#include "base/thread_waiter.hpp"
 #include "jobs/job_state.hpp"
 #include "jobs/worker_group.hpp"
 
@@ -31,7 +31,7 @@ class lock_watch {
   lock_watch(const lock_watch&) = delete;
   lock_watch& operator=(const lock_watch&) = delete;
   /// Waits for a call of the connector to return.
-  ~lock_watch();
+  ~lock_watch() { ended_.wake(); }
 
   /// A statement to precede the job's first, from whose answer on that connection is watched.
   query introduction();
@@ -65,9 +65,8 @@ class lock_watch {
   std::optional<std::string> application_name_;
 
   std::mutex mutex_;
-  std::condition_variable ended_;
   subject subject_;
-  bool has_ended_ = false;
+  thread_waiter ended_;
 
   std::optional<connection> db_;
   int logins_left_ = 8;
