@@ -13,46 +13,7 @@
 
 namespace pgflume::client {
 
-/// What the catalog says of one type.
-struct catalog_type {
-  enum class kind : char {
-    scalar = 'b',
-    pseudo = 'p',
-    enumeration = 'e',
-    domain = 'd',
-    array = 'a',
-    composite = 'c',
-    range = 'r',
-    multirange = 'm',
-  };
-  struct part {
-    oid type = 0;
-    /// These two are of a composite's attribute.
-    std::string name{};
-    std::int32_t modifier = -1;
-  };
-
-  oid id = 0;
-  kind shape = kind::scalar;
-  /// Its row in the table of types, also if it is an extension's.
-  const types::type_row* row = &types::row_of(0);
-  /// As `format_type()` gives it, without a modifier.
-  std::string name{};
-  char category = 'U';
-  /// Between the elements of an array of this type.
-  char delimiter = ',';
-  bool can_send = true;
-  bool can_receive = true;
-  /// `to_json()` would call a cast that came with the type.
-  bool has_json_cast = false;
-  /// Of a domain.
-  bool is_not_null = false;
-  std::int32_t modifier = -1;
-  /// An expression, or nothing.
-  std::string default_sql{};
-  /// The base type, the element, the attributes, a range's subtype or a multirange's range.
-  std::vector<part> parts{};
-};
+using types::catalog_type;
 
 /// Some types, and all that they are made of. It does no I/O: run `sql()`, and add its rows.
 class type_catalog {
@@ -60,9 +21,6 @@ class type_catalog {
   /// Names and defaults might have no spelling in the client's encoding, so they are sent only if
   /// they are asked for.
   enum class wording { without_names, with_attribute_names, with_names };
-
-  /// What `pg_depend` calls the catalog of types.
-  static constexpr oid class_id = 1247;
 
   /// One statement, around a SELECT that gives a `place` and a `type` for each type wanted. That
   /// SELECT's rows come first in the result, by `place`, with all their columns.

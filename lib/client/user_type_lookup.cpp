@@ -8,14 +8,6 @@ namespace pgflume::detail {
 namespace {
 
 using client::catalog_type;
-using part_kind = types::type_tree::kind;
-
-part_kind shape_for_codecs(catalog_type::kind shape) noexcept {
-  if (shape == catalog_type::kind::array) return part_kind::array;
-  if (shape == catalog_type::kind::range) return part_kind::range;
-  if (shape == catalog_type::kind::multirange) return part_kind::multirange;
-  return shape == catalog_type::kind::composite ? part_kind::composite : part_kind::scalar;
-}
 
 std::string listed(const auto& names, auto name_of) {
   std::string list;
@@ -46,29 +38,24 @@ void user_type_lookup::finish() {
   for (const oid asked : asked_) {
     for (const oid type : catalog_.all_in(asked)) {
       const catalog_type& base = catalog_.base_of(type);
-      if (base.id == 0) continue;
-      user_types::entry found{shape_for_codecs(base.shape), base.id,
-                              base.shape == catalog_type::kind::enumeration};
-      for (const catalog_type::part& each : base.parts)
-        found.parts.push_back({each.type, each.name});
-      grown->add(type, std::move(found));
+      if (base.id != 0) grown->add(type, base);
     }
   }
   known_ = std::move(grown);
+  const auto may_change = [](const catalog_type& type) {
+    return type.id == 0 || type.shape == catalog_type::kind::composite;
+  };
   for (const oid asked : asked_) {
-    const auto may_change = [](const catalog_type& type) {
-      return type.id == 0 || type.shape == catalog_type::kind::composite;
-    };
     if (!catalog_.holds(asked, may_change)) unchanging_.insert(asked);
   }
 }
 
 void user_type_lookup::check_names(const named_composite& parameter, oid type) const {
-  const user_types::entry* found = known_ ? known_->find(type) : nullptr;
-  if (found != nullptr && found->shape == part_kind::array)
+  const catalog_type* found = known_ ? known_->find(type) : nullptr;
+  if (found != nullptr && found->shape == catalog_type::kind::array)
     found = known_->find(found->parts[0].type);
-  if (found == nullptr || found->shape != part_kind::composite ||
-      std::ranges::equal(parameter.names, found->parts, {}, {}, &user_types::part::name)) {
+  if (found == nullptr || found->shape != catalog_type::kind::composite ||
+      std::ranges::equal(parameter.names, found->parts, {}, {}, &catalog_type::part::name)) {
     return;
   }
   throw type_error{"cannot send parameter $" + std::to_string(parameter.position + 1) +

@@ -12,6 +12,7 @@
 namespace pgflume::detail {
 namespace {
 
+using types::catalog_type;
 using part_bytes = std::optional<std::string>;
 
 void require_form(bool condition) {
@@ -104,16 +105,16 @@ std::vector<attribute> all_attributes(std::string_view bytes, const value_source
 }
 
 // Where each member's attribute is, among those that the catalog gave.
-std::optional<std::vector<std::size_t>> places_in(const user_types::entry& composite,
+std::optional<std::vector<std::size_t>> places_in(const catalog_type& composite,
                                                   composite_shape shape) {
-  const std::vector<user_types::part>& parts = composite.parts;
-  if (composite.shape != types::type_tree::kind::composite) return std::nullopt;
+  const std::vector<catalog_type::part>& parts = composite.parts;
+  if (composite.shape != catalog_type::kind::composite) return std::nullopt;
   if (shape.names.empty() && parts.size() != shape.members) return std::nullopt;
   std::vector<std::size_t> places(shape.members);
   for (std::size_t member = 0; member < shape.members; ++member) {
     places[member] = member;
     if (shape.names.empty()) continue;
-    const auto found = std::ranges::find(parts, shape.names[member], &user_types::part::name);
+    const auto found = std::ranges::find(parts, shape.names[member], &catalog_type::part::name);
     if (found == parts.end()) return std::nullopt;
     places[member] = static_cast<std::size_t>(found - parts.begin());
   }
@@ -161,8 +162,7 @@ std::vector<range<std::string>> split_multirange(std::string_view bytes,
 std::optional<std::vector<attribute>> attributes_of(const value_source& source,
                                                     composite_shape shape) {
   std::vector<attribute> found(shape.members, attribute{{0, source.format, source.origin}});
-  const user_types::entry* const composite =
-      source.type == oids::record ? nullptr : entry_of(source);
+  const catalog_type* const composite = entry_of(source);
   if (composite == nullptr) {
     // A type that was not looked up has names, but they are not known.
     const bool goes_by_position =
@@ -180,8 +180,7 @@ std::optional<std::vector<attribute>> attributes_of(const value_source& source,
 std::vector<attribute> split_composite(std::string_view bytes, const value_source& source,
                                        composite_shape shape) {
   std::vector<attribute> all = all_attributes(bytes, source);
-  const user_types::entry* const composite =
-      source.type == oids::record ? nullptr : entry_of(source);
+  const catalog_type* const composite = entry_of(source);
   require_attributes(all.size(), composite == nullptr ? shape.members : composite->parts.size());
   if (composite == nullptr) return all;
 
