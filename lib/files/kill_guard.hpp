@@ -3,10 +3,8 @@
 
 #include <fcntl.h>
 #include <pthread.h>
-#include <sys/wait.h>
-#ifdef __linux__
 #include <sys/prctl.h>
-#endif
+#include <sys/wait.h>
 
 #include <array>
 #include <csignal>
@@ -23,10 +21,9 @@ class kill_guard {
   /// `last_act` runs after a fork, so it may only make system calls. Throws `std::system_error`.
   kill_guard(int descriptor, const std::function<void()>& last_act) {
     std::array<int, 2> ends{};
-    checked(::pipe(ends.data()));
+    checked(::pipe2(ends.data(), O_CLOEXEC));
     const file_descriptor childs_end{ends[0]};
     lifeline_ = file_descriptor{ends[1]};
-    checked(::fcntl(ends[1], F_SETFD, FD_CLOEXEC));
 
     // The child keeps every signal blocked, so that none of the program's handlers runs there.
     sigset_t all;
@@ -55,9 +52,7 @@ class kill_guard {
  private:
   [[noreturn]] static void outlive_parent(int lifeline, int guarded,
                                           const std::function<void()>& last_act) {
-#ifdef __linux__
     ::prctl(PR_SET_NAME, "pgflume-guard");  // Whoever kills the program by its name must miss it.
-#endif
     for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
       if (standard != lifeline && standard != guarded) ::close(standard);
     }

@@ -57,13 +57,11 @@ file_descriptor duplicate_for_writing(int descriptor) {
 }
 
 // A larger pipe takes the bytes at once, and keeps them for a reader that has stalled.
-void widen_pipe([[maybe_unused]] int descriptor) noexcept {
-#ifdef F_SETPIPE_SZ
+void widen_pipe(int descriptor) noexcept {
   constexpr int most_for_any_user = 1 << 20;
   const int size = ::fcntl(descriptor, F_GETPIPE_SZ);
   if (size > 0)
     ::fcntl(descriptor, F_SETPIPE_SZ, size < most_for_any_user ? most_for_any_user : 2 * size);
-#endif
 }
 
 // Writes a failed stream's last bytes, though the pipe be full. Once `failure` is set, it gives up

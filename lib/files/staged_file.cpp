@@ -2,9 +2,7 @@
 #include "files/staged_file.hpp"
 
 #include <fcntl.h>
-#ifdef __linux__
 #include <sys/xattr.h>
-#endif
 
 #include <cstdio>
 #include <random>
@@ -34,8 +32,7 @@ void sync_names_in(const fs::path& parent) noexcept {
 std::string path_in_proc(int descriptor) { return "/proc/self/fd/" + std::to_string(descriptor); }
 
 // With an access list, the mode's group bits are only its mask: alone they could grant too much.
-void copy_access_list([[maybe_unused]] const fs::path& from, [[maybe_unused]] int to) {
-#ifdef __linux__
+void copy_access_list(const fs::path& from, int to) {
   constexpr const char* attribute = "system.posix_acl_access";
   std::vector<char> list(std::size_t{64} << 10);
   const ssize_t size = ::getxattr(from.c_str(), attribute, list.data(), list.size());
@@ -44,7 +41,6 @@ void copy_access_list([[maybe_unused]] const fs::path& from, [[maybe_unused]] in
   } else {
     ::fremovexattr(to, attribute);  // The directory may have passed one on.
   }
-#endif
 }
 
 }  // namespace
@@ -73,15 +69,13 @@ staged_file::~staged_file() {
   if (!interim_name_.empty() && !is_kept_) ::unlink(interim_name_.c_str());
 }
 
-void staged_file::open_unnamed([[maybe_unused]] mode_t mode) {
-#ifdef O_TMPFILE
+void staged_file::open_unnamed(mode_t mode) {
   file_descriptor file{
       ::open(target_.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode)};
   // An unnamed file can get a name later only through /proc.
   if (file.is_open() && ::access(path_in_proc(file.number()).c_str(), F_OK) == 0) {
     file_ = std::move(file);
   }
-#endif
 }
 
 void staged_file::copy_permissions_of_target() {

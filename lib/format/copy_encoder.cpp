@@ -76,7 +76,6 @@ copy_encoder::copy_encoder(const input_layout& layout, const input_settings& set
   const bool is_recoded = layout.encoding != settings.server_encoding;
   const types::conversion_rules rules{
       .zone_is_utc = types::is_utc(settings.time_zone),
-      .has_infinite_numerics = settings.server_version >= 140'000,
       .is_utf8 = !is_recoded && layout.encoding == "UTF8",
       .is_recoded = is_recoded,
       .has_array_nulls = settings.has_array_nulls,

@@ -45,7 +45,6 @@ using renderer = char* (*)(std::string_view binary, char* out) noexcept;
 struct conversion_rules {
   std::int32_t modifier = -1;
   bool zone_is_utc = false;
-  bool has_infinite_numerics = false;
   /// The file's text and the database's are both UTF-8.
   bool is_utf8 = false;
   bool is_recoded = false;

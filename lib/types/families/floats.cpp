@@ -88,8 +88,7 @@ template <class Float, class Bits>
 
 template <class Float, class Bits>
 renderer if_shortest(const session_settings& settings) noexcept {
-  const bool is_shortest = settings.extra_float_digits > 0 && settings.server_version >= 120'000;
-  return is_shortest ? render_float<Float, Bits> : nullptr;
+  return settings.extra_float_digits > 0 ? render_float<Float, Bits> : nullptr;
 }
 
 bool spells_zero(std::string_view number) noexcept {

@@ -26,7 +26,7 @@ char* convert_special(std::string_view text, const conversion_rules& rules, char
   if (ascii::is_word(text, "nan")) return put_header(0, 0, not_a_number, 0, out);
   const auto sign = ascii::take_sign(text) ? minus_infinity : plus_infinity;
   const bool is_infinite = ascii::is_word(text, "infinity") || ascii::is_word(text, "inf");
-  if (!is_infinite || !rules.has_infinite_numerics || rules.modifier >= 4) return nullptr;
+  if (!is_infinite || rules.modifier >= 4) return nullptr;
   return put_header(0, 0, sign, 0, out);
 }
 
