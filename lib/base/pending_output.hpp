@@ -12,7 +12,6 @@ class pending_output {
   explicit pending_output(byte_sink& sink) noexcept : sink_(&sink) { ++sink.unfinished_writers_; }
   pending_output(const pending_output&) = delete;
   pending_output& operator=(const pending_output&) = delete;
-  ~pending_output() = default;
 
   bool is_finished() const noexcept { return sink_ == nullptr; }
   void finish() noexcept {

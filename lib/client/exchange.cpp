@@ -75,7 +75,8 @@ progress exchange::advance() {
     return reached;
   } catch (server_error& cause) {
     // One that a callback met on another connection has its own.
-    if (!access::state(cause)) driven_->trace().attach(cause, driven_->protocol().is_preceding());
+    if (auto& statement = access::state(cause); !statement)
+      statement = driven_->trace().running_statement(driven_->protocol().is_preceding());
     end_in_failure(cause);
     throw;
   } catch (const std::exception& cause) {

@@ -11,9 +11,6 @@ namespace pgflume::detail {
 /// Takes a pool's connection from one lease to the next, for either pool. Nothing here blocks.
 class session_reset {
  public:
-  session_reset() = default;
-  session_reset(const session_reset&) = delete;
-  session_reset& operator=(const session_reset&) = delete;
   ~session_reset() { settle(); }
 
   /// As a lease is returned: sends the reset, and does not wait for its answer. False if the

@@ -91,10 +91,6 @@ std::shared_ptr<const failed_statement> statement_trace::running_statement(
   }
 }
 
-void statement_trace::attach(server_error& failure, bool in_aside) const noexcept {
-  access::state(failure) = running_statement(in_aside);
-}
-
 void statement_trace::end(const session::verdict& outcome, const std::exception* failure,
                           bool in_aside) noexcept {
   if (!std::exchange(is_reporting_, false)) return;

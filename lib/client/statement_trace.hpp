@@ -32,9 +32,7 @@ class statement_trace {
   }
   /// A preceding or following statement has completed.
   void end_aside(const session::verdict& so_far) noexcept;
-  /// Gives the error the statement that was running.
-  void attach(server_error& failure, bool in_aside) const noexcept;
-  /// That statement, or null for lack of memory.
+  /// The statement that is running, for an error, or null for lack of memory.
   std::shared_ptr<const failed_statement> running_statement(bool in_aside) const noexcept;
   void end(const session::verdict& outcome, const std::exception* failure, bool in_aside) noexcept;
 

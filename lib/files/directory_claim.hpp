@@ -22,8 +22,6 @@ class directory_claim {
   /// `usage_error` if it holds anything else, or if this share is written or being written.
   directory_claim(const std::filesystem::path& directory, std::string_view identity,
                   table_part share);
-  directory_claim(const directory_claim&) = delete;
-  directory_claim& operator=(const directory_claim&) = delete;
   ~directory_claim();
 
   /// Lists a part in the claim. Call it before the part is made.

@@ -41,8 +41,6 @@ class kill_guard {
     ::setpgid(child_, child_);
   }
 
-  kill_guard(const kill_guard&) = delete;
-  kill_guard& operator=(const kill_guard&) = delete;
   /// Ends the child before it has acted, and waits until it is gone.
   ~kill_guard() {
     ::kill(child_, SIGKILL);

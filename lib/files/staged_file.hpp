@@ -20,8 +20,6 @@ class staged_file {
 
   /// `target` is no symbolic link. If it exists, it must be writable.
   explicit staged_file(std::filesystem::path target, naming way = naming::unnamed_if_possible);
-  staged_file(const staged_file&) = delete;
-  staged_file& operator=(const staged_file&) = delete;
   ~staged_file();
 
   int descriptor() const noexcept { return file_.number(); }

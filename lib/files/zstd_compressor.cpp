@@ -43,10 +43,6 @@ class zstd_compressor final : public compressor {
   }
 
  private:
-  struct context_deleter {
-    void operator()(ZSTD_CCtx* context) const noexcept { ZSTD_freeCCtx(context); }
-  };
-
   static std::size_t check(std::size_t result) {
     if (ZSTD_isError(result) != 0) {
       throw error{std::string{"cannot compress with zstd: "} + ZSTD_getErrorName(result)};
@@ -54,7 +50,7 @@ class zstd_compressor final : public compressor {
     return result;
   }
 
-  std::unique_ptr<ZSTD_CCtx, context_deleter> context_{ZSTD_createCCtx()};
+  std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context_{ZSTD_createCCtx(), ZSTD_freeCCtx};
   std::array<char, std::size_t{128} << 10> output_{};
 };
 

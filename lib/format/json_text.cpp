@@ -8,20 +8,17 @@
 
 #include <pgflume/detail/layout.hpp>
 
+#include "base/copy_format.hpp"
 #include "types/codec/hex.hpp"
+#include "types/digits.hpp"
 #include "types/string_tail.hpp"
 
 namespace pgflume::format {
 namespace {
 
-constexpr std::uint64_t each_byte = 0x0101'0101'0101'0101;
+using types::digits::load_word;
 
-// Gives the first byte the lowest place.
-std::uint64_t load_word(const char* in) noexcept {
-  std::uint64_t word = 0;
-  std::memcpy(&word, in, sizeof word);
-  return std::endian::native == std::endian::little ? word : __builtin_bswap64(word);
-}
+constexpr std::uint64_t each_byte = 0x0101'0101'0101'0101;
 
 // How many bytes precede the first that needs an escape. A subtraction borrows only at such a
 // byte.
@@ -31,14 +28,12 @@ std::ptrdiff_t plain_prefix(std::uint64_t word) noexcept {
   return std::countr_zero(borrows & ~word & each_byte * 0x80) / 8;
 }
 
+// JSON has the letters of COPY text, but none for the vertical tab.
 constexpr auto short_escapes = [] {
-  constexpr std::string_view bytes = "\"\\\b\f\n\r\t";
-  constexpr std::string_view letters = "\"\\bfnrt";
-  std::array<char, 128> escapes{};
-  for (std::size_t at = 0; at < bytes.size(); ++at) {
-    escapes[static_cast<unsigned char>(bytes[at])] = letters[at];
-  }
-  return escapes;
+  std::array<char, 256> letters = text_escapes;
+  letters['"'] = '"';
+  letters['\v'] = 0;
+  return letters;
 }();
 
 char* write_escape(unsigned char byte, char* out) noexcept {

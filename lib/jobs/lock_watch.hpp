@@ -28,8 +28,6 @@ class lock_watch {
 
   /// `connect` and `job` must outlive it. With an empty connector, it never asks the server.
   lock_watch(const connector& connect, detail::job_state& job) : connect_(connect), job_(job) {}
-  lock_watch(const lock_watch&) = delete;
-  lock_watch& operator=(const lock_watch&) = delete;
   /// Waits for a call of the connector to return.
   ~lock_watch() { ended_.wake(); }
 

@@ -23,8 +23,6 @@ class worker_group {
   class pending_worker {
    public:
     pending_worker(worker_group& group, connection& db);
-    pending_worker(const pending_worker&) = delete;
-    pending_worker& operator=(const pending_worker&) = delete;
     ~pending_worker();
 
     /// Ends the wait. False if the group has finished.
@@ -50,9 +48,6 @@ class worker_group {
     connection& db_;
   };
 
-  worker_group() = default;
-  worker_group(const worker_group&) = delete;
-  worker_group& operator=(const worker_group&) = delete;
   ~worker_group() { dismiss(); }
 
   /// `work` must not throw.

@@ -142,9 +142,4 @@ inline std::string_view put_units(std::int64_t units, int scale,
   return {first, end};
 }
 
-inline void append_units(std::int64_t units, int scale, std::string& out) {
-  std::array<char, units_room> words;
-  out += put_units(units, scale, words);
-}
-
 }  // namespace pgflume::types::numeric

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include <pgflume/detail/layout.hpp>
+#include <pgflume/interval.hpp>
 
 // What a file of `families/` tells of its types.
 namespace pgflume::types {
@@ -153,23 +154,16 @@ constexpr bool is_infinite(Count count) noexcept {
   return count == std::numeric_limits<Count>::min() || count == std::numeric_limits<Count>::max();
 }
 
-/// Laid out as Arrow's interval.
-struct interval_value {
-  std::int32_t months;
-  std::int32_t days;
-  std::int64_t time;
-};
-
-/// From the 16 bytes of a binary interval, with the time in microseconds.
-inline interval_value load_interval(const char* binary) noexcept {
+/// From the 16 bytes of a binary interval, which may be an infinite one.
+inline interval load_interval(const char* binary) noexcept {
   using detail::load_big_endian;
   return {load_big_endian<std::int32_t>(binary + 12), load_big_endian<std::int32_t>(binary + 8),
           load_big_endian<std::int64_t>(binary)};
 }
 
-constexpr bool is_infinite(const interval_value& value) noexcept {
-  const std::int32_t extreme = value.time < 0 ? INT32_MIN : INT32_MAX;
-  return is_infinite(value.time) && value.days == extreme && value.months == extreme;
+constexpr bool is_infinite(const interval& value) noexcept {
+  const std::int32_t extreme = value.microseconds < 0 ? INT32_MIN : INT32_MAX;
+  return is_infinite(value.microseconds) && value.days == extreme && value.months == extreme;
 }
 
 /// Writes two digits for each byte, and returns their end.
@@ -185,6 +179,11 @@ template <std::integral T>
 char* put_big_endian(T value, char* out) noexcept {
   detail::store_big_endian(out, value);
   return out + sizeof value;
+}
+
+inline char* put_interval(const interval& value, char* out) noexcept {
+  out = put_big_endian(value.days, put_big_endian(value.microseconds, out));
+  return put_big_endian(value.months, out);
 }
 
 }  // namespace pgflume::types

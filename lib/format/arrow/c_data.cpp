@@ -14,10 +14,9 @@ namespace {
 
 using metadata = std::vector<std::pair<std::string, std::string>>;
 
-struct array_owner {
-  array_contents contents;
-  std::vector<const void*> buffers{};
-  std::vector<ArrowArray*> children{};
+struct array_owner : array_contents {
+  std::vector<const void*> buffer_pointers{};
+  std::vector<ArrowArray*> child_pointers{};
 };
 
 struct schema_contents {
@@ -26,12 +25,9 @@ struct schema_contents {
   metadata notes{};
   std::vector<owned_schema> children{};
   std::int64_t flags = ARROW_FLAG_NULLABLE;
-};
-
-struct schema_owner {
-  schema_contents contents;
-  std::string notes{};
-  std::vector<ArrowSchema*> children{};
+  /// The structure that is made of the rest points to these.
+  std::string packed_notes{};
+  std::vector<ArrowSchema*> child_pointers{};
 };
 
 template <class Owner, class Structure>
@@ -58,14 +54,13 @@ std::string pack(const metadata& notes) {
 }
 
 owned_schema make_node(schema_contents contents) {
-  auto owner = std::make_unique<schema_owner>(schema_owner{std::move(contents)});
-  schema_contents& held = owner->contents;
-  owner->notes = pack(held.notes);
-  for (owned_schema& child : held.children) owner->children.push_back(&*child);
-  return owned_schema{{held.format.c_str(), held.name.c_str(),
-                       held.notes.empty() ? nullptr : owner->notes.data(), held.flags,
-                       std::ssize(owner->children), owner->children.data(), nullptr,
-                       release<schema_owner>, owner.release()}};
+  auto held = std::make_unique<schema_contents>(std::move(contents));
+  held->packed_notes = pack(held->notes);
+  for (owned_schema& child : held->children) held->child_pointers.push_back(&*child);
+  return owned_schema{{held->format.c_str(), held->name.c_str(),
+                       held->notes.empty() ? nullptr : held->packed_notes.data(), held->flags,
+                       std::ssize(held->children), held->child_pointers.data(), nullptr,
+                       release<schema_contents>, held.release()}};
 }
 
 std::string format_of(const field& column) {
@@ -111,15 +106,14 @@ owned_schema describe(const field& column) {
 }  // namespace
 
 owned_array make_array(array_contents contents) {
-  auto owner = std::make_unique<array_owner>(array_owner{std::move(contents)});
-  array_contents& held = owner->contents;
-  if (held.nulls == 0) owner->buffers.push_back(nullptr);
-  for (const buffer& each : held.buffers) owner->buffers.push_back(each.data());
-  for (owned_array& child : held.children) owner->children.push_back(&*child);
-  return owned_array{{static_cast<std::int64_t>(held.length), static_cast<std::int64_t>(held.nulls),
-                      0, std::ssize(owner->buffers), std::ssize(owner->children),
-                      owner->buffers.data(), owner->children.data(), nullptr, release<array_owner>,
-                      owner.release()}};
+  auto held = std::make_unique<array_owner>(array_owner{std::move(contents)});
+  if (held->nulls == 0) held->buffer_pointers.push_back(nullptr);
+  for (const buffer& each : held->buffers) held->buffer_pointers.push_back(each.data());
+  for (owned_array& child : held->children) held->child_pointers.push_back(&*child);
+  return owned_array{{static_cast<std::int64_t>(held->length),
+                      static_cast<std::int64_t>(held->nulls), 0, std::ssize(held->buffer_pointers),
+                      std::ssize(held->children), held->buffer_pointers.data(),
+                      held->child_pointers.data(), nullptr, release<array_owner>, held.release()}};
 }
 
 owned_schema make_schema(const std::vector<field>& fields) {

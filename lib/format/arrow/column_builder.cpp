@@ -16,7 +16,6 @@ namespace {
 using pool_pointer = std::shared_ptr<block_pool>;
 using std::string_view;
 namespace calendar = detail::calendar;
-using types::interval_value;
 using types::is_infinite;
 
 // From a binary field to Arrow's value of fixed width. All throw `value_error` with the reason.
@@ -45,21 +44,25 @@ std::int64_t to_timestamp(std::string_view bytes) {
   return moment;
 }
 
-/// With the time in microseconds.
-interval_value to_interval_parts(std::string_view bytes) {
-  if (bytes.size() != sizeof(interval_value)) detail::refuse_binary_size(bytes.size());
-  const interval_value parts = types::load_interval(bytes.data());
+interval to_interval_parts(std::string_view bytes) {
+  if (bytes.size() != sizeof(interval)) detail::refuse_binary_size(bytes.size());
+  const interval parts = types::load_interval(bytes.data());
   if (is_infinite(parts)) detail::reject("Arrow has no infinite interval");
   return parts;
 }
 
-/// With the time in nanoseconds.
-interval_value to_interval(std::string_view bytes) {
-  interval_value parts = to_interval_parts(bytes);
-  if (__builtin_mul_overflow(parts.time, 1000, &parts.time)) {
+/// Arrow's interval has the same layout, but its last part counts nanoseconds.
+interval to_interval(std::string_view bytes) {
+  interval parts = to_interval_parts(bytes);
+  if (__builtin_mul_overflow(parts.microseconds, 1000, &parts.microseconds)) {
     detail::reject("the hours of Arrow's intervals end at 2562047");
   }
   return parts;
+}
+
+template <auto Part>
+auto part_of_interval(std::string_view bytes) {
+  return to_interval_parts(bytes).*Part;
 }
 
 std::array<char, 16> to_uuid(std::string_view bytes) {
@@ -199,12 +202,9 @@ class interval_parts_builder final : public column_builder {
  public:
   explicit interval_parts_builder(const pool_pointer& pool)
       : column_builder(pool),
-        parts_{fixed_width_builder(
-                   pool, [](string_view bytes) { return to_interval_parts(bytes).months; }),
-               fixed_width_builder(pool,
-                                   [](string_view bytes) { return to_interval_parts(bytes).days; }),
-               fixed_width_builder(
-                   pool, [](string_view bytes) { return to_interval_parts(bytes).time; })} {}
+        parts_{fixed_width_builder<part_of_interval<&interval::months>>(pool),
+               fixed_width_builder<part_of_interval<&interval::days>>(pool),
+               fixed_width_builder<part_of_interval<&interval::microseconds>>(pool)} {}
 
   void append(cursors fields) override {
     for (const auto& part : parts_) {
@@ -214,7 +214,7 @@ class interval_parts_builder final : public column_builder {
     for_each(
         fields, [](string_view) {}, [] {});
   }
-  std::size_t size_bytes() const noexcept override { return length() * sizeof(interval_value); }
+  std::size_t size_bytes() const noexcept override { return length() * sizeof(interval); }
 
  private:
   void move_values(array_contents& into) override {

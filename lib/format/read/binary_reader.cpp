@@ -119,8 +119,7 @@ class binary_reader final : public block_reader {
     if (!input_.options.assume_types) {
       throw type_error{
           "the binary input records no types, and the server would misread any that differ from "
-          "the "
-          "table's: if they are the same, give " +
+          "the table's: if they are the same, give " +
           remedy_text("input.assume_types", "true")};
     }
     const std::string_view count = input_.window->peek(2);

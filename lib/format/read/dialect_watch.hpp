@@ -73,8 +73,7 @@ class dialect_watch {
   }
   static message_text mysql_or_literal() {
     return "has backslashes that could be MySQL's escapes or part of the values: give " +
-           remedy_text("input.backslashes", "escape") + " or " +
-           remedy_text("input.backslashes", "keep");
+           remedy_choice("input.backslashes", "escape", "keep");
   }
 
   static line_error about_record(std::uint64_t line, std::string_view raw,
@@ -88,8 +87,7 @@ class dialect_watch {
 
   static message_text text_or_csv(std::string_view what) {
     return "could be COPY text or CSV, which read its " + std::string{what} +
-           " differently: give " + remedy_text("input.format", "text") + " or " +
-           remedy_text("input.format", "csv");
+           " differently: give " + remedy_choice("input.format", "text", "csv");
   }
 
   verdict see_text(const splitter& split, const backslash_signs& signs, std::uint64_t line) {

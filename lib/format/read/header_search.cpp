@@ -210,8 +210,7 @@ void check_titles(std::span<const sampled_record> above, const sampled_record& h
 
 void refuse_header_or_row(const sampled_record& record) {
   throw usage_error{line_of(record) + " could be a header or a row of data: give " +
-                    remedy_text("input.header", "present") + " or " +
-                    remedy_text("input.header", "absent")};
+                    remedy_choice("input.header", "present", "absent")};
 }
 
 }  // namespace pgflume::format

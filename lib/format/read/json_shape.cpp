@@ -183,8 +183,7 @@ bool starts_like_json(opened_input& input) {
   const auto fields = static_cast<std::size_t>(std::ranges::count(around, '\t')) + 1;
   if (expected.size() > 1 && fields == expected.size()) {
     throw usage_error{"line 1 could be JSON Lines or COPY text: give " +
-                      remedy_text("input.format", "jsonl") + " or " +
-                      remedy_text("input.format", "text")};
+                      remedy_choice("input.format", "jsonl", "text")};
   }
   if (expected.size() != 1) return true;
   const bool names_a_column = std::any_of(keys->begin(), keys->end(), [&](const std::string& key) {
@@ -195,8 +194,7 @@ bool starts_like_json(opened_input& input) {
       input.table[names.column_for(expected.front(), remedy_text("input.columns"))];
   if (only.shape.kind != type_shape::json && only.category != 'S') return true;
   throw usage_error{"each line could be a record of JSON Lines, or the value of the column " +
-                    shown(only.name) + ": give " + remedy_text("input.format", "jsonl") + " or " +
-                    remedy_text("input.format", "text")};
+                    shown(only.name) + ": give " + remedy_choice("input.format", "jsonl", "text")};
 }
 
 }  // namespace pgflume::format

@@ -10,9 +10,6 @@
 namespace pgflume::format {
 namespace {
 
-// The server's own limit.
-constexpr int most_dimensions = 6;
-
 // Writes the text of one array, composite or hstore.
 class literal_writer {
  public:
@@ -21,8 +18,8 @@ class literal_writer {
     out_.clear();
   }
 
-  void write_array(const type_shape& shape, int dimension = 1) {
-    if (dimension > most_dimensions) throw json_fault{"an array has at most 6 dimensions"};
+  void write_array(const type_shape& shape, std::size_t dimension = 1) {
+    if (dimension > types::most_dimensions) throw json_fault{"an array has at most 6 dimensions"};
     const type_shape& element = shape.parts.front();
     // Inner brackets belong to an element that can have them.
     const bool has_dimensions = element.kind != type_shape::json &&

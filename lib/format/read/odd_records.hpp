@@ -129,8 +129,7 @@ class odd_records {
         .fault =
             "the line has only delimiters, and could be a spreadsheet's empty row or a row "
             "with no values: give " +
-            remedy_text("input.empty_rows", "skip") + " or " +
-            remedy_text("input.empty_rows", "load"),
+            remedy_choice("input.empty_rows", "skip", "load"),
         // A spreadsheet saves a file with a header, and pads it with the rows that were once used.
         .may_be_padding = !shape_.header.empty() && input_.may_be_spreadsheet};
   }
@@ -167,8 +166,7 @@ class odd_records {
       return {"the header again"};
     }
     return {.fault = "the line could be the header again or a row of data: give " +
-                     remedy_text("input.repeated_header", "skip") + " or " +
-                     remedy_text("input.repeated_header", "load")};
+                     remedy_choice("input.repeated_header", "skip", "load")};
   }
 
   message_text null_word_fault(const splitter& split) const {

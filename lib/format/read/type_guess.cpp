@@ -265,12 +265,11 @@ message_text type_guess::remark(const std::string& column) const {
   };
   if (other_numbers_.count != 0 && is_most(other_numbers_.count + usual.count)) {
     return blame(other_numbers_) + ": if it is a number, give " +
-           remedy_text("input.decimals", "comma") + " or " + remedy_text("input.decimals", "point");
+           remedy_choice("input.decimals", "comma", "point");
   }
   if (other_dates_.count != 0 && is_most(other_dates_.count + usual.count)) {
     return blame(other_dates_) + ": if it is a date, give " +
-           remedy_text("input.dates", "day_month_year") + " or " +
-           remedy_text("input.dates", "month_day_year");
+           remedy_choice("input.dates", "day_month_year", "month_day_year");
   }
   if (!is_most(usual.count)) return {};
   const tally* misfit = nullptr;

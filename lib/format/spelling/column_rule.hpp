@@ -83,13 +83,11 @@ struct file_spelling {
 file_spelling spelling_of(const input_layout& layout, const input_options& options);
 
 inline message_text decimal_remedy() {
-  return ": give " + remedy_text("input.decimals", "point") + " or " +
-         remedy_text("input.decimals", "comma");
+  return ": give " + remedy_choice("input.decimals", "point", "comma");
 }
 
 inline message_text date_remedy() {
-  return ": give " + remedy_text("input.dates", "day_month_year") + " or " +
-         remedy_text("input.dates", "month_day_year");
+  return ": give " + remedy_choice("input.dates", "day_month_year", "month_day_year");
 }
 
 /// Whether the text has full-width digits or marks, or Unicode's minus sign. If so, `plain` becomes

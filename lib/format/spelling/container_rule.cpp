@@ -7,6 +7,7 @@
 #include "base/ascii.hpp"
 #include "format/read/json_scanner.hpp"
 #include "format/spelling/column_rule.hpp"
+#include "types/containers/binary_parts.hpp"
 
 namespace pgflume::format {
 namespace {
@@ -15,23 +16,6 @@ using container = types::type_tree::kind;
 
 bool has_stray_quote(std::string_view element) noexcept {
   return element.find('"') != element.npos && !(element.starts_with('"') && element.ends_with('"'));
-}
-
-// Undoes the quotes and escapes of the part that starts at `at`, and gives its end.
-std::size_t read_part(std::string_view text, std::size_t at, std::string_view ends,
-                      std::string& part) {
-  part.clear();
-  for (bool is_quoted = false; at < text.size(); ++at) {
-    const char byte = text[at];
-    if (!is_quoted && std::ranges::find(ends, byte) != ends.end()) break;
-    if (byte == '"' && !(is_quoted && text.substr(at).starts_with("\"\""))) {
-      is_quoted = !is_quoted;
-      continue;
-    }
-    if ((byte == '\\' || byte == '"') && at + 1 < text.size()) ++at;
-    part += text[at];
-  }
-  return at;
 }
 
 // All but the parts that change is copied as it is, so the server still judges the syntax.
@@ -69,7 +53,7 @@ class container_rule final : public column_rule {
         ++at;
         continue;
       }
-      const std::size_t start = std::exchange(at, read_part(text, at, marks, part_));
+      const std::size_t start = std::exchange(at, types::read_part(text, at, marks, part_));
       const std::string_view written = ascii::trimmed(text.substr(start, at - start));
       const bool is_value =
           !ascii::is_word(written, "null") &&
@@ -84,7 +68,7 @@ class container_rule final : public column_rule {
     for (const owned_rule& rule : parts_) {
       if (at >= text.size() || text[at] == ')') break;
       const std::size_t start = at + 1;
-      at = read_part(text, start, ",)", part_);
+      at = types::read_part(text, start, ",)", part_);
       if (rule && at != start && !apply(*rule, start, at)) return false;
     }
     return true;

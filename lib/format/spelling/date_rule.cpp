@@ -206,8 +206,7 @@ class date_rule final : public column_rule {
     if (!spelling_.has_short_year()) return detect(text, line, result);
     return refuse(text, " has a year of two digits: give " +
                             remedy_text("input.dates", "day_month_year") + ", " +
-                            remedy_text("input.dates", "month_day_year") + " or " +
-                            remedy_text("input.dates", "year_month_day"));
+                            remedy_choice("input.dates", "month_day_year", "year_month_day"));
   }
 
  private:

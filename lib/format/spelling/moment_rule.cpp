@@ -166,8 +166,8 @@ class moment_rule final : public column_rule {
   }
 
   verdict keep_zone(std::string_view text, std::string& result) {
-    const std::string_view zone = moment_.zone_name();
-    if (!zone.empty() && moment_.offset()) {
+    const std::string_view zone = moment_.zone_name;
+    if (!zone.empty() && moment_.offset) {
       return refuse(text,
                     " could be east or west of Greenwich: write its zone or its offset alone");
     }
@@ -182,18 +182,18 @@ class moment_rule final : public column_rule {
                         : " could be in North America, China or Cuba: set PGTZ to America/Chicago, "
                           "Asia/Shanghai or America/Havana");
     }
-    if (!is_settled && !moment_.misleads()) return verdict::unchanged;
+    if (!is_settled && !moment_.misleads) return verdict::unchanged;
     moment_.write(result);
     return verdict::normalized;
   }
 
   verdict drop_zone(std::string_view text, std::string& result) {
     settle_abbreviation();
-    const bool is_named = !moment_.zone_name().empty();
-    const bool agrees = (!is_named && moment_.offset().value_or(0) == 0) ||
+    const bool is_named = !moment_.zone_name.empty();
+    const bool agrees = (!is_named && moment_.offset.value_or(0) == 0) ||
                         (!has_clock_ && (!moment_.has_clock() || !moment_.may_change_day()));
     if (agrees || file_.offsets == offset_handling::keep_clock) {
-      if (!moment_.misleads()) return verdict::unchanged;
+      if (!moment_.misleads) return verdict::unchanged;
       moment_.write(result);
       return verdict::normalized;
     }
@@ -214,11 +214,12 @@ class moment_rule final : public column_rule {
   // The session's own zone says what its abbreviation means.
   bool settle_abbreviation() noexcept {
     const auto* const meant = std::ranges::find_if(zone_meanings, [&](const zone_meaning& each) {
-      return ascii::is_word(moment_.zone_name(), each.abbreviation) &&
+      return ascii::is_word(moment_.zone_name, each.abbreviation) &&
              ascii::is_word(file_.settings.time_zone, each.zone);
     });
-    if (meant == zone_meanings.end() || moment_.offset()) return false;
-    moment_.set_offset(meant->minutes_east * 60);
+    if (meant == zone_meanings.end() || moment_.offset) return false;
+    moment_.zone_name = {};
+    moment_.offset = meant->minutes_east * 60;
     return true;
   }
 

@@ -89,8 +89,8 @@ bool moment_spelling::read(std::string_view text, bool has_date) {
       if (!take_offset(text)) return false;
     } else if (ascii::is_letter(first)) {
       if (!take_word(text)) return false;
-    } else if (first == '(' && offset_ && text.ends_with(')')) {
-      misleads_ = true;
+    } else if (first == '(' && offset && text.ends_with(')')) {
+      misleads = true;
       break;
     } else {
       text.remove_prefix(1);
@@ -138,9 +138,9 @@ bool moment_spelling::take_offset(std::string_view& text) noexcept {
   const bool is_west = ascii::take_sign(text);
   ascii::take_while(text, ascii::is_space);
   const std::optional<int> size = take_seconds(text);
-  if (!size || offset_.value_or(0) != 0) return false;
-  misleads_ |= offset_.has_value();
-  offset_ = is_west ? -*size : *size;
+  if (!size || offset.value_or(0) != 0) return false;
+  misleads |= offset.has_value();
+  offset = is_west ? -*size : *size;
   return true;
 }
 
@@ -158,40 +158,35 @@ bool moment_spelling::take_word(std::string_view& text) noexcept {
     is_bc_ = true;
   } else if (ascii::is_among(word, {"t", "at", "on", "ad"}) || is_weekday(letters)) {
     return true;
-  } else if (offset_) {
-    misleads_ = true;
+  } else if (offset) {
+    misleads = true;
   } else if (names_utc(word)) {
-    offset_ = 0;
+    offset = 0;
     // GMT1 says neither east nor west.
-    if (ascii::take_digits(text).find_first_not_of('0') != text.npos) name_ = word;
+    if (ascii::take_digits(text).find_first_not_of('0') != text.npos) zone_name = word;
   } else {
-    if (!name_.empty()) return false;
+    if (!zone_name.empty()) return false;
     // The digits of a name such as EST5EDT are no clock.
     if (!text.empty() && ascii::is_digit(text.front())) {
       ascii::take_while(text, [](char byte) { return !ascii::is_space(byte); });
     }
-    name_ = {word.data(), text.data()};
+    zone_name = {word.data(), text.data()};
   }
   return true;
-}
-
-void moment_spelling::set_offset(int east) noexcept {
-  name_ = {};
-  offset_ = east;
 }
 
 void moment_spelling::write(std::string& out) const {
   out.assign(date_);
   if (year_ != 0) out += ' ';
   out.append(clock_).append(half_day_.empty() ? "" : " ").append(half_day_);
-  out += offset_.value_or(0) < 0 ? " -" : " +";
-  detail::append_clock(std::abs(offset_.value_or(0)), false, out);
+  out += offset.value_or(0) < 0 ? " -" : " +";
+  detail::append_clock(std::abs(offset.value_or(0)), false, out);
   if (is_bc_) out += " BC";
 }
 
 std::optional<int> moment_spelling::utc_seconds() const noexcept {
-  if (!offset_ || std::abs(*offset_) >= 16 * 3600) return std::nullopt;
-  if (!has_clock()) return -*offset_;
+  if (!offset || std::abs(*offset) >= 16 * 3600) return std::nullopt;
+  if (!has_clock()) return -*offset;
   std::string_view rest = clock_;
   std::optional<int> seconds = take_seconds(rest);
   const std::string_view whole = clock_.substr(0, clock_.size() - rest.size());
@@ -204,7 +199,7 @@ std::optional<int> moment_spelling::utc_seconds() const noexcept {
     if (*seconds >= 13 * 3600) return std::nullopt;
     *seconds = *seconds % (12 * 3600) + (ascii::is_word(half_day_, "pm") ? 12 * 3600 : 0);
   }
-  return *seconds - *offset_;
+  return *seconds - *offset;
 }
 
 bool moment_spelling::may_change_day() const noexcept {

@@ -38,24 +38,24 @@ class moment_spelling {
   /// False if the text has neither an ISO date nor a clock's time, or has something unknown.
   bool read(std::string_view text, bool has_date);
 
-  /// As written: "CET" or "America/Lima". Empty beside an offset that only explains it.
-  std::string_view zone_name() const noexcept { return name_; }
-  /// Seconds east of Greenwich.
-  std::optional<int> offset() const noexcept { return offset_; }
-  /// Whether the zone is spelled as in GMT+0100, which the server takes for west, or has a remark.
-  bool misleads() const noexcept { return misleads_; }
   bool has_clock() const noexcept { return !clock_.empty(); }
   bool has_day() const noexcept { return year_ != 0; }
   /// True also where there is no clock.
   bool is_midnight() const noexcept;
 
-  void set_offset(int east) noexcept;
   /// The moment with its offset in ISO 8601, and no other word about its zone.
   void write(std::string& out) const;
   /// The same moment in UTC, with no zone. False if its parts are not understood.
   bool write_in_utc(std::string& out) const;
   /// Whether UTC may have another date than the clock.
   bool may_change_day() const noexcept;
+
+  /// As written: "CET" or "America/Lima". Empty beside an offset that only explains it.
+  std::string_view zone_name;
+  /// Seconds east of Greenwich.
+  std::optional<int> offset;
+  /// The zone is spelled as in GMT+0100, which the server takes for west, or has a remark.
+  bool misleads = false;
 
  private:
   bool take_date(std::string_view& text) noexcept;
@@ -68,13 +68,10 @@ class moment_spelling {
   std::string_view date_;
   std::string_view clock_;
   std::string_view half_day_;
-  std::string_view name_;
-  std::optional<int> offset_;
   int year_ = 0;
   int month_ = 0;
   int day_ = 0;
   bool is_bc_ = false;
-  bool misleads_ = false;
 };
 
 }  // namespace pgflume::format

@@ -119,14 +119,7 @@ const char* unknown_float_loss(std::string_view text) {
   if (given.size() > std::numeric_limits<Float>::max_digits10) return would_round;
   Float value = 0;
   std::from_chars(text.data(), text.data() + text.size(), value);
-  std::array<char, 64> room;
-  const char* const end =
-      std::to_chars(room.data(), room.data() + room.size(), value, std::chars_format::scientific,
-                    static_cast<int>(given.size()) - 1)
-          .ptr;
-  return significant_digits(types::numeric::read_number({room.data(), end}).value()) == given
-             ? nullptr
-             : would_round;
+  return has_digits_of(value, text, static_cast<int>(given.size()) - 1) ? nullptr : would_round;
 }
 
 const char* interval_loss(std::string_view text, std::int32_t modifier) try {

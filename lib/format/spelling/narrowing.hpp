@@ -39,16 +39,17 @@ std::optional<std::int64_t> round_to_integer(std::string_view number, bool is_fl
 std::string significant_digits(const types::numeric::written_number& number);
 bool has_more_decimals(std::string_view number, int scale);
 
-/// Whether the shortest digits that stand for the float are those of the decimal number.
+/// Whether the digits that stand for the float are those of the decimal number. They are its
+/// shortest, unless a precision is given.
 template <class Float>
-bool has_digits_of(Float value, std::string_view number) {
+bool has_digits_of(Float value, std::string_view number, std::same_as<int> auto... precision) {
   std::array<char, 64> room;
   const char* const end =
-      std::to_chars(room.data(), room.data() + room.size(), value, std::chars_format::scientific)
+      std::to_chars(room.begin(), room.end(), value, std::chars_format::scientific, precision...)
           .ptr;
   const auto given = types::numeric::read_number(number);
-  const auto shortest = types::numeric::read_number({room.data(), end});
-  return !given || !shortest || significant_digits(*given) == significant_digits(*shortest);
+  const auto printed = types::numeric::read_number({room.data(), end});
+  return !given || !printed || significant_digits(*given) == significant_digits(*printed);
 }
 
 /// The microseconds in the smallest step of a type with this many decimals, which may be -1.

@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <tuple>
 
 #include <pgflume/codecs/decimal.hpp>
+#include <pgflume/codecs/integers.hpp>
 #include <pgflume/error.hpp>
 
 #include "types/binary_numeric.hpp"
@@ -203,14 +205,8 @@ void codec<decimal>::to_text(const decimal& value, std::string& out) {
 }
 
 decimal codec<decimal>::from_binary(std::string_view field, oid type) {
-  using detail::read_fixed_width;
-  if (type == detail::oids::int2)
-    return decimal::from_units(read_fixed_width<std::int16_t>(field), 0);
-  if (type == detail::oids::int4)
-    return decimal::from_units(read_fixed_width<std::int32_t>(field), 0);
-  if (type == detail::oids::int8)
-    return decimal::from_units(read_fixed_width<std::int64_t>(field), 0);
-
+  if (type == detail::oids::int2 || type == detail::oids::int4 || type == detail::oids::int8)
+    return decimal::from_units(codec<std::int64_t>::from_binary(field, type), 0);
   if (!numeric::is_whole(field)) detail::reject(malformed);
   switch (word_at(field, 2)) {
     case plus:
@@ -231,7 +227,8 @@ decimal codec<decimal>::from_binary(std::string_view field, oid type) {
 void codec<decimal>::to_binary(const decimal& value, std::string& out) {
   const auto& state = detail::access::state(value);
   if (state.text) return append_spelled_numeric(*state.text, out);
-  numeric::append_units(state.units, state.scale, out);
+  std::array<char, numeric::units_room> words;
+  out += numeric::put_units(state.units, state.scale, words);
 }
 
 }  // namespace pgflume

@@ -21,23 +21,12 @@ void require_form(bool condition) {
 
 // Up to one of `ends` outside quotes. Nothing at all is NULL, or no bound.
 part_bytes take_text_part(std::string_view& text, std::string_view ends, const column& origin) {
-  const types::pairing pairing = types::pairing_of(origin.encoding());
-  part_bytes part;
-  for (bool is_quoted = false;;) {
-    require_form(!text.empty());
-    if (!is_quoted && ends.find(text.front()) != ends.npos) return part;
-    if (!part) part.emplace();
-    if (ascii::take(text, '"') && !(is_quoted && text.starts_with('"'))) {
-      is_quoted = !is_quoted;
-      continue;
-    }
-    ascii::take(text, '\\');
-    require_form(!text.empty());
-    const std::size_t size = starts_pair(pairing, text.front()) ? 2 : 1;
-    require_form(text.size() >= size);
-    *part += text.substr(0, size);
-    text.remove_prefix(size);
-  }
+  std::string part;
+  const std::size_t end =
+      types::read_part(text, 0, ends, part, types::pairing_of(origin.encoding()));
+  require_form(end < text.size());
+  text.remove_prefix(end);
+  return end == 0 ? std::nullopt : part_bytes{std::move(part)};
 }
 
 part_bytes take_binary_part(types::binary_parts& in) {

@@ -6,6 +6,13 @@
 namespace pgflume::types {
 namespace {
 
+constexpr std::string_view point_text = "(#,#)";
+constexpr std::string_view lseg_text = "[(#,#),(#,#)]";
+// The server sorts a box's corners in both formats.
+constexpr std::string_view box_text = "(#,#),(#,#)";
+constexpr std::string_view line_text = "{#,#,#}";
+constexpr std::string_view circle_text = "<(#,#),#>";
+
 // Takes text that is like `pattern`, in which `#` stands for a number.
 char* take_figure(std::string_view pattern, std::string_view& text, char* out) noexcept {
   for (const char wanted : pattern) {
@@ -22,31 +29,19 @@ char* take_figure(std::string_view pattern, std::string_view& text, char* out) n
   return out;
 }
 
-char* convert_figure(std::string_view pattern, std::string_view text, char* out) noexcept {
-  char* const end = take_figure(pattern, text, out);
+template <const std::string_view& Pattern>
+char* convert_figure(std::string_view text, const conversion_rules& /*rules*/, char* out) noexcept {
+  char* const end = take_figure(Pattern, text, out);
   return text.empty() ? end : nullptr;
 }
 
-char* convert_point(std::string_view text, const conversion_rules& /*rules*/, char* out) noexcept {
-  return convert_figure("(#,#)", text, out);
-}
-
-char* convert_lseg(std::string_view text, const conversion_rules& /*rules*/, char* out) noexcept {
-  return convert_figure("[(#,#),(#,#)]", text, out);
-}
-
-// The server sorts the corners in both formats.
-char* convert_box(std::string_view text, const conversion_rules& /*rules*/, char* out) noexcept {
-  return convert_figure("(#,#),(#,#)", text, out);
-}
-
-char* convert_line(std::string_view text, const conversion_rules& /*rules*/, char* out) noexcept {
+char* convert_line(std::string_view text, const conversion_rules& rules, char* out) noexcept {
   // The input function has the better words for a line with no direction, or a negative radius.
-  return text.starts_with("{0,0,") ? nullptr : convert_figure("{#,#,#}", text, out);
+  return text.starts_with("{0,0,") ? nullptr : convert_figure<line_text>(text, rules, out);
 }
 
-char* convert_circle(std::string_view text, const conversion_rules& /*rules*/, char* out) noexcept {
-  return text.find("),-") != text.npos ? nullptr : convert_figure("<(#,#),#>", text, out);
+char* convert_circle(std::string_view text, const conversion_rules& rules, char* out) noexcept {
+  return text.find("),-") != text.npos ? nullptr : convert_figure<circle_text>(text, rules, out);
 }
 
 bool convert_points(std::string_view text, std::string_view brackets, string_tail& out) {
@@ -55,7 +50,7 @@ bool convert_points(std::string_view text, std::string_view brackets, string_tai
   out.append_word(0);
   std::size_t count = 0;
   do {
-    if (!out.try_commit(take_figure("(#,#)", text, out.room(conversion_room)))) return false;
+    if (!out.try_commit(take_figure(point_text, text, out.room(conversion_room)))) return false;
     ++count;
   } while (ascii::take(text, ','));
   out.set_word(header, count);
@@ -74,9 +69,9 @@ bool convert_polygon(std::string_view text, const conversion_rules& /*rules*/, s
 
 }  // namespace
 
-extern constexpr type_forms point_forms{.convert = convert_point};
-extern constexpr type_forms lseg_forms{.convert = convert_lseg};
-extern constexpr type_forms box_forms{.convert = convert_box};
+extern constexpr type_forms point_forms{.convert = convert_figure<point_text>};
+extern constexpr type_forms lseg_forms{.convert = convert_figure<lseg_text>};
+extern constexpr type_forms box_forms{.convert = convert_figure<box_text>};
 extern constexpr type_forms line_forms{.convert = convert_line};
 extern constexpr type_forms circle_forms{.convert = convert_circle};
 extern constexpr type_forms path_forms{.convert_growing = convert_path};

@@ -152,8 +152,8 @@ char* render_finite_interval(std::string_view binary, char* out) noexcept {
 
 char* render_interval(std::string_view binary, char* out) noexcept {
   if (binary.size() != 16) return nullptr;
-  const interval_value value = load_interval(binary.data());
-  if (is_infinite(value)) return write_infinity(value.time, out);
+  const interval value = load_interval(binary.data());
+  if (is_infinite(value)) return write_infinity(value.microseconds, out);
   return render_finite_interval(binary, out);
 }
 

@@ -90,10 +90,36 @@ class source_value {
     return type_->width == 4 ? load<float>(array_->buffers[1], at_) : half_float();
   }
   /// Of a string or a binary, or of any other value of a fixed width.
-  std::string_view bytes() const noexcept;
-  span_of_time time() const;
+  std::string_view bytes() const noexcept {
+    const auto part = [&](std::int64_t buffer, std::int64_t start, std::int64_t size) {
+      if (size <= 0) return std::string_view{""};
+      return std::string_view{static_cast<const char*>(array_->buffers[buffer]) + start,
+                              static_cast<std::size_t>(size)};
+    };
+    const void* const places = array_->buffers[1];
+    if (type_->layout == source_type::fixed) return part(1, at_ * type_->width, type_->width);
+    if (type_->layout == source_type::offsets) {
+      const std::int64_t start = load_signed(places, at_, type_->width);
+      return part(2, start, load_signed(places, at_ + 1, type_->width) - start);
+    }
+    // A view is its length, and then up to 12 bytes, or else 4 of them, a buffer and an offset.
+    const auto word = [&](std::int64_t number) {
+      return std::int64_t{load<std::int32_t>(places, 4 * at_ + number)};
+    };
+    return word(0) <= 12 ? part(1, 16 * at_ + 4, word(0)) : part(2 + word(2), word(3), word(0));
+  }
+  span_of_time time() const {
+    return type_->unit != 0 ? from_units(integer(), type_->unit) : interval();
+  }
   /// 1 or -1 for what DuckDB writes for an infinite date or timestamp.
-  int infinity() const noexcept;
+  int infinity() const noexcept {
+    if (type_->is_exported ||
+        (type_->kind != source_type::date && type_->kind != source_type::timestamp))
+      return 0;
+    // In nanoseconds those are ordinary moments, at which pandas has its first and last.
+    const int128 largest = type_->width == 4 ? INT32_MAX : INT64_MAX;
+    return type_->unit == 1 ? 0 : integer() == largest ? 1 : integer() == -largest ? -1 : 0;
+  }
 
   element_range elements() const noexcept;
   source_value element(std::int64_t index) const {
@@ -114,38 +140,6 @@ class source_value {
   const ArrowArray* array_;
   std::int64_t at_;
 };
-
-inline std::string_view source_value::bytes() const noexcept {
-  const auto part = [&](std::int64_t buffer, std::int64_t start, std::int64_t size) {
-    if (size <= 0) return std::string_view{""};
-    return std::string_view{static_cast<const char*>(array_->buffers[buffer]) + start,
-                            static_cast<std::size_t>(size)};
-  };
-  const void* const places = array_->buffers[1];
-  if (type_->layout == source_type::fixed) return part(1, at_ * type_->width, type_->width);
-  if (type_->layout == source_type::offsets) {
-    const std::int64_t start = load_signed(places, at_, type_->width);
-    return part(2, start, load_signed(places, at_ + 1, type_->width) - start);
-  }
-  // A view is its length, and then up to 12 bytes, or else 4 of them, a buffer and an offset.
-  const auto word = [&](std::int64_t number) {
-    return std::int64_t{load<std::int32_t>(places, 4 * at_ + number)};
-  };
-  return word(0) <= 12 ? part(1, 16 * at_ + 4, word(0)) : part(2 + word(2), word(3), word(0));
-}
-
-inline span_of_time source_value::time() const {
-  return type_->unit != 0 ? from_units(integer(), type_->unit) : interval();
-}
-
-inline int source_value::infinity() const noexcept {
-  if (type_->is_exported ||
-      (type_->kind != source_type::date && type_->kind != source_type::timestamp))
-    return 0;
-  // In nanoseconds those are ordinary moments, at which pandas has its first and last.
-  const int128 largest = type_->width == 4 ? INT32_MAX : INT64_MAX;
-  return type_->unit == 1 ? 0 : integer() == largest ? 1 : integer() == -largest ? -1 : 0;
-}
 
 /// Consecutive values of one array.
 struct source_column {

@@ -73,8 +73,7 @@ owned_plan interval_plan(std::int32_t modifier, bool rounds) {
                                   .days = static_cast<std::int32_t>(span.days),
                                   .microseconds = static_cast<std::int64_t>(microseconds)};
     if (!rounds && !fits_modifier(whole, modifier)) throw value_error{would_round};
-    out = put_big_endian(whole.days, put_big_endian(whole.microseconds, out));
-    return put_big_endian(whole.months, out);
+    return types::put_interval(whole, out);
   });
 }
 
