@@ -2,6 +2,7 @@
 
 #include <pgflume/detail/field_copy.hpp>
 #include <pgflume/error.hpp>
+#include <pgflume/pooler.hpp>
 
 #include "client/engine.hpp"
 
@@ -128,6 +129,12 @@ void connection::on_query_start(query_start_handler handler) {
 
 void connection::on_query(query_handler handler) {
   engine()->listeners.on_query = detail::share_handler(std::move(handler));
+}
+
+// A pooler makes up a process number for each client.
+bool is_behind_pooler(connection& db) {
+  const result found = db.fetch("select pg_catalog.pg_backend_pid()");
+  return found[0][0].as<int>() != access::state(db)->backend_pid();
 }
 
 }  // namespace pgflume

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "client/engine.hpp"
-#include "client/lent_batch.hpp"
 #include "client/result_storage.hpp"
 
 namespace pgflume::detail {

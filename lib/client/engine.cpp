@@ -6,8 +6,6 @@
 
 #include <pgflume/error.hpp>
 
-#include "client/transaction_control.hpp"
-
 namespace pgflume::detail {
 namespace {
 
@@ -68,11 +66,7 @@ void engine::start(session::request wanted) {
   require_open();
   if (running_) throw_busy();
   if (unreported_) std::rethrow_exception(std::exchange(unreported_, nullptr));
-  if (wanted.goal == purpose::pipeline || wanted.goal == purpose::several)
-    refuse_partial_commit(wanted);
-  if (guarded_transaction_ == protocol_.transactions_ended()) {
-    refuse_ending_under_guard(wanted, protocol_.strings());
-  }
+  refuse_early_ending(wanted);
   if (wanted.goal == purpose::commit) commit_out_of_memory();
   trace_.start(wanted, listeners);
   has_leftover_ ? wait_behind_leftover(wanted) : dispatch(wanted);

@@ -112,6 +112,7 @@ class engine {
   void forget_session();
 
  private:
+  void refuse_early_ending(const session::request& wanted) const;
   std::string_view statement_for(const session::request& wanted);
   void dispatch(session::request& wanted);
   void send(const session::request& wanted);

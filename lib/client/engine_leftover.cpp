@@ -6,9 +6,21 @@
 #include <pgflume/error.hpp>
 
 #include "client/engine.hpp"
-#include "client/transaction_control.hpp"
 
 namespace pgflume::detail {
+namespace {
+
+// Whether the request starts by undoing the work of the statement before it.
+bool starts_with_rollback(const session::request& wanted) noexcept {
+  if (wanted.goal == purpose::describe || wanted.goal == purpose::prepare) return false;
+  const query_state& query = wanted.query;
+  const session::statement_kind kind =
+      session::kind_of(query.preceding.empty() ? query.sql : query.preceding.front().sql);
+  return kind == session::statement_kind::rollback ||
+         kind == session::statement_kind::rollback_to_savepoint;
+}
+
+}  // namespace
 
 bool engine::keep_as_leftover() noexcept {
   const session::verdict& so_far = protocol_.outcome();

@@ -1,4 +1,5 @@
 // How the engine starts a request, and the look-ups that it runs unseen before or after one.
+#include <algorithm>
 #include <utility>
 
 #include <pgflume/error.hpp>
@@ -21,7 +22,50 @@ void transcribe(const query_state& statement, std::string& text) {
   for (const query_state& each : statement.preceding) transcribe(each, text);
 }
 
+bool is_ending(std::string_view sql) noexcept {
+  return session::ends_transaction(session::kind_of(sql));
+}
+
+bool has_ending(const session::request& wanted, session::backslashes strings) {
+  const query_state& query = wanted.query;
+  switch (wanted.goal) {
+    case purpose::script:
+      return std::ranges::any_of(session::statements_of(query.sql, strings), is_ending);
+    case purpose::several:
+      return !query.preceding.empty() && is_ending(query.preceding.back().sql);
+    case purpose::read_rows:
+    case purpose::read_field:
+    case purpose::execute:
+      return is_ending(query.sql);
+    default:
+      return false;
+  }
+}
+
+bool ends_before_last(const session::request& pipeline) {
+  if (pipeline.goal == purpose::pipeline) return is_ending(pipeline.query.sql);
+  const std::vector<query_state>& all = pipeline.query.preceding;
+  return !all.empty() &&
+         std::ranges::any_of(all.begin(), all.end() - 1, is_ending, &query_state::sql);
+}
+
 }  // namespace
+
+// A pipeline's transaction and a guard's are promised to be all or nothing.
+void engine::refuse_early_ending(const session::request& wanted) const {
+  const bool is_pipeline = wanted.goal == purpose::pipeline || wanted.goal == purpose::several;
+  if (is_pipeline && ends_before_last(wanted)) {
+    throw usage_error{
+        "nothing was sent: a pipeline takes effect whole or not at all, so only its last statement "
+        "may commit or roll back"};
+  }
+  if (guarded_transaction_ == protocol_.transactions_ended() && !wanted.query.speaks_for_guard &&
+      has_ending(wanted, protocol_.strings())) {
+    throw usage_error{
+        "nothing was sent: SQL cannot end the transaction of a guard or of transact(), so call the "
+        "guard's commit() or rollback()"};
+  }
+}
 
 std::string_view engine::statement_for(const session::request& wanted) {
   if (wanted.goal == purpose::prepare) {

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "client/engine.hpp"
-#include "client/lent_batch.hpp"
 #include "client/prepared_state.hpp"
 #include "client/result_storage.hpp"
 

@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "client/base_type_lookup.hpp"
 #include "client/statement_runner.hpp"
+#include "client/type_lookups.hpp"
 #include "session/machine.hpp"
 #include "types/codec/float_parameters.hpp"
 

@@ -1,6 +1,5 @@
 library_sources += files(
   'async_link.cpp',
-  'base_type_lookup.cpp',
   'batch_range.cpp',
   'blocking_cursor.cpp',
   'blocking_exchange.cpp',
@@ -15,7 +14,6 @@ library_sources += files(
   'float_typing.cpp',
   'listener.cpp',
   'listener_policy.cpp',
-  'pooler.cpp',
   'prepared_statement.cpp',
   'query.cpp',
   'result.cpp',
@@ -28,10 +26,9 @@ library_sources += files(
   'together.cpp',
   'transact.cpp',
   'transaction.cpp',
-  'transaction_control.cpp',
   'transaction_scope.cpp',
   'type_catalog.cpp',
-  'user_type_lookup.cpp',
+  'type_lookups.cpp',
   'zone_lookup.cpp',
 )
 subdir('copy_in')

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "client/statement_cache.hpp"
-#include "client/user_type_lookup.hpp"
+#include "client/type_lookups.hpp"
 #include "session/machine.hpp"
 
 namespace pgflume::detail {

@@ -1,16 +1,36 @@
+// What the engine asks the catalog about a statement's types, unseen by its caller.
 #pragma once
 
 #include <memory>
 #include <set>
+#include <span>
 #include <vector>
 
 #include <pgflume/batch_view.hpp>
 #include <pgflume/query.hpp>
 
 #include "client/type_catalog.hpp"
+#include "session/machine.hpp"
 #include "types/codec/user_types.hpp"
 
 namespace pgflume::detail {
+
+/// Asks the catalog which built-in types lie under parameters' domains, also within arrays.
+class base_type_lookup {
+ public:
+  explicit base_type_lookup(std::span<const oid> given) : types_(given.begin(), given.end()) {}
+
+  /// False, with nothing started, if all the types are built in.
+  bool start(session::machine& protocol) const;
+  void take_rows(batch_view rows);
+
+  /// In the order given. A type with no built-in base stands for itself.
+  std::vector<fixed_type> bases() const;
+
+ private:
+  std::vector<oid> types_;
+  client::type_catalog catalog_;
+};
 
 /// What one connection has learnt of user-defined types, for the codecs. It does no I/O.
 class user_type_lookup {
