@@ -22,7 +22,7 @@ endif
 # crashes in the vector headers.
 precompiles = get_option('optimization') in ['0', 'plain'] and host_machine.cpu_family() == 'x86_64'
 
-# Highway includes each of these again for every CPU, so a unity build must leave them alone.
+# Highway includes this source again for every CPU, so a unity build must leave it alone.
 if has_transfer
   library_objects += static_library('pgflume_vectors', vector_sources,
     include_directories: [public_includes, private_includes],

@@ -1,10 +1,8 @@
 // What `compressing_sink` needs from gzip and from zstd.
 #pragma once
 
-#include <algorithm>
 #include <memory>
 #include <string_view>
-#include <thread>
 
 #include <pgflume/compression.hpp>
 
@@ -23,20 +21,7 @@ class compressor {
   virtual void compress(std::string_view bytes, position where, byte_sink& destination) = 0;
 };
 
-/// Compression takes a thread for each core, up to a number that bounds the memory and still
-/// outruns a connection.
-inline unsigned compression_threads() noexcept {
-  return std::clamp(std::thread::hardware_concurrency(), 1U, 8U);
-}
-
-std::unique_ptr<compressor> make_gzip_compressor();
-std::unique_ptr<compressor> make_zstd_compressor();
-
 /// Returns null for `compression::none`.
-inline std::unique_ptr<compressor> make_compressor(compression packing) {
-  if (packing == compression::gzip) return make_gzip_compressor();
-  if (packing == compression::zstd) return make_zstd_compressor();
-  return nullptr;
-}
+std::unique_ptr<compressor> make_compressor(compression packing);
 
 }  // namespace pgflume::files

@@ -1,13 +1,12 @@
 library_sources += files(
   'compressing_sink.cpp',
+  'compressor.cpp',
   'directory_claim.cpp',
-  'gzip_compressor.cpp',
   'manifest_files.cpp',
   'output_file.cpp',
   'scratch_file.cpp',
   'staged_file.cpp',
   'unpacking.cpp',
-  'zstd_compressor.cpp',
 )
 library_dependencies += [
   dependency('libisal', version: '>=2.30.0'),

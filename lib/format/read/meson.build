@@ -37,5 +37,4 @@ library_sources += files(
   'text_encoding.cpp',
   'type_guess.cpp',
 )
-vector_sources += files('vector_marker.cpp')
 library_dependencies += dependency('iconv')

@@ -9,4 +9,3 @@ library_sources += files(
   'scalar_escaper.cpp',
   'text_encoder.cpp',
 )
-vector_sources += files('vector_escaper.cpp')
