@@ -1,3 +1,4 @@
+// What scanners of text must know of encodings.
 #pragma once
 
 #include <string_view>
@@ -14,6 +15,22 @@ constexpr bool is_ascii_safe(std::string_view encoding) noexcept {
     if (encoding == unsafe) return false;
   }
   return true;
+}
+
+/// Which bytes start a character whose second byte may look like ASCII. GB18030's characters of
+/// four bytes pass as two such pairs.
+enum class pairing { none, any_high_byte, shift_jis };
+
+constexpr pairing pairing_of(std::string_view encoding) noexcept {
+  if (is_ascii_safe(encoding)) return pairing::none;
+  const bool is_shift_jis = encoding == "SJIS" || encoding == "SHIFT_JIS_2004";
+  return is_shift_jis ? pairing::shift_jis : pairing::any_high_byte;
+}
+
+constexpr bool starts_pair(pairing rule, char first) noexcept {
+  const auto byte = static_cast<unsigned char>(first);
+  const bool is_katakana = rule == pairing::shift_jis && byte >= 0xa1 && byte <= 0xdf;
+  return rule != pairing::none && byte > 127 && !is_katakana;
 }
 
 }  // namespace pgflume

@@ -5,7 +5,7 @@
 #include <pgflume/error.hpp>
 
 #include "client/engine.hpp"
-#include "types/codec/parameter_text.hpp"
+#include "types/codec/parameter_forms.hpp"
 
 namespace pgflume::detail {
 namespace {

@@ -9,7 +9,7 @@
 #include "client/statement_runner.hpp"
 #include "client/type_lookups.hpp"
 #include "session/machine.hpp"
-#include "types/codec/float_parameters.hpp"
+#include "types/codec/parameter_forms.hpp"
 
 namespace pgflume::detail {
 

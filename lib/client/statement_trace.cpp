@@ -4,7 +4,7 @@
 #include <new>
 #include <utility>
 
-#include "types/codec/parameter_text.hpp"
+#include "types/codec/parameter_forms.hpp"
 
 namespace pgflume::detail {
 

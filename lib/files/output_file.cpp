@@ -14,7 +14,6 @@
 #include <optional>
 
 #include "base/file_descriptor.hpp"
-#include "base/remedy_text.hpp"
 #include "files/dump_mark.hpp"
 #include "files/kill_guard.hpp"
 #include "files/paths.hpp"

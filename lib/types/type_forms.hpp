@@ -186,4 +186,10 @@ inline char* put_interval(const interval& value, char* out) noexcept {
   return put_big_endian(value.months, out);
 }
 
+// The converters that other types build on.
+char* convert_float4(std::string_view text, const conversion_rules& rules, char* out) noexcept;
+char* convert_float8(std::string_view text, const conversion_rules& rules, char* out) noexcept;
+/// For pgvector's `vector`.
+bool convert_vector(std::string_view text, const conversion_rules& rules, string_tail& out);
+
 }  // namespace pgflume::types

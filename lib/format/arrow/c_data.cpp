@@ -4,7 +4,6 @@
 #include <cerrno>
 #include <iterator>
 #include <string>
-#include <string_view>
 #include <system_error>
 
 #include <pgflume/error.hpp>

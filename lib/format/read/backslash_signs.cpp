@@ -1,10 +1,8 @@
-#include "format/read/backslash_signs.hpp"
-
+// Tells from its backslashes which program may have written some text.
 #include "base/ascii.hpp"
 #include "base/encodings.hpp"
-#include "format/read/byte_marks.hpp"
+#include "format/read/file_sample.hpp"
 #include "format/read/json_scanner.hpp"
-#include "format/read/splitter.hpp"
 
 namespace pgflume::format {
 namespace {

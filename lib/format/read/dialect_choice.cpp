@@ -6,7 +6,6 @@
 #include <pgflume/error.hpp>
 
 #include "base/remedy_text.hpp"
-#include "format/read/backslash_signs.hpp"
 #include "format/read/file_sample.hpp"
 #include "format/read/new_columns.hpp"
 #include "format/read/text_encoding.hpp"

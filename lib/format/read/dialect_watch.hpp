@@ -7,7 +7,6 @@
 
 #include "base/remedy_text.hpp"
 #include "format/line_error.hpp"
-#include "format/read/backslash_signs.hpp"
 #include "format/read/file_sample.hpp"
 #include "format/read/file_shape.hpp"
 #include "format/read/text_encoding.hpp"

@@ -1,5 +1,5 @@
-// A file's first records, and what they say of its dialect and its header. header_signs.cpp,
-// header_search.cpp and dialect_choice.cpp each do the part of their name.
+// A file's first records, and what they say of its dialect and its header. backslash_signs.cpp,
+// header_signs.cpp, header_search.cpp and dialect_choice.cpp each do the part of their name.
 #pragma once
 
 #include <cstddef>
@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "format/read/block_reader.hpp"
@@ -66,6 +67,29 @@ inline bool is_in_quotes(std::string_view text) noexcept {
 
 /// Whether a record is nothing but white space. A tab may be a delimiter.
 bool is_blank(const split_record& record) noexcept;
+
+/// What the backslashes in some whole lines say of the program that wrote them.
+struct backslash_signs {
+  /// A field is `\N`, a line is `\.`, or U+FEFF is escaped as at the start of a dump.
+  bool has_copy_null = false;
+  /// A doubled one where only a program that escapes puts it: within a value that is no JSON, or
+  /// before the `x` of a `bytea`.
+  bool has_escaped_backslash = false;
+  /// One of COPY's escapes, such as `\t` or `\\`.
+  bool has_copy_escape = false;
+  /// The same in a value that starts as `C:\temp` or `\\nas\temp` does.
+  bool has_windows_path = false;
+  /// One that COPY never writes, such as `\k`.
+  bool has_foreign_escape = false;
+  /// The same, and not before a tab or a line break, where MySQL writes it.
+  bool has_foreign_letter = false;
+  /// One that MySQL writes for a backslash or a line break, and one that it never writes.
+  bool has_mysql_escape = false;
+  bool has_non_mysql_escape = false;
+};
+
+backslash_signs find_backslash_signs(std::string_view lines, char delimiter,
+                                     std::string_view encoding);
 
 /// What sets a line apart from the records below it, where no table can confirm its names. A column
 /// is typed if most of the records hold values in it: numbers, dates and the like.

@@ -1,6 +1,4 @@
 // The usual expressions for spellings that have no rule.
-#include <algorithm>
-
 #include <pgflume/identifier.hpp>
 
 #include "base/ascii.hpp"

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <optional>
 #include <string>
-#include <utility>
 
 #include <pgflume/detail/oids.hpp>
 #include <pgflume/error.hpp>

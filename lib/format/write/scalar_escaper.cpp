@@ -2,8 +2,8 @@
 #include <array>
 #include <cstdint>
 
+#include "base/encodings.hpp"
 #include "format/write/text_escaper.hpp"
-#include "types/byte_pairs.hpp"
 
 namespace pgflume::format {
 namespace {
@@ -11,7 +11,7 @@ namespace {
 // How many bytes the server's COPY passes over unescaped, given a first byte above 127.
 using character_size = std::ptrdiff_t (*)(unsigned char first);
 
-template <types::pairing Rule>
+template <pairing Rule>
 std::ptrdiff_t size_under(unsigned char first) {
   return starts_pair(Rule, static_cast<char>(first)) ? 2 : 1;
 }
@@ -108,9 +108,9 @@ constexpr text_escaper escaper{"scalar", write_rows<SizeOf>, write_part<SizeOf>,
 }  // namespace
 
 text_escaper scalar_escaper(std::string_view encoding) noexcept {
-  using enum types::pairing;
+  using enum pairing;
   if (encoding == "JOHAB") return escaper<johab_size>;
-  const types::pairing rule = types::pairing_of(encoding);
+  const pairing rule = pairing_of(encoding);
   if (rule == none) return escaper<size_under<none>>;
   return rule == shift_jis ? escaper<size_under<shift_jis>> : escaper<size_under<any_high_byte>>;
 }

@@ -4,7 +4,7 @@
 #include <pgflume/detail/array_encoder.hpp>
 
 #include "base/ascii.hpp"
-#include "types/byte_pairs.hpp"
+#include "base/encodings.hpp"
 #include "types/codec/user_types.hpp"
 #include "types/containers/binary_parts.hpp"
 
@@ -43,7 +43,7 @@ class array_parser {
       : rest_(text),
         extents_(extents),
         out_(out),
-        pairing_(types::pairing_of(element.origin->encoding())),
+        pairing_(pairing_of(element.origin->encoding())),
         delimiter_(element.type == oids::box ? ';' : ','),
         delimiter_is_known_(element.type < oids::first_user_oid) {}
 
@@ -118,7 +118,7 @@ class array_parser {
   std::string_view rest_;
   array_extents& extents_;
   std::string& out_;
-  types::pairing pairing_;
+  pairing pairing_;
   char delimiter_;
   bool delimiter_is_known_;
   std::size_t dimensions_ = 0;

@@ -5,7 +5,7 @@
 #include <pgflume/codecs/range.hpp>
 
 #include "base/ascii.hpp"
-#include "types/byte_pairs.hpp"
+#include "base/encodings.hpp"
 #include "types/codec/user_types.hpp"
 #include "types/containers/binary_parts.hpp"
 
@@ -22,8 +22,7 @@ void require_form(bool condition) {
 // Up to one of `ends` outside quotes. Nothing at all is NULL, or no bound.
 part_bytes take_text_part(std::string_view& text, std::string_view ends, const column& origin) {
   std::string part;
-  const std::size_t end =
-      types::read_part(text, 0, ends, part, types::pairing_of(origin.encoding()));
+  const std::size_t end = types::read_part(text, 0, ends, part, pairing_of(origin.encoding()));
   require_form(end < text.size());
   text.remove_prefix(end);
   return end == 0 ? std::nullopt : part_bytes{std::move(part)};

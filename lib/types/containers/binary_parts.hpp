@@ -8,7 +8,7 @@
 
 #include <pgflume/detail/layout.hpp>
 
-#include "types/byte_pairs.hpp"
+#include "base/encodings.hpp"
 
 namespace pgflume::types {
 

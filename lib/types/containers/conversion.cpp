@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "base/ascii.hpp"
-#include "types/families/inputs.hpp"
+#include "types/type_forms.hpp"
 
 namespace pgflume::types {
 namespace {

@@ -5,7 +5,6 @@
 
 #include "base/ascii.hpp"
 #include "types/digits.hpp"
-#include "types/families/inputs.hpp"
 #include "types/families/short_floats.hpp"
 #include "types/families/shortest_decimal.hpp"
 #include "types/type_forms.hpp"

@@ -1,7 +1,7 @@
 // The geometric types, from the text that the server prints to binary. Each is a list of doubles.
 #include "base/ascii.hpp"
-#include "types/families/inputs.hpp"
 #include "types/string_tail.hpp"
+#include "types/type_forms.hpp"
 
 namespace pgflume::types {
 namespace {

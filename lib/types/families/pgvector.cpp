@@ -3,8 +3,8 @@
 #include <bit>
 #include <cmath>
 
-#include "types/families/inputs.hpp"
 #include "types/families/short_floats.hpp"
+#include "types/type_forms.hpp"
 #include "types/type_tree.hpp"
 
 namespace pgflume::types {

@@ -1,13 +1,19 @@
+// Turns binary parameters into text: for a log, and so that a float keeps its digits.
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
+#include <string>
+#include <vector>
 
 #include <pgflume/detail/oids.hpp>
 #include <pgflume/detail/query_state.hpp>
 
-// The server's cast of a float to `numeric` keeps 15 digits of a double and 6 of a real.
 namespace pgflume::codecs {
+
+/// For a log: each value as SQL text, or nothing for NULL. A large one is only described.
+std::vector<std::optional<std::string>> as_text(const detail::parameter_list& parameters);
 
 inline bool holds_floats(oid type) noexcept {
   namespace oids = detail::oids;
@@ -15,7 +21,8 @@ inline bool holds_floats(oid type) noexcept {
          type == oids::array_of(oids::float8);
 }
 
-/// How a float travels. All but the first give the shortest digits that read back as the float.
+/// How a float travels. All but the first give the shortest digits that read back as the float,
+/// since the server's cast to `numeric` keeps 15 digits of a double and 6 of a real.
 enum class float_form {
   binary,
   numeric,
