@@ -12,19 +12,30 @@
 namespace pgflume::detail {
 namespace {
 
-// The engine may outlive the link, under a range.
-struct notice_slot {
-  void call(const diagnostic& notice) {
-    if (muted) return;
-    std::unique_lock lock{mutex};
-    const std::shared_ptr<const notice_handler> current = handler;
-    lock.unlock();
-    if (current) (*current)(notice);
+// The handlers that any thread may set. The engine may outlive the link, under a range. An old
+// handler is destroyed after the lock is released.
+struct handler_slot {
+  void pass_on(const diagnostic& notice) {
+    if (is_muted) return;
+    if (const auto handler = current().on_notice) (*handler)(notice);
+  }
+  handlers current() {
+    const std::lock_guard lock{mutex};
+    return listeners;
+  }
+  /// `place` is `listeners` or one of its members.
+  template <class Place>
+  void replace(Place& place, Place next) noexcept {
+    const std::lock_guard lock{mutex};
+    std::swap(place, next);
+    has_changed = true;
   }
 
-  bool muted = false;  // For the operation that has the connection.
+  bool is_muted = false;  // For the operation that has the connection.
+  /// The engine has yet to get them.
+  std::atomic<bool> has_changed = false;
   std::mutex mutex;
-  std::shared_ptr<const notice_handler> handler;
+  handlers listeners;
 };
 
 }  // namespace
@@ -33,34 +44,18 @@ struct async_link::state {
   std::shared_ptr<io::wakeup> signal = std::make_shared<io::wakeup>();
   io::poller poller{*signal};
   std::shared_ptr<background_login> attempt;
-  std::shared_ptr<notice_slot> notices = std::make_shared<notice_slot>();
+  std::shared_ptr<handler_slot> slot = std::make_shared<handler_slot>();
   std::shared_ptr<const notice_handler> notice_relay = share_handler<notice_handler>(
-      [slot = notices](const diagnostic& notice) { slot->call(notice); });
+      [slot = slot](const diagnostic& notice) { slot->pass_on(notice); });
   std::atomic<connection_state> published = connection_state::closed;
   std::chrono::milliseconds cancel_timeout{};
-
   io::clock::time_point connect_deadline;
-  std::atomic<bool> has_new_query_handler = false;
 
   // Guards changes of these, and their use by other threads.
   std::mutex mutex;
   std::shared_ptr<engine> driven;
   session::settings settings;
-  /// The engine's notice handler is the slot's own, so only the other two count.
-  handlers listeners;
   session_reset reset;
-
-  void take_over(handlers next) noexcept {
-    {
-      const std::lock_guard lock{notices->mutex};
-      notices->handler.swap(next.on_notice);
-    }
-    // The old handlers are destroyed after the lock is released.
-    const std::lock_guard lock{mutex};
-    listeners.on_query.swap(next.on_query);
-    listeners.on_query_start.swap(next.on_query_start);
-    has_new_query_handler = true;
-  }
 };
 
 async_link::async_link() : state_(std::make_unique<state>()) {}
@@ -108,12 +103,13 @@ bool async_link::finish_connect() {
   const std::exception_ptr failure = std::exchange(attempt->failure, nullptr);
   // A connection that was lent outlasts a failure.
   if (!attempt->made) std::rethrow_exception(failure);
-  if (attempt->made->baseline) state_->take_over(attempt->made->listeners);
+  if (attempt->made->baseline)
+    state_->slot->replace(state_->slot->listeners, attempt->made->listeners);
   {
     const std::lock_guard lock{state_->mutex};
     state_->settings = attempt->made->protocol().reported();
     state_->driven = std::move(attempt->made);
-    state_->has_new_query_handler = true;
+    state_->slot->has_changed = true;
   }
   if (failure) std::rethrow_exception(failure);
   return true;
@@ -130,20 +126,19 @@ const std::shared_ptr<engine>& async_link::driven() const {
 
 void async_link::on_resume() noexcept {
   state_->signal->clear();
-  state_->notices->muted = false;
+  state_->slot->is_muted = false;
   if (!state_->driven) return;
   state_->driven->share_reads(true);
   state_->driven->trace().is_muted = false;
-  if (state_->has_new_query_handler) {
-    const std::lock_guard lock{state_->mutex};
-    state_->has_new_query_handler = false;
-    state_->driven->listeners = state_->listeners;
+  if (state_->slot->has_changed) {
+    state_->slot->has_changed = false;
+    state_->driven->listeners = state_->slot->current();
     state_->driven->listeners.on_notice = state_->notice_relay;
   }
 }
 
 void async_link::mute_handlers() noexcept {
-  state_->notices->muted = true;
+  state_->slot->is_muted = true;
   if (state_->driven) state_->driven->trace().is_muted = true;
 }
 
@@ -152,7 +147,7 @@ std::chrono::milliseconds async_link::cancel_timeout() const noexcept {
 }
 
 bool async_link::end_lease() noexcept {
-  state_->has_new_query_handler = true;  // The reset gives the engine the hook's own.
+  state_->slot->has_changed = true;  // The reset gives the engine the hook's own.
   return state_->driven && state_->reset.send(state_->driven);
 }
 
@@ -217,25 +212,16 @@ std::optional<std::string> async_link::published_setting(std::string_view name) 
   return value ? std::optional<std::string>{*value} : std::nullopt;
 }
 
-// In these three, the old handler is destroyed after the lock is released.
 void async_link::on_notice(notice_handler handler) {
-  auto next = share_handler(std::move(handler));
-  const std::lock_guard lock{state_->notices->mutex};
-  state_->notices->handler.swap(next);
+  state_->slot->replace(state_->slot->listeners.on_notice, share_handler(std::move(handler)));
 }
 
 void async_link::on_query(query_handler handler) {
-  auto next = share_handler(std::move(handler));
-  const std::lock_guard lock{state_->mutex};
-  state_->listeners.on_query.swap(next);
-  state_->has_new_query_handler = true;
+  state_->slot->replace(state_->slot->listeners.on_query, share_handler(std::move(handler)));
 }
 
 void async_link::on_query_start(query_start_handler handler) {
-  auto next = share_handler(std::move(handler));
-  const std::lock_guard lock{state_->mutex};
-  state_->listeners.on_query_start.swap(next);
-  state_->has_new_query_handler = true;
+  state_->slot->replace(state_->slot->listeners.on_query_start, share_handler(std::move(handler)));
 }
 
 void async_link::restore_handlers() noexcept {
@@ -243,7 +229,7 @@ void async_link::restore_handlers() noexcept {
   const std::shared_ptr<const session_baseline> left =
       state_->driven ? state_->driven->baseline : nullptr;
   lock.unlock();
-  state_->take_over(left ? left->listeners : handlers{});
+  state_->slot->replace(state_->slot->listeners, left ? left->listeners : handlers{});
 }
 
 }  // namespace pgflume::detail

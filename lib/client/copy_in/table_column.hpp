@@ -41,7 +41,6 @@ struct table_column {
   std::string base_type_name{};
   /// The catalog's `typcategory` of `type`.
   char category = 'U';
-  bool is_domain = false;
   bool is_generated = false;
   bool has_binary_input = true;
   type_shape shape{};

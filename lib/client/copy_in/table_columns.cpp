@@ -68,7 +68,6 @@ table_column read_column(row_view row, bool takes_oids, const type_catalog& cata
                       .type_name = row["type_name"].as<std::string>(),
                       .base_type_name = base.name,
                       .category = base.category,
-                      .is_domain = declared.id != base.id,
                       .is_generated = row["is_generated"].as<bool>(),
                       .has_binary_input = !catalog.holds(declared.id, is_only_text),
                       .shape = shape_of(catalog, base.id),
