@@ -1,8 +1,9 @@
-#include "format/write/line_style.hpp"
-
+// Works out from an export's options how each column is quoted and escaped.
 #include <algorithm>
 
 #include <pgflume/error.hpp>
+
+#include "format/write/text_escaper.hpp"
 
 namespace pgflume::format {
 namespace {

@@ -7,7 +7,6 @@ library_sources += files(
   'network.cpp',
   'numbers.cpp',
   'pgvector.cpp',
-  'postgis.cpp',
   'strings.cpp',
   'text_search.cpp',
   'times.cpp',
