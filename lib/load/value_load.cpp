@@ -25,7 +25,7 @@ bool is_default_input(const input_options& input) {
          !input.drop_nul && !input.omit_extra && !input.round;
 }
 
-void check_request(const load::value_request& request) {
+void check_value_request(const load::value_request& request) {
   const load_options& options = request.options;
   const auto refuse_if = [](bool is_given, const char* option) {
     if (!is_given) return;
@@ -60,7 +60,7 @@ std::string refused_as_csv(const refused_row& row, const std::vector<std::string
   return line + '\n';
 }
 
-load_buffer buffer_for(const load::value_encoding& encoding) {
+load_buffer buffer_for(const value_encoding& encoding) {
   return {encoding.columns, encoding.fields};
 }
 
@@ -75,7 +75,7 @@ struct borrowed_connection {
 
 }  // namespace
 
-value_writer::value_writer(std::shared_ptr<load::value_channel> channel, std::string name)
+value_writer::value_writer(std::shared_ptr<value_channel> channel, std::string name)
     : channel_(std::move(channel)),
       name_(std::move(name)),
       buffer_(buffer_for(channel_->encoding())) {}
@@ -105,7 +105,7 @@ value_writer::~value_writer() {
   }
 }
 
-const std::shared_ptr<load::value_channel>& value_writer::channel() const {
+const std::shared_ptr<value_channel>& value_writer::channel() const {
   if (!channel_) throw usage_error{"the load or its writer has been moved from"};
   return channel_;
 }
@@ -127,7 +127,7 @@ void value_writer::flush() { is_writing_ ? hand_over(true) : channel()->check();
 void value_writer::hand_over(bool pauses) {
   is_writing_ = false;
   try {
-    load::value_chunk chunk{name_, handed_over_ + 1, std::exchange(has_refusals_, false)};
+    value_chunk chunk{name_, handed_over_ + 1, std::exchange(has_refusals_, false)};
     handed_over_ += ends_.size();
     chunk.bytes.swap(buffer_.bytes());
     chunk.ends.swap(ends_);
@@ -144,7 +144,7 @@ void value_writer::hand_over(bool pauses) {
 }
 
 void value_writer::add_refused(const refused_row& row, const value_error& cause) {
-  const load::value_encoding& encoding = channel_->encoding();
+  const value_encoding& encoding = channel_->encoding();
   std::string reason = cause.what();
   const auto misfit =
       std::ranges::find_if(row.fields, [](const auto& field) { return !field.misfit.empty(); });
@@ -153,7 +153,7 @@ void value_writer::add_refused(const refused_row& row, const value_error& cause)
     reason = "column " + quote_identifier(encoding.columns[at]) + ": " + misfit->misfit;
   }
   if (encoding.keeps_rejects) {
-    buffer_.bytes() += load::refusal_note{reason, refused_as_csv(row, encoding.columns)}.encoded();
+    buffer_.bytes() += refusal_note{reason, refused_as_csv(row, encoding.columns)}.encoded();
     has_refusals_ = true;
     return;
   }
@@ -169,7 +169,7 @@ class value_load::running {
  public:
   running(connection* db, connector connect, load::value_request request)
       : connect_(std::move(connect)), request_(std::move(request)) {
-    check_request(request_);
+    check_value_request(request_);
     std::shared_ptr<engine> lent = db != nullptr ? access::state(*db) : nullptr;
     if (db != nullptr && !lent) throw connection_error{"the connection is closed"};
     if (lent) lent->lend(channel);
@@ -188,7 +188,7 @@ class value_load::running {
     thread_->join();
   }
 
-  const std::shared_ptr<load::value_channel> channel = std::make_shared<load::value_channel>();
+  const std::shared_ptr<value_channel> channel = std::make_shared<value_channel>();
   /// It is valid once the channel's `close()` has returned.
   load_summary done;
 
@@ -228,7 +228,7 @@ value_load::~value_load() { running_.reset(); }
 
 value_writer value_load::add_writer(std::string name) const {
   if (!running_) throw usage_error{"the load has been moved from"};
-  const std::shared_ptr<load::value_channel>& channel = running_->channel;
+  const std::shared_ptr<value_channel>& channel = running_->channel;
   return {channel, name.empty() ? channel->next_writer_name() : std::move(name)};
 }
 

@@ -19,12 +19,11 @@
 namespace pgflume {
 struct load_options;
 struct load_summary;
-namespace load {
-class value_channel;
-}
 }  // namespace pgflume
 
 namespace pgflume::detail {
+
+class value_channel;
 
 /// The text of a row that the client has refused, for the rejects.
 struct refused_row {
@@ -60,7 +59,7 @@ struct refused_row {
 /// Encodes one thread's rows, and hands them to the load in chunks.
 class PGFLUME_API value_writer {
  public:
-  value_writer(std::shared_ptr<load::value_channel> channel, std::string name);
+  value_writer(std::shared_ptr<value_channel> channel, std::string name);
   value_writer(value_writer&& other) noexcept;
   value_writer& operator=(value_writer&& other) noexcept;
   ~value_writer();
@@ -86,13 +85,13 @@ class PGFLUME_API value_writer {
   static constexpr std::size_t most_rows = 8192;
   static constexpr std::size_t full_size = std::size_t{448} << 10;
 
-  const std::shared_ptr<load::value_channel>& channel() const;
+  const std::shared_ptr<value_channel>& channel() const;
   void make_room();
   void begin();
   void add_refused(const refused_row& row, const value_error& cause);
   void hand_over(bool pauses);
 
-  std::shared_ptr<load::value_channel> channel_;
+  std::shared_ptr<value_channel> channel_;
   std::string name_;
   load_buffer buffer_;
   /// Where each row of the buffer ends.

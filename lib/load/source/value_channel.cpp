@@ -5,7 +5,7 @@
 
 #include <pgflume/codecs/integers.hpp>
 
-namespace pgflume::load {
+namespace pgflume::detail {
 namespace {
 
 constexpr std::size_t most_ready_chunks = 2;
@@ -21,13 +21,13 @@ constexpr std::chrono::milliseconds channel_patience{50};
 // A note starts with a byte that no frame's count of fields does, and the size of its reason.
 std::string refusal_note::encoded() const {
   std::string row = "\xff";
-  detail::append_network_order(static_cast<std::int64_t>(reason.size()), row);
+  append_network_order(static_cast<std::int64_t>(reason.size()), row);
   return row.append(reason).append(line);
 }
 
 std::optional<refusal_note> refusal_note::in(std::string_view row) noexcept {
   if (!is_one(row)) return std::nullopt;
-  const auto size = detail::load_big_endian<std::uint64_t>(&row[1]);
+  const auto size = load_big_endian<std::uint64_t>(&row[1]);
   row.remove_prefix(1 + sizeof size);
   return refusal_note{row.substr(0, size), row.substr(size)};
 }
@@ -120,7 +120,7 @@ void value_channel::throw_any_failure(std::unique_lock<std::mutex>& lock) {
   std::rethrow_exception(failure_);
 }
 
-void value_channel::watch(detail::job_state* job) {
+void value_channel::watch(job_state* job) {
   const std::lock_guard lock{mutex_};
   job_ = job;
 }
@@ -170,4 +170,4 @@ void value_channel::leave(std::exception_ptr cause) noexcept {
   for_program_.notify_all();
 }
 
-}  // namespace pgflume::load
+}  // namespace pgflume::detail

@@ -17,12 +17,12 @@
 #include "client/engine.hpp"
 #include "jobs/job_state.hpp"
 
-namespace pgflume::load {
+namespace pgflume::detail {
 
 /// What the writers need to know in order to encode rows.
 struct value_encoding {
   std::vector<std::string> columns;
-  std::vector<detail::field_plan> fields;
+  std::vector<field_plan> fields;
   bool keeps_rejects = false;
 };
 
@@ -50,7 +50,7 @@ struct refusal_note {
 
 /// It is safe on any thread. The first failure counts. A call that throws it to the program first
 /// waits until the load has rolled back, and has let go of the program's connection.
-class value_channel final : public detail::borrower {
+class value_channel final : public borrower {
  public:
   // The program's threads call these.
 
@@ -68,7 +68,7 @@ class value_channel final : public detail::borrower {
   /// Fails the load, unless it has ended, and waits until it has.
   void abandon(std::exception_ptr cause) noexcept;
   /// Throws `connection_error` in a forked child, where nobody would answer.
-  const detail::process_mark process;
+  const process_mark process;
 
   bool excludes_caller() const noexcept override;
   void give_back() noexcept override;
@@ -77,7 +77,7 @@ class value_channel final : public detail::borrower {
 
   void enter() noexcept { load_thread_ = std::this_thread::get_id(); }
   /// Gives the job whose queries a failure interrupts, or null.
-  void watch(detail::job_state* job);
+  void watch(job_state* job);
   void open(value_encoding encoding);
   /// Replaces the chunk with the next one, or returns false at the end of the input. It calls
   /// `while_idle` now and then as it waits, and throws after a failure.
@@ -102,7 +102,7 @@ class value_channel final : public detail::borrower {
   bool is_closed_ = false;
   bool has_ended_ = false;
   std::exception_ptr failure_;
-  detail::job_state* job_ = nullptr;
+  job_state* job_ = nullptr;
   std::atomic<std::thread::id> load_thread_;
   /// The program has seen the load's end, and may use its connection again.
   std::atomic<bool> is_given_back_ = false;
@@ -111,4 +111,4 @@ class value_channel final : public detail::borrower {
       "the load was destroyed, or its connection closed, before finish(), so nothing is loaded"});
 };
 
-}  // namespace pgflume::load
+}  // namespace pgflume::detail

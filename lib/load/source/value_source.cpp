@@ -21,10 +21,13 @@ namespace {
 
 using detail::field_plan;
 using detail::field_route;
+using detail::refusal_note;
+using detail::value_chunk;
+using detail::value_encoding;
 
 /// How the writers encode their rows, and what the load then finds in them.
-struct value_plan {
-  bool encodes_as(const value_plan& other) const {
+struct frame_plan {
+  bool encodes_as(const frame_plan& other) const {
     const auto is_same = [](field_plan one, field_plan two) {
       return one.route == two.route && one.type == two.type;
     };
@@ -52,7 +55,7 @@ client::table_description columns_of_values(const client::table_description& tab
   return given;
 }
 
-void add_operands(value_plan& plan, const std::vector<std::string>& operands) {
+void add_operands(frame_plan& plan, const std::vector<std::string>& operands) {
   const std::vector<std::string>& names = plan.encoding.columns;
   for (std::size_t at = 0; at < names.size(); ++at) {
     if (std::ranges::count(operands, names[at]) == 0) continue;
@@ -75,12 +78,12 @@ row_printer printer_of_values(const client::table_description& given,
 
 // Values travel in binary where they would for `copy_in`, unless an expression or a rejected row
 // needs text that only the writers can give.
-value_plan plan_for_values(const value_request& request, const client::table_description& table,
+frame_plan plan_for_values(const value_request& request, const client::table_description& table,
                            const std::string& encoding, int server_version) {
   const load_options& options = request.options;
   const client::table_description given = columns_of_values(table, request);
   const bool keeps_rejects = !options.rejects.file.empty() || options.rejects.handler;
-  value_plan plan{
+  frame_plan plan{
       {client::names_of(given.columns), client::plan_values(given, request.types), keeps_rejects}};
   format::input_layout& layout = plan.layout;
   layout.encoding = encoding;
@@ -164,7 +167,7 @@ class chunk_spool {
 /// Makes a batch of each chunk, and hands it to the load.
 class chunk_deliverer {
  public:
-  chunk_deliverer(value_plan plan, const load_target& target, record_receiver& out)
+  chunk_deliverer(frame_plan plan, const load_target& target, record_receiver& out)
       : plan_(std::move(plan)), target_(target), out_(out) {
     for (const constant_column& each : target.constants)
       plan_.layout.columns.push_back(each.column);
@@ -224,7 +227,7 @@ class chunk_deliverer {
     }
   }
 
-  value_plan plan_;
+  frame_plan plan_;
   const load_target& target_;
   record_receiver& out_;
   std::vector<format::input_field> row_{plan_.encoding.fields.size()};
@@ -291,8 +294,8 @@ class values_source final : public table_set_source {
   }
 
   // The channel is told of a refusal here, before the load puts its input's name in front.
-  value_plan plan_for(const load_target& target) try {
-    value_plan plan =
+  frame_plan plan_for(const load_target& target) try {
+    frame_plan plan =
         plan_for_values(request_, target, target.client_encoding, target.settings.server_version);
     if (early_plan_ && !early_plan_->encodes_as(plan)) {
       throw type_error{"the columns of " + target.identity +
@@ -317,7 +320,7 @@ class values_source final : public table_set_source {
   value_channel& channel_;
   detail::job_state& job_;
   /// A load that truncates has these two.
-  std::optional<value_plan> early_plan_;
+  std::optional<frame_plan> early_plan_;
   std::optional<chunk_spool> spool_;
 };
 

@@ -11,7 +11,7 @@
 
 namespace pgflume::load {
 
-class value_channel;
+using detail::value_channel;
 
 /// What messages call the rows of the load's own writer.
 inline constexpr const char* own_writer_name = "the input";
