@@ -97,12 +97,30 @@ TEST_CASE("rows may swap values of a deferrable key, however far apart", "[rowlo
       "insert into t (a, b) select i, i from generate_series(1, " + std::to_string(last) + ") i"};
   std::string csv = "a,b,c\n";
   for (int at = 1; at <= last; ++at) {
-    csv += std::to_string(at) + ',' + std::to_string(last + 1 - at) + ',';
+    csv +=
+        std::to_string(at) + ',' + std::to_string(at % (last - 1) == 1 ? last + 1 - at : at) + ',';
     csv.append(10'000, 'x') += '\n';
   }
-  check_ends(scratch.load(csv, updating), 0);
-  CHECK(answer("select min(a + b), max(a + b) from t") ==
-        std::to_string(last + 1) + ',' + std::to_string(last + 1));
+  if (GENERATE(false, true)) {
+    check_ends(scratch.sift(csv + "0,2,taken\n", updating), 3, "1 rejected");
+  } else {
+    check_ends(scratch.load(csv, updating), 0);
+  }
+  CHECK(answer("select count(*), sum(a), sum(b) from t where a <> b") ==
+        "2," + std::to_string(last + 1) + ',' + std::to_string(last + 1));
+}
+
+TEST_CASE("a later record may mend a deferred foreign key, however far apart", "[rowload]") {
+  const int last = GENERATE(3, 3000);
+  const scratch_table scratch{
+      "a int primary key, c text, b int",
+      "create table parent as select 1 as id; alter table parent add primary key (id); "
+      "alter table t add foreign key (b) references parent deferrable initially deferred"};
+  std::string csv = "a,b,c\n0,2,broken\n";
+  for (int at = 1; at <= last; ++at)
+    (csv += std::to_string(at) + ",1,").append(10'000, 'x') += '\n';
+  check_ends(scratch.load(csv + "0,1,mended\n", updating), 0);
+  CHECK(answer("select c from t where a = 0") == "mended");
 }
 
 TEST_CASE("conflicts are settled in a table of 1,600 columns", "[rowload]") {

@@ -15,8 +15,11 @@ void table_writer::write(batch_supply& input) {
                                     context_.options.wire, context_.job, context_.check);
   // An error that names no line can be traced only while its record is at hand.
   const bool fails_late = out.always_stages() || (!out.freezes && behaviour.has_any_triggers);
-  const bool in_chunks =
-      context_.rejects.is_open() || (fails_late && behaviour.needs_one_statement().empty());
+  // Each chunk ends with the deferred checks, but a later record of the same key may mend a row.
+  const bool may_mend_later =
+      behaviour.has_deferrable_triggers && context_.options.on_conflict == conflict_action::update;
+  const bool in_chunks = context_.rejects.is_open() ||
+                         (fails_late && !may_mend_later && behaviour.needs_one_statement().empty());
   recent_.emplace(input, in_chunks ? refuse : drop_oldest, context_.rejects, lines);
   in_chunks ? write_in_chunks(out, *recent_) : write_at_once(out, *recent_);
 }

@@ -65,7 +65,10 @@ class retry_queue {
   bool may_succeed_later(const refusal& why) const {
     if (is_closed_ || !context_.rejects.is_open() || why.position.row > 0) return false;
     if (context_.target.own_keys.contains(why.error.constraint)) return true;
-    return context_.target.behaviour.has_after_row_triggers && why.error.constraint.empty() &&
+    const catalog::table_behaviour& behaviour = context_.target.behaviour;
+    const bool is_value_taken = why.error.sqlstate == "23505" || why.error.sqlstate == "23P01";
+    if (behaviour.may_swap_values && is_value_taken) return true;
+    return behaviour.has_after_row_triggers && why.error.constraint.empty() &&
            why.error.column.empty();
   }
 
