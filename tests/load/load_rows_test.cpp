@@ -215,6 +215,22 @@ TEST_CASE("a bad row is named by its number, whoever refuses it", "[load_rows]")
   check_refused(std::uint64_t{UINT64_MAX}, "v", "a");
 }
 
+TEST_CASE("a sync spares the row of a number that is too large for its column", "[load_rows]") {
+  const scratch_table table{"a int2, b text primary key",
+                            "insert into t values (1, 'x'), (2, 'y'), (3, 'z')"};
+  rejected_rows rejected;
+  load_options options = rejected.options(upserting_rows);
+  options.delete_missing = true;
+  options.wire = GENERATE(wire_mode::automatic, wire_mode::text);
+  connection db = connector_to()();
+  auto load = load_pairs(db, options);
+  load.write(5, "x");
+  load.write(70000, "y");
+  CHECK(load.finish().deleted == 1);
+  CHECK(rejected.places == std::set<std::string>{"the input 2"});
+  CHECK(db.fetch_value<std::string>("select string_agg(a || b, ' ' order by b) from t") == "5x 2y");
+}
+
 TEST_CASE("a rejected value that has no text cannot come back as NULL", "[load_rows]") {
   const scratch_table table{"a int, b text"};
   connection db = connector_to()();

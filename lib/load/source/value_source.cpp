@@ -99,8 +99,13 @@ frame_plan plan_for_values(const value_request& request, const client::table_des
   row_printer printer = printer_of_values(given, plan.encoding.fields, server_version);
   const bool can_print =
       is_ascii_safe(encoding) && std::ranges::all_of(printer.columns, &types::printer::is_possible);
+  // A sync needs a rejected row's key, which is lost if the writer refuses a number as too large
+  // for its column. In text, the server refuses it.
+  const bool could_lose_key =
+      keeps_rejects && options.delete_missing &&
+      std::ranges::count(plan.encoding.fields, field_route::resized, &field_plan::route) != 0;
   const bool is_binary =
-      options.wire == wire_mode::automatic && (can_print || !keeps_rejects) &&
+      options.wire == wire_mode::automatic && (can_print || !keeps_rejects) && !could_lose_key &&
       plan.encoding.fields.front().route != field_route::escaped &&
       layout.loaded_count() == layout.columns.size() &&
       std::ranges::all_of(table.columns, &format::table_column::has_binary_input);
