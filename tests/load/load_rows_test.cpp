@@ -366,6 +366,18 @@ TEST_CASE("a load's failure reaches every writer, with its own type", "[load_row
   CHECK(count_of_t() == "0");
 }
 
+TEST_CASE("a replacement says why it lost its connection while the rows were written",
+          "[load_rows]") {
+  const scratch_table table{"a bigint, b text", "insert into t values (1, 'v'), (2, 'v')"};
+  auto load = load_pairs(connector_to("application_name=spooling"), replacing_rows);
+  load.write(3, "v");
+  connector_to()().execute(
+      "select pg_terminate_backend(pid, 60000) from pg_stat_activity "
+      "where application_name = 'spooling'");
+  CHECK(mentions(thrown_by<connection_error>([&] { load.finish(); }), "57P01"));
+  CHECK(count_of_t() == "2");
+}
+
 TEST_CASE("a load that gets no rows keeps its time limit, and empties no table", "[load_rows]") {
   const scratch_table table{"a int primary key, b text", "insert into t values (1, 'v')"};
   load_options syncing = upserting_rows;

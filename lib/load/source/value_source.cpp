@@ -263,6 +263,8 @@ class values_source final : public table_set_source {
     chunk_spool& spool = spool_.emplace();
     channel_.open(early_plan_->encoding);
     for (value_chunk chunk; take(chunk, [this] { job_.check(); }); job_.check()) spool.add(chunk);
+    // The link may have been lost in that time, and the rollback that comes next would hide why.
+    leader.run({query{"select"}});
   }
 
   std::unique_ptr<record_source> open(table_share /*share*/,
