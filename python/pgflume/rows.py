@@ -31,8 +31,10 @@ class Rows:
     def __init__(self) -> None:
         self._capsules: tuple[object, object] = (None, None)
         self._length = self._left = self.taken = 0
+        self._failure: Exception | None = None
 
     def take(self, most: int, next_batch: Callable[[], Batch]) -> list[Row]:
+        self._repeat_failure()
         rows: list[Row] = []
         while most > 0:
             if self._left == 0:
@@ -41,13 +43,23 @@ class Rows:
                     break
                 self._left = self._length
             count = min(self._left, most)
-            rows += make_tuples(self._capsules, self._length - self._left, count, _HELPERS)
+            try:
+                rows += make_tuples(self._capsules, self._length - self._left, count, _HELPERS)
+            except Exception as failure:
+                self._failure = failure
+                raise
             self._left -= count
             most -= count
         self.taken += len(rows)
         return rows
 
+    def _repeat_failure(self) -> None:
+        """A call that failed has dropped the rows of its earlier batches, so the rest is not the whole."""
+        if self._failure is not None:
+            raise self._failure
+
     def take_rest_of_batch(self) -> list[pyarrow.RecordBatch]:
+        self._repeat_failure()
         left, self._left = self._left, 0
         return [pyarrow.record_batch(self)[-left:]] if left else []
 

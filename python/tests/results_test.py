@@ -49,6 +49,12 @@ class ResultTest(DriverTest):
                 self.rows("select (select count(*) from t), count(*) from log"), [(2 * size, size)]
             )
 
+    def test_a_row_that_python_cannot_hold_fails_all_later_fetches(self) -> None:
+        for size in self.sizes():
+            self.cursor.execute(f"select s, case n when {size} then date '10000-01-01' end from t")
+            for fetch in (self.cursor.fetchall, self.cursor.fetchone, self.cursor.fetch_arrow_table):
+                self.assertRaisesRegex(OverflowError, "9999", fetch)
+
     def test_locks_stay_when_it_is_closed_early(self) -> None:
         for _ in self.sizes():
             with self.db.cursor() as cursor:
