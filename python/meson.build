@@ -6,6 +6,7 @@ python.install_sources(
   'pgflume/_tuples.pyi',
   'pgflume/casts.py',
   'pgflume/dbapi.py',
+  'pgflume/frames.py',
   'pgflume/interrupts.py',
   'pgflume/pandas_calls.py',
   'pgflume/parameters.py',

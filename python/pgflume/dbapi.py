@@ -40,6 +40,7 @@ from adbc_driver_manager.dbapi import (
 )
 
 from . import _tuples, pandas_calls
+from .frames import as_frame
 from .interrupts import Interruptible, passes_interrupt_on
 from .parameters import as_batch, is_arrow, quoted, without_placeholders
 from .rows import Batch, Row, Rows
@@ -228,7 +229,7 @@ class Cursor(manager.Cursor):
         return pyarrow.Table.from_batches([*begun, *table.to_batches()]) if begun else table
 
     def fetch_df(self) -> Any:  # noqa: ANN401
-        return self.fetch_arrow_table().to_pandas()
+        return as_frame(self.fetch_arrow_table())
 
     @property
     def rownumber(self) -> int | None:

@@ -13,6 +13,7 @@ from adbc_driver_manager import AdbcStatement, AdbcStatusCode, DataError, Progra
 
 from .casts import with_cast_advice
 from .dbapi import connect
+from .frames import as_frame
 from .interrupts import Interruptible, passes_interrupt_on
 from .parameters import ParameterSet, as_batch, quoted
 
@@ -159,7 +160,7 @@ class Stream:
 
     def read_pandas(self, **options: Any) -> Any:  # noqa: ANN401
         """The options are those of pyarrow's `to_pandas`."""
-        return self.read_all().to_pandas(**options)
+        return as_frame(self.read_all(), **options)
 
     def __arrow_c_schema__(self) -> object:
         return self.schema.__arrow_c_schema__()

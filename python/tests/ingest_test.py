@@ -4,7 +4,7 @@ import polars
 import pyarrow as pa
 
 import pgflume
-from support import ROOT, DriverTest, psql
+from support import ROOT, DriverTest, psql, uri
 
 ROWS = pa.table({"Id": [1, 2], 'odd "name"': ["a", None]})
 
@@ -114,6 +114,21 @@ class IngestTest(DriverTest):
         for names in ("a b", "a,", ",a", "'a'"):
             with self.assertRaisesRegex(pgflume.ProgrammingError, "list of names"):
                 self.cursor.adbc_statement.set_options(**{"pgflume.ingest.key": names})
+
+    def test_integers_beside_a_null_come_back_from_pandas_exactly(self) -> None:
+        psql(f"""create table t (id int primary key, n bigint, many bigint[]);
+            insert into t values (1, {2**53 + 1}, array[{2**53 + 1}, null]), (2, null, null)""")
+        for frame in (self.cursor.execute("table t").fetch_df(), pgflume.read(uri(), "t").read_pandas()):
+            self.assertEqual(str(frame["n"].dtype), "Int64")
+            self.assertEqual(self.db.upsert("t", frame).unchanged, 2)
+
+    def test_the_advice_on_a_filtered_frames_index_suits_an_upsert(self) -> None:
+        psql("create table t (id int primary key)")
+        frame = pandas.DataFrame({"id": [1, 2, 3]}).query("id != 2")
+        with self.assertRaisesRegex(pgflume.ProgrammingError, r"reset_index\(drop=True\)"):
+            self.db.upsert("t", frame)
+        self.db.rollback()
+        self.assertEqual(self.db.upsert("t", frame.reset_index(drop=True)).inserted, 2)
 
     def test_an_ingests_truncation_reaches_no_other_table(self) -> None:
         psql("create table a as select 1 as n; create table b as table a")

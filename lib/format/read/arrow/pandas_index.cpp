@@ -61,7 +61,7 @@ void check_is_default_index(source_column values, std::uint64_t first) {
       continue;
     throw usage_error{
         "pandas' index is not 0, 1, 2..., and the table has no column for it. Give it a column's "
-        "name with rename_axis(), or drop it with index=False\nOr give " +
+        "name with rename_axis(), or drop it with reset_index(drop=True) or index=False\nOr give " +
         remedy_text("input.renames") + " or " + remedy_text("input.omitted", values.type.name)};
   }
 }
