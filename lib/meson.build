@@ -48,7 +48,7 @@ libpgflume = library('pgflume', library_sources,
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'package/exports.map',
   link_depends: 'package/exports.map',
   version: meson.project_version(),
-  soversion: 5,  # Goes up with every change that breaks the ABI.
+  soversion: 6,  # Goes up with every change that breaks the ABI.
   install: true)
 
 pgflume_dep = declare_dependency(
