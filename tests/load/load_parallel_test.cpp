@@ -31,7 +31,7 @@ const std::string padding = ',' + std::string(1500, 'x');
 const arguments two_jobs{"-j2", "--columns=a,b"};
 
 TEST_CASE("-j loads each record once, over several connections", "[rowload]") {
-  const scratch_table scratch{"a int primary key, b text", meeting_sql};
+  const scratch_table scratch{"a int not null, b text", meeting_sql};
   const std::string csv = numbered(1, 10000, padding);
   SECTION("clean") { check_ends(scratch.load(csv, two_jobs), 0, "10,000 rows"); }
   SECTION("with rejects") {
@@ -56,9 +56,15 @@ TEST_CASE("two connections that meet on a unique key fail and do not hang", "[ro
   const scratch_table scratch{
       "a int, b text, " + key + GENERATE("", "deferrable initially deferred"), meeting_sql};
   const std::string csv = numbered(1, 5000, padding);
-  SECTION("alone") { check_loads_nothing(scratch.load(csv, two_jobs), "repeats a key"); }
-  SECTION("with rejects") { check_loads_nothing(scratch.sift(csv, two_jobs), "repeats a key"); }
+  check_loads_nothing(scratch.load(csv, two_jobs), "repeats a key");
   CHECK(eventually_loaders(0));
+}
+
+TEST_CASE("-j rejects the later record of a repeated key, at any size", "[rowload]") {
+  const scratch_table scratch{"a int primary key, b text"};
+  const std::string csv = numbered(1, GENERATE(3, 10000), padding) + "1,again\n2,again\n";
+  check_ends(scratch.sift(csv, two_jobs), 3, "2 rejected");
+  CHECK(scratch.rejects() == "1,again\n2,again\n");
 }
 
 TEST_CASE("-j goes on with the connections that it gets", "[rowload]") {

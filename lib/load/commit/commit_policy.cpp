@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "catalog/commits.hpp"
+#include "catalog/unique_keys.hpp"
 #include "load/definitions/definitions.hpp"
 #include "load/plan/computed_columns.hpp"
 
@@ -22,6 +23,10 @@ std::string obstacle_to_jobs(const job_context& context, load_team& team) {
   for (const std::size_t at : context.to_load) {
     const target_table& table = context.targets[at];
     if (table.fires_triggers) return table.name.identity + " has triggers";
+    // A connection cannot reject a key that another has taken and not yet committed.
+    if (context.rejects.is_open() && context.adds_plainly() &&
+        !catalog::read_unique_keys(team.leader().db(), table.name.id).empty())
+      return "it sets aside the records that repeat a unique key";
     const catalog::statement_dependence expressions =
         dependence_of(team.leader(), table.options.computed);
     if (expressions.runs_user_code ||
