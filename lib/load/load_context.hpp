@@ -5,16 +5,14 @@
 #include <vector>
 
 #include "load/plan/rejects/reject_log.hpp"
-#include "load/send/read_ahead.hpp"
+#include "load/table_feed.hpp"
 
 namespace pgflume::load {
 
 struct load_context {
   const load_options& options;
-  const load_plan& plan;
   const load_target& target;
-  const std::vector<input_description>& inputs;
-  read_ahead& source;
+  table_feed& source;
   reject_log& rejects;
   detail::job_state& job;
   /// Throws once the load should stop.

@@ -42,8 +42,7 @@ std::vector<format::stored_column> survey(connection& db, const job_context& con
       context.feeds.open(context.source, context.source, {}, name, options, context.job);
   auto& files = dynamic_cast<file_source&>(*feed->source);
   const std::string encoding{db.reported_setting("client_encoding").value_or("UTF8")};
-  std::vector<format::stored_column> columns =
-      files.survey({encoding, names_of(options.computed), context.rejects.is_open()}, context.job);
+  std::vector<format::stored_column> columns = files.survey(encoding, context.job);
   if (encoding == "UTF8" && db.reported_setting("server_encoding") == encoding)
     names_in_file = format::names_to_record(files.surveyed_names());
   if (columns.empty()) throw value_error{"the input has no columns to make a table of"};
@@ -54,14 +53,9 @@ std::vector<format::stored_column> survey(connection& db, const job_context& con
 void add_computed(connection& db, const std::vector<computed_column>& computed,
                   std::vector<stored_column>& columns) {
   if (computed.empty()) return;
-  std::string fields;
-  std::string values;
-  for (const std::string& name : operands_of(computed))
-    append_item(fields, "null::pg_catalog.text as " + quote_identifier(name));
-  for (const computed_column& each : computed) append_item(values, enclosed(each));
   column_list described;
   try {
-    described = db.describe("select " + values + " from (select " + fields + ") as field").value();
+    described = db.describe(select_over_nulls(computed)).value();
   } catch (const server_error& cause) {
     refuse_expression(cause);
   }

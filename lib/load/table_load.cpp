@@ -2,7 +2,6 @@
 #include "load/table_load.hpp"
 
 #include <algorithm>
-#include <deque>
 
 #include "base/remedy_text.hpp"
 #include "load/definitions/definitions.hpp"
@@ -10,40 +9,6 @@
 
 namespace pgflume::load {
 namespace {
-
-/// Looks at the first batches, to see whether the input is large, and then passes all on.
-class look_ahead final : public batch_supply {
- public:
-  explicit look_ahead(batch_supply& source) : source_(source) {}
-
-  /// Below this size, dropping and building an index costs more than it saves.
-  bool finds_many(const std::function<void()>& while_idle) {
-    constexpr std::size_t many_records = 10'000;
-    constexpr std::size_t many_bytes = std::size_t{12} << 20;
-    for (std::size_t records = 0, bytes = 0; records < many_records && bytes < many_bytes;) {
-      std::shared_ptr<input_batch> next = source_.take(while_idle);
-      if (!next) return false;
-      records += next->size();
-      bytes += next->footprint();
-      seen_.push_back(std::move(next));
-    }
-    return true;
-  }
-
-  std::shared_ptr<input_batch> take(const std::function<void()>& while_idle) override {
-    if (seen_.empty()) return source_.take(while_idle);
-    std::shared_ptr<input_batch> next = std::move(seen_.front());
-    seen_.pop_front();
-    return next;
-  }
-  void give_back(std::shared_ptr<input_batch>&& used) override {
-    source_.give_back(std::move(used));
-  }
-
- private:
-  batch_supply& source_;
-  std::deque<std::shared_ptr<input_batch>> seen_;
-};
 
 std::int64_t partitions_worth_rebuilding(const job_stats& so_far) {
   constexpr std::uint64_t rows_a_partition = 10'000;
@@ -83,18 +48,17 @@ table_load::table_load(const worker& by, const job_context& job, table_turn turn
                       " fills in several steps, so it would see some of the new rows"};
   }
   target_->behaviour.runs_user_code |= reads_itself || expressions.runs_user_code;
-  plan_ = std::make_shared<load_plan>(table.options, job.job);
-  read_ahead& records = feed_->start(target_, plan_, job.rejects.is_open());
-  context_.emplace(load_context{table.options, *plan_, *target_, feed_->inputs, records,
-                                job.rejects, job.job, by.check, std::move(turn_.members)});
+  feed_->start_reading(target_);
+  const load_context& context = context_.emplace(load_context{
+      table.options, *target_, *feed_, job.rejects, job.job, by.check, std::move(turn_.members)});
   // FREEZE rules out a savepoint between the TRUNCATE and the COPY.
   has_own_savepoint_ = !turn_.undo_all && !target_->can_freeze;
   const auto undo = [this] { by_.session.run({"rollback to pgflume_start"}); };
-  table_writer& writer =
-      writer_.emplace(by.session.db(), *context_, has_own_savepoint_ ? undo : turn_.undo_all);
+  connection& db = by.session.db();
+  table_writer& writer = writer_.emplace(db, context, has_own_savepoint_ ? undo : turn_.undo_all);
   writer.has_statement_expressions = expressions.sees_statement;
   if (turn_.share.count > 1) writer.lines = &done_.lines;
-  while_reading([&] { plan_->begin(writer); });
+  if (table.options.delete_missing) while_reading([&] { sync_.emplace(db, context); });
 }
 
 // The reading thread may be waiting for the source, and the feed would wait for that thread.
@@ -108,34 +72,32 @@ void table_load::while_reading(const std::function<void()>& step) {
 }
 
 void table_load::load() {
-  read_ahead& records = context_.value().source;
   if (job_.targets.size() > 1 && job_.rejects.is_open())
     job_.rejects.begin_table(job_.targets[done_.table].name.identity);
   if (has_own_savepoint_) by_.session.run({"savepoint pgflume_start"});
-  while_reading([&] { write(records); });
+  while_reading([this] { write(); });
   if (has_own_savepoint_) by_.session.defer("release pgflume_start");
   if (turn_.share.count == 1) {
     done_.rejected = job_.rejects.count_of_table();
-    plan_->check_before_commit(records.records_read(), done_.rejected);
+    feed_->check_is_not_empty(done_.rejected);
   }
   if (turn_.share.number == 0 || !shares_one_feed(job_.source, turn_.share))
-    done_.read = records.records_read();
+    done_.read = feed_->records_read();
   for (const column_sequence& each : target_->sequences) {
-    if (records.columns_read().contains(each.column)) done_.sequences.push_back(each);
+    if (feed_->columns_read().contains(each.column)) done_.sequences.push_back(each);
   }
 }
 
-void table_load::write(read_ahead& records) {
+void table_load::write() {
   target_session& session = by_.session;
   table_writer& writer = writer_.value();
-  look_ahead input{records};
   std::optional<late_indexes> indexes;
   catalog::table_behaviour& behaviour = target_->behaviour;
   const bool is_unwatched = !behaviour.has_user_triggers && !behaviour.runs_user_code &&
                             !behaviour.has_foreign_rows &&
                             !(session.is_nested() && behaviour.has_deferrable_triggers);
   if (turn_.drop_keys && (target_->has_indexes || target_->reaches_out) && is_unwatched &&
-      input.finds_many(by_.check)) {
+      feed_->has_many_records(by_.check)) {
     if (turn_.drop_keys(is_pipe_)) {
       const query looking =
           catalog::behaviour_lookup({turn_.name.id}, filling_events(job_.options));
@@ -150,7 +112,8 @@ void table_load::write(read_ahead& records) {
     }
     session.run();
   }
-  plan_->load(writer, input);
+  if (sync_) writer.accept_changes_so_far();
+  writer.write(sync_ ? sync_->records() : *feed_);
   try {
     if (indexes) indexes->build();
   } catch (const server_error& cause) {
@@ -167,8 +130,8 @@ void table_load::release() {
 
 loaded_table table_load::finish() {
   by_.session.run();
-  plan_->finish(writer_.value());
   done_.rows = writer().stored;
+  if (sync_) done_.rows += sync_->finish();
   done_.has_used_temporary_table = writer().has_used_temporary_table();
   return std::move(done_);
 }
@@ -179,13 +142,11 @@ void fill_new_table(connection& db, share_reader& reader, std::size_t position,
   table_feed feed{reader, {position}, name, options, job};
   const auto target = std::make_shared<load_target>(
       inspect_target(session, catalog::find_table(db, name).name, options, feed.inputs));
-  const auto plan = std::make_shared<load_plan>(options, job);
   reject_log none{options.rejects, job};
-  read_ahead& records = feed.start(target, plan, false);
-  const load_context context{options, *plan, *target, feed.inputs,
-                             records, none,  job,     [&job] { job.check(); }};
+  feed.start_reading(target);
+  const load_context context{options, *target, feed, none, job, [&job] { job.check(); }};
   table_writer writer{db, context, {}};
-  plan->load(writer, records);
+  writer.write(feed);
   writer.release();
   session.commit();
 }

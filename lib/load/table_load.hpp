@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "load/job_context.hpp"
+#include "load/plan/sync/table_sync.hpp"
 #include "load/plan/table_writer.hpp"
 
 namespace pgflume::load {
@@ -30,20 +31,20 @@ struct table_turn {
 
 class table_load {
  public:
-  /// Starts to read, and runs the plan's first step.
+  /// Starts to read, and has a sync delete its first rows.
   table_load(const worker& by, const job_context& job, table_turn turn);
 
   /// Loads the records, and builds the indexes that it has dropped.
   void load();
   /// Lets go of all that only `blame_by_key()` needs.
   void release();
-  /// Runs the plan's last step, once all tables are loaded.
+  /// Has a sync delete its last rows. Call it once all tables are loaded, children first.
   loaded_table finish();
   const table_writer& writer() const { return writer_.value(); }
 
  private:
   void while_reading(const std::function<void()>& step);
-  void write(read_ahead& records);
+  void write();
 
   const worker& by_;
   const job_context& job_;
@@ -53,9 +54,9 @@ class table_load {
   bool has_own_savepoint_ = false;
   std::shared_ptr<table_feed> feed_;
   std::shared_ptr<load_target> target_;
-  std::shared_ptr<load_plan> plan_;
   std::optional<load_context> context_;
   std::optional<table_writer> writer_;
+  std::optional<table_sync> sync_;
 };
 
 /// Appends the source's table at `position` to a table that the connection's transaction has made.

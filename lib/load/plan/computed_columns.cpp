@@ -60,6 +60,15 @@ std::vector<std::string> operands_of(const std::vector<computed_column>& compute
 // The line ends first, since the expression may end in a comment.
 std::string enclosed(const computed_column& computed) { return '(' + computed.sql + "\n)"; }
 
+std::string select_over_nulls(const std::vector<computed_column>& computed) {
+  std::string values;
+  for (const computed_column& each : computed) append_item(values, enclosed(each));
+  std::string fields;
+  for (const std::string& name : operands_of(computed))
+    append_item(fields, "null::pg_catalog.text as " + quote_identifier(name));
+  return "select " + values + " from (select " + fields + ") as field";
+}
+
 void refuse_expression(const server_error& cause) {
   const diagnostic& fields = cause.fields();
   const std::string hint =

@@ -23,6 +23,8 @@ std::vector<std::string> operands_of(const std::vector<computed_column>& compute
 
 /// Puts the expression in brackets, so that it can stand among other SQL.
 std::string enclosed(const computed_column& computed);
+/// Gives a query of the expressions in which every field is NULL, for the server to parse.
+std::string select_over_nulls(const std::vector<computed_column>& computed);
 
 /// Throws `usage_error`, for the server's error about a statement that holds the expressions.
 [[noreturn]] void refuse_expression(const server_error& cause);

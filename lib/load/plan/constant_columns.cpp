@@ -108,12 +108,7 @@ catalog::statement_dependence dependence_of(target_session& session,
                                             const std::vector<computed_column>& computed) {
   catalog::statement_dependence found;
   if (computed.empty()) return found;
-  std::string values;
-  for (const computed_column& each : computed) append_item(values, enclosed(each));
-  std::string fields;
-  for (const std::string& name : operands_of(computed))
-    append_item(fields, "null::pg_catalog.text as " + quote_identifier(name));
-  const query all{"select " + values + " from (select " + fields + ") as field"};
+  const query all{select_over_nulls(computed)};
   try_expressions(session, [&] { found = catalog::find_statement_dependence(session.db(), all); });
   return found;
 }

@@ -1,7 +1,6 @@
 library_sources += files(
   'computed_columns.cpp',
   'constant_columns.cpp',
-  'load_plan.cpp',
   'table_writer.cpp',
   'truncation.cpp',
 )

@@ -17,9 +17,6 @@ class table_writer {
   table_writer(connection& db, const load_context& context, std::function<void()> undo)
       : db_(db), context_(context), undo_(std::move(undo)) {}
 
-  connection& db() const noexcept { return db_; }
-  const load_context& context() const noexcept { return context_; }
-
   /// Writes batches until `input` ends, and runs the deferred checks if it may.
   void write(batch_supply& input);
   /// Keeps any record from taking the blame for what the plan has done before.

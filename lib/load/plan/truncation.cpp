@@ -3,6 +3,7 @@
 
 #include "base/remedy_text.hpp"
 #include "base/sql_text.hpp"
+#include "catalog/asking.hpp"
 #include "catalog/foreign_keys.hpp"
 
 namespace pgflume::load {
@@ -13,10 +14,7 @@ bool has_rows_in(target_session& session, const target_table& table,
                  const std::vector<oid>& children) {
   const query look{"select from " + table.name.identity + " where tableoid = any ($1) limit 1",
                    children};
-  return session
-             .run({"savepoint pgflume_look", look, "rollback to pgflume_look",
-                   "release pgflume_look"})[1]
-             .size() != 0;
+  return !session.run(catalog::undone({look}))[1].empty();
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 library_sources += files(
   'directory_source.cpp',
-  'packed_records.cpp',
+  'record_spool.cpp',
   'server_rows.cpp',
   'server_source.cpp',
   'value_channel.cpp',

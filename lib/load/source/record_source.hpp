@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include <pgflume/load.hpp>
+
 #include "format/record_reader.hpp"
 #include "jobs/job_state.hpp"
 
@@ -59,14 +61,10 @@ class record_receiver {
   ~record_receiver() = default;
 };
 
-/// What a table that is to be made must suit, apart from the inputs.
-struct survey_request {
-  std::string client_encoding;
-  /// The exact names of the computed columns.
-  std::vector<std::string> computed;
-  /// Bad records are left out, and so do not count.
-  bool skips_faults = false;
-};
+/// Whether the load goes on after a bad record.
+inline bool keeps_rejects(const load_options& options) {
+  return !options.rejects.file.empty() || options.rejects.handler;
+}
 
 /// Call it while handling an `error` of a reader, which knows its lines but not its input's name.
 [[noreturn]] void rethrow_naming(const std::string& name);

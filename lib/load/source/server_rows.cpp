@@ -227,12 +227,11 @@ class server_rows final : public record_source {
                                                         sample_.settings.server_version));
     }
     layout.raw_header += '\n';
-    const bool keeps_rejects = !options_.rejects.file.empty() || options_.rejects.handler;
     const bool can_print = is_ascii_safe(layout.encoding) &&
                            std::ranges::all_of(printer.columns, &types::printer::is_possible);
-    const bool is_binary = options_.wire == wire_mode::automatic && (can_print || !keeps_rejects) &&
-                           layout.encoding == sample_.settings.client_encoding &&
-                           agree_in_binary(binding, target);
+    const bool is_binary =
+        options_.wire == wire_mode::automatic && (can_print || !keeps_rejects(options_)) &&
+        layout.encoding == sample_.settings.client_encoding && agree_in_binary(binding, target);
     layout.format = is_binary ? file_format::binary : file_format::text;
     layout.print_row = is_binary ? std::move(printer) : row_printer{};
     return layout;

@@ -76,7 +76,6 @@ server_source::server_source(const connector& connect, const table_choice& chose
                                                             std::move(triggers[at])});
     table.has_condition = !selection.where.empty();
     table.may_be_materialized_view = each.is_materialized_view();
-    table.is_query = !selection.sql.empty();
     choice += each.identity();
     for (const std::string& column : selection.columns) choice += '\0' + column;
     const catalog::described_query& sample = reading_.samples().each[at];

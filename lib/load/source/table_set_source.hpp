@@ -31,7 +31,6 @@ struct source_table {
   std::optional<std::vector<files::manifest_trigger>> triggers{};
   /// The table is read under a condition, so that some of its rows may be left out.
   bool has_condition = false;
-  bool is_query = false;
   /// It is a materialized view, or the source does not say.
   bool may_be_materialized_view = false;
   /// A `numeric` with no precision may have become a decimal, which makes 1.50 into 1.5.

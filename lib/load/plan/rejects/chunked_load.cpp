@@ -23,7 +23,9 @@ class retry_queue {
   /// Keeps the record, or rejects it if waiting cannot help.
   void add(record_place place, const refusal& why) {
     if (!may_succeed_later(why)) return reject(place, why);
-    waiting_.push_back({copy_records(*place.owner, place.index, place.index + 1), why});
+    const auto [owner, index] = place;
+    waiting_.push_back(
+        {batch_of(owner->input, copy_records(owner->batch, index, index + 1, nullptr)), why});
     footprint_ += sizeof(entry) + waiting_.back().record->footprint() + why.error.message.size() +
                   why.error.detail.size() + why.error.context.size();
     if (footprint_ <= most_waiting_megabytes << 20) return;
@@ -136,8 +138,10 @@ void table_writer::write_in_chunks(record_sender& out, recent_records& recent) {
     out.turn = merge_turn::in_order;  // The rehearsal checked the order.
     recent_records again{*good, recent_records::when_full::drop_oldest, context_.rejects};
     stored = out.send_all(again);
+    if (again.end() == 0) out.send_nothing(recent);
+  } else if (recent.end() == 0) {
+    out.send_nothing(recent);
   }
-  if (good ? good->is_empty() : recent.end() == 0) out.send_nothing(recent);
   run_deferred_checks();
 }
 

@@ -92,9 +92,7 @@ class key_fields final : public batch_supply {
         if (whole.batch.fields_of(index)[place].is_absent) check_absence(whole, index, place);
       }
     }
-    std::shared_ptr<input_batch> cut = copy_records(whole, 0, whole.size(), &places_);
-    cut->input = cut_input_;
-    return cut;
+    return batch_of(cut_input_, copy_records(whole.batch, 0, whole.size(), &places_));
   }
 
   const load_context& context_;

@@ -42,7 +42,7 @@ table_sync::table_sync(connection& db, const load_context& context)
       facts_(read_merge_facts(db, context.target, context.options.on_conflict)),
       key_(gather_input_keys(db, context, facts_, spool_)) {
   // An empty input is refused for what it is, before a limit or a foreign key can object.
-  if (key_ == nullptr) context.plan.check_before_commit(0, 0);
+  if (key_ == nullptr) context.source.check_is_not_empty(0);
   unmatched_ = missing_ = list_missing();
   if (within_ != "true" && may_change_keys()) unmatched_ = compare_keys().only_stored;
   if (missing_ > 0) {

@@ -120,7 +120,7 @@ input_ending file_source::read(std::size_t index, const load_target& target, rec
   for (const constant_column& each : target.constants) wanted.computed.push_back(each.column.name);
   if (!target.constants.empty()) wanted.operands.clear();
   wanted.money_scale = format::money_scale_of(target.settings);
-  wanted.keeps_rejects = !options_.rejects.file.empty() || options_.rejects.handler;
+  wanted.keeps_rejects = keeps_rejects(options_);
   input_reading reader{
       input, {{}, target.columns, target.client_encoding, wanted, note}, options_.decoder, [&out] {
         out.check();

@@ -28,7 +28,7 @@ class file_source final : public record_source {
                                              detail::job_state& job) override;
   /// Gives the columns of a table for all the inputs, which stay there to be read afterwards. A
   /// type's name may come from a file, unchecked.
-  std::vector<format::stored_column> survey(const survey_request& request, detail::job_state& job);
+  std::vector<format::stored_column> survey(const std::string& encoding, detail::job_state& job);
   const format::new_names& surveyed_names() const noexcept { return *new_names_; }
   input_ending read(std::size_t index, const load_target& target, record_receiver& out,
                     detail::job_state& job) override;

@@ -8,6 +8,7 @@
 #include "format/read/new_columns.hpp"
 #include "format/read/text_encoding.hpp"
 #include "format/read/type_guess.hpp"
+#include "load/plan/computed_columns.hpp"
 #include "load/source/files/file_source.hpp"
 #include "load/source/files/input_reading.hpp"
 
@@ -111,11 +112,11 @@ std::vector<format::stored_column> choose_types(const table_survey& columns,
 
 }  // namespace
 
-std::vector<format::stored_column> file_source::survey(const survey_request& request,
+std::vector<format::stored_column> file_source::survey(const std::string& encoding,
                                                        detail::job_state& job) {
   table_survey columns;
   const auto check = [&job] { job.check(); };
-  const format::input_purpose wanted = purpose(request.computed);
+  const format::input_purpose wanted = purpose(names_of(options_.computed));
   for (planned_input& input : inputs_) {
     try {
       if (input.is_export_part) {
@@ -130,13 +131,11 @@ std::vector<format::stored_column> file_source::survey(const survey_request& req
         input.source = &copies_.back();
         copies_.back().rewind();
       }
-      input_reading reader{input,
-                           {.client_encoding = request.client_encoding, .purpose = wanted},
-                           options_.decoder,
-                           check};
+      input_reading reader{
+          input, {.client_encoding = encoding, .purpose = wanted}, options_.decoder, check};
       // An input that records no types is read to its end.
       if (reader.layout().format != file_format::binary && !is_columnar(reader.layout().format))
-        add_values(input, reader, request.skips_faults, columns);
+        add_values(input, reader, keeps_rejects(options_), columns);
       add_names(reader.layout().new_columns, columns);
       if (is_copied) copies_.back().rewind();
     } catch (const error&) {

@@ -1,10 +1,17 @@
-// Packs records into two runs of bytes, and unpacks them.
-#include "load/source/packed_records.hpp"
+// Packs records into runs of bytes, keeps those in a temporary file, and unpacks them.
+#include "load/source/record_spool.hpp"
 
 #include <functional>
 
 namespace pgflume::load {
 namespace {
+
+/// The numbers are the records' lines, sizes and offsets, and the text is what those refer to.
+struct packed_records {
+  std::string numbers;
+  std::string text;
+  std::string faults{};
+};
 
 // A field is written as one of the first two, or as `spooled_value` plus its size, and then its
 // offset.
@@ -73,8 +80,6 @@ std::vector<format::record_fault> unpack_faults(std::string_view packed) {
   return faults;
 }
 
-}  // namespace
-
 packed_records pack_records(const format::record_batch& batch, std::size_t first, std::size_t end,
                             const std::vector<std::size_t>* places) {
   packed_records out;
@@ -129,6 +134,49 @@ format::record_batch unpack_records(std::size_t width, const packed_records& pac
   batch.fields.shrink_to_fit();  // Spare room would count against the memory of a chunk.
   batch.faults = unpack_faults(packed.faults);
   return batch;
+}
+
+}  // namespace
+
+format::record_batch copy_records(const format::record_batch& batch, std::size_t first,
+                                  std::size_t end, const std::vector<std::size_t>* places) {
+  return unpack_records(places != nullptr ? places->size() : batch.width,
+                        pack_records(batch, first, end, places));
+}
+
+void record_spool::add(const format::record_batch& batch, std::size_t first, std::size_t end) {
+  if (!file_) {
+    file_.emplace();
+    file_size_ = 0;
+  }
+  const packed_records packed = pack_records(batch, first, end, nullptr);
+  const std::string faults = pack_faults(batch);
+  held_.push_back(
+      {file_size_, batch.width, {packed.numbers.size(), packed.text.size(), faults.size()}});
+  file_->seek(file_size_);
+  for (const std::string* part : {&packed.numbers, &packed.text, &faults}) {
+    file_->write(*part);
+    file_size_ += part->size();
+  }
+}
+
+format::record_batch record_spool::peek(std::size_t place) {
+  const held_batch& held = held_[place];
+  file_.value().seek(held.position);
+  const auto read_part = [&](std::size_t size) {
+    std::string part(size, '\0');
+    file_->read_exactly(part);
+    return part;
+  };
+  return unpack_records(
+      held.width, {read_part(held.sizes[0]), read_part(held.sizes[1]), read_part(held.sizes[2])});
+}
+
+format::record_batch record_spool::take() {
+  format::record_batch first = peek(0);
+  held_.pop_front();
+  if (held_.empty()) file_.reset();
+  return first;
 }
 
 }  // namespace pgflume::load
