@@ -45,11 +45,13 @@ struct statement_scope {
     if (!own && !undoing_sql.empty()) db.execute_script(undoing_sql);
   }
 
-  /// Rolls back a transaction of its own, or leaves the caller's as it was found.
+  /// Rolls back a transaction of its own, or leaves the caller's as it was found. After a
+  /// statement has ended it does not touch the connection, which its rows may outlive.
   void abandon() noexcept {
     try {
       // A transaction that has failed loses the settings when it is rolled back.
-      if (db.state() == connection_state::in_transaction) undo_settings();
+      if (!settings.undoing_sql.empty() && db.state() == connection_state::in_transaction)
+        undo_settings();
     } catch (const std::exception&) {  // The caller gets the first failure.
     }
     settings.undoing_sql.clear();
