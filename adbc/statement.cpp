@@ -100,6 +100,7 @@ std::int64_t statement::execute(ArrowArrayStream* out) {
     load_summary done =
         ingest(*owner_, options_.for_ingest(*ingest_table_, owner_->rounds()), std::move(bound_));
     owner_->commit_call();
+    options_.forget_truncation();
     if (out != nullptr) *out = no_columns().hand_over();
     return static_cast<std::int64_t>(ingested_.emplace(std::move(done)).loaded);
   }

@@ -134,6 +134,8 @@ void statement_options::use_for(const std::string& subject) {
                 [&](const auto& each) { return each.second.subject.value_or(subject) != subject; });
 }
 
+void statement_options::forget_truncation() { given_.erase(std::string{truncate_option}); }
+
 arrow_options statement_options::for_result() const {
   constexpr std::uint64_t largest_batch = std::uint64_t{1} << 30;
   arrow_options options{.common_types = true};

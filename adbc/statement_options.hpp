@@ -20,6 +20,8 @@ class statement_options {
 
   /// Call it as a query or an ingest starts, with its SQL or its table.
   void use_for(const std::string& subject);
+  /// Call it after an ingest has succeeded, or the next one would remove that one's rows.
+  void forget_truncation();
 
   arrow_options for_result() const;
   partition_request for_partitions() const;

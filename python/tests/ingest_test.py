@@ -137,6 +137,13 @@ class IngestTest(DriverTest):
             self.cursor.adbc_ingest(table, pa.table({"n": [2]}), "append")
         self.assertEqual((self.rows("table a"), self.rows("table b")), ([(2,)], [(1,), (2,)]))
 
+    def test_a_truncation_spares_the_rows_of_later_ingests(self) -> None:
+        psql("create table a as select 1 as n")
+        self.cursor.adbc_statement.set_options(**{"pgflume.ingest.truncate": "true"})
+        for n in (2, 3):
+            self.cursor.adbc_ingest("a", pa.table({"n": [n]}), "append")
+        self.assertEqual(self.rows("select n from a order by n"), [(2,), (3,)])
+
     def test_a_failing_producer_loads_nothing(self) -> None:
         def batches():  # noqa: ANN202
             yield ROWS.to_batches()[0]
