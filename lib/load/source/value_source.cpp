@@ -82,9 +82,9 @@ frame_plan plan_for_values(const value_request& request, const client::table_des
                            const std::string& encoding, int server_version) {
   const load_options& options = request.options;
   const client::table_description given = columns_of_values(table, request);
-  const bool keeps_rejects = !options.rejects.file.empty() || options.rejects.handler;
+  const bool has_rejects = keeps_rejects(options);
   frame_plan plan{
-      {client::names_of(given.columns), client::plan_values(given, request.types), keeps_rejects}};
+      {client::names_of(given.columns), client::plan_values(given, request.types), has_rejects}};
   format::input_layout& layout = plan.layout;
   layout.encoding = encoding;
   for (std::size_t at = 0; at < given.columns.size(); ++at) {
@@ -102,10 +102,10 @@ frame_plan plan_for_values(const value_request& request, const client::table_des
   // A sync needs a rejected row's key, which is lost if the writer refuses a number as too large
   // for its column. In text, the server refuses it.
   const bool could_lose_key =
-      keeps_rejects && options.delete_missing &&
+      has_rejects && options.delete_missing &&
       std::ranges::count(plan.encoding.fields, field_route::resized, &field_plan::route) != 0;
   const bool is_binary =
-      options.wire == wire_mode::automatic && (can_print || !keeps_rejects) && !could_lose_key &&
+      options.wire == wire_mode::automatic && (can_print || !has_rejects) && !could_lose_key &&
       plan.encoding.fields.front().route != field_route::escaped &&
       layout.loaded_count() == layout.columns.size() &&
       std::ranges::all_of(table.columns, &format::table_column::has_binary_input);
